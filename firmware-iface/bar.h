@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* BAR 0: the init segment and the doorbell pages (UARs). Registers are big-endian. */
+#ifndef MINK_IFACE_BAR_H
+#define MINK_IFACE_BAR_H
+
+#include "field.h"
+
+/* The ids of a ConnectX-5. Only the subsystem tells the model from a card. */
+enum mink_pci_id {
+	MINK_PCI_VENDOR = 0x15b3,
+	MINK_PCI_DEVICE = 0x1017,
+	MINK_PCI_SUBSYSTEM_VENDOR = 0x1af4,
+	MINK_PCI_SUBSYSTEM = 0x1100,
+};
+
+/* The unit of UARs, firmware pages and every log_page_size field. */
+enum mink_page {
+	MINK_LOG_PAGE = 12,
+	MINK_PAGE = 1 << 12,
+};
+
+enum mink_init_seg {
+	MINK_ISEG_FW_REV = 0x0, /* minor << 16 | major */
+	MINK_ISEG_CMDIF_REV = 0x4, /* interface revision << 16 | firmware subminor */
+	MINK_ISEG_CMDQ_ADDR_H = 0x10,
+	MINK_ISEG_CMDQ_ADDR_L = 0x14, /* written last; reads log slots << 4 | log stride */
+	MINK_ISEG_CMD_DOORBELL = 0x18, /* one bit for each slot */
+	MINK_ISEG_INITIALIZING = 0x1fc, /* bit 31 */
+	MINK_ISEG_HEALTH_FW_VER = 0x230,
+	MINK_ISEG_HEALTH_SEVERITY = 0x238, /* one byte; bit 7 asks for a reset */
+	MINK_ISEG_HEALTH_SYNDROME = 0x23d, /* one byte */
+	MINK_ISEG_TIMER_H = 0x1000,
+	MINK_ISEG_TIMER_L = 0x1004,
+	MINK_ISEG_HEALTH_COUNTER = 0x1010, /* 24 bits that move while firmware lives */
+};
+
+enum mink_cmdif {
+	MINK_CMDIF_REVISION = 5,
+};
+
+/* Offsets in a UAR. UAR n is page n of the BAR. */
+enum mink_uar_reg {
+	MINK_UAR_CQ_ARM = 0x20, /* 8 bytes: the arm word, then the CQ number */
+	MINK_UAR_EQ_ARM = 0x40, /* EQ number << 24 | consumer counter */
+	MINK_UAR_EQ_UPDATE = 0x48, /* the same, without arming */
+	MINK_UAR_SEND = 0x800, /* the first 8 bytes of the last WQE, at any multiple of 0x100 from here */
+};
+
+#endif

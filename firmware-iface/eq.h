@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Event queues. */
+#ifndef MINK_IFACE_EQ_H
+#define MINK_IFACE_EQ_H
+
+#include "field.h"
+
+enum mink_create_eq_in_layout {
+	MINK_CREATE_EQ_IN_CONTEXT = MINK_REGION(0x10),
+	MINK_CREATE_EQ_IN_EVENT_MASK = MINK_REGION(0x58), /* 64 bits, one for each event type */
+	MINK_CREATE_EQ_IN_PAS = MINK_REGION(0x110),
+};
+
+enum mink_eqc_layout {
+	MINK_EQC_PAGE_OFFSET = MINK_FIELD(0x08, 11, 6),
+	MINK_EQC_LOG_EQ_SIZE = MINK_FIELD(0x0c, 28, 24),
+	MINK_EQC_UAR_PAGE = MINK_FIELD(0x0c, 23, 0),
+	MINK_EQC_INTR = MINK_FIELD(0x14, 11, 0), /* MSI-X vector */
+	MINK_EQC_LOG_PAGE_SIZE = MINK_FIELD(0x18, 28, 24),
+	MINK_EQC_BYTES = 0x40,
+};
+
+enum mink_event {
+	MINK_EVENT_COMP = 0x00,
+	MINK_EVENT_COMM_EST = 0x02,
+	MINK_EVENT_SQ_DRAINED = 0x03,
+	MINK_EVENT_CQ_ERROR = 0x04,
+	MINK_EVENT_WQ_CATAS_ERROR = 0x05,
+	MINK_EVENT_PORT_CHANGE = 0x09,
+	MINK_EVENT_CMD = 0x0a,
+	MINK_EVENT_PAGE_REQUEST = 0x0b,
+	MINK_EVENT_WQ_INVAL_REQ_ERROR = 0x10,
+	MINK_EVENT_WQ_ACCESS_ERROR = 0x11,
+	MINK_EVENT_SRQ_CATAS_ERROR = 0x12,
+	MINK_EVENT_SRQ_LAST_WQE = 0x13,
+	MINK_EVENT_SRQ_RQ_LIMIT = 0x14,
+};
+
+enum mink_port_change {
+	MINK_PORT_CHANGE_DOWN = 1,
+	MINK_PORT_CHANGE_ACTIVE = 4,
+};
+
+enum mink_event_queue_type {
+	MINK_QUEUE_TYPE_QP = 0,
+	MINK_QUEUE_TYPE_RQ = 1,
+	MINK_QUEUE_TYPE_SQ = 2,
+};
+
+enum mink_cq_error {
+	MINK_CQ_ERROR_OVERRUN = 1,
+	MINK_CQ_ERROR_ACCESS = 2,
+};
+
+/* Software fills a new EQ with owner bits of 1. */
+struct mink_eqe {
+	__u8 reserved0;
+	__u8 type;
+	__u8 reserved1;
+	__u8 sub_type;
+	__u8 reserved2[28];
+	union {
+		struct {
+			__u8 reserved[20];
+			__u8 type;
+			__u8 reserved1[3];
+			__be32 number; /* of the CQ, QP or SRQ */
+		} queue;
+		struct {
+			__be32 cqn;
+			__u8 reserved[7];
+			__u8 syndrome;
+		} cq_error;
+		struct {
+			__u8 reserved[8];
+			__u8 number; /* in the high four bits */
+		} port;
+		struct {
+			__be32 slots;
+		} cmd;
+		struct {
+			__be16 reserved;
+			__be16 function;
+			__be32 count; /* signed: below 0, pages to take back */
+		} pages;
+	};
+	__u8 reserved3[3];
+	__u8 owner;
+};
+MINK_ASSERT_SIZE(struct mink_eqe, 64);
+
+#endif

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Flow tables: which TIRs get a received Ethernet frame.
+ *
+ * A table's entries are split into groups, each with one mask. The matching entry
+ * with the lowest index wins.
+ */
+#ifndef MINK_IFACE_FLOW_H
+#define MINK_IFACE_FLOW_H
+
+#include "field.h"
+
+/* The start of every flow command; context is for creating and changing a table. */
+enum mink_flow_cmd_layout {
+	MINK_FLOW_CMD_SELECT = MINK_FIELD(0x0c, 15, 0), /* MODIFY_FLOW_TABLE only */
+	MINK_FLOW_CMD_TABLE_TYPE = MINK_FIELD(0x10, 31, 24),
+	MINK_FLOW_CMD_TABLE_ID = MINK_FIELD(0x14, 23, 0),
+	MINK_FLOW_CMD_CONTEXT = MINK_REGION(0x18),
+	MINK_FLOW_CMD_BYTES = 0x30,
+};
+
+enum mink_flow_table_type {
+	MINK_FLOW_TABLE_NIC_RX = 0,
+};
+
+enum mink_ftc_layout {
+	MINK_FTC_REFORMAT_EN = MINK_FIELD(0x00, 31, 31),
+	MINK_FTC_DECAP_EN = MINK_FIELD(0x00, 30, 30),
+	MINK_FTC_MISS_ACTION = MINK_FIELD(0x00, 27, 24), /* 0: drop, 1: go to miss_id */
+	MINK_FTC_LEVEL = MINK_FIELD(0x00, 23, 16),
+	MINK_FTC_LOG_SIZE = MINK_FIELD(0x00, 7, 0),
+	MINK_FTC_MISS_ID = MINK_FIELD(0x04, 23, 0),
+};
+
+/* op_mod 1 leaves the port with no root. */
+enum mink_flow_root_in_layout {
+	MINK_FLOW_ROOT_IN_BYTES = 0x40,
+};
+
+enum mink_flow_group_in_layout {
+	MINK_FLOW_GROUP_IN_START = MINK_FIELD(0x1c, 31, 0),
+	MINK_FLOW_GROUP_IN_END = MINK_FIELD(0x24, 31, 0),
+	MINK_FLOW_GROUP_IN_CRITERIA = MINK_FIELD(0x3c, 7, 0), /* bit 0: outer headers */
+	MINK_FLOW_GROUP_IN_MASK = MINK_REGION(0x40),
+	MINK_FLOW_GROUP_IN_BYTES = 0x400,
+};
+
+enum mink_destroy_flow_group_in_layout {
+	MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID = MINK_FIELD(0x18, 31, 0),
+	MINK_DESTROY_FLOW_GROUP_IN_BYTES = 0x40,
+};
+
+/* op_mod 1 replaces an entry. */
+enum mink_set_fte_in_layout {
+	MINK_SET_FTE_IN_INDEX = MINK_FIELD(0x20, 31, 0),
+	MINK_SET_FTE_IN_CONTEXT = MINK_REGION(0x40),
+};
+
+enum mink_delete_fte_in_layout {
+	MINK_DELETE_FTE_IN_INDEX = MINK_FIELD(0x20, 31, 0),
+	MINK_DELETE_FTE_IN_BYTES = 0x40,
+};
+
+enum mink_fte_layout {
+	MINK_FTE_GROUP_ID = MINK_FIELD(0x04, 31, 0),
+	MINK_FTE_FLOW_TAG = MINK_FIELD(0x08, 23, 0),
+	MINK_FTE_ACTION = MINK_FIELD(0x0c, 15, 0),
+	MINK_FTE_DESTINATIONS = MINK_FIELD(0x10, 23, 0),
+	MINK_FTE_VALUE = MINK_REGION(0x40),
+	MINK_FTE_DESTINATION = MINK_REGION(0x2f0),
+};
+
+enum mink_flow_action {
+	MINK_FLOW_ACTION_ALLOW = 1 << 0,
+	MINK_FLOW_ACTION_DROP = 1 << 1,
+	MINK_FLOW_ACTION_FWD_DEST = 1 << 2,
+};
+
+enum mink_flow_dest_layout {
+	MINK_FLOW_DEST_TYPE = MINK_FIELD(0x00, 31, 24),
+	MINK_FLOW_DEST_ID = MINK_FIELD(0x00, 23, 0),
+	MINK_FLOW_DEST_BYTES = 0x8,
+};
+
+enum mink_flow_dest_type {
+	MINK_FLOW_TO_FLOW_TABLE = 1,
+	MINK_FLOW_TO_TIR = 2,
+};
+
+/* The outer headers: the first part of a mask or a value. */
+enum mink_match_layout {
+	MINK_MATCH_SMAC = MINK_REGION(0x00),
+	MINK_MATCH_ETHERTYPE = MINK_FIELD(0x04, 15, 0),
+	MINK_MATCH_DMAC = MINK_REGION(0x08),
+	MINK_MATCH_FIRST_PRIO = MINK_FIELD(0x0c, 15, 13),
+	MINK_MATCH_FIRST_CFI = MINK_FIELD(0x0c, 12, 12),
+	MINK_MATCH_FIRST_VID = MINK_FIELD(0x0c, 11, 0),
+	MINK_MATCH_IP_PROTOCOL = MINK_FIELD(0x10, 31, 24),
+	MINK_MATCH_IP_DSCP = MINK_FIELD(0x10, 23, 18),
+	MINK_MATCH_IP_ECN = MINK_FIELD(0x10, 17, 16),
+	MINK_MATCH_CVLAN_TAG = MINK_FIELD(0x10, 15, 15),
+	MINK_MATCH_SVLAN_TAG = MINK_FIELD(0x10, 14, 14),
+	MINK_MATCH_FRAG = MINK_FIELD(0x10, 13, 13),
+	MINK_MATCH_IP_VERSION = MINK_FIELD(0x10, 12, 9),
+	MINK_MATCH_TCP_FLAGS = MINK_FIELD(0x10, 8, 0),
+	MINK_MATCH_TCP_SPORT = MINK_FIELD(0x14, 31, 16),
+	MINK_MATCH_TCP_DPORT = MINK_FIELD(0x14, 15, 0),
+	MINK_MATCH_TTL_HOPLIMIT = MINK_FIELD(0x18, 7, 0),
+	MINK_MATCH_UDP_SPORT = MINK_FIELD(0x1c, 31, 16),
+	MINK_MATCH_UDP_DPORT = MINK_FIELD(0x1c, 15, 0),
+	MINK_MATCH_SRC_IP = MINK_REGION(0x20), /* IPv4 in the last 4 of 16 bytes */
+	MINK_MATCH_DST_IP = MINK_REGION(0x30),
+	MINK_MATCH_BYTES = 0x40,
+};
+
+#endif
