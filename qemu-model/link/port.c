@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * -netdev mink-link: one port of a learning Ethernet switch that has no process of its own.
+ *
+ * Every ordered pair of ports has a ring in one memfd, and every port has an
+ * eventfd. A sender picks the ring itself; the receiver's main loop hands the
+ * frames to its NIC where they lie.
+ *
+ * Wake-ups go through defer_call(). A NIC that sends a burst between
+ * defer_call_begin() and defer_call_end() wakes the receiver once, and each
+ * batch of received frames is delivered inside such a section.
+ */
+#include "qemu/osdep.h"
+#include "monitor/monitor.h"
+#include "net/clients.h"
+#include "net/net.h"
+#include "qapi/error.h"
+#include "qemu/defer-call.h"
+#include "qemu/error-report.h"
+#include "qemu/event_notifier.h"
+#include "qemu/main-loop.h"
+#include "qemu/timer.h"
+
+#include "capture.h"
+#include "mac-table.h"
+#include "ring.h"
+#include "trace.h"
+
+#define MAX_PORTS 32
+/* Frames taken from one ring before the other rings and the main loop get a turn. */
+#define BATCH 64
+/* How long a full ring may stand still before its frames are dropped. */
+#define STALL_MS 2000
+
+/* The memfd holds one of these for each port, all zero at first. */
+struct inbox {
+	/* Clear while the port sleeps. Whoever sets it owes the port a wake-up. */
+	uint32_t awake QEMU_ALIGNED(RING_ALIGN);
+	struct ring from[MAX_PORTS];
+};
+
+struct peer {
+	unsigned int index;
+	struct inbox *inbox;
+	EventNotifier wake;
+	struct ring_end tx;
+	struct ring_end rx;
+	bool stalled;
+};
+
+struct port {
+	NetClientState nc;
+	struct inbox *inboxes;
+	unsigned int count;
+	struct peer peers[MAX_PORTS];
+	struct peer *self;
+	struct mac_table macs;
+	int pcap_fd;
+
+	/* The peer whose full ring holds up our NIC. */
+	struct peer *awaited;
+	QEMUTimer stall_timer;
+
+	/* Our NIC has refused a frame, which the net layer keeps for it. */
+	bool nic_busy;
+	unsigned int next_ring;
+};
+
+static struct port *to_port(NetClientState *nc)
+{
+	return container_of(nc, struct port, nc);
+}
+
+static void mink_link_wake(void *opaque)
+{
+	struct peer *peer = opaque;
+
+	/* The ring's head before the look at the flag; pairs with try_to_sleep(). */
+	smp_mb();
+	if (!qatomic_read(&peer->inbox->awake) && !qatomic_xchg(&peer->inbox->awake, 1))
+		event_notifier_set(&peer->wake);
+}
+
+static void send_or_drop(struct peer *peer, const struct iovec *iov, int count, size_t size)
+{
+	if (!ring_has_room(&peer->tx, size)) {
+		trace_mink_link_drop(peer->index, size);
+		return;
+	}
+	peer->stalled = false;
+	ring_push(&peer->tx, iov, count, size);
+	defer_call(mink_link_wake, peer);
+}
+
+static bool push_back(struct port *port, struct peer *peer, size_t size)
+{
+	if (peer->stalled || ring_has_room(&peer->tx, size) || ring_request_room(&peer->tx, size))
+		return false;
+
+	trace_mink_link_push_back(peer->index);
+	port->awaited = peer;
+	timer_mod(&port->stall_timer, qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + STALL_MS);
+	return true;
+}
+
+static ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int count)
+{
+	struct port *port = to_port(nc);
+	size_t size = iov_size(iov, count);
+	uint8_t mac[ETH_ALEN];
+	int target;
+
+	if (!ring_carries(size)) {
+		trace_mink_link_bad_size(size);
+		return -EMSGSIZE;
+	}
+
+	iov_to_buf(iov, count, 0, mac, sizeof(mac));
+	target = mac_table_find(&port->macs, mac);
+	if (target >= 0 && push_back(port, &port->peers[target], size))
+		return 0;
+
+	/* First, so that no answer can precede the frame in the file. */
+	if (port->pcap_fd >= 0)
+		mink_link_capture(port->pcap_fd, iov, count, size);
+
+	if (target >= 0) {
+		send_or_drop(&port->peers[target], iov, count, size);
+		return size;
+	}
+	for (unsigned int i = 0; i < port->count; i++) {
+		if (&port->peers[i] != port->self)
+			send_or_drop(&port->peers[i], iov, count, size);
+	}
+	return size;
+}
+
+static void resume_sending(struct port *port)
+{
+	port->awaited = NULL;
+	timer_del(&port->stall_timer);
+	qemu_flush_queued_packets(&port->nc);
+}
+
+static void mink_link_stall(void *opaque)
+{
+	struct port *port = opaque;
+
+	if (!ring_moved(&port->awaited->tx)) {
+		trace_mink_link_stalled(port->awaited->index);
+		port->awaited->stalled = true;
+	}
+	resume_sending(port);
+}
+
+static void mink_link_nic_ready(NetClientState *nc, ssize_t size)
+{
+	struct port *port = to_port(nc);
+
+	port->nic_busy = false;
+	event_notifier_set(&port->self->wake);
+}
+
+static void deliver(struct port *port, const uint8_t *frame, size_t size)
+{
+	uint8_t padded[ETH_ZLEN];
+	size_t padded_size = sizeof(padded);
+
+	if (net_peer_needs_padding(&port->nc) &&
+	    eth_pad_short_frame(padded, &padded_size, frame, size)) {
+		frame = padded;
+		size = padded_size;
+	}
+	port->nic_busy = !qemu_send_packet_async(&port->nc, frame, size, mink_link_nic_ready);
+}
+
+static void receive_batch(struct port *port, struct peer *peer)
+{
+	unsigned int taken;
+
+	for (taken = 0; taken < BATCH && !port->nic_busy && !ring_is_empty(&peer->rx); taken++) {
+		size_t size;
+		const uint8_t *frame = ring_peek(&peer->rx, &size);
+
+		if (!frame) {
+			warn_report_once("mink-link: the ring from port %u is corrupt",
+					 peer->index);
+			ring_discard(&peer->rx);
+			continue;
+		}
+		mac_table_learn(&port->macs, frame + ETH_ALEN, peer->index);
+		deliver(port, frame, size);
+		ring_pop(&peer->rx, size);
+	}
+	if (taken && ring_take_request(&peer->rx))
+		event_notifier_set(&peer->wake);
+}
+
+static bool has_work(struct port *port)
+{
+	if (port->awaited && ring_moved(&port->awaited->tx))
+		return true;
+	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
+		if (&port->peers[i] != port->self && !ring_is_empty(&port->peers[i].rx))
+			return true;
+	}
+	return false;
+}
+
+static void try_to_sleep(struct port *port)
+{
+	event_notifier_test_and_clear(&port->self->wake);
+	/* The flag before the look at the rings; pairs with mink_link_wake(). */
+	qatomic_set_mb(&port->self->inbox->awake, port->nic_busy);
+	if (has_work(port)) {
+		qatomic_set(&port->self->inbox->awake, 1);
+		event_notifier_set(&port->self->wake);
+	}
+}
+
+static void mink_link_poll(void *opaque)
+{
+	struct port *port = opaque;
+
+	defer_call_begin();
+	if (port->awaited && ring_moved(&port->awaited->tx))
+		resume_sending(port);
+	/* Go on after the ring that filled the NIC, so that no sender starves. */
+	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
+		struct peer *peer = &port->peers[port->next_ring];
+
+		port->next_ring = (port->next_ring + 1) % port->count;
+		if (peer != port->self)
+			receive_batch(port, peer);
+	}
+	defer_call_end();
+
+	/* While the eventfd stays readable, the main loop comes back without a wake-up. */
+	if (!has_work(port))
+		try_to_sleep(port);
+}
+
+static void mink_link_cleanup(NetClientState *nc)
+{
+	struct port *port = to_port(nc);
+
+	if (port->inboxes) {
+		qemu_purge_queued_packets(nc);
+		qemu_set_fd_handler(event_notifier_get_fd(&port->self->wake), NULL, NULL, NULL);
+		timer_del(&port->stall_timer);
+		munmap(port->inboxes, port->count * sizeof(struct inbox));
+	}
+	for (unsigned int i = 0; i < port->count; i++)
+		event_notifier_cleanup(&port->peers[i].wake);
+	if (port->pcap_fd >= 0)
+		close(port->pcap_fd);
+}
+
+static NetClientInfo mink_link_info = {
+	.type = NET_CLIENT_DRIVER_MINK_LINK,
+	.size = sizeof(struct port),
+	.receive_iov = mink_link_send,
+	.cleanup = mink_link_cleanup,
+};
+
+static int take_fd(const char *name, Error **errp)
+{
+	int fd = monitor_fd_param(monitor_cur(), name, errp);
+
+	if (fd >= 0 && fcntl(fd, F_SETFD, FD_CLOEXEC)) {
+		error_setg_errno(errp, errno, "cannot use file descriptor %s", name);
+		return -1;
+	}
+	return fd;
+}
+
+static bool take_eventfds(struct port *port, const NetdevMinkLinkOptions *options, Error **errp)
+{
+	g_auto(GStrv) names = g_strsplit(options->eventfds, ":", -1);
+	unsigned int count = g_strv_length(names);
+
+	if (count > MAX_PORTS) {
+		error_setg(errp, "a link has at most %d ports, not %u", MAX_PORTS, count);
+		return false;
+	}
+	if (options->port >= count) {
+		error_setg(errp, "port %u is not among the %u eventfds", options->port, count);
+		return false;
+	}
+	for (; port->count < count; port->count++) {
+		int fd = take_fd(names[port->count], errp);
+
+		if (fd < 0)
+			return false;
+		g_unix_set_fd_nonblocking(fd, true, NULL);
+		event_notifier_init_fd(&port->peers[port->count].wake, fd);
+	}
+	port->self = &port->peers[options->port];
+	return true;
+}
+
+static bool map_inboxes(struct port *port, const char *name, Error **errp)
+{
+	size_t size = port->count * sizeof(struct inbox);
+	void *memory = MAP_FAILED;
+	int fd = take_fd(name, errp);
+
+	if (fd < 0)
+		return false;
+	/* The seal keeps a peer from taking mapped pages away. Unused rings get no pages. */
+	if (!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) && !ftruncate(fd, size))
+		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (memory == MAP_FAILED)
+		error_setg_errno(errp, errno, "cannot seal, size and map memfd %s", name);
+	else
+		port->inboxes = memory;
+	close(fd);
+	return port->inboxes;
+}
+
+static bool take_fds(struct port *port, const NetdevMinkLinkOptions *options, Error **errp)
+{
+	port->pcap_fd = options->pcap_fd ? take_fd(options->pcap_fd, errp) : -1;
+	if (options->pcap_fd && port->pcap_fd < 0)
+		return false;
+	return take_eventfds(port, options, errp) && map_inboxes(port, options->memfd, errp);
+}
+
+int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, Error **errp)
+{
+	const NetdevMinkLinkOptions *options = &netdev->u.mink_link;
+	struct port *port = to_port(qemu_new_net_client(&mink_link_info, nic, "mink-link", name));
+
+	if (!take_fds(port, options, errp)) {
+		qemu_del_net_client(&port->nc);
+		return -1;
+	}
+
+	for (unsigned int i = 0; i < port->count; i++) {
+		struct peer *peer = &port->peers[i];
+
+		peer->index = i;
+		peer->inbox = &port->inboxes[i];
+		peer->tx.ring = &peer->inbox->from[options->port];
+		peer->rx.ring = &port->inboxes[options->port].from[i];
+	}
+	timer_init_ms(&port->stall_timer, QEMU_CLOCK_REALTIME, mink_link_stall, port);
+	qemu_set_fd_handler(event_notifier_get_fd(&port->self->wake), mink_link_poll, NULL, port);
+	qemu_set_info_str(&port->nc, "port %u of %u", options->port, port->count);
+	return 0;
+}

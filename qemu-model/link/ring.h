@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A ring of frames in shared memory, with one producer and one consumer.
+ *
+ * Indexes count bytes and run freely. Each end keeps the index that it owns in
+ * private memory too, and checks whatever it reads from the ring, so the other
+ * end can garble frames but cannot lead it outside the ring.
+ */
+#ifndef MINK_LINK_RING_H
+#define MINK_LINK_RING_H
+
+#include "net/eth.h"
+#include "qemu/atomic.h"
+#include "qemu/iov.h"
+#include "qemu/units.h"
+
+#define RING_LOG_SIZE 20
+#define RING_SIZE (1U << RING_LOG_SIZE)
+#define RING_ALIGN 64
+#define RING_MAX_FRAME (68 * KiB)
+
+struct ring_record {
+	uint32_t size;
+	uint8_t frame[];
+};
+
+struct ring {
+	/* Written by the producer. */
+	uint32_t head QEMU_ALIGNED(RING_ALIGN);
+	/* Written by the consumer. */
+	uint32_t tail QEMU_ALIGNED(RING_ALIGN);
+	/* Set by a producer that waits, cleared by the consumer that wakes it. */
+	uint32_t wants_room;
+	/* A record never wraps: one that starts near the end runs on into the slack. */
+	uint8_t data[RING_SIZE + RING_MAX_FRAME] QEMU_ALIGNED(RING_ALIGN);
+};
+
+struct ring_end {
+	struct ring *ring;
+	uint32_t index;
+	/* The other end's index when it was last read, which costs a cache miss. */
+	uint32_t other;
+};
+
+static inline struct ring_record *ring_record(const struct ring_end *end)
+{
+	return (void *)&end->ring->data[end->index & (RING_SIZE - RING_ALIGN)];
+}
+
+static inline uint32_t ring_span(size_t size)
+{
+	return ROUND_UP(sizeof(struct ring_record) + size, RING_ALIGN);
+}
+
+static inline bool ring_carries(size_t size)
+{
+	return size >= ETH_HLEN && size <= RING_MAX_FRAME;
+}
+
+/* Has the consumer taken anything since the producer last looked for room? */
+static inline bool ring_moved(const struct ring_end *producer)
+{
+	return qatomic_read(&producer->ring->tail) != producer->other;
+}
+
+static inline bool ring_has_room(struct ring_end *producer, size_t size)
+{
+	uint32_t most_used = RING_SIZE - ring_span(size);
+
+	if (producer->index - producer->other <= most_used)
+		return true;
+	/* Orders the consumer's reads of old records before our writes over them. */
+	producer->other = qatomic_load_acquire(&producer->ring->tail);
+	return producer->index - producer->other <= most_used;
+}
+
+/* Ask to be woken when there is room. True if there is some already. */
+static inline bool ring_request_room(struct ring_end *producer, size_t size)
+{
+	/* The request before the look at the tail; pairs with ring_take_request(). */
+	qatomic_set_mb(&producer->ring->wants_room, 1);
+	return ring_has_room(producer, size);
+}
+
+static inline void ring_push(struct ring_end *producer, const struct iovec *iov, int count,
+			     size_t size)
+{
+	struct ring_record *record = ring_record(producer);
+
+	record->size = size;
+	iov_to_buf(iov, count, 0, record->frame, size);
+	producer->index += ring_span(size);
+	/* The record before the head; pairs with ring_is_empty(). */
+	qatomic_store_release(&producer->ring->head, producer->index);
+}
+
+static inline bool ring_is_empty(struct ring_end *consumer)
+{
+	if (consumer->index == consumer->other)
+		consumer->other = qatomic_load_acquire(&consumer->ring->head);
+	return consumer->index == consumer->other;
+}
+
+/* The oldest frame of a ring that is not empty, or NULL if the ring is corrupt. */
+static inline const uint8_t *ring_peek(const struct ring_end *consumer, size_t *size)
+{
+	struct ring_record *record = ring_record(consumer);
+	uint32_t used = consumer->other - consumer->index;
+
+	*size = qatomic_read(&record->size);
+	if (used > RING_SIZE || !ring_carries(*size) || ring_span(*size) > used)
+		return NULL;
+	return record->frame;
+}
+
+static inline void ring_pop(struct ring_end *consumer, size_t size)
+{
+	consumer->index += ring_span(size);
+	/* Our reads of the record before the tail; pairs with ring_has_room(). */
+	qatomic_store_release(&consumer->ring->tail, consumer->index);
+}
+
+static inline void ring_discard(struct ring_end *consumer)
+{
+	consumer->index = consumer->other;
+	qatomic_store_release(&consumer->ring->tail, consumer->index);
+}
+
+/* After making room: does the producer need waking? */
+static inline bool ring_take_request(struct ring_end *consumer)
+{
+	/* The tail before the look at the request; pairs with ring_request_room(). */
+	smp_mb();
+	return qatomic_read(&consumer->ring->wants_room) &&
+	       qatomic_xchg(&consumer->ring->wants_room, 0);
+}
+
+#endif

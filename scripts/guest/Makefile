@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The launcher's programs inside guests: make O=<build dir> DESTDIR=<stage> install
+
+CFLAGS := -O2 -Wall -Wextra -Werror -D_GNU_SOURCE
+BIN := $(DESTDIR)/usr/local/bin
+
+# Static, because the dynamic loader is slow under emulation.
+$(O)/%: %.c agent.h Makefile
+	$(CC) $(CFLAGS) -static -s -o $@ $<
+
+.PHONY: install
+install: $(O)/agent $(O)/ask
+	install -D $(O)/agent $(DESTDIR)/usr/local/sbin/mink-agent
+	install -D $(O)/ask $(BIN)/mink-barrier
+	ln -sf mink-barrier $(BIN)/mink-wait-port
+	install bin/* $(BIN)

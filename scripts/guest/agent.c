@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Process 1 of a guest. It runs what the launcher sends over a virtio serial
+ * port, and relays output, exit statuses and clients' questions back.
+ * launcher/channel.py is the other end and describes the messages.
+ */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent.h"
+
+#define MAX_SOURCES 1000
+
+enum message {
+	RUN,
+	ANSWER,
+	HELLO,
+	STDOUT,
+	STDERR,
+	EXIT,
+	QUESTION
+};
+
+struct header {
+	uint32_t message;
+	uint32_t id;
+	uint32_t size;
+};
+
+/* Something that causes messages: a job's pipe (STDOUT, STDERR), its process, or a client. */
+struct source {
+	enum message message;
+	uint32_t id;
+	pid_t pid;
+};
+
+enum {
+	PORT,
+	CHILDREN,
+	LISTENER,
+	FIRST_SOURCE
+};
+
+static struct pollfd fds[MAX_SOURCES];
+static struct source sources[MAX_SOURCES];
+static int count = FIRST_SOURCE;
+
+static int must(int result, const char *what)
+{
+	if (result < 0)
+		err(1, "%s", what);
+	return result;
+}
+
+static void read_port(void *data, size_t size)
+{
+	for (size_t done = 0; done < size;)
+		done += must(read(fds[PORT].fd, (char *)data + done, size - done), "read");
+}
+
+static void write_port(const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;)
+		done += must(write(fds[PORT].fd, (const char *)data + done, size - done), "write");
+}
+
+static void tell(enum message message, uint32_t id, const void *data, size_t size)
+{
+	struct header header = { message, id, size };
+
+	write_port(&header, sizeof(header));
+	write_port(data, size);
+}
+
+static void add_source(int fd, struct source source)
+{
+	if (count == MAX_SOURCES)
+		errx(1, "too many jobs and clients");
+	fds[count] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	sources[count++] = source;
+}
+
+static void remove_source(int i)
+{
+	if (fds[i].fd >= 0)
+		close(fds[i].fd);
+	fds[i] = fds[--count];
+	sources[i] = sources[count];
+}
+
+/* Returns the number of bytes relayed, which is 0 at the end. */
+static int relay(int i)
+{
+	static char data[32768];
+	ssize_t size = read(fds[i].fd, data, sizeof(data));
+
+	if (size <= 0)
+		return 0;
+	tell(sources[i].message, sources[i].id, data, size);
+	return size;
+}
+
+/* The words are the directory, the environment, an empty word, and the command. */
+static _Noreturn void execute(char *words, size_t size)
+{
+	char **argv = calloc(size + 1, sizeof(*argv));
+	char *word = words;
+	sigset_t none;
+
+	if (!argv || chdir(word))
+		err(126, "%s", word);
+	clearenv();
+	while (*(word += strlen(word) + 1))
+		putenv(word);
+	for (char **next = argv; (word += strlen(word) + 1) < words + size;)
+		*next++ = word;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setsid();
+	execvp(argv[0], argv);
+	if (errno == ENOENT)
+		errx(127, "%s: command not found", argv[0]);
+	err(126, "%s", argv[0]);
+}
+
+static void run(uint32_t id, char *words, size_t size)
+{
+	int out[2], error[2];
+	pid_t pid;
+
+	must(pipe2(out, O_CLOEXEC), "pipe");
+	must(pipe2(error, O_CLOEXEC), "pipe");
+	pid = must(fork(), "fork");
+	if (!pid) {
+		dup2(must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO);
+		dup2(out[1], STDOUT_FILENO);
+		dup2(error[1], STDERR_FILENO);
+		execute(words, size);
+	}
+	close(out[1]);
+	close(error[1]);
+	add_source(out[0], (struct source){ .message = STDOUT, .id = id });
+	add_source(error[0], (struct source){ .message = STDERR, .id = id });
+	add_source(-1, (struct source){ .message = EXIT, .id = id, .pid = pid });
+}
+
+static void answer(uint32_t id, const char *data, size_t size)
+{
+	for (int i = FIRST_SOURCE; i < count; i++) {
+		if (sources[i].message == QUESTION && sources[i].id == id)
+			send(fds[i].fd, data, size, MSG_NOSIGNAL);
+	}
+}
+
+static void obey(void)
+{
+	struct header header;
+	char *data;
+
+	read_port(&header, sizeof(header));
+	data = malloc(header.size);
+	if (!data)
+		err(1, "malloc");
+	read_port(data, header.size);
+	if (header.message == RUN)
+		run(header.id, data, header.size);
+	else
+		answer(header.id, data, header.size);
+	free(data);
+}
+
+/* Relay what a job has written so far. Its children may keep the pipes open for ever. */
+static void flush_job(uint32_t id)
+{
+	for (int i = FIRST_SOURCE; i < count; i++) {
+		int pending;
+
+		if (sources[i].id != id ||
+		    (sources[i].message != STDOUT && sources[i].message != STDERR))
+			continue;
+		must(ioctl(fds[i].fd, FIONREAD, &pending), "FIONREAD");
+		while (pending > 0)
+			pending -= relay(i);
+	}
+}
+
+static void report_exit(pid_t pid, uint8_t status)
+{
+	for (int i = FIRST_SOURCE; i < count; i++) {
+		if (sources[i].pid == pid) {
+			flush_job(sources[i].id);
+			tell(EXIT, sources[i].id, &status, sizeof(status));
+			remove_source(i);
+			return;
+		}
+	}
+}
+
+static void reap(void)
+{
+	struct signalfd_siginfo info;
+	int status;
+	pid_t pid;
+
+	must(read(fds[CHILDREN].fd, &info, sizeof(info)), "signalfd");
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+		report_exit(pid, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+static void admit(void)
+{
+	static uint32_t clients;
+	int fd = must(accept4(fds[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC), "accept");
+
+	add_source(fd, (struct source){ .message = QUESTION, .id = clients++ });
+}
+
+static int open_port(void)
+{
+	glob_t found;
+
+	/* The kernel learns of ports asynchronously. */
+	while (glob("/dev/vport*p1", 0, NULL, &found))
+		usleep(10000);
+	return must(open(found.gl_pathv[0], O_RDWR | O_CLOEXEC), found.gl_pathv[0]);
+}
+
+static int watch_children(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return must(signalfd(-1, &set, SFD_CLOEXEC), "signalfd");
+}
+
+static int listen_for_clients(void)
+{
+	const struct sockaddr_un address = { .sun_family = AF_UNIX, .sun_path = AGENT_SOCKET };
+	int fd = must(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), "socket");
+
+	must(bind(fd, (const struct sockaddr *)&address, sizeof(address)), AGENT_SOCKET);
+	must(chmod(AGENT_SOCKET, 0666), AGENT_SOCKET);
+	must(listen(fd, SOMAXCONN), "listen");
+	return fd;
+}
+
+int main(void)
+{
+	const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
+
+	must(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
+	fds[PORT] = (struct pollfd){ .fd = open_port(), .events = POLLIN };
+	fds[CHILDREN] = (struct pollfd){ .fd = watch_children(), .events = POLLIN };
+	fds[LISTENER] = (struct pollfd){ .fd = listen_for_clients(), .events = POLLIN };
+	tell(HELLO, 0, NULL, 0);
+
+	for (;;) {
+		must(poll(fds, count, -1), "poll");
+		/* Downwards, because removing a source moves the last one into its place. */
+		for (int i = count - 1; i >= FIRST_SOURCE; i--) {
+			if (fds[i].revents && !relay(i))
+				remove_source(i);
+		}
+		if (fds[CHILDREN].revents)
+			reap();
+		if (fds[LISTENER].revents)
+			admit();
+		if (fds[PORT].revents)
+			obey();
+	}
+}

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Directories outside the checkout, named by their inputs and shared by concurrent launchers.
+
+A launcher holds a shared lock on every directory that it uses until it exits,
+which keeps pruning away, and an exclusive lock on a second file while it
+changes one. Lock files are never removed: a waiter could hold the old inode.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .report import say
+
+
+def home() -> Path:
+    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("MINK_CACHE") or base / "mink").resolve()
+
+
+def digest(*inputs: object) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+def _open_lock(path: Path, purpose: str) -> int:
+    return os.open(path.with_suffix(f".{purpose}"), os.O_RDWR | os.O_CREAT, 0o666)
+
+
+def _stamp(path: Path) -> Path:
+    return path.with_suffix(".done")
+
+
+def _claim(kind: str, key: str) -> Path:
+    path = home() / kind / key
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = _open_lock(path, "use")
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    os.utime(lock)
+    return path
+
+
+def _prune(kind: Path, keep: int) -> None:
+    """Remove all but the most recently used directories, sparing those in use."""
+    paths = [lock.with_suffix("") for lock in kind.glob("*.use") if lock.with_suffix("").exists()]
+    paths.sort(key=lambda path: path.with_suffix(".use").stat().st_mtime, reverse=True)
+    for path in paths[keep:]:
+        lock = _open_lock(path, "use")
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            continue
+        else:
+            _stamp(path).unlink(missing_ok=True)
+            path.with_suffix(".log").unlink(missing_ok=True)
+            shutil.rmtree(path, ignore_errors=True)
+        finally:
+            os.close(lock)
+
+
+@contextmanager
+def workspace(kind: str, key: str, keep: int) -> Iterator[Path]:
+    """A directory that keeps its contents between builds, held by one launcher at a time."""
+    path = _claim(kind, key)
+    lock = _open_lock(path, "change")
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"waiting for another launcher that is building {kind}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        path.mkdir(exist_ok=True)
+        _prune(path.parent, keep)
+        yield path
+    finally:
+        os.close(lock)
+
+
+def entry(kind: str, key: str, fill: Callable[[Path, Path], None], keep: int = 8) -> Path:
+    """A directory that fill(directory, log) makes once and that never changes afterwards."""
+    path = _claim(kind, key)
+    if not _stamp(path).exists():
+        with workspace(kind, key, keep):
+            if not _stamp(path).exists():
+                shutil.rmtree(path)
+                path.mkdir()
+                fill(path, path.with_suffix(".log"))
+                _stamp(path).touch()
+    return path
+
+
+def fresh(kind: str, key: str, keep: int) -> Path:
+    """A new directory, which outlives the launcher until newer ones push it out."""
+    path = _claim(kind, key)
+    path.mkdir(mode=0o700)
+    _prune(path.parent, keep)
+    return path

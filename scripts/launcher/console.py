@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A guest's kernel console: logged, and watched for reports of bugs."""
+
+import re
+from pathlib import Path
+
+from .lines import Lines
+
+_REPORT = re.compile(rb"\[ *\d+\.\d+\] ((?:watchdog: )?BUG[: ]|WARNING: |kernel BUG at |Oops"
+                     rb"|general protection fault|Kernel panic|UBSAN: )")
+
+
+class Console:
+    def __init__(self, log: Path) -> None:
+        self.log = log
+        # The first line of the first report.
+        self.report: str | None = None
+        self._file = log.open("wb", buffering=0)
+        self._lines = Lines(self._examine)
+
+    def feed(self, data: bytes) -> None:
+        data = data.replace(b"\r", b"")
+        self._file.write(data)
+        self._lines.feed(data)
+
+    def _examine(self, line: bytes) -> None:
+        if not self.report and (match := _REPORT.search(line)):
+            self.report = line[match.start(1):].decode(errors="replace")

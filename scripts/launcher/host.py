@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Running programs on the host."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from .report import Failure, say, tail
+
+Command = Sequence[str | Path]
+
+PROGRESS_SECONDS = 20
+JOBS = len(os.sched_getaffinity(0))
+
+
+def require(program: str, package: str) -> None:
+    if not shutil.which(program):
+        raise Failure(f"{program} is missing: install the package {package}")
+
+
+def tied(command: Command, death: signal.Signals) -> Command:
+    """Wrap a command so that it gets a signal when the launcher is gone, even by SIGKILL."""
+    return ["setpriv", "--pdeathsig", death.name, "--", *command]
+
+
+def step(what: str, command: Command, log: Path) -> None:
+    """Run one step of a build, with its output in a log and signs of life on the terminal."""
+    say(what)
+    began = time.monotonic()
+    with log.open("wb") as output:
+        child = subprocess.Popen(tied(command, signal.SIGTERM), stdin=subprocess.DEVNULL,
+                                 stdout=output, stderr=output, start_new_session=True)
+    try:
+        while child.returncode is None:
+            try:
+                child.wait(PROGRESS_SECONDS)
+            except subprocess.TimeoutExpired:
+                say(f"  {time.monotonic() - began:3.0f} s  {tail(log, 1).strip()[:70]}")
+    finally:
+        if child.returncode is None:
+            os.killpg(child.pid, signal.SIGTERM)
+            child.wait()
+    if child.returncode:
+        raise Failure(f"failed while {what}:{tail(log, 60)}\nThe whole log is {log}")

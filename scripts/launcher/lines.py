@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Streams that arrive in arbitrary pieces."""
+
+import os
+import select
+from collections.abc import Callable
+
+
+def write_all(fd: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        select.select([], [fd], [])
+        view = view[os.write(fd, view):]
+
+
+class Lines:
+    """Calls back with each whole line, less its newline."""
+
+    def __init__(self, consume: Callable[[bytes], None]) -> None:
+        self._consume = consume
+        self._partial = bytearray()
+
+    def feed(self, data: bytes) -> None:
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            line = bytes(self._partial) + end
+            self._partial.clear()
+            self._consume(line)
+        self._partial += rest
+
+    def flush(self) -> None:
+        if self._partial:
+            self.feed(b"\n")

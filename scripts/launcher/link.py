@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The descriptors that the ports of one link share; qemu-model/link/ does the rest."""
+
+import os
+import struct
+from pathlib import Path
+
+from .report import Failure
+
+MAX_PORTS = 32
+
+# Nanosecond timestamps, version 2.4, no frame cut short, Ethernet.
+_PCAP_HEADER = struct.pack("=IHHiIII", 0xa1b23c4d, 2, 4, 0, 0, 262144, 1)
+
+
+def mac(rank: int) -> str:
+    return f"52:54:00:6d:6b:{rank + 1:02x}"
+
+
+def addresses(rank: int) -> tuple[str, str]:
+    """What mink-port-up gives a node."""
+    return f"192.0.2.{rank + 1}", f"2001:db8::{rank + 1}"
+
+
+def _start_capture(path: Path) -> int:
+    try:
+        fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666)
+        os.write(fd, _PCAP_HEADER)
+    except OSError as error:
+        raise Failure(f"cannot write the capture {path}: {error.strerror}") from error
+    return fd
+
+
+class Link:
+    def __init__(self, ports: int, pcap: Path | None) -> None:
+        memfd = os.memfd_create("mink-link", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        eventfds = [os.eventfd(0) for _ in range(ports)]
+        self.fds = [memfd, *eventfds]
+        self._options = f"memfd={memfd},eventfds={':'.join(map(str, eventfds))}"
+        if pcap:
+            self.fds.append(_start_capture(pcap))
+            self._options += f",pcap-fd={self.fds[-1]}"
+
+    def netdev(self, port: int) -> str:
+        return f"mink-link,id=link,port={port},{self._options}"

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A guest's hardware, as QEMU's arguments."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import host, link
+from .options import Options
+
+MEMORY = "2G"
+
+# x86-64-v2 and a little more. Wider vectors and more protection only slow emulation down.
+_TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
+
+_KERNEL_ARGUMENTS = (
+    "console=ttyS0", "loglevel=5", "panic=-1", "printk.devkmsg=on",
+    # Checks that a busy host makes fail.
+    "no_timer_check", "tsc=reliable",
+    # Work that a short-lived guest can do without.
+    "mitigations=off", "cryptomgr.notests", "audit=0",
+)
+
+
+def _escape(path: Path) -> str:
+    """Make a path one value among comma-separated options."""
+    return str(path).replace(",", ",,")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What the guests of a run have in common."""
+
+    options: Options
+    qemu: host.Command
+    kernel: Path
+    initramfs: Path
+    disk: Path
+    link: link.Link
+    logs: Path
+
+    def trace_log(self, rank: int) -> Path:
+        return self.logs / f"node{rank}.trace"
+
+    def command(self, rank: int, sockets: dict[str, int]) -> host.Command:
+        """sockets has descriptors for the console, agent, terminal and monitor."""
+        options = self.options
+        stack = options.stacks[rank]
+        nic = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
+        command: list[str | Path] = [
+            *self.qemu, "-name", f"node{rank},process=qemu-system-x86,debug-threads=on",
+            "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+            "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off", "-accel", options.accel,
+            "-cpu", "host" if options.accel == "kvm" else _TCG_CPU,
+            "-smp", str(options.cpus), "-m", MEMORY,
+            "-kernel", self.kernel, "-initrd", self.initramfs,
+            "-append", " ".join([*_KERNEL_ARGUMENTS, f"rank={rank}", f"stack={stack}"]),
+            "-drive", f"if=none,id=root,driver=raw,snapshot=on,file.filename={_escape(self.disk)}",
+            "-device", "virtio-blk-pci,drive=root",
+            "-fsdev", "local,id=share,path=.,security_model=none,multidevs=remap",
+            "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
+            "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
+            "-device", "pcie-root-port,id=slot,chassis=1,io-reserve=0",
+            "-netdev", self.link.netdev(rank),
+            "-device", f"{nic},id=nic,bus=slot,netdev=link,mac={link.mac(rank)}",
+            "-serial", "chardev:console", "-mon", "monitor,mode=control",
+            "-device", "virtio-serial-pci,max_ports=2",
+            "-device", "virtconsole,nr=0,chardev=terminal",
+            "-device", "virtserialport,nr=1,chardev=agent",
+        ]
+        for name, fd in sockets.items():
+            command += ["-chardev", f"socket,id={name},fd={fd}"]
+        if options.qmp:
+            path = options.qmp / f"node{rank}.qmp"
+            command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={_escape(path)}",
+                        "-mon", "qmp,mode=control"]
+        if options.trace:
+            command += ["-trace", "mink_*", "-msg", "timestamp=on", "-D", self.trace_log(rank)]
+        return command

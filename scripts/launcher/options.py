@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The command line."""
+
+import argparse
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import host, link
+
+STACKS = ("mink", "mlx5", "rxe")
+MAX_CPUS = 255
+
+
+@dataclass(frozen=True)
+class Options:
+    """Of run and shell."""
+
+    # Empty for an interactive shell.
+    command: list[str]
+    stacks: list[str]
+    accel: str
+    cpus: int
+    env: dict[str, str]
+    timeout: float | None
+    boot_timeout: float
+    pcap: Path | None
+    qmp: Path | None
+    modules: Path | None
+    trace: bool
+
+
+@dataclass(frozen=True)
+class EnvOptions:
+    command: list[str]
+    env: dict[str, str]
+    qemu: bool
+
+
+def _count(text: str, most: int) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= most:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 to {most}")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < 1e9:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number of seconds")
+    return seconds
+
+
+def _stacks(text: str) -> list[str]:
+    for stack in text.split(","):
+        if stack == "vfio":
+            raise argparse.ArgumentTypeError("the vfio stack is not supported yet")
+        if stack not in STACKS:
+            raise argparse.ArgumentTypeError(
+                f"unknown stack '{stack}' (choose from {', '.join(STACKS)})")
+    return text.split(",")
+
+
+def _kernel(text: str) -> str:
+    if text != "lts":
+        raise argparse.ArgumentTypeError(f"'{text}' is not supported yet; only lts is")
+    return text
+
+
+def _fault(text: str) -> str:
+    raise argparse.ArgumentTypeError("fault injection is not supported yet")
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"'{text}' is not of the form KEY=VALUE")
+    return name, value
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a directory")
+    return Path(text)
+
+
+def _add_guest_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-n", dest="nodes", type=lambda text: _count(text, link.MAX_PORTS),
+        help="number of guests (default: 1, or one per word of --stack)")
+    add("--stack", type=_stacks, default=["mink"], metavar="LIST",
+        help="mink (default), mlx5 or rxe: one word for all nodes, or one each with commas")
+    add("--kernel", type=_kernel, metavar="WHICH", help="lts (default)")
+    add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
+        help="auto (default) takes KVM where it works")
+    add("--cpus", type=lambda text: _count(text, MAX_CPUS), metavar="N",
+        help="CPUs per guest (default: 2 for a lone guest, else a share of the host's)")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="limit, from the command's start")
+    add("--pcap", type=Path, metavar="FILE", help="record every frame on the link")
+    add("--fault", type=_fault, help=argparse.SUPPRESS)
+    add("--qmp", type=Path, metavar="DIR", help="offer QMP on the sockets DIR/nodeN.qmp")
+    add("--modules", type=_folder, metavar="DIR",
+        help="add the .ko files under DIR, in place of any of the same name")
+    add("--trace", action="store_true", help="log the model's trace events, in a file per node")
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    parser = argparse.ArgumentParser(prog="mink", description="Guests with a virtual RDMA NIC.")
+    actions = parser.add_subparsers(dest="action", required=True)
+    for name, summary in (("run", "boot guests and run a command as root on each"),
+                          ("shell", "boot guests and open a shell"),
+                          ("env", "run a command on the host, inside the guests' Debian root")):
+        usage = f"mink {name} [OPTION]..." + ("" if name == "shell" else " -- COMMAND...")
+        action = actions.add_parser(name, help=summary, description=summary, usage=usage,
+                                    allow_abbrev=False)
+        if name == "env":
+            action.add_argument("--qemu", action="store_true",
+                                help="put QEMU with the model, and mink-qtest, on PATH")
+        else:
+            _add_guest_options(action)
+        action.add_argument("--env", type=_variable, action="append", default=[],
+                            metavar="KEY=VALUE", help="set a variable; may be repeated")
+    return parser, actions.choices
+
+
+def _kvm_obstacle() -> str | None:
+    try:
+        os.close(os.open("/dev/kvm", os.O_RDWR))
+    except OSError as error:
+        return f"cannot open /dev/kvm: {error.strerror}"
+    # Without either flag /dev/kvm may still open, but a guest hangs in early boot.
+    if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+        return "the CPU has neither the vmx nor the svm flag"
+    return None
+
+
+def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
+                   command: list[str]) -> Options:
+    nodes = given.nodes or len(given.stack)
+    if len(given.stack) not in (1, nodes) or nodes > link.MAX_PORTS:
+        parser.error(f"--stack names {len(given.stack)} stacks for "
+                     f"{min(nodes, link.MAX_PORTS)} nodes")
+
+    obstacle = "not wanted" if given.accel == "tcg" else _kvm_obstacle()
+    if obstacle and given.accel == "kvm":
+        parser.error(f"--accel kvm: {obstacle}")
+
+    try:
+        boot_timeout = _seconds(os.environ.get("MINK_BOOT_TIMEOUT") or str(90 + 30 * nodes))
+    except argparse.ArgumentTypeError as error:
+        parser.error(f"MINK_BOOT_TIMEOUT: {error}")
+
+    return Options(command=command, stacks=given.stack * (nodes // len(given.stack)),
+                   accel="tcg" if obstacle else "kvm",
+                   cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
+                   env=dict(given.env), timeout=given.timeout, boot_timeout=boot_timeout,
+                   pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace)
+
+
+def parse(argv: list[str]) -> Options | EnvOptions:
+    split = argv.index("--") if "--" in argv else len(argv)
+    command = argv[split + 1:]
+    top, parsers = _parsers()
+    given, extra = top.parse_known_args(argv[:split])
+    parser = parsers[given.action]
+
+    if extra and extra[0].startswith("-"):
+        parser.error(f"unknown option {extra[0]}")
+    if given.action == "shell":
+        if extra or command:
+            parser.error("shell takes no command: use run")
+    elif extra:
+        parser.error(f"put -- before the command '{extra[0]}'")
+    elif not command:
+        parser.error("no command was given")
+
+    if given.action == "env":
+        return EnvOptions(command, dict(given.env), given.qemu)
+    return _guest_options(parser, given, command)

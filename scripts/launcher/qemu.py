@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""QEMU with the model and the link in it."""
+
+from pathlib import Path
+
+from . import CHECKOUT, cache, host, sandbox, sources
+from .root import Root
+from .snapshot import Snapshot
+
+BINARY = "qemu-system-x86_64"
+
+
+def build(root: Root) -> Path:
+    """The directory that holds the binary, and the qtest."""
+    script = (CHECKOUT / "scripts/build-qemu").read_text()
+    model = Snapshot(["qemu-model", "firmware-iface", "tests/qtest"])
+    base = cache.digest(root.identity, script, model.files[Path("qemu-model/qemu.patch")][0])
+
+    def fill(out: Path, log: Path) -> None:
+        source = sources.fetch(root, "qemu")
+        with cache.workspace("qemu-build", base, keep=2) as work:
+            model.write(work / "checkout")
+            first = not (work / "build" / BINARY).exists()
+            host.step("building QEMU (once, about 5 minutes)" if first else "building the model",
+                      sandbox.command([root.tree],
+                                      ["sh", "-c", script, "build-qemu", "/mink/qemu/tree",
+                                       "/mink/work/checkout", "/mink/out"],
+                                      cwd="/mink/work", read={"/mink/qemu": source},
+                                      write={"/mink/work": work, "/mink/out": out}), log)
+
+    return cache.entry("qemu", cache.digest(base, model.key), fill)
+
+
+def command(root: Root, built: Path) -> host.Command:
+    """Start the binary as our own child, with the root's loader and libraries."""
+    libraries = root.tree / "usr/lib/x86_64-linux-gnu"
+    return [libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries,
+            "--argv0", BINARY, built / BINARY,
+            "-L", root.tree / "usr/share/seabios", "-L", root.tree / "usr/share/qemu"]

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the launcher itself tells the user, all of it on standard error."""
+
+import sys
+from pathlib import Path
+
+# As timeout(1) has them.
+EXIT_TIMEOUT = 124
+EXIT_FAILURE = 125
+
+
+class Failure(Exception):
+    """Ends the launcher with a message that names the cause."""
+
+    def __init__(self, message: str, status: int = EXIT_FAILURE) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def say(message: str) -> None:
+    print(f"mink: {message}", file=sys.stderr, flush=True)
+
+
+def tail(log: Path, lines: int) -> str:
+    """The last lines of a log, indented for quoting."""
+    text = log.read_text(errors="replace").splitlines()
+    return "".join(f"\n    {line}" for line in text[-lines:])

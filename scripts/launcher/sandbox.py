@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Commands that run on the host's kernel inside the Debian root."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from . import cache, host
+
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+
+# Runs in a private mount namespace. The root is shared and read-only, so mount
+# points go in a layer of their own. Links keep the layers' paths, which may
+# hold commas and colons, out of the mount options.
+_STACK_LAYERS = """
+mount -t tmpfs tmpfs "$1"; cd "$1"; shift
+mkdir top merged
+lower=top
+while [ "$1" != -- ]; do ln -s "$1" $#; lower=$lower:$#; shift; done; shift
+while [ "$1" != -- ]; do mkdir -p "top$1"; shift; done; shift
+mount -t overlay -o "lowerdir=$lower" overlay merged
+exec bwrap --ro-bind merged / "$@"
+"""
+
+
+def command(layers: Sequence[Path], argv: host.Command, *, cwd: str = "/tmp",
+            read: Mapping[str, Path] = {}, write: Mapping[str, Path] = {},
+            env: Mapping[str, str] = {}, network: bool = False) -> host.Command:
+    """The host command that runs argv in the layers, topmost first.
+
+    read and write map paths inside to the host's directories that appear there.
+    """
+    host.require("bwrap", "bubblewrap")
+    scratch = cache.home() / "mnt"
+    scratch.mkdir(exist_ok=True)
+
+    options: list[str | Path] = ["--die-with-parent", "--unshare-pid", "--chdir", cwd,
+                                 "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp",
+                                 "--tmpfs", "/var/tmp", "--tmpfs", "/root", "--clearenv"]
+    variables = {"PATH": PATH, "HOME": "/root", "LANG": "C.UTF-8", **env}
+    if network:
+        for name in ("/etc/resolv.conf", "/etc/hosts"):
+            options += ["--ro-bind-try", name, name]
+        variables |= {k: v for k, v in os.environ.items() if k.endswith("_proxy")}
+    else:
+        options.append("--unshare-net")
+    for flag, mounts in (("--ro-bind", read), ("--bind", write)):
+        for inside, outside in mounts.items():
+            options += [flag, outside, inside]
+    for name, value in variables.items():
+        options += ["--setenv", name, value]
+
+    # Root stays out of a user namespace, where other users' files would be closed to it.
+    user = ["--map-root-user"] if os.geteuid() else []
+    return ["unshare", "--mount", *user, "sh", "-ec", _STACK_LAYERS, "mink", scratch,
+            *layers, "--", *read, *write, "--", *options, "--", *argv]

@@ -1,0 +1,184 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""mink run and mink shell, from building to the last guest's end."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from . import cache, initramfs, kernel, qemu, sandbox, terminal
+from .channel import Job, Sink
+from .lines import Lines, write_all
+from .link import Link
+from .loop import Loop
+from .machine import Machine
+from .node import Node
+from .options import Options
+from .rendezvous import Rendezvous
+from .report import EXIT_FAILURE, EXIT_TIMEOUT, Failure, say, tail
+from .root import Root
+
+KEPT_LOGS = 100
+TURN_SECONDS = 0.2
+# Time for the kernel to print the rest of a report.
+REPORT_SECONDS = 1.5
+
+
+@contextmanager
+def _limit(seconds: float | None, failure: Callable[[], Failure]) -> Iterator[None]:
+    """By signal, so that it also ends a write to a reader that has stopped reading."""
+    def expire(*_: object) -> None:
+        raise failure()
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _failure(node: Node, cause: str, status: int = EXIT_FAILURE, quote: int = 0) -> Failure:
+    quoted = tail(node.console.log, quote) if quote else ""
+    return Failure(f"{node.name}: {cause}\nmink: its console log is {node.console.log}{quoted}",
+                   status)
+
+
+class Session:
+    def __init__(self, machine: Machine, cwd: str) -> None:
+        self._machine = machine
+        self._options = machine.options
+        self._cwd = cwd
+        self._loop = Loop()
+        self._nodes: list[Node] = []
+        self._rendezvous = Rendezvous(self._nodes)
+        self._port_variables: dict[Node, dict[str, str]] = {}
+        self._statuses: dict[Node, int] = {}
+        self._streams: list[Lines] = []
+
+    def run(self) -> None:
+        try:
+            for rank in range(len(self._options.stacks)):
+                self._nodes.append(Node(self._machine, rank, self._loop, self._rendezvous.ask))
+            with _limit(self._options.boot_timeout, self._boot_expired):
+                self._boot()
+            with _limit(self._options.timeout, self._command_expired):
+                if self._options.command:
+                    self._run_command()
+                else:
+                    self._run_shell()
+        finally:
+            for node in self._nodes:
+                node.terminate()
+            for node in self._nodes:
+                node.reap()
+            for stream in self._streams:
+                stream.flush()
+
+    def _turn(self) -> None:
+        self._loop.turn(TURN_SECONDS)
+        for node in self._nodes:
+            if node.trouble():
+                self._await_report(node)
+                booted = node in self._port_variables
+                raise _failure(node, str(node.trouble()), quote=0 if booted else 25)
+
+    def _await_report(self, node: Node) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        end = time.monotonic() + (REPORT_SECONDS if node.console.report else TURN_SECONDS)
+        while (left := end - time.monotonic()) > 0:
+            self._loop.turn(left)
+
+    def _boot(self) -> None:
+        statuses: dict[Node, int] = {}
+        started: dict[Node, tuple[bytearray, bytearray]] = {}
+        while len(self._port_variables) < len(self._nodes):
+            self._turn()
+            for node in self._nodes:
+                if node.channel.connected and node not in started:
+                    output, errors = started[node] = bytearray(), bytearray()
+                    job = Job(output.extend, errors.extend, partial(statuses.__setitem__, node))
+                    node.channel.run(["mink-port-up"], "/", {"PATH": sandbox.PATH}, job)
+                if node in statuses:
+                    self._port_came_up(node, statuses.pop(node), *started[node])
+
+    def _port_came_up(self, node: Node, status: int, output: bytearray, errors: bytearray) -> None:
+        if status:
+            cause = errors.decode(errors="replace").strip()
+            raise _failure(node, f"the port did not come up: {cause}", quote=15)
+        self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
+
+    def _boot_expired(self) -> Failure:
+        late = [node for node in self._nodes if node not in self._port_variables] or self._nodes
+        what = "bring its port up" if late[0].channel.connected else "boot"
+        return _failure(late[0], f"did not {what} within {self._options.boot_timeout:g} s",
+                        quote=15)
+
+    def _command_expired(self) -> Failure:
+        late = [node for node in self._nodes if node not in self._statuses] or self._nodes
+        return _failure(late[0], f"timed out after {self._options.timeout:g} s", EXIT_TIMEOUT)
+
+    def _sink(self, node: Node, fd: int) -> Sink:
+        if len(self._nodes) == 1:
+            return partial(write_all, fd)
+        prefix = f"{node.name}: ".encode()
+        self._streams.append(Lines(lambda line: write_all(fd, prefix + line + b"\n")))
+        return self._streams[-1].feed
+
+    def _start(self, node: Node, argv: list[str], extra: dict[str, str]) -> None:
+        def exited(status: int) -> None:
+            self._statuses[node] = status
+            if not status:
+                self._rendezvous.finish(node)
+
+        env = {"PATH": sandbox.PATH, "HOME": "/root", "USER": "root", "LANG": "C.UTF-8",
+               # A node's name gives its IPv4 address alone, unless IPv6 is asked for.
+               "RESOLV_MULTI": "off",
+               "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._nodes)),
+               **self._port_variables[node], **extra, **self._options.env}
+        node.channel.run(argv, self._cwd, env,
+                         Job(self._sink(node, 1), self._sink(node, 2), exited))
+
+    def _check_statuses(self) -> None:
+        for node, status in self._statuses.items():
+            if status:
+                raise _failure(node, f"the command exited with status {status}", status)
+
+    def _run_command(self) -> None:
+        for node in self._nodes:
+            self._start(node, self._options.command, {})
+        while len(self._statuses) < len(self._nodes):
+            self._turn()
+            self._check_statuses()
+
+    def _run_shell(self) -> None:
+        if len(self._nodes) > 1:
+            say("Ctrl-] switches to the next node; leaving any shell ends all")
+        user = terminal.Terminal(self._nodes, self._loop)
+        for node in self._nodes:
+            self._start(node, terminal.SHELL, {"TERM": os.environ.get("TERM", "dumb")})
+        with user.raw():
+            while not self._statuses:
+                self._turn()
+                user.tend()
+        self._check_statuses()
+
+
+def run(root: Root, options: Options) -> None:
+    link = Link(len(options.stacks), options.pcap)
+    logs = cache.fresh("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}", KEPT_LOGS)
+    with ExitStack() as cleanup:
+        cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
+        initramfs.write(logs / "initramfs", root, options)
+        machine = Machine(options, qemu.command(root, qemu.build(root)),
+                          kernel.unpacked(root) / "vmlinux", logs / "initramfs", root.image, link,
+                          logs)
+        if options.qmp:
+            options.qmp.mkdir(parents=True, exist_ok=True)
+        for rank in range(len(options.stacks) if options.trace else 0):
+            say(f"node{rank}: tracing to {machine.trace_log(rank)}")
+        say(f"booting {', '.join(options.stacks)} ({options.accel})")
+        Session(machine, root.share_point(Path.cwd())).run()

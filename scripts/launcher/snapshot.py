@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Files of the checkout, read once so that a build sees exactly what its key was made from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import CHECKOUT, cache
+
+
+class Snapshot:
+    def __init__(self, folders: Iterable[str]) -> None:
+        paths = sorted(path for folder in folders for path in (CHECKOUT / folder).rglob("*"))
+        self.files = {
+            path.relative_to(CHECKOUT): (path.read_bytes(), path.stat().st_mode & 0o755)
+            for path in paths if path.is_file() and "__pycache__" not in path.parts
+        }
+        self.key = cache.digest(self.files)
+
+    def write(self, target: Path) -> bool:
+        """Make target hold these files alone, and tell whether any other had to go.
+
+        Unchanged files keep their times, for make.
+        """
+        removed = False
+        for path in sorted(target.rglob("*"), reverse=True):
+            if path.is_file() and path.relative_to(target) not in self.files:
+                path.unlink()
+                removed = True
+            elif path.is_dir() and not any(path.iterdir()):
+                path.rmdir()
+        for name, (content, mode) in self.files.items():
+            path = target / name
+            if not path.is_file() or path.read_bytes() != content:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+            path.chmod(mode | 0o600)
+        return removed

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""mink shell: the user's terminal, attached to one node's at a time."""
+
+import contextlib
+import os
+import socket
+import termios
+import tty
+from collections.abc import Iterator
+from functools import partial
+
+from . import sandbox
+from .channel import Job
+from .lines import write_all
+from .loop import Loop
+from .node import Node
+
+# A session leader that opens a terminal for reading makes it its controlling one.
+SHELL = ["sh", "-c", "exec bash -i <> /dev/hvc0 >&0 2>&0"]
+
+NEXT_NODE = b"\x1d"  # Ctrl-]
+BACKLOG = 1 << 16
+
+
+class Terminal:
+    def __init__(self, nodes: list[Node], loop: Loop) -> None:
+        self._nodes = nodes
+        self._loop = loop
+        self._active = nodes[0]
+        self._unseen = {node: bytearray() for node in nodes}
+        self._typed = bytearray()
+        self._prompted = False
+        self._size: os.terminal_size | None = None
+        for node in nodes:
+            loop.receive(node.terminal, partial(self._show, node))
+
+    @contextlib.contextmanager
+    def raw(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if os.isatty(0):
+                stack.callback(termios.tcsetattr, 0, termios.TCSADRAIN, termios.tcgetattr(0))
+                tty.setraw(0, termios.TCSADRAIN)
+            yield
+
+    def tend(self) -> None:
+        """Pass on what was typed, as far as the guest takes it, and any new window size."""
+        if self._typed:
+            with contextlib.suppress(BlockingIOError, ConnectionError):
+                del self._typed[:self._active.terminal.send(self._typed, socket.MSG_DONTWAIT)]
+        if self._prompted and os.isatty(0) and (size := os.get_terminal_size(0)) != self._size:
+            self._size = size
+            for node in self._nodes:
+                node.channel.run(["stty", "-F", "/dev/hvc0", "rows", str(size.lines),
+                                  "cols", str(size.columns)], "/", {"PATH": sandbox.PATH},
+                                 Job(lambda _: None, partial(write_all, 2), lambda _: None))
+
+    def _show(self, node: Node, data: bytes) -> None:
+        if node is not self._active:
+            self._unseen[node] += data
+            del self._unseen[node][:-BACKLOG]
+            return
+        write_all(1, data)
+        # A guest throws away what is typed before its shell has opened the terminal.
+        if not self._prompted:
+            self._prompted = True
+            self._loop.watch(0, self._read)
+
+    def _read(self) -> None:
+        data = os.read(0, 4096)
+        if not data:
+            self._loop.forget(0)
+            self._typed += b"\nexit\n"
+        elif data == NEXT_NODE and len(self._nodes) > 1:
+            self._active = self._nodes[(self._active.rank + 1) % len(self._nodes)]
+            write_all(1, f"\r\n[{self._active.name}]\r\n".encode() + self._unseen[self._active])
+            self._unseen[self._active].clear()
+        else:
+            self._typed += data
