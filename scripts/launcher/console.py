@@ -2,6 +2,7 @@
 """A guest's kernel console: logged, and watched for reports of bugs."""
 
 import re
+from collections import deque
 from pathlib import Path
 
 from .lines import Lines
@@ -15,6 +16,7 @@ class Console:
         self.log = log
         # The first line of the first report.
         self.report: str | None = None
+        self._recent: deque[bytes] = deque(maxlen=12)
         self._file = log.open("wb", buffering=0)
         self._lines = Lines(self._examine)
 
@@ -23,6 +25,13 @@ class Console:
         self._file.write(data)
         self._lines.feed(data)
 
+    def quote(self) -> str:
+        """The lines that led up to the report, or else the latest."""
+        return "".join(f"\n    {line.decode(errors='replace')}" for line in self._recent)
+
     def _examine(self, line: bytes) -> None:
-        if not self.report and (match := _REPORT.search(line)):
+        if self.report:
+            return
+        self._recent.append(line)
+        if match := _REPORT.search(line):
             self.report = line[match.start(1):].decode(errors="replace")

@@ -27,7 +27,8 @@ def write(path: Path, root: Root, options: Options) -> None:
         archive = cpio.Archive(file)
         for folder in ("dev", "proc", "root"):
             archive.folder(folder)
-        archive.copy("bin/sh", root.tree / "usr/bin/busybox")
+        archive.copy("bin/busybox", root.tree / "usr/bin/busybox")
+        archive.link("bin/sh", "busybox")
         archive.copy("init", CHECKOUT / "scripts/guest/init")
         archive.file("share-point", os.fsencode(root.share_point(Path.cwd())))
         for module in (kernel.unpacked(root) / "modules").iterdir():

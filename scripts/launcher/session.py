@@ -18,7 +18,7 @@ from .machine import Machine
 from .node import Node
 from .options import Options
 from .rendezvous import Rendezvous
-from .report import EXIT_FAILURE, EXIT_TIMEOUT, Failure, say, tail
+from .report import EXIT_FAILURE, EXIT_TIMEOUT, Failure, say
 from .root import Root
 
 KEPT_LOGS = 100
@@ -41,8 +41,8 @@ def _limit(seconds: float | None, failure: Callable[[], Failure]) -> Iterator[No
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _failure(node: Node, cause: str, status: int = EXIT_FAILURE, quote: int = 0) -> Failure:
-    quoted = tail(node.console.log, quote) if quote else ""
+def _failure(node: Node, cause: str, status: int = EXIT_FAILURE, quote: bool = False) -> Failure:
+    quoted = node.console.quote() if quote else ""
     return Failure(f"{node.name}: {cause}\nmink: its console log is {node.console.log}{quoted}",
                    status)
 
@@ -84,7 +84,7 @@ class Session:
             if node.trouble():
                 self._await_report(node)
                 booted = node in self._port_variables
-                raise _failure(node, str(node.trouble()), quote=0 if booted else 25)
+                raise _failure(node, str(node.trouble()), quote=not booted)
 
     def _await_report(self, node: Node) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -108,14 +108,14 @@ class Session:
     def _port_came_up(self, node: Node, status: int, output: bytearray, errors: bytearray) -> None:
         if status:
             cause = errors.decode(errors="replace").strip()
-            raise _failure(node, f"the port did not come up: {cause}", quote=15)
+            raise _failure(node, f"the port did not come up: {cause}", quote=True)
         self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
 
     def _boot_expired(self) -> Failure:
         late = [node for node in self._nodes if node not in self._port_variables] or self._nodes
         what = "bring its port up" if late[0].channel.connected else "boot"
         return _failure(late[0], f"did not {what} within {self._options.boot_timeout:g} s",
-                        quote=15)
+                        quote=True)
 
     def _command_expired(self) -> Failure:
         late = [node for node in self._nodes if node not in self._statuses] or self._nodes
