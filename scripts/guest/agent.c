@@ -148,7 +148,6 @@ static void run(uint32_t id, char *words, size_t size)
 	must(pipe2(error, O_CLOEXEC), "pipe");
 	pid = must(fork(), "fork");
 	if (!pid) {
-		dup2(must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO);
 		dup2(out[1], STDOUT_FILENO);
 		dup2(error[1], STDERR_FILENO);
 		execute(words, size);
@@ -226,6 +225,7 @@ static void reap(void)
 static void admit(void)
 {
 	static uint32_t clients;
+	/* cppcheck-suppress nullPointer ; the address is optional */
 	int fd = must(accept4(fds[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC), "accept");
 
 	add_source(fd, (struct source){ .message = QUESTION, .id = clients++ });

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from . import CHECKOUT, cpio, kernel, link, parts
-from .options import Options
 from .root import Root
 
 
@@ -15,8 +14,8 @@ def _hosts(nodes: int) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def write(path: Path, root: Root, options: Options) -> None:
-    own_modules = kernel.read_modules(root, options.modules) if options.modules else {}
+def write(path: Path, root: Root, nodes: int, module_folder: Path | None) -> None:
+    own_modules = kernel.read_modules(root, module_folder) if module_folder else {}
     modules = {name: content for stage in parts.stages(root, parts.MODULE)
                for name, content in kernel.read_modules(root, stage).items()} | own_modules
     stages = parts.stages(root, parts.TOOLS, parts.USERSPACE, parts.SELFTESTS)
@@ -39,5 +38,5 @@ def write(path: Path, root: Root, options: Options) -> None:
             archive.copy("stage", stage)
         for name, content in modules.items():
             archive.file(f"stage/usr/lib/modules/{root.release}/updates/{name}.ko", content)
-        archive.file("stage/etc/hosts", _hosts(len(options.stacks)))
+        archive.file("stage/etc/hosts", _hosts(nodes))
         archive.finish()

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The entry point: turns every way of ending into a message and an exit status."""
 
+import os
 import signal
 import sys
+from pathlib import Path
 from types import FrameType
 
-from . import env, options, root, session
+from . import env, initramfs, options, qemu, root, session
 from .report import EXIT_FAILURE, Failure, say
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -18,6 +20,11 @@ def _interrupted(number: int, _frame: FrameType | None) -> None:
     raise Failure(f"interrupted by {signal.Signals(number).name}", 128 + number)
 
 
+def _build(debian: root.Root) -> None:
+    initramfs.write(Path(os.devnull), debian, nodes=1, module_folder=None)
+    qemu.build(debian)
+
+
 def main() -> int:
     given = options.parse(sys.argv[1:])
     for number in _SIGNALS:
@@ -26,7 +33,10 @@ def main() -> int:
     try:
         if isinstance(given, options.EnvOptions):
             return env.run(root.get(), given)
-        session.run(root.get(), given)
+        if given:
+            session.run(root.get(), given)
+        else:
+            _build(root.get())
         return 0
     except Failure as failure:
         say(str(failure))

@@ -124,6 +124,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
             _add_guest_options(action)
         action.add_argument("--env", type=_variable, action="append", default=[],
                             metavar="KEY=VALUE", help="set a variable; may be repeated")
+    actions.add_parser("build", help="build whatever is missing or stale, and stop")
     return parser, actions.choices
 
 
@@ -161,7 +162,8 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
                    pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace)
 
 
-def parse(argv: list[str]) -> Options | EnvOptions:
+def parse(argv: list[str]) -> Options | EnvOptions | None:
+    """None stands for build, which has no options."""
     split = argv.index("--") if "--" in argv else len(argv)
     command = argv[split + 1:]
     top, parsers = _parsers()
@@ -170,14 +172,16 @@ def parse(argv: list[str]) -> Options | EnvOptions:
 
     if extra and extra[0].startswith("-"):
         parser.error(f"unknown option {extra[0]}")
-    if given.action == "shell":
+    if given.action in ("shell", "build"):
         if extra or command:
-            parser.error("shell takes no command: use run")
+            parser.error(f"{given.action} takes no command: use run")
     elif extra:
         parser.error(f"put -- before the command '{extra[0]}'")
     elif not command:
         parser.error("no command was given")
 
+    if given.action == "build":
+        return None
     if given.action == "env":
         return EnvOptions(command, dict(given.env), given.qemu)
     return _guest_options(parser, given, command)

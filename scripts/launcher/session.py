@@ -135,8 +135,6 @@ class Session:
                 self._rendezvous.finish(node)
 
         env = {"PATH": sandbox.PATH, "HOME": "/root", "USER": "root", "LANG": "C.UTF-8",
-               # A node's name gives its IPv4 address alone, unless IPv6 is asked for.
-               "RESOLV_MULTI": "off",
                "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._nodes)),
                **self._port_variables[node], **extra, **self._options.env}
         node.channel.run(argv, self._cwd, env,
@@ -172,7 +170,7 @@ def run(root: Root, options: Options) -> None:
     logs = cache.fresh("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}", KEPT_LOGS)
     with ExitStack() as cleanup:
         cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
-        initramfs.write(logs / "initramfs", root, options)
+        initramfs.write(logs / "initramfs", root, len(options.stacks), options.modules)
         machine = Machine(options, qemu.command(root, qemu.build(root)),
                           kernel.unpacked(root) / "vmlinux", logs / "initramfs", root.image, link,
                           logs)

@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Macros from outside the tree that cppcheck cannot parse without. */
+#define QEMU_ALIGNED(bytes)
+#define g_autofree
+#define g_auto(type) type
+#define container_of(pointer, type, member) ((type *)(pointer))

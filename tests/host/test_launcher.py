@@ -1,0 +1,226 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/mink, as docs/launcher.md describes it. On rxe, so that the model plays no part."""
+
+import json
+import os
+import pty
+import re
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+MINK = HERE.parents[1] / "scripts/mink"
+RUN = ("run", "--stack", "rxe")
+ODD = "a b,c:d=\"e' $f\\n;é\n"
+PATIENCE = 600
+
+
+def state(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def start(self, *arguments, **options):
+        defaults = {"cwd": self.folder, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                    "stderr": subprocess.PIPE, "errors": "surrogateescape"}
+        launcher = self.enterContext(subprocess.Popen([MINK, *arguments], **defaults | options))
+        self.addCleanup(launcher.terminate)
+        return launcher
+
+    def finish(self, launcher, status, cause=""):
+        output, errors = launcher.communicate(timeout=PATIENCE)
+        self.assertEqual(launcher.returncode, status, f"{output}\n{errors}")
+        self.assertIn(cause, errors)
+        self.assertNotIn("Traceback", errors)
+        return output, errors
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (value := condition()):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+        return value
+
+    def qemus(self, launcher, count):
+        def started():
+            self.assertIsNone(launcher.poll())
+            children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text()
+            pids = [int(pid) for pid in children.split()
+                    if Path(f"/proc/{pid}/comm").read_text().startswith("qemu")]
+            return len(pids) == count and pids
+
+        return self.until(started)
+
+    def module(self, name):
+        """A folder with one of our modules in it, built the way a user would."""
+        shutil.copytree(HERE / "modules", self.folder, dirs_exist_ok=True)
+        self.finish(self.start("env", "--", "sh", "-c", f'make -C "$KDIR" M="$PWD" {name}.ko'), 0)
+        return self.folder
+
+
+class Usage(Case):
+    def test_mistakes_are_named(self):
+        for line, cause in [
+            ("run --stak rxe -- true", "unknown option --stak"),
+            ("run --stack rex -- true", "unknown stack 'rex'"),
+            ("run -n 3 --stack rxe,mink -- true", "2 stacks for 3 nodes"),
+            ("run -n 0 -- true", "'0' is not a number from 1"),
+            ("run --timeout soon -- true", "'soon' is not a positive number"),
+            ("run --env KEY -- true", "'KEY' is not of the form KEY=VALUE"),
+            ("run --modules absent -- true", "'absent' is not a directory"),
+            ("run --stack vfio -- true", "not supported yet"),
+            ("run --kernel latest -- true", "not supported yet"),
+            ("run --fault drop=1 -- true", "not supported yet"),
+            ("run ls", "put -- before the command 'ls'"),
+            ("run", "no command"),
+            ("env --", "no command"),
+            ("shell -- ls", "takes no command"),
+            ("walk", "invalid choice: 'walk'"),
+        ]:
+            with self.subTest(line):
+                self.assertEqual(self.finish(self.start(*line.split()), 2, cause)[0], "")
+
+    def test_bad_files_are_named(self):
+        self.finish(self.start(*RUN, "--pcap", "absent/x", "--", "true"), 125,
+                    "cannot write the capture absent/x")
+        self.finish(self.start(*RUN, "--modules", ".", "--", "true"), 125, "no .ko file")
+        (self.folder / "x.ko").write_text("text")
+        self.finish(self.start(*RUN, "--modules", ".", "--", "true"), 125, "not a kernel module")
+
+
+class Env(Case):
+    def test_odd_text_and_status(self):
+        (self.folder / ODD).mkdir()
+        script = 'printf "%s|" "$PWD" "$KEY" "$1" > "$1"; exit 9'
+        self.finish(self.start("env", "--env", f"KEY={ODD}", "--", "sh", "-c", script, "sh", ODD,
+                               cwd=self.folder / ODD), 9)
+        self.assertEqual((self.folder / ODD / ODD).read_text(), f"{self.folder}/{ODD}|{ODD}|{ODD}|")
+
+    def test_missing_command(self):
+        self.finish(self.start("env", "--", "no-such"), 127, "no-such: not found")
+
+    def test_folder_that_would_hide_the_system(self):
+        output, _ = self.finish(self.start("env", "--", "sh", "-c", "pwd; ls -d share", cwd="/usr"),
+                                0)
+        self.assertEqual(output, "/mnt\nshare\n")
+
+
+class Run(Case):
+    def test_odd_text_in_overlapping_runs(self):
+        script = r"""
+            printf '%s|' "$PWD" "$KEY" "$@"; printf '\377'; echo aside > /dev/stderr
+            echo shared > "$1"; sleep 1000 &
+            touch "$0"; until [ -e first ] && [ -e second ]; do sleep 0.1; done"""
+        cwd = self.folder / ODD
+        cwd.mkdir()
+        launchers = [self.start(*RUN, "--cpus", "1", "--env", f"KEY={ODD}", "--pcap", ODD + name,
+                                "--qmp", f"qmp{ODD}{name}", "--", "sh", "-c",
+                                script, name, ODD, "", "--", cwd=cwd)
+                     for name in ("first", "second")]
+        for launcher in launchers:
+            output, _ = self.finish(launcher, 0, "\naside\n")
+            self.assertEqual(output, f"{cwd}|{ODD}|{ODD}||--|\udcff")
+        self.assertEqual((cwd / ODD).read_text(), "shared\n")
+        self.assertGreater((cwd / f"{ODD}first").stat().st_size, 24)
+
+    def test_two_nodes(self):
+        shutil.copy(HERE / "two-nodes.sh", self.folder)
+        launcher = self.start(*RUN, "-n", "2", "--", "./two-nodes.sh")
+        output, _ = self.finish(launcher, 0, "node0 ended without reaching 'never'")
+        self.assertEqual(sorted(output.splitlines()),
+                         [f"node{rank}: node{rank} is {rank} of 2" for rank in range(2)])
+
+    def test_first_failure_stops_the_rest(self):
+        launcher = self.start(*RUN, "-n", "2", "--", "sh", "-c",
+                              '[ "$MINK_RANK" = 0 ] && exec sleep 1000; seq 50000; exit 7')
+        qemus = self.qemus(launcher, 2)
+        output, _ = self.finish(launcher, 7, "node1: the command exited with status 7")
+        self.assertEqual(output, "".join(f"node1: {n + 1}\n" for n in range(50000)))
+        self.assertFalse(any(map(state, qemus)))
+
+    def test_missing_command(self):
+        self.finish(self.start(*RUN, "--", "no-such"), 127, "no-such: command not found")
+
+    def test_time_out_while_nobody_reads(self):
+        launcher = self.start(*RUN, "--timeout", "1", "--", "yes")
+        qemus = self.qemus(launcher, 1)
+        launcher.wait(PATIENCE)
+        output, _ = self.finish(launcher, 124, "timed out after 1 s")
+        self.assertTrue(output.startswith("y\n"))
+        self.assertFalse(any(map(state, qemus)))
+
+    def test_signals_leave_no_process(self):
+        for number, status in ((signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)):
+            with self.subTest(number):
+                launcher = self.start(*RUN, "-n", "2", "--", "sleep", "1000")
+                qemus = self.qemus(launcher, 2)
+                launcher.send_signal(number)
+                self.finish(launcher, status)
+                if number == signal.SIGKILL:
+                    self.until(lambda: all(state(pid) in (None, "Z") for pid in qemus))
+                else:
+                    self.assertFalse(any(map(state, qemus)))
+
+    def test_kernel_warning(self):
+        launcher = self.start(*RUN, "--modules", self.module("dummy"), "--", "modprobe", "dummy")
+        _, errors = self.finish(launcher, 125, "the kernel reported: WARNING:")
+        log = Path(re.search("console log is (.*)", errors)[1]).read_text()
+        self.assertRegex(log, r"(?s)mink_warn_init.*end trace")
+
+    def test_guest_that_never_boots(self):
+        launcher = self.start(*RUN, "--modules", self.module("virtio_blk"), "--", "true",
+                              env=os.environ | {"MINK_BOOT_TIMEOUT": "10"})
+        self.finish(launcher, 125, "node0: did not boot within 10 s")
+
+    def test_qemu_that_dies_or_is_suspended(self):
+        for number, cause in ((signal.SIGKILL, "died of signal 9"), (signal.SIGSTOP, "stopped")):
+            with self.subTest(number):
+                launcher = self.start(*RUN, "--", "sleep", "1000")
+                (qemu,) = self.qemus(launcher, 1)
+                os.kill(qemu, number)
+                self.finish(launcher, 125, cause)
+                self.assertIsNone(state(qemu))
+
+    def test_guest_stopped_through_qmp(self):
+        launcher = self.start(*RUN, "--qmp", "qmp", "--", "sh", "-c", "echo; exec sleep 1000")
+        launcher.stdout.readline()
+        with socket.socket(socket.AF_UNIX) as qmp:
+            qmp.connect(str(self.folder / "qmp/node0.qmp"))
+            for command in ("qmp_capabilities", "stop"):
+                qmp.sendall(json.dumps({"execute": command}).encode())
+            self.finish(launcher, 125, "QEMU stopped the guest")
+
+
+class Shell(Case):
+    def test_terminal(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        self.addCleanup(os.close, theirs)
+
+        def exchange(typed, expected):
+            os.write(ours, typed)
+            seen = b""
+            while expected not in seen:
+                self.assertTrue(select.select([ours], [], [], PATIENCE)[0], seen)
+                seen += os.read(ours, 4096)
+
+        launcher = self.start("shell", "--stack", "rxe,rxe", stdin=theirs, stdout=theirs)
+        exchange(b"", b"root@node0")
+        exchange(b"sh -c 'echo $((6 * 7))th; exec sleep 1000'\r", b"42th")
+        exchange(b"\x03", b"root@node0")
+        exchange(b"\x1d", b"root@node1")
+        os.write(ours, b"exit $((4 + MINK_RANK))\r")
+        self.finish(launcher, 5)
