@@ -68,6 +68,7 @@ enum mink_ppcnt_layout {
 	MINK_PPCNT_LOCAL_PORT = MINK_FIELD(0x00, 23, 16),
 	MINK_PPCNT_GROUP = MINK_FIELD(0x00, 5, 0),
 	MINK_PPCNT_CLEAR = MINK_FIELD(0x04, 31, 31),
+	MINK_PPCNT_PRIO_TC = MINK_FIELD(0x04, 4, 0),
 	MINK_PPCNT_COUNTERS = MINK_REGION(0x08),
 	MINK_PPCNT_BYTES = 0x100,
 };
@@ -75,6 +76,10 @@ enum mink_ppcnt_layout {
 enum mink_ppcnt_group {
 	MINK_PPCNT_GROUP_IEEE_802_3 = 0,
 	MINK_PPCNT_GROUP_RFC_2863 = 1,
+	MINK_PPCNT_GROUP_RFC_2819 = 2,
+	MINK_PPCNT_GROUP_PRIORITY = 0x10,
+	MINK_PPCNT_GROUP_PHYSICAL = 0x12,
+	MINK_PPCNT_GROUP_INFINIBAND = 0x20,
 };
 
 /* These and the next have 64 bits each. */
@@ -93,6 +98,17 @@ enum mink_ieee_layout {
 enum mink_rfc2863_layout {
 	MINK_RFC2863_RX_DISCARDS = MINK_REGION(0x10),
 	MINK_RFC2863_TX_DISCARDS = MINK_REGION(0x38),
+};
+
+enum mink_rfc2819_layout {
+	MINK_RFC2819_BY_SIZE = MINK_REGION(0x58), /* ten classes of received frames */
+};
+
+enum mink_priority_layout {
+	MINK_PRIORITY_RX_OCTETS = MINK_REGION(0x00),
+	MINK_PRIORITY_RX_FRAMES = MINK_REGION(0x20),
+	MINK_PRIORITY_TX_OCTETS = MINK_REGION(0x28),
+	MINK_PRIORITY_TX_FRAMES = MINK_REGION(0x48),
 };
 
 #endif

@@ -141,7 +141,7 @@ struct mink_cqe {
 	__be32 rss_hash;
 	__u8 rss_type;
 	__u8 reserved1[3];
-	__be16 checksum; /* ones' complement sum of what follows the Ethernet header */
+	__be16 checksum; /* ones' complement sum of the IP packet: no tag, no padding */
 	__be16 slid;
 	__be32 flags_rqpn;
 	__u8 checks;

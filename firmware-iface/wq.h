@@ -31,7 +31,7 @@ enum mink_wq_type {
 enum mink_wq_layout {
 	MINK_WQ_TYPE = MINK_FIELD(0x00, 31, 28),
 	MINK_WQ_SIGNATURE = MINK_FIELD(0x00, 27, 27),
-	MINK_WQ_PAGE_OFFSET = MINK_FIELD(0x04, 20, 16), /* in 32nds of a page */
+	MINK_WQ_PAGE_OFFSET = MINK_FIELD(0x04, 20, 16), /* in 64ths of a page */
 	MINK_WQ_LWM = MINK_FIELD(0x04, 15, 0),
 	MINK_WQ_PD = MINK_FIELD(0x08, 23, 0),
 	MINK_WQ_UAR_PAGE = MINK_FIELD(0x0c, 23, 0),
@@ -120,6 +120,7 @@ enum mink_hash_field {
 	MINK_HASH_SEL_L4_DPORT = 1 << 3,
 };
 
+/* Bits of self_lb_block. Despite the name, each admits frames from the TIR's own domain. */
 enum mink_self_lb {
 	MINK_SELF_LB_BLOCK_UNICAST = 1,
 	MINK_SELF_LB_BLOCK_MULTICAST = 2,
