@@ -37,7 +37,8 @@ if [ -d "$model/../tests/qtest" ]; then
 	sources=$(cd "$new/qtest" && printf "'%s', " *.c)
 	cat > "$new/qtest/meson.build" <<END
 executable('mink-qtest', files($sources),
-           include_directories: mink_inc, dependencies: [qemuutil, qos])
+           include_directories: [mink_inc, include_directories('..')],
+           dependencies: [qemuutil, qos])
 END
 fi
 

@@ -3,8 +3,10 @@
  * -netdev mink-link: one port of a learning Ethernet switch that has no process of its own.
  *
  * Every ordered pair of ports has a ring in one memfd, and every port has an
- * eventfd. A sender picks the ring itself; the receiver's main loop hands the
- * frames to its NIC where they lie.
+ * eventfd. A sender picks the ring itself; a thread of the receiver hands the
+ * frames to its NIC where they lie. That thread sleeps on the eventfd alone,
+ * because a turn of the main loop costs more than all the rest of a frame's
+ * way. It works under the BQL, which guards all of struct port.
  *
  * Wake-ups go through defer_call(). A NIC that sends a burst between
  * defer_call_begin() and defer_call_end() wakes the receiver once, and each
@@ -19,6 +21,7 @@
 #include "qemu/error-report.h"
 #include "qemu/event_notifier.h"
 #include "qemu/main-loop.h"
+#include "qemu/rcu.h"
 #include "qemu/timer.h"
 
 #include "capture.h"
@@ -27,7 +30,7 @@
 #include "trace.h"
 
 #define MAX_PORTS 32
-/* Frames taken from one ring before the other rings and the main loop get a turn. */
+/* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
 #define BATCH 64
 /* How long a full ring may stand still before its frames are dropped. */
 #define STALL_MS 2000
@@ -45,7 +48,9 @@ struct peer {
 	EventNotifier wake;
 	struct ring_end tx;
 	struct ring_end rx;
+	/* Whether it has let a full ring stand still, and the ring's tail at the time. */
 	bool stalled;
+	uint32_t stalled_tail;
 };
 
 struct port {
@@ -64,6 +69,8 @@ struct port {
 	/* Our NIC has refused a frame, which the net layer keeps for it. */
 	bool nic_busy;
 	unsigned int next_ring;
+	QemuThread thread;
+	bool closing;
 };
 
 static struct port *to_port(NetClientState *nc)
@@ -75,7 +82,7 @@ static void mink_link_wake(void *opaque)
 {
 	struct peer *peer = opaque;
 
-	/* The ring's head before the look at the flag; pairs with try_to_sleep(). */
+	/* The ring's head before the look at the flag; pairs with may_sleep(). */
 	smp_mb();
 	if (!qatomic_read(&peer->inbox->awake) && !qatomic_xchg(&peer->inbox->awake, 1))
 		event_notifier_set(&peer->wake);
@@ -87,14 +94,16 @@ static void send_or_drop(struct peer *peer, const struct iovec *iov, int count, 
 		trace_mink_link_drop(peer->index, size);
 		return;
 	}
-	peer->stalled = false;
 	ring_push(&peer->tx, iov, count, size);
 	defer_call(mink_link_wake, peer);
 }
 
 static bool push_back(struct port *port, struct peer *peer, size_t size)
 {
-	if (peer->stalled || ring_has_room(&peer->tx, size) || ring_request_room(&peer->tx, size))
+	bool has_room = ring_has_room(&peer->tx, size);
+
+	peer->stalled = peer->stalled && peer->tx.other == peer->stalled_tail;
+	if (has_room || peer->stalled || ring_request_room(&peer->tx, size))
 		return false;
 
 	trace_mink_link_push_back(peer->index);
@@ -149,6 +158,7 @@ static void mink_link_stall(void *opaque)
 	if (!ring_moved(&port->awaited->tx)) {
 		trace_mink_link_stalled(port->awaited->index);
 		port->awaited->stalled = true;
+		port->awaited->stalled_tail = port->awaited->tx.other;
 	}
 	resume_sending(port);
 }
@@ -207,22 +217,20 @@ static bool has_work(struct port *port)
 	return false;
 }
 
-static void try_to_sleep(struct port *port)
+static bool may_sleep(struct port *port)
 {
-	event_notifier_test_and_clear(&port->self->wake);
+	if (has_work(port))
+		return false;
 	/* The flag before the look at the rings; pairs with mink_link_wake(). */
 	qatomic_set_mb(&port->self->inbox->awake, port->nic_busy);
-	if (has_work(port)) {
-		qatomic_set(&port->self->inbox->awake, 1);
-		event_notifier_set(&port->self->wake);
-	}
+	if (!has_work(port))
+		return true;
+	qatomic_set(&port->self->inbox->awake, 1);
+	return false;
 }
 
-static void mink_link_poll(void *opaque)
+static void do_work(struct port *port)
 {
-	struct port *port = opaque;
-
-	defer_call_begin();
 	if (port->awaited && ring_moved(&port->awaited->tx))
 		resume_sending(port);
 	/* Go on after the ring that filled the NIC, so that no sender starves. */
@@ -233,11 +241,30 @@ static void mink_link_poll(void *opaque)
 		if (peer != port->self)
 			receive_batch(port, peer);
 	}
-	defer_call_end();
+}
 
-	/* While the eventfd stays readable, the main loop comes back without a wake-up. */
-	if (!has_work(port))
-		try_to_sleep(port);
+static void *mink_link_thread(void *opaque)
+{
+	struct port *port = opaque;
+
+	rcu_register_thread();
+	bql_lock();
+	while (!port->closing) {
+		bool idle;
+
+		defer_call_begin();
+		do_work(port);
+		defer_call_end();
+		idle = may_sleep(port);
+
+		bql_unlock();
+		if (idle)
+			event_notifier_test_and_clear(&port->self->wake);
+		bql_lock();
+	}
+	bql_unlock();
+	rcu_unregister_thread();
+	return NULL;
 }
 
 static void mink_link_cleanup(NetClientState *nc)
@@ -245,8 +272,12 @@ static void mink_link_cleanup(NetClientState *nc)
 	struct port *port = to_port(nc);
 
 	if (port->inboxes) {
+		port->closing = true;
+		event_notifier_set(&port->self->wake);
+		bql_unlock();
+		qemu_thread_join(&port->thread);
+		bql_lock();
 		qemu_purge_queued_packets(nc);
-		qemu_set_fd_handler(event_notifier_get_fd(&port->self->wake), NULL, NULL, NULL);
 		timer_del(&port->stall_timer);
 		munmap(port->inboxes, port->count * sizeof(struct inbox));
 	}
@@ -292,7 +323,8 @@ static bool take_eventfds(struct port *port, const NetdevMinkLinkOptions *option
 
 		if (fd < 0)
 			return false;
-		g_unix_set_fd_nonblocking(fd, true, NULL);
+		/* The port's thread sleeps in read(). */
+		g_unix_set_fd_nonblocking(fd, false, NULL);
 		event_notifier_init_fd(&port->peers[port->count].wake, fd);
 	}
 	port->self = &port->peers[options->port];
@@ -345,7 +377,8 @@ int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, 
 		peer->rx.ring = &port->inboxes[options->port].from[i];
 	}
 	timer_init_ms(&port->stall_timer, QEMU_CLOCK_REALTIME, mink_link_stall, port);
-	qemu_set_fd_handler(event_notifier_get_fd(&port->self->wake), mink_link_poll, NULL, port);
+	qemu_thread_create(&port->thread, "mink-link", mink_link_thread, port,
+			   QEMU_THREAD_JOINABLE);
 	qemu_set_info_str(&port->nc, "port %u of %u", options->port, port->count);
 	return 0;
 }

@@ -10,16 +10,22 @@ import fcntl
 import hashlib
 import os
 import shutil
+import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .report import say
+from .report import Failure, say
 
 
 def home() -> Path:
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("MINK_CACHE") or base / "mink").resolve()
+    path = Path(os.environ.get("MINK_CACHE") or base / "mink").resolve()
+    if set(str(path)) & set(":;$"):
+        raise Failure(f"the dynamic loader cannot search {path}: "
+                      "set MINK_CACHE to a path without ':', ';' or '$'")
+    return path
 
 
 def digest(*inputs: object) -> str:
@@ -92,9 +98,16 @@ def entry(kind: str, key: str, fill: Callable[[Path, Path], None], keep: int = 8
     return path
 
 
-def fresh(kind: str, key: str, keep: int) -> Path:
-    """A new directory, which outlives the launcher until newer ones push it out."""
-    path = _claim(kind, key)
-    path.mkdir(mode=0o700)
-    _prune(path.parent, keep)
+def run_folder(keep: int) -> Path:
+    """A new directory for logs, which outlives the launcher until newer ones push it out."""
+    runs = home() / "runs"
+    runs.mkdir(parents=True, exist_ok=True)
+    for old in sorted(runs.glob("*/"), reverse=True)[keep:]:
+        with suppress(BlockingIOError, FileNotFoundError), ExitStack() as cleanup:
+            lock = os.open(old, os.O_RDONLY)
+            cleanup.callback(os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(old)
+    path = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-", time.gmtime()), dir=runs))
+    fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
     return path

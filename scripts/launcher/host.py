@@ -45,4 +45,4 @@ def step(what: str, command: Command, log: Path) -> None:
             os.killpg(child.pid, signal.SIGTERM)
             child.wait()
     if child.returncode:
-        raise Failure(f"failed while {what}:{tail(log, 60)}\nThe whole log is {log}")
+        raise Failure(f"failed while {what}:{tail(log, 40)}\nThe whole log is {log}")

@@ -24,4 +24,4 @@ def say(message: str) -> None:
 def tail(log: Path, lines: int) -> str:
     """The last lines of a log, indented for quoting."""
     text = log.read_text(errors="replace").splitlines()
-    return "".join(f"\n    {line}" for line in text[-lines:])
+    return "".join(f"\n    {line[:300]}" for line in text[-lines:])

@@ -167,7 +167,7 @@ class Session:
 
 def run(root: Root, options: Options) -> None:
     link = Link(len(options.stacks), options.pcap)
-    logs = cache.fresh("runs", f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}", KEPT_LOGS)
+    logs = cache.run_folder(KEPT_LOGS)
     with ExitStack() as cleanup:
         cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
         initramfs.write(logs / "initramfs", root, len(options.stacks), options.modules)

@@ -130,6 +130,7 @@ class Switch(unittest.TestCase):
     def test_port_that_stands_still_is_passed_over_until_it_returns(self):
         ports = self.connect(3)
         ports[1].qemu.send_signal(signal.SIGSTOP)
+        ports[2].socket.settimeout(10)
         self.pool.submit(ports[0].send, *burst(1, 0, 4 * RING_SIZE), frame(mac(2), 0))
         self.assertEqual(ports[2].receive(), frame(mac(2), 0))
 
