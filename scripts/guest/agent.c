@@ -225,7 +225,6 @@ static void reap(void)
 static void admit(void)
 {
 	static uint32_t clients;
-	/* cppcheck-suppress nullPointer ; the address is optional */
 	int fd = must(accept4(fds[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC), "accept");
 
 	add_source(fd, (struct source){ .message = QUESTION, .id = clients++ });
