@@ -4,3 +4,5 @@
 #define g_autofree
 #define g_auto(type) type
 #define container_of(pointer, type, member) ((type *)(pointer))
+#define LIST_HEAD(name, type) struct name
+#define TAILQ_HEAD(name, type) struct name
