@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Page lists of queues. */
+#include "core/buffer.h"
+
+int mink_buffer_init(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_buffer *buffer,
+		     struct mink_buffer_spec spec)
+{
+	u8 log_page = MINK_LOG_PAGE + spec.log_page_size;
+	u64 start = (u64)spec.page_offset << (log_page - 6);
+	u64 count = spec.bytes ? DIV_ROUND_UP(start + spec.bytes, 1ULL << log_page) : 0;
+	u64 *pages;
+
+	if (spec.pas - cmd->in + count * 8 > cmd->in_len)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   "page list too short for the queue");
+	for (u64 i = 0; i < count; i++)
+		if (mink_load64(spec.pas + i * 8) % MINK_PAGE)
+			return mink_bad_param(cmd, "unaligned queue page");
+
+	pages = mink_list_alloc(dev, count * sizeof(*pages));
+	if (!pages)
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for a page list");
+	for (u64 i = 0; i < count; i++)
+		pages[i] = mink_load64(spec.pas + i * 8);
+
+	*buffer = (struct mink_buffer){ pages, count, log_page, start };
+	return MINK_STATUS_OK;
+}
+
+void mink_buffer_release(struct mink_dev *dev, struct mink_buffer *buffer)
+{
+	mink_list_free(dev, buffer->pages, buffer->count * sizeof(*buffer->pages));
+}
+
+bool mink_buffer_read(struct mink_dev *dev, const struct mink_buffer *buffer, u64 offset, void *to,
+		      u32 len)
+{
+	for (u32 done = 0, piece; done < len; done += piece) {
+		u64 addr = mink_buffer_addr(buffer, offset + done);
+
+		piece = mink_min(len - done, MINK_PAGE - addr % MINK_PAGE);
+		if (!mink_dma_read(dev, addr, (u8 *)to + done, piece))
+			return false;
+	}
+	return true;
+}

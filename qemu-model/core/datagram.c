@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What is particular to UD QPs and QP1. */
+#include "core/qp.h"
+
+#define GRH_BYTES 40
+
+void mink_datagram_route(const struct mink_wqe_av *av, struct mink_route *route)
+{
+	u32 gid_flow = __be32_to_cpu(av->gid_flow);
+
+	*route = (struct mink_route){
+		.sgid_index = gid_flow >> 20,
+		.tclass = av->tclass,
+		.hop_limit = av->hop_limit,
+		.priority = av->rate_sl >> 1 & 7,
+		.udp_sport = __be16_to_cpu(av->udp_sport),
+		.flow_label = gid_flow & 0xfffff,
+	};
+	memcpy(route->dmac, av->rmac, sizeof(route->dmac));
+	memcpy(route->dgid, av->rgid, sizeof(route->dgid));
+}
+
+/* The IP header takes the place of a GRH. An IPv4 one goes at the end. */
+static u8 scatter(struct mink_dev *dev, const struct mink_target *target, struct mink_sgl sgl,
+		  const struct mink_headers *h, const struct mink_packet *packet)
+{
+	u32 ip_len = h->l4 - h->l3;
+	u8 grh[GRH_BYTES] = {};
+	u8 syndrome;
+
+	memcpy(grh + sizeof(grh) - ip_len, h->frame + h->l3, ip_len);
+	syndrome = mink_sgl_scatter(dev, &target->rq->actor, sgl, 0, grh, sizeof(grh));
+	if (syndrome)
+		return syndrome;
+	return mink_sgl_scatter(dev, &target->rq->actor, sgl, sizeof(grh), packet->payload,
+				packet->payload_len);
+}
+
+static struct mink_cqe datagram_cqe(const struct mink_qp *qp, const struct mink_headers *h,
+				    const struct mink_packet *packet)
+{
+	struct mink_cqe cqe = mink_receive_cqe(packet, GRH_BYTES + packet->payload_len);
+	u32 version = h->ip_version == 4 ? MINK_CQE_SRC_IPV4 : MINK_CQE_SRC_IPV6;
+
+	cqe.flags_rqpn = __cpu_to_be32(MINK_CQE_SRC_GRH | version | packet->sqpn);
+	if (h->tag_type) {
+		cqe.headers = MINK_CQE_HDR_VLAN;
+		cqe.vlan = __cpu_to_be16(h->tci);
+	}
+	if (qp->service == MINK_QP_ST_QP1 && !(packet->flags & MINK_HAS_IMM))
+		cqe.imm = __cpu_to_be32(MINK_DEFAULT_PKEY);
+	return cqe;
+}
+
+const char *mink_datagram_receive(struct mink_dev *dev, struct mink_qp *qp,
+				  const struct mink_headers *h, const struct mink_packet *packet)
+{
+	struct mink_target target;
+	struct mink_receive wqe;
+	struct mink_cqe cqe;
+	u8 syndrome;
+
+	if (!packet->flags || packet->payload_len > mink_qp_mtu(qp))
+		return "malformed datagram";
+	if (packet->qkey != mink_get(qp->ctx, MINK_QPC_Q_KEY)) {
+		dev->port.qkey_violations += dev->port.qkey_violations < UINT16_MAX;
+		return "wrong Q_Key";
+	}
+	mink_target_find(dev, qp, 0, &target);
+	if (!mink_target_receive(dev, qp, &target, &wqe)) {
+		mink_qp_count(dev, qp, MINK_Q_COUNTER_OUT_OF_BUFFER);
+		return "no receive WQE for a datagram";
+	}
+
+	syndrome = scatter(dev, &target, wqe.sgl, h, packet);
+	cqe = syndrome ? mink_receive_error(syndrome) : datagram_cqe(qp, h, packet);
+	mink_target_complete(dev, qp, &target, &cqe);
+	if (syndrome)
+		mink_qp_fail(dev, qp);
+	return NULL;
+}

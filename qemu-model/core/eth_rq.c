@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Ethernet receive queues. */
+#include "core/eq.h"
+#include "core/eth.h"
+
+#define TCP_ACK 0x10
+
+static u8 describe_l4(const struct mink_headers *h)
+{
+	const u8 *l4 = h->frame + h->l4;
+
+	if (h->protocol == MINK_PROTO_UDP)
+		return MINK_CQE_HDR_UDP;
+	if (!(l4[MINK_TCP_FLAGS] & TCP_ACK))
+		return MINK_CQE_HDR_TCP;
+	return h->l4 + (l4[MINK_TCP_OFFSET] >> 4) * 4 < h->end ? MINK_CQE_HDR_TCP_ACK_DATA :
+								 MINK_CQE_HDR_TCP_ACK;
+}
+
+static bool l4_is_good(const struct mink_headers *h)
+{
+	if (h->protocol == MINK_PROTO_UDP && h->ip_version == 4 &&
+	    !mink_load16(h->frame + h->l4 + MINK_UDP_CHECKSUM))
+		return true;
+	return mink_l4_sum(h) == 0xffff;
+}
+
+static void describe(const struct mink_headers *h, struct mink_cqe *cqe)
+{
+	const u8 *ip = h->frame + h->l3;
+
+	cqe->checks = MINK_CQE_L2_OK;
+	if (!h->ip_version)
+		return;
+	cqe->headers |= h->ip_version == 4 ? MINK_CQE_HDR_IPV4 : MINK_CQE_HDR_IPV6;
+	cqe->checksum = __cpu_to_be16(mink_sum(ip, h->end - h->l3, 0));
+	if (!h->truncated && (h->ip_version == 6 || mink_ipv4_sum(ip) == 0xffff))
+		cqe->checks |= MINK_CQE_L3_OK;
+	if (!h->l4)
+		return;
+	cqe->headers |= describe_l4(h);
+	if (l4_is_good(h))
+		cqe->checks |= MINK_CQE_L4_OK;
+}
+
+static u8 scatter(struct mink_dev *dev, const struct mink_eth_rq *rq, struct mink_sgl sgl,
+		  const struct mink_headers *h, struct mink_cqe *cqe)
+{
+	bool strip = h->tag_type == MINK_ETHERTYPE_CVLAN && !rq->keeps_vlan;
+	u32 before = strip ? MINK_ETHERTYPE_AT : 0;
+	u32 after = strip ? MINK_ETHERTYPE_AT + MINK_VLAN_TAG : 0;
+	u8 syndrome = mink_sgl_scatter(dev, &rq->rq.actor, sgl, 0, h->frame, before);
+
+	if (strip) {
+		cqe->headers |= MINK_CQE_HDR_VLAN;
+		cqe->vlan = __cpu_to_be16(h->tci);
+	}
+	cqe->byte_count = __cpu_to_be32(before + h->len - after);
+	if (syndrome)
+		return syndrome;
+	return mink_sgl_scatter(dev, &rq->rq.actor, sgl, before, h->frame + after, h->len - after);
+}
+
+static void fail(struct mink_dev *dev, struct mink_eth_rq *rq)
+{
+	rq->state = MINK_WQ_STATE_ERR;
+	mink_task_wake(dev, &rq->task);
+}
+
+void mink_eth_receive(struct mink_dev *dev, struct mink_eth_rq *rq, const struct mink_headers *h,
+		      u32 flow_tag, struct mink_cqe *cqe)
+{
+	struct mink_sink sink = rq->sink;
+	struct mink_receive wqe;
+	u8 syndrome;
+
+	if (rq->state != MINK_WQ_STATE_RDY) {
+		mink_drop(dev, "RQ is not ready", rq->obj.id);
+		return;
+	}
+	if (!mink_rq_take(dev, &rq->rq, &wqe)) {
+		mink_count(dev, rq->counter_set, MINK_Q_COUNTER_OUT_OF_BUFFER);
+		mink_drop(dev, "no receive WQE for a frame", rq->obj.id);
+		return;
+	}
+
+	cqe->op_own = MINK_CQE_RESP_SEND << 4;
+	describe(h, cqe);
+	syndrome = scatter(dev, rq, wqe.sgl, h, cqe);
+	if (syndrome) {
+		*cqe = mink_receive_error(syndrome);
+		fail(dev, rq);
+	} else if (dev->fw.cqe_version) {
+		sink.number = flow_tag; /* user_index names the queue, which frees this field */
+	}
+	if (!mink_rq_complete(dev, &sink, 0, wqe.index, cqe)) {
+		mink_queue_event(dev, MINK_EVENT_WQ_CATAS_ERROR, &rq->obj);
+		fail(dev, rq);
+	}
+}
+
+static enum mink_step mink_eth_rq_flush_step(struct mink_dev *dev, struct mink_task *task)
+{
+	struct mink_eth_rq *rq = container_of(task, struct mink_eth_rq, task);
+	struct mink_cqe cqe = mink_receive_error(MINK_SYNDROME_WR_FLUSH_ERR);
+	struct mink_receive wqe;
+
+	if (rq->state != MINK_WQ_STATE_ERR || !rq->flushes || !mink_rq_take(dev, &rq->rq, &wqe))
+		return MINK_STEP_IDLE;
+	return mink_rq_complete(dev, &rq->sink, 0, wqe.index, &cqe) ? MINK_STEP_AGAIN :
+								      MINK_STEP_IDLE;
+}
+
+int mink_create_rq(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	const u8 *rqc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
+	struct mink_eth_rq *rq = cmd->obj;
+
+	if (mink_get(rqc, MINK_RQC_STATE) != MINK_WQ_STATE_RST)
+		return mink_bad_param(cmd, "an RQ starts in reset");
+	if (mink_get(rqc, MINK_RQC_MEM_RQ_TYPE) || mink_get(rqc, MINK_RQC_SCATTER_FCS))
+		return mink_bad_param(cmd, "kind of RQ that the device does not advertise");
+
+	rq->flushes = mink_get(rqc, MINK_RQC_FLUSH_IN_ERROR_EN);
+	rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
+	rq->counter_set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
+	rq->task = (struct mink_task){ .step = mink_eth_rq_flush_step, .lane = MINK_LANE_REQUESTS };
+	rq->rq.actor.rlky = mink_get(rqc, MINK_RQC_RLKY);
+	rq->sink = (struct mink_sink){
+		.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(rqc, MINK_RQC_CQN)),
+		.number = rq->obj.id,
+		.user_index = mink_get(rqc, MINK_RQC_USER_INDEX),
+	};
+	if (!rq->sink.cq)
+		return mink_bad_resource(cmd, "no such CQ");
+	return mink_rq_init(dev, cmd, &rq->rq, mink_at(rqc, MINK_RQC_WQ));
+}
+
+int mink_modify_rq(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	const u8 *rqc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
+	u64 select = mink_get(cmd->in, MINK_WQ_CMD_SELECT);
+	struct mink_eth_rq *rq = cmd->obj;
+	int status = mink_wq_check_transition(cmd, rq->state, mink_get(rqc, MINK_RQC_STATE));
+
+	if (status)
+		return status;
+	if (select & ~(u64)(MINK_SELECT_RQ_VSD | MINK_SELECT_RQ_COUNTER_SET))
+		return mink_bad_param(cmd, "RQ field that cannot be changed");
+
+	if (select & MINK_SELECT_RQ_VSD)
+		rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
+	if (select & MINK_SELECT_RQ_COUNTER_SET)
+		rq->counter_set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
+	rq->state = mink_get(rqc, MINK_RQC_STATE);
+	if (rq->state == MINK_WQ_STATE_RST)
+		rq->rq.posted = rq->rq.taken = rq->rq.next = 0;
+	mink_task_wake(dev, &rq->task);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_rq(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	u8 *rqc = mink_at(cmd->out, MINK_WQ_CMD_CONTEXT);
+	const struct mink_eth_rq *rq = cmd->obj;
+
+	mink_set(rqc, MINK_RQC_STATE, rq->state);
+	mink_set(rqc, MINK_RQC_VSD, rq->keeps_vlan);
+	mink_set(rqc, MINK_RQC_CQN, rq->sink.cq->obj.id);
+	mink_set(rqc, MINK_RQC_USER_INDEX, rq->sink.user_index);
+	mink_set(rqc, MINK_RQC_COUNTER_SET_ID, rq->counter_set);
+	mink_rq_query(&rq->rq, mink_at(rqc, MINK_RQC_WQ));
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_eth_rq(struct mink_dev *dev, void *obj)
+{
+	struct mink_eth_rq *rq = obj;
+
+	mink_task_cancel(&rq->task);
+	mink_rq_release(dev, &rq->rq);
+	mink_put(rq->sink.cq);
+}
+
+const struct mink_class mink_eth_rq_class = { sizeof(struct mink_eth_rq), mink_release_eth_rq };

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The model's core, as its host sees it.
+ *
+ * The core has no thread and no lock: the host makes one call at a time. The
+ * only calls it may make from inside a callback are mink_receive(),
+ * mink_link_ready() and mink_run() from send(), and any from interrupt().
+ */
+#ifndef MINK_CORE_MINK_H
+#define MINK_CORE_MINK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MINK_BAR_BYTES (32U << 20)
+#define MINK_VECTORS 64
+#define MINK_NEVER UINT64_MAX
+
+struct mink_dev;
+
+struct mink_host_ops {
+	/* Both return false for anything but memory, and take effect in the order of the calls. */
+	bool (*dma_read)(void *host, uint64_t addr, void *buf, size_t len);
+	bool (*dma_write)(void *host, uint64_t addr, const void *buf, size_t len);
+	void (*interrupt)(void *host, unsigned int vector);
+	/* Always takes the frame. False asks for a pause, until mink_link_ready(). */
+	bool (*send)(void *host, const void *frame, size_t len);
+	/* Nanoseconds. */
+	uint64_t (*now)(void *host);
+	/* Call mink_run() at `deadline`, which may have passed. Replaces the last request. */
+	void (*set_timer)(void *host, uint64_t deadline);
+
+	void (*trace_command)(void *host, const char *opcode, const char *status, uint32_t object);
+	void (*trace_guest_error)(void *host, const char *what, uint64_t detail);
+	void (*trace_drop)(void *host, const char *why, uint64_t detail);
+};
+
+struct mink_config {
+	uint8_t mac[6];
+	uint32_t speed; /* Gb/s */
+	uint32_t lanes;
+	bool blueflame;
+};
+
+/* `objects` and `pages` are what the device holds now; the rest count from its creation. */
+/* clang-format off */
+#define MINK_STATS(X) \
+	X(objects) \
+	X(pages) \
+	X(leaked_objects) \
+	X(leaked_pages) \
+	X(commands) \
+	X(guest_errors) \
+	X(dropped_frames) \
+	X(icrc_errors) \
+	X(link_pauses) \
+	X(retransmitted_packets) \
+	X(roce_rx_packets) \
+	X(roce_rx_bytes) \
+	X(roce_tx_packets) \
+	X(roce_tx_bytes)
+/* clang-format on */
+
+#define MINK_DEFINE_STAT(name) uint64_t name;
+struct mink_stats {
+	MINK_STATS(MINK_DEFINE_STAT)
+};
+
+bool mink_link_mode_exists(uint32_t speed, uint32_t lanes);
+
+/* The link mode must exist. Returns NULL without memory. */
+struct mink_dev *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
+			     void *host);
+void mink_destroy(struct mink_dev *dev);
+void mink_reset(struct mink_dev *dev);
+
+/* Values are those of a big-endian access of `size` bytes. */
+uint64_t mink_bar_read(struct mink_dev *dev, uint32_t offset, unsigned int size);
+void mink_bar_write(struct mink_dev *dev, uint32_t offset, uint64_t value, unsigned int size);
+
+/* Answers and interrupts wait for mink_run(): call it after each batch of frames. */
+void mink_receive(struct mink_dev *dev, const void *frame, size_t len);
+void mink_link_ready(struct mink_dev *dev);
+void mink_set_carrier(struct mink_dev *dev, bool up);
+
+/* Does a bounded amount of the work that is due, and sets the timer for the rest. */
+void mink_run(struct mink_dev *dev);
+
+const struct mink_stats *mink_get_stats(const struct mink_dev *dev);
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Memory keys: their creation, their checks and their translation. */
+#include "core/mkey.h"
+#include "firmware-iface/ext.h"
+#include "firmware-iface/hca.h"
+
+static const unsigned int right_fields[] = {
+	[MINK_LOCAL_READ] = MINK_MKC_LOCAL_READ,
+	[MINK_LOCAL_WRITE] = MINK_MKC_LOCAL_WRITE,
+	[MINK_REMOTE_READ] = MINK_MKC_REMOTE_READ,
+	[MINK_REMOTE_WRITE] = MINK_MKC_REMOTE_WRITE,
+	[MINK_REMOTE_ATOMIC] = MINK_MKC_ATOMIC,
+	[MINK_REMOTE_FLUSH] = MINK_EXT_MKC_FLUSH_GLOBAL,
+};
+
+struct transfer {
+	const struct mink_actor *actor;
+	u8 *to; /* when reading */
+	const u8 *from; /* when writing */
+	int depth;
+};
+
+static struct mink_mkey *refuse(struct mink_dev *dev, const char *why, u32 key)
+{
+	mink_guest_error(dev, why, key);
+	return NULL;
+}
+
+static struct mink_mkey *find_live(struct mink_dev *dev, const struct mink_actor *actor, u32 key)
+{
+	struct mink_mkey *mkey = mink_find(dev, MINK_OBJ_MKEY, key >> 8);
+	u32 qpn;
+
+	if (!mkey || mink_get(mkey->ctx, MINK_MKC_VARIANT) != (u8)key)
+		return refuse(dev, "no such memory key", key);
+	if (mink_get(mkey->ctx, MINK_MKC_FREE))
+		return refuse(dev, "memory key is not registered", key);
+	if (mkey->pd != actor->pd)
+		return refuse(dev, "memory key of another PD", key);
+	qpn = mink_get(mkey->ctx, MINK_MKC_QPN);
+	if (qpn != MINK_MKEY_ANY_QP && qpn != actor->qpn)
+		return refuse(dev, "memory key bound to another QP", key);
+	return mkey;
+}
+
+struct mink_mkey *mink_mkey_lookup(struct mink_dev *dev, const struct mink_actor *actor, u32 key,
+				   enum mink_right right)
+{
+	struct mink_mkey *mkey = find_live(dev, actor, key);
+
+	if (mkey && !mink_get(mkey->ctx, right_fields[right]))
+		return refuse(dev, "memory key lacks the access right", key);
+	return mkey;
+}
+
+struct mink_mkey *mink_mkey_to_invalidate(struct mink_dev *dev, const struct mink_actor *actor,
+					  u32 key)
+{
+	struct mink_mkey *mkey = find_live(dev, actor, key);
+
+	if (mkey && !mink_get(mkey->ctx, MINK_MKC_REMOTE_INVALIDATE))
+		return refuse(dev, "memory key cannot be invalidated", key);
+	return mkey;
+}
+
+static const struct mink_mkey *find_range(struct mink_dev *dev, const struct mink_actor *actor,
+					  enum mink_right right, struct mink_place at, u64 len)
+{
+	const struct mink_mkey *mkey = mink_mkey_lookup(dev, actor, at.key, right);
+	u64 start, size;
+
+	if (!mkey || mink_get(mkey->ctx, MINK_MKC_LENGTH64))
+		return mkey;
+	start = mink_get(mkey->ctx, MINK_MKC_START_ADDR);
+	size = mink_get(mkey->ctx, MINK_MKC_LEN);
+	if (at.addr < start || at.addr - start > size || len > size - (at.addr - start))
+		return refuse(dev, "range outside its memory key", at.key);
+	return mkey;
+}
+
+bool mink_mkey_allows(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
+		      struct mink_place at, u64 len)
+{
+	return find_range(dev, actor, right, at, len);
+}
+
+static bool move(struct mink_dev *dev, struct transfer *t, u64 addr, u32 len)
+{
+	if (t->from) {
+		t->from += len;
+		return mink_dma_write(dev, addr, t->from - len, len);
+	}
+	t->to += len;
+	return mink_dma_read(dev, addr, t->to - len, len);
+}
+
+static bool copy_pages(struct mink_dev *dev, struct transfer *t, const struct mink_mkey *mkey,
+		       u64 offset, u32 len)
+{
+	u8 log_page = mink_get(mkey->ctx, MINK_MKC_LOG_PAGE_SIZE);
+	u64 mask = (1ULL << log_page) - 1;
+
+	offset += mink_get(mkey->ctx, MINK_MKC_START_ADDR) & mask;
+	while (len) {
+		u32 piece = mink_min(len, mask - (offset & mask) + 1);
+		u64 index = offset >> log_page;
+		u64 page;
+
+		if (log_page < MINK_LOG_PAGE || index >= mkey->room / 8)
+			return refuse(dev, "memory key longer than its pages", mkey->obj.id << 8);
+		page = mink_load64(mkey->translations + index * 8) & ~(u64)MINK_MTT_FLAGS;
+		if (!move(dev, t, page + (offset & mask), piece))
+			return false;
+		offset += piece;
+		len -= piece;
+	}
+	return true;
+}
+
+static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_right right,
+		 struct mink_place at, u32 len);
+
+/* The outer key grants the remote rights. The keys inside need only the local ones. */
+static bool copy_ranges(struct mink_dev *dev, struct transfer *t, const struct mink_mkey *mkey,
+			u64 offset, u32 len)
+{
+	const struct mink_klm *klm = (const struct mink_klm *)mkey->translations;
+
+	if (t->depth++ == MINK_MAX_INDIRECTION)
+		return refuse(dev, "memory keys nested too deeply", mkey->obj.id << 8);
+
+	for (size_t left = mkey->room / sizeof(*klm); len && left; left--, klm++) {
+		struct mink_place at = { __be32_to_cpu(klm->key), __be64_to_cpu(klm->addr) };
+		u32 size = __be32_to_cpu(klm->byte_count);
+		u32 piece;
+
+		if (offset >= size) {
+			offset -= size;
+			continue;
+		}
+		piece = mink_min(len, size - offset);
+		at.addr += offset;
+		if (!copy(dev, t, t->from ? MINK_LOCAL_WRITE : MINK_LOCAL_READ, at, piece))
+			return false;
+		offset = 0;
+		len -= piece;
+	}
+	t->depth--;
+	return !len || refuse(dev, "memory key longer than its ranges", mkey->obj.id << 8);
+}
+
+static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_right right,
+		 struct mink_place at, u32 len)
+{
+	const struct mink_mkey *mkey;
+	u64 offset;
+
+	if (at.key == MINK_RESERVED_LKEY && t->actor->rlky && right <= MINK_LOCAL_WRITE)
+		return move(dev, t, at.addr, len);
+
+	mkey = find_range(dev, t->actor, right, at, len);
+	if (!mkey)
+		return false;
+	offset = at.addr - mink_get(mkey->ctx, MINK_MKC_START_ADDR);
+
+	switch (mink_get(mkey->ctx, MINK_MKC_ACCESS_MODE)) {
+	case MINK_ACCESS_MODE_PA:
+		return move(dev, t, at.addr, len);
+	case MINK_ACCESS_MODE_MTT:
+		return copy_pages(dev, t, mkey, offset, len);
+	default:
+		return copy_ranges(dev, t, mkey, offset, len);
+	}
+}
+
+bool mink_mkey_read(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
+		    struct mink_place at, void *to, u32 len)
+{
+	return !len || copy(dev, &(struct transfer){ .actor = actor, .to = to }, right, at, len);
+}
+
+bool mink_mkey_write(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
+		     struct mink_place at, const void *from, u32 len)
+{
+	return !len ||
+	       copy(dev, &(struct transfer){ .actor = actor, .from = from }, right, at, len);
+}
+
+static int check_context(struct mink_cmd *cmd, const u8 *mkc)
+{
+	u8 mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
+
+	if (mode > MINK_ACCESS_MODE_KLMS || mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) ||
+	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_ON_DEMAND))
+		return mink_bad_param(cmd, "kind of key that the device does not advertise");
+	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
+		return mink_bad_param(cmd, "only a key of bus addresses can cover them all");
+	if (mode == MINK_ACCESS_MODE_KLMS &&
+	    mink_get(mkc, MINK_MKC_OCTOWORDS) > BIT(MINK_LOG_MAX_KLM_LIST))
+		return mink_bad_param(cmd, "too many ranges in a key");
+	if (mode == MINK_ACCESS_MODE_MTT && !mink_get(mkc, MINK_MKC_FREE) &&
+	    mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
+		return mink_bad_param(cmd, "pages of less than 4 KiB");
+	return MINK_STATUS_OK;
+}
+
+int mink_create_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	u64 given = mink_get(cmd->in, MINK_MKEY_CMD_OCTOWORDS) * MINK_WQE_UNIT;
+	struct mink_mkey *mkey = cmd->obj;
+	int status;
+
+	memcpy(mkey->ctx, mink_at(cmd->in, MINK_MKEY_CMD_CONTEXT), sizeof(mkey->ctx));
+	status = check_context(cmd, mkey->ctx);
+	if (status)
+		return status;
+	mkey->pd = mink_hold(dev, MINK_OBJ_PD, mink_get(mkey->ctx, MINK_MKC_PD));
+	if (!mkey->pd)
+		return mink_bad_resource(cmd, "no such PD");
+
+	mkey->room = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
+	if (given > mkey->room)
+		return mink_bad_param(cmd, "more translations than the key has room for");
+	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "translations cut short");
+	mkey->translations = mink_list_alloc(dev, mkey->room);
+	if (!mkey->translations)
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for translations");
+	memcpy(mkey->translations, mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	const struct mink_mkey *mkey = cmd->obj;
+
+	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_CONTEXT), mkey->ctx, sizeof(mkey->ctx));
+	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_TRANSLATIONS), mkey->translations,
+	       mink_min(mkey->room, cmd->out_len - MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)));
+	return MINK_STATUS_OK;
+}
+
+int mink_query_special_contexts(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	mink_set(cmd->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY, MINK_RESERVED_LKEY);
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_mkey(struct mink_dev *dev, void *obj)
+{
+	struct mink_mkey *mkey = obj;
+
+	mink_list_free(dev, mkey->translations, mkey->room);
+	mink_put(mkey->pd);
+}
+
+const struct mink_class mink_mkey_class = { sizeof(struct mink_mkey), mink_release_mkey };

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The life of a QP: creation, doorbells, queries, reset and destruction. */
+#include "core/eq.h"
+#include "core/qp.h"
+
+static int set_service(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_qp *qp)
+{
+	qp->service = mink_get(qp->ctx, MINK_QPC_ST);
+	switch (qp->service) {
+	case MINK_QP_ST_RC:
+		qp->transport = MINK_RC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_UC:
+		qp->transport = MINK_UC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_XRC:
+		qp->transport = MINK_XRC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_QP1:
+		if (dev->port.qp1)
+			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY, "the port has a QP1");
+		dev->port.qp1 = qp;
+		/* fall through */
+	case MINK_QP_ST_UD:
+	case MINK_QP_ST_REG_UMR:
+		qp->transport = MINK_UD;
+		return MINK_STATUS_OK;
+	}
+	return mink_bad_param(cmd, "service type that the device does not advertise");
+}
+
+static struct mink_sink hold_sink(struct mink_dev *dev, const struct mink_qp *qp,
+				  unsigned int cqn_field)
+{
+	return (struct mink_sink){
+		.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(qp->ctx, cqn_field)),
+		.number = qp->obj.id,
+		.user_index = mink_get(qp->ctx, MINK_QPC_USER_INDEX),
+	};
+}
+
+static int init_receive_side(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_qp *qp)
+{
+	u8 type = mink_get(qp->ctx, MINK_QPC_RQ_TYPE);
+	struct mink_rq *rq = &qp->rq;
+
+	if (type == MINK_RQ_TYPE_NONE)
+		return MINK_STATUS_OK;
+	if (type == MINK_RQ_TYPE_SRQ && qp->transport == MINK_XRC) {
+		qp->xrcd = mink_hold(dev, MINK_OBJ_XRCD, mink_get(qp->ctx, MINK_QPC_XRCD));
+		return qp->xrcd ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such XRC domain");
+	}
+	if (type > MINK_RQ_TYPE_SRQ || qp->transport == MINK_XRC)
+		return mink_bad_param(cmd, "kind of receive queue that the QP cannot have");
+
+	qp->receive_sink = hold_sink(dev, qp, MINK_QPC_CQN_RCV);
+	if (!qp->receive_sink.cq)
+		return mink_bad_resource(cmd, "no such receive CQ");
+	if (type == MINK_RQ_TYPE_SRQ) {
+		qp->srq = mink_hold(dev, MINK_OBJ_RMP, mink_get(qp->ctx, MINK_QPC_SRQN));
+		return qp->srq ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such RMP");
+	}
+
+	qp->has_rq = true;
+	rq->log_size = mink_get(qp->ctx, MINK_QPC_LOG_RQ_SIZE);
+	rq->log_stride = mink_get(qp->ctx, MINK_QPC_LOG_RQ_STRIDE) + 4;
+	rq->has_header = mink_get(qp->ctx, MINK_QPC_WQ_SIGNATURE);
+	rq->dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR);
+	return mink_rq_check_shape(cmd, rq);
+}
+
+static int init_send_side(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_qp *qp,
+			  u32 offset)
+{
+	qp->sq = (struct mink_sq){
+		.buffer = &qp->rq.buffer,
+		.offset = offset,
+		.log_size = mink_get(qp->ctx, MINK_QPC_LOG_SQ_SIZE),
+		.dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR),
+		.uar = mink_hold(dev, MINK_OBJ_UAR, mink_get(qp->ctx, MINK_QPC_UAR_PAGE)),
+		.sink = hold_sink(dev, qp, MINK_QPC_CQN_SND),
+	};
+	if (!qp->sq.uar || !qp->sq.sink.cq)
+		return mink_bad_resource(cmd, "no such UAR or send CQ");
+	return MINK_STATUS_OK;
+}
+
+static void stop_engines(struct mink_dev *dev, struct mink_qp *qp)
+{
+	mink_task_cancel(&qp->req.task);
+	mink_task_cancel(&qp->resp.task);
+	mink_timer_remove(dev, &qp->req.timer);
+}
+
+static void reset(struct mink_dev *dev, struct mink_qp *qp)
+{
+	stop_engines(dev, qp);
+	qp->state = MINK_QP_STATE_RST;
+	qp->sq.head = qp->sq.tail = 0;
+	qp->rq.posted = qp->rq.taken = 0;
+	qp->req = (struct mink_requester){
+		.task = { .step = mink_requester_step, .lane = MINK_LANE_REQUESTS },
+		.timer.fire = mink_completer_timeout,
+	};
+	qp->resp = (struct mink_responder){
+		.task = { .step = mink_replier_step, .lane = MINK_LANE_RESPONSES },
+	};
+}
+
+int mink_create_qp(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	struct mink_qp *qp = cmd->obj;
+	struct mink_actor *actor = &qp->rq.actor;
+	u32 bytes;
+	int status;
+
+	memcpy(qp->ctx, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), sizeof(qp->ctx));
+	reset(dev, qp);
+	if (dev->objects.table[MINK_OBJ_QP]->used > BIT(dev->fw.log_max_qp))
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "more QPs than log_max_qp");
+	status = set_service(dev, cmd, qp);
+	if (status)
+		return status;
+
+	actor->qpn = qp->obj.id;
+	actor->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
+	actor->pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
+	if (!actor->pd)
+		return mink_bad_resource(cmd, "no such PD");
+
+	status = init_receive_side(dev, cmd, qp);
+	if (status)
+		return status;
+	bytes = qp->has_rq ? BIT(qp->rq.log_size + qp->rq.log_stride) : 0;
+
+	if (!mink_get(qp->ctx, MINK_QPC_NO_SQ)) {
+		status = init_send_side(dev, cmd, qp, bytes);
+		if (status)
+			return status;
+		bytes += MINK_WQE_BLOCK << qp->sq.log_size;
+	}
+
+	return mink_buffer_init(dev, cmd, &qp->rq.buffer,
+				(struct mink_buffer_spec){
+					.pas = mink_at(cmd->in, MINK_QP_CMD_PAS),
+					.bytes = bytes,
+					.log_page_size = mink_get(qp->ctx, MINK_QPC_LOG_PAGE_SIZE),
+					.page_offset = mink_get(qp->ctx, MINK_QPC_PAGE_OFFSET),
+				});
+}
+
+int mink_reset_qp(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	mink_replier_settle(dev, cmd->obj);
+	reset(dev, cmd->obj);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_qp(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	u8 *qpc = mink_at(cmd->out, MINK_QP_CMD_CONTEXT);
+	const struct mink_qp *qp = cmd->obj;
+
+	memcpy(qpc, qp->ctx, sizeof(qp->ctx));
+	mink_set(qpc, MINK_QPC_STATE, qp->state);
+	mink_set(qpc, MINK_QPC_NEXT_SEND_PSN, qp->req.fresh_psn);
+	mink_set(qpc, MINK_QPC_LAST_ACKED_PSN, qp->req.unacked - 1);
+	mink_set(qpc, MINK_QPC_NEXT_RCV_PSN, qp->resp.psn);
+	mink_set(qpc, MINK_QPC_HW_SQ_COUNTER, qp->sq.tail);
+	mink_set(qpc, MINK_QPC_SW_SQ_COUNTER, qp->sq.head);
+	mink_set(qpc, MINK_QPC_HW_RQ_COUNTER, qp->rq.taken);
+	mink_set(qpc, MINK_QPC_SW_RQ_COUNTER, qp->rq.posted);
+	return MINK_STATUS_OK;
+}
+
+void mink_qp_doorbell(struct mink_dev *dev, struct mink_qp *qp)
+{
+	if (qp->state < MINK_QP_STATE_RTS)
+		mink_guest_error(dev, "send doorbell before the QP is ready to send", qp->obj.id);
+	if (qp->state == MINK_QP_STATE_RST)
+		return;
+
+	if (mink_sq_update_head(dev, &qp->sq))
+		mink_task_wake(dev, &qp->req.task);
+	else
+		mink_qp_fail_with_event(dev, qp, MINK_EVENT_WQ_CATAS_ERROR);
+}
+
+static void mink_release_qp(struct mink_dev *dev, void *obj)
+{
+	struct mink_qp *qp = obj;
+
+	stop_engines(dev, qp);
+	if (dev->port.qp1 == qp)
+		dev->port.qp1 = NULL;
+	mink_rq_release(dev, &qp->rq);
+	mink_put(qp->sq.uar);
+	mink_put(qp->sq.sink.cq);
+	mink_put(qp->receive_sink.cq);
+	mink_put(qp->srq);
+	mink_put(qp->xrcd);
+}
+
+const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp };

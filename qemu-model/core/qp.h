@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Queue pairs.
+ *
+ * The requester turns WQEs into packets, and the completer retires them as the
+ * answers come. The responder carries out the peer's requests, and the replier
+ * sends its answers.
+ */
+#ifndef MINK_CORE_QP_H
+#define MINK_CORE_QP_H
+
+#include "core/roce.h"
+#include "core/wq.h"
+#include "firmware-iface/qp.h"
+
+#define MINK_MAX_RD_ATOMIC BIT(MINK_LOG_MAX_RD_ATOMIC)
+#define MINK_ATOMIC_BYTES 8
+
+/*
+ * In the order of the ring and of PSNs:
+ *
+ *	sq.tail  <= next     <= fresh     <= sq.head
+ *	tail_psn <= unacked  <= psn       <= fresh_psn
+ *
+ * Going back moves `next` and `psn`, and they then catch up with `fresh`.
+ */
+struct mink_requester {
+	struct mink_task task;
+	struct mink_timer timer; /* for an ACK, for an RNR delay, or to look for WQEs to flush */
+
+	u32 tail_psn; /* the first of the oldest WQE */
+	u32 unacked;
+	u16 next; /* the WQE being sent */
+	u32 next_psn; /* its first */
+	u32 psn; /* the next to send */
+	u16 fresh; /* the first WQE that has never been started */
+	u32 fresh_psn; /* the first that has never been sent */
+
+	u8 questions; /* READs and the like between the tail and `next` */
+	u8 retries; /* since the last progress */
+	u8 rnr_retries;
+	bool went_back; /* and no progress since */
+	bool rnr_wait;
+	bool drain_event;
+	u64 flush_delay;
+};
+
+/* The answer to a READ, an atomic, a FLUSH or an ATOMIC WRITE, or what is left of it. */
+struct mink_reply {
+	u64 value; /* an address, or an atomic's original value */
+	u32 rkey;
+	u32 length;
+	u32 psn;
+	u32 msn;
+	u32 srqn;
+	bool atomic;
+	bool started;
+	bool repeat;
+};
+
+struct mink_responder {
+	struct mink_task task;
+	u32 psn; /* expected */
+	u32 msn;
+	bool established;
+	bool nak_sent; /* for `psn`: stay silent until it comes */
+
+	/* The message in progress. */
+	u32 message; /* MINK_IS_SEND, MINK_IS_WRITE or 0 */
+	u32 srqn;
+	u32 received;
+	u32 length; /* of a WRITE */
+	struct mink_place target;
+	bool holds_receive;
+	u16 receive;
+
+	/* Replies go out first, in PSN order, and then the one acknowledgement. */
+	struct mink_reply replies[MINK_MAX_RD_ATOMIC];
+	u8 reply_count;
+	u8 ack; /* an AETH syndrome, or 0 */
+	u32 ack_psn;
+
+	/* The latest atomics, to answer a repeated one without doing it again. */
+	struct {
+		u64 original;
+		u32 psn;
+		bool valid;
+	} atomics[MINK_MAX_RD_ATOMIC];
+	u8 next_atomic;
+};
+
+struct mink_qp {
+	struct mink_obj obj;
+	u8 ctx[MINK_QPC_BYTES];
+	enum mink_qp_state state;
+	enum mink_qp_service service;
+	enum mink_transport transport;
+	struct mink_route route;
+
+	struct mink_sq sq; /* no UAR: no send queue */
+	struct mink_rq rq; /* has the buffer and the PD, with or without receives */
+	bool has_rq;
+	struct mink_srq *srq;
+	struct mink_obj *xrcd;
+	struct mink_sink receive_sink;
+
+	struct mink_requester req;
+	struct mink_responder resp;
+};
+
+static inline u32 mink_qp_mtu(const struct mink_qp *qp)
+{
+	return 128U << mink_get(qp->ctx, MINK_QPC_MTU);
+}
+
+static inline bool mink_qp_is_reliable(const struct mink_qp *qp)
+{
+	return qp->transport == MINK_RC || qp->transport == MINK_XRC;
+}
+
+static inline void mink_qp_count(struct mink_dev *dev, const struct mink_qp *qp, unsigned int field)
+{
+	mink_count(dev, mink_get(qp->ctx, MINK_QPC_COUNTER_SET_ID), field);
+}
+
+/* qp.c */
+extern const struct mink_class mink_qp_class;
+mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
+void mink_qp_doorbell(struct mink_dev *dev, struct mink_qp *qp);
+
+/* qp_modify.c */
+mink_handler mink_modify_qp, mink_drain_qp;
+
+/* qp_error.c */
+mink_handler mink_stop_qp;
+void mink_qp_fail(struct mink_dev *dev, struct mink_qp *qp);
+/* The same, for a cause that no CQE reports. */
+void mink_qp_fail_with_event(struct mink_dev *dev, struct mink_qp *qp, u8 event);
+/* Fails the oldest send WQE, and the QP or its send side with it. */
+void mink_qp_fail_send(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome);
+enum mink_step mink_qp_flush_step(struct mink_dev *dev, struct mink_qp *qp);
+void mink_qp_flush_poll(struct mink_dev *dev, struct mink_qp *qp);
+
+/* What a WQE opcode means. */
+struct mink_verb {
+	u8 transports; /* one bit each; 0: no such opcode */
+	bool local; /* sends nothing */
+	bool remote_address;
+	u8 operand_bytes; /* of a segment before the data */
+	enum mink_operation only, first, middle, last;
+};
+
+/* A send WQE, taken apart. */
+struct mink_request {
+	const struct mink_verb *verb;
+	bool question;
+	u32 srqn;
+	const struct mink_wqe_av *av;
+	const struct mink_wqe_raddr *raddr;
+	const void *operand;
+	struct mink_sgl sgl;
+	u32 length;
+	u32 psns;
+	struct mink_wqe wqe;
+};
+
+/* request.c: returns 0 or a CQE syndrome. */
+u8 mink_request_fetch(struct mink_dev *dev, const struct mink_qp *qp, u16 index,
+		      struct mink_request *request);
+/* Builds packet number `part` of the request in dev->frame. Returns 0 or a CQE syndrome. */
+u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
+		      const struct mink_request *request, const struct mink_route *route, u32 part);
+
+/* requester.c */
+enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task);
+void mink_requester_start(struct mink_qp *qp, u32 psn);
+
+/* completer.c */
+void mink_completer_receive(struct mink_dev *dev, struct mink_qp *qp,
+			    const struct mink_packet *packet);
+/* Completes the oldest WQE. */
+void mink_completer_retire(struct mink_dev *dev, struct mink_qp *qp,
+			   const struct mink_request *request);
+void mink_completer_await_ack(struct mink_dev *dev, struct mink_qp *qp);
+void mink_completer_timeout(struct mink_dev *dev, struct mink_timer *timer);
+void mink_completer_check_drained(struct mink_dev *dev, struct mink_qp *qp);
+
+/* umr.c: returns 0 or a CQE syndrome. */
+u8 mink_umr_execute(struct mink_dev *dev, const struct mink_qp *qp, struct mink_wqe *wqe);
+
+/* responder.c */
+void mink_responder_receive(struct mink_dev *dev, struct mink_qp *qp,
+			    const struct mink_packet *packet);
+
+/* Where a request lands. On XRC, each packet names an SRQ, and the SRQ's PD applies. */
+struct mink_target {
+	struct mink_srq *srq;
+	struct mink_rq *rq; /* NULL if the QP takes no receives */
+	struct mink_sink sink;
+	struct mink_actor actor;
+};
+
+/* target.c: false if the XRC SRQ is not in the QP's domain. */
+bool mink_target_find(struct mink_dev *dev, struct mink_qp *qp, u32 srqn,
+		      struct mink_target *target);
+/* Takes a receive WQE, or reads again the one that the QP holds. False if there is none. */
+bool mink_target_receive(struct mink_dev *dev, struct mink_qp *qp, const struct mink_target *target,
+			 struct mink_receive *wqe);
+/* Completes the WQE that the QP holds. False on CQ overrun, which fails the QP. */
+bool mink_target_complete(struct mink_dev *dev, struct mink_qp *qp,
+			  const struct mink_target *target, struct mink_cqe *cqe);
+/* The CQE for a message of `bytes` that ends in `packet`. */
+struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
+
+/* replier.c */
+enum mink_step mink_replier_step(struct mink_dev *dev, struct mink_task *task);
+void mink_replier_acknowledge(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome, u32 psn);
+bool mink_replier_has_room(const struct mink_qp *qp);
+void mink_replier_queue(struct mink_dev *dev, struct mink_qp *qp, const struct mink_reply *reply);
+/* Before the QP stops: abandons its replies, and sends the ACK that it still owes. */
+void mink_replier_settle(struct mink_dev *dev, struct mink_qp *qp);
+
+/* datagram.c: returns why the packet is dropped, or NULL. */
+const char *mink_datagram_receive(struct mink_dev *dev, struct mink_qp *qp,
+				  const struct mink_headers *h, const struct mink_packet *packet);
+void mink_datagram_route(const struct mink_wqe_av *av, struct mink_route *route);
+
+struct mink_mcg {
+	struct mink_obj obj;
+	u8 gid[16];
+	u32 count;
+	struct mink_qp *qps[MINK_MAX_MCG_QPS];
+	LIST_ENTRY(mink_mcg) link;
+};
+
+/* multicast.c */
+extern const struct mink_class mink_mcg_class;
+mink_handler mink_attach_to_mcg, mink_detach_from_mcg;
+struct mink_mcg *mink_mcg_find(struct mink_dev *dev, const u8 *gid);
+
+#endif

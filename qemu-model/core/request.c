@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a send WQE asks for, and the packets that say so. */
+#include "core/qp.h"
+#include "firmware-iface/ext.h"
+
+#define ACK_INTERVAL 16 /* a long message asks for an ACK this often, to keep its window open */
+#define CONTROLLED_QKEY BIT(31)
+
+#define ON(transport) BIT((transport) >> 5)
+#define RELIABLE (ON(MINK_RC) | ON(MINK_XRC))
+#define CONNECTED (RELIABLE | ON(MINK_UC))
+#define ALL (CONNECTED | ON(MINK_UD))
+
+#define SEND(only_op, last_op) \
+	.only = (only_op), .first = MINK_SEND_FIRST, .middle = MINK_SEND_MIDDLE, .last = (last_op)
+#define WRITE(only_op, last_op)                                               \
+	.remote_address = true, .only = (only_op), .first = MINK_WRITE_FIRST, \
+	.middle = MINK_WRITE_MIDDLE, .last = (last_op)
+#define QUESTION(op, bytes) .remote_address = true, .operand_bytes = (bytes), .only = (op)
+
+static const struct mink_verb verbs[] = {
+	[MINK_WQE_OP_NOP] = { ALL, .local = true },
+	[MINK_WQE_OP_UMR] = { ALL, .local = true },
+	[MINK_WQE_OP_SEND] = { ALL, SEND(MINK_SEND_ONLY, MINK_SEND_LAST) },
+	[MINK_WQE_OP_SEND_IMM] = { ALL, SEND(MINK_SEND_ONLY_IMM, MINK_SEND_LAST_IMM) },
+	[MINK_WQE_OP_SEND_INVAL] = { RELIABLE,
+				     SEND(MINK_SEND_ONLY_INVALIDATE, MINK_SEND_LAST_INVALIDATE) },
+	[MINK_WQE_OP_RDMA_WRITE] = { CONNECTED, WRITE(MINK_WRITE_ONLY, MINK_WRITE_LAST) },
+	[MINK_WQE_OP_RDMA_WRITE_IMM] = { CONNECTED,
+					 WRITE(MINK_WRITE_ONLY_IMM, MINK_WRITE_LAST_IMM) },
+	[MINK_WQE_OP_RDMA_READ] = { RELIABLE, QUESTION(MINK_READ_REQUEST, 0) },
+	[MINK_WQE_OP_ATOMIC_CS] = { RELIABLE, QUESTION(MINK_COMPARE_SWAP, MINK_WQE_UNIT) },
+	[MINK_WQE_OP_ATOMIC_FA] = { RELIABLE, QUESTION(MINK_FETCH_ADD, MINK_WQE_UNIT) },
+	[MINK_EXT_WQE_OP_FLUSH] = { RELIABLE, QUESTION(MINK_FLUSH, MINK_WQE_UNIT) },
+	[MINK_EXT_WQE_OP_ATOMIC_WRITE] = { RELIABLE, QUESTION(MINK_ATOMIC_WRITE, MINK_WQE_UNIT) },
+};
+
+static u8 refuse(struct mink_dev *dev, const struct mink_qp *qp, u8 syndrome, const char *why)
+{
+	mink_guest_error(dev, why, qp->obj.id);
+	return syndrome;
+}
+
+static bool take_segments(const struct mink_qp *qp, struct mink_request *request)
+{
+	struct mink_wqe *wqe = &request->wqe;
+
+	if (qp->transport == MINK_XRC) {
+		const struct mink_wqe_xrc *xrc = mink_wqe_take(wqe, sizeof(*xrc));
+
+		if (!xrc)
+			return false;
+		request->srqn = __be32_to_cpu(xrc->srqn) & MINK_PSN_MASK;
+	} else if (qp->transport == MINK_UD) {
+		request->av = mink_wqe_take(wqe, sizeof(*request->av));
+		if (!request->av || !(__be32_to_cpu(request->av->dqpn) & MINK_AV_EXTENDED))
+			return false;
+	}
+	request->raddr = mink_wqe_take(wqe, request->verb->remote_address * MINK_WQE_UNIT);
+	request->operand = mink_wqe_take(wqe, request->verb->operand_bytes);
+	request->sgl = mink_wqe_rest(wqe);
+	return request->raddr && request->operand;
+}
+
+static bool length_is_allowed(const struct mink_qp *qp, enum mink_operation operation, u64 length)
+{
+	switch (operation) {
+	case MINK_COMPARE_SWAP:
+	case MINK_FETCH_ADD:
+		return length == MINK_ATOMIC_BYTES;
+	case MINK_FLUSH:
+	case MINK_ATOMIC_WRITE:
+		return !length;
+	default:
+		return length <= BIT(mink_get(qp->ctx, MINK_QPC_LOG_MSG_MAX)) &&
+		       (qp->transport != MINK_UD || length <= mink_qp_mtu(qp));
+	}
+}
+
+u8 mink_request_fetch(struct mink_dev *dev, const struct mink_qp *qp, u16 index,
+		      struct mink_request *request)
+{
+	u8 syndrome = mink_sq_fetch(dev, &qp->sq, index, &request->wqe);
+	const struct mink_verb *verb;
+	u64 length;
+
+	memset(request, 0, offsetof(struct mink_request, wqe));
+	if (syndrome)
+		return syndrome;
+
+	verb = request->wqe.opcode < ARRAY_SIZE(verbs) ? &verbs[request->wqe.opcode] : NULL;
+	if (!verb || !(verb->transports & ON(qp->transport)) ||
+	    (qp->service == MINK_QP_ST_REG_UMR && !verb->local))
+		return refuse(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+			      "WQE opcode that its QP does not have");
+	request->verb = verb;
+	if (verb->local)
+		return 0;
+
+	if (!take_segments(qp, request) || !mink_sgl_length(request->sgl, &length))
+		return refuse(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+			      "WQE too short for its segments");
+	if (!length_is_allowed(qp, verb->only, length))
+		return refuse(dev, qp, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+			      "message of a length that its QP or opcode does not allow");
+
+	request->question = mink_packet_flags(qp->transport, verb->only) & MINK_IS_QUESTION;
+	request->length = length;
+	request->psns = mink_packet_count(length, mink_qp_mtu(qp));
+	return 0;
+}
+
+static enum mink_operation operation_of(const struct mink_request *request, u32 part)
+{
+	const struct mink_verb *verb = request->verb;
+
+	if (request->question || request->psns == 1)
+		return verb->only;
+	if (part == request->psns - 1)
+		return verb->last;
+	return part ? verb->middle : verb->first;
+}
+
+static void address_datagram(const struct mink_qp *qp, const struct mink_wqe_av *av,
+			     struct mink_packet *packet)
+{
+	packet->dqpn = __be32_to_cpu(av->dqpn) & MINK_PSN_MASK;
+	packet->sqpn = qp->service == MINK_QP_ST_QP1 ? 1 : qp->obj.id;
+	packet->qkey = __be32_to_cpu(av->qkey);
+	if (packet->qkey & CONTROLLED_QKEY)
+		packet->qkey = mink_get(qp->ctx, MINK_QPC_Q_KEY);
+}
+
+static void add_operands(const struct mink_request *request, struct mink_packet *packet)
+{
+	if (packet->flags & MINK_HAS_ATOMICETH) {
+		const struct mink_wqe_atomic *atomic = request->operand;
+
+		packet->swap_add = __be64_to_cpu(atomic->swap_add);
+		packet->compare = __be64_to_cpu(atomic->compare);
+	} else if (packet->operation == MINK_FLUSH) {
+		const struct mink_wqe_flush *flush = request->operand;
+
+		packet->length = __be32_to_cpu(flush->length);
+		packet->placement = flush->placement;
+		packet->selectivity = flush->selectivity;
+	} else if (packet->operation == MINK_ATOMIC_WRITE) {
+		packet->length = MINK_ATOMIC_BYTES;
+		packet->payload_len = MINK_ATOMIC_BYTES;
+	}
+}
+
+u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
+		      const struct mink_request *request, const struct mink_route *route, u32 part)
+{
+	const struct mink_wqe_ctrl *ctrl = &request->wqe.ctrl;
+	u32 offset = part * mink_qp_mtu(qp);
+	struct mink_packet packet = {
+		.transport = qp->transport,
+		.operation = operation_of(request, part),
+		.dqpn = mink_get(qp->ctx, MINK_QPC_REMOTE_QPN),
+		.psn = qp->req.psn,
+		.srqn = request->srqn,
+		.length = request->length - offset, /* a READ resumes where its data stopped */
+		.imm = __be32_to_cpu(ctrl->imm),
+	};
+	u8 syndrome = 0;
+	u8 *payload;
+	bool last;
+
+	packet.flags = mink_packet_flags(packet.transport, packet.operation);
+	last = packet.flags & MINK_IS_LAST;
+	packet.solicited = last && ctrl->flags & MINK_WQE_SOLICITED &&
+			   packet.flags & (MINK_IS_SEND | MINK_HAS_IMM);
+	packet.ack_request = mink_qp_is_reliable(qp) && (last || (part + 1) % ACK_INTERVAL == 0);
+	if (request->av)
+		address_datagram(qp, request->av, &packet);
+	if (request->verb->remote_address) {
+		packet.addr = __be64_to_cpu(request->raddr->addr) + offset;
+		packet.rkey = __be32_to_cpu(request->raddr->rkey);
+	}
+	if (request->question)
+		add_operands(request, &packet);
+	else
+		packet.payload_len = mink_min(packet.length, mink_qp_mtu(qp));
+
+	payload = mink_roce_begin(dev, route, &packet);
+	if (request->question)
+		memcpy(payload, request->operand, packet.payload_len);
+	else
+		syndrome = mink_sgl_gather(dev, &qp->rq.actor, request->sgl, offset, payload,
+					   packet.payload_len);
+	if (syndrome)
+		return syndrome;
+
+	mink_roce_finish(dev, route, &packet, payload);
+	if (mink_get(qp->ctx, MINK_QPC_BLOCK_LB_MC))
+		dev->frame.sender = qp->obj.id;
+	return 0;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The send engine of a QP: decides what may go next. */
+#include "core/qp.h"
+
+/* Unacknowledged PSNs. Bounds what a loss costs; the link, not this, slows a fast sender. */
+#define WINDOW 512
+
+void mink_requester_start(struct mink_qp *qp, u32 psn)
+{
+	struct mink_requester *req = &qp->req;
+
+	req->next = req->fresh = qp->sq.tail;
+	req->tail_psn = req->unacked = req->next_psn = req->psn = req->fresh_psn = psn;
+}
+
+static bool has_work(const struct mink_qp *qp)
+{
+	const struct mink_requester *req = &qp->req;
+
+	if (req->rnr_wait)
+		return false;
+	if (qp->state == MINK_QP_STATE_SQ_DRAINING)
+		return req->next != req->fresh;
+	return qp->state == MINK_QP_STATE_RTS && req->next != qp->sq.head;
+}
+
+static bool must_wait(const struct mink_qp *qp, const struct mink_request *request)
+{
+	const struct mink_requester *req = &qp->req;
+	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+
+	/* Earlier WQEs may be sent again, and need their keys as they were. */
+	if (request->verb->local)
+		return fence && req->next != qp->sq.tail;
+	if (fence > MINK_WQE_SMALL_FENCE && req->questions)
+		return true;
+	if (request->question && req->questions >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)))
+		return true;
+	return mink_qp_is_reliable(qp) && mink_psn_diff(req->psn, req->unacked) >= WINDOW;
+}
+
+/* Errors complete in order: until the WQE is the oldest, it only holds up the queue. */
+static enum mink_step fail(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
+{
+	if (qp->req.next == qp->sq.tail)
+		mink_qp_fail_send(dev, qp, syndrome);
+	return MINK_STEP_IDLE;
+}
+
+static void mark_started(struct mink_requester *req, const struct mink_request *request)
+{
+	if (req->next == req->fresh)
+		req->fresh += request->wqe.blocks;
+}
+
+static void move_on(struct mink_dev *dev, struct mink_qp *qp, const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+	bool oldest = req->next == qp->sq.tail;
+
+	req->next += request->wqe.blocks;
+	req->next_psn = req->psn;
+	if (oldest && (request->verb->local || !mink_qp_is_reliable(qp)))
+		mink_completer_retire(dev, qp, request);
+}
+
+static enum mink_step run_local(struct mink_dev *dev, struct mink_qp *qp,
+				struct mink_request *request)
+{
+	/* Going back passes over a UMR that has been done. */
+	if (qp->req.next == qp->req.fresh && request->wqe.opcode == MINK_WQE_OP_UMR) {
+		u8 syndrome = mink_umr_execute(dev, qp, &request->wqe);
+
+		if (syndrome)
+			return fail(dev, qp, syndrome);
+	}
+	mark_started(&qp->req, request);
+	move_on(dev, qp, request);
+	return MINK_STEP_AGAIN;
+}
+
+static enum mink_step send_packet(struct mink_dev *dev, struct mink_qp *qp,
+				  const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+	u32 part = mink_psn_diff(req->psn, req->next_psn);
+	const struct mink_route *route = &qp->route;
+	struct mink_route datagram_route;
+	u32 psns;
+	u8 syndrome;
+
+	if (request->av) {
+		mink_datagram_route(request->av, &datagram_route);
+		route = &datagram_route;
+	}
+	if (!mink_port_can_send(&dev->port, route->dmac))
+		return MINK_STEP_BLOCKED;
+	if (part >= request->psns) {
+		mink_guest_error(dev, "WQE changed while it was being sent", qp->obj.id);
+		return fail(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR);
+	}
+	syndrome = mink_request_build(dev, qp, request, route, part);
+	if (syndrome)
+		return fail(dev, qp, syndrome);
+
+	if (req->psn != req->fresh_psn)
+		dev->stats.retransmitted_packets++;
+	psns = request->question ? request->psns - part : 1;
+	req->psn = mink_psn_add(req->psn, psns);
+	if (mink_psn_diff(req->psn, req->fresh_psn) > 0)
+		req->fresh_psn = req->psn;
+	req->questions += request->question;
+	mark_started(req, request);
+
+	if (mink_qp_is_reliable(qp) && !req->timer.deadline)
+		mink_completer_await_ack(dev, qp);
+	if (part + psns == request->psns)
+		move_on(dev, qp, request);
+	return MINK_STEP_AGAIN;
+}
+
+enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task)
+{
+	struct mink_qp *qp = container_of(task, struct mink_qp, req.task);
+	struct mink_request request;
+	u8 syndrome;
+
+	if (qp->state == MINK_QP_STATE_ERR || qp->state == MINK_QP_STATE_SQER)
+		return mink_qp_flush_step(dev, qp);
+	if (!has_work(qp))
+		return MINK_STEP_IDLE;
+
+	syndrome = mink_request_fetch(dev, qp, qp->req.next, &request);
+	if (syndrome)
+		return fail(dev, qp, syndrome);
+	if (must_wait(qp, &request))
+		return MINK_STEP_IDLE;
+	return request.verb->local ? run_local(dev, qp, &request) : send_packet(dev, qp, &request);
+}

@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* -device mink: the core behind a PCIe function and a NIC. All of it runs under the BQL. */
+#include "qemu/osdep.h"
+#include "hw/pci/msix.h"
+#include "hw/pci/pci_device.h"
+#include "hw/pci/pcie.h"
+#include "hw/qdev-properties.h"
+#include "migration/blocker.h"
+#include "net/net.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "qemu/defer-call.h"
+#include "qemu/log.h"
+#include "qemu/timer.h"
+
+#include "core/mink.h"
+#include "firmware-iface/bar.h"
+#include "firmware-iface/ext.h"
+#include "firmware-iface/port.h"
+#include "trace.h"
+
+#define TYPE_MINK "mink"
+OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
+
+#define PCIE_CAP 0x60
+#define MSIX_CAP 0x9c
+#define AER_CAP 0x100
+#define EXTENSION_CAP (AER_CAP + PCI_ERR_SIZEOF)
+#define MSIX_TABLE 0x2000
+#define MSIX_PBA 0x3000
+
+struct MinkState {
+	PCIDevice pci;
+	MemoryRegion bar;
+	NICConf conf;
+	NICState *nic;
+	QEMUTimer timer;
+	Error *migration_blocker;
+	struct mink_config config;
+	struct mink_dev *core;
+};
+
+/* DMA reaches memory only: never a device's registers, and so never our own. */
+static bool dma(MinkState *s, uint64_t addr, void *buf, size_t len, bool write)
+{
+	MemTxAttrs attrs = { .memory = true };
+
+	return address_space_rw(pci_get_address_space(&s->pci), addr, attrs, buf, len, write) ==
+	       MEMTX_OK;
+}
+
+static bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+	/* A doorbell record before the WQEs that it announces. */
+	smp_rmb();
+	return dma(host, addr, buf, len, false);
+}
+
+static bool mink_host_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	/* Everything that an entry reports before its owner bit. */
+	smp_mb_release();
+	return dma(host, addr, (void *)buf, len, true);
+}
+
+static void mink_host_interrupt(void *host, unsigned int vector)
+{
+	MinkState *s = host;
+
+	if (msix_enabled(&s->pci))
+		msix_notify(&s->pci, vector);
+}
+
+static void mink_nic_sent(NetClientState *nc, ssize_t size)
+{
+	MinkState *s = qemu_get_nic_opaque(nc);
+
+	defer_call_begin();
+	mink_link_ready(s->core);
+	defer_call_end();
+}
+
+static bool mink_host_send(void *host, const void *frame, size_t len)
+{
+	MinkState *s = host;
+
+	return qemu_send_packet_async(qemu_get_queue(s->nic), frame, len, mink_nic_sent);
+}
+
+static uint64_t mink_host_now(void *host)
+{
+	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static void mink_host_set_timer(void *host, uint64_t deadline)
+{
+	MinkState *s = host;
+
+	timer_mod(&s->timer, deadline);
+}
+
+static const char *name(MinkState *s)
+{
+	return DEVICE(s)->id ? DEVICE(s)->id : TYPE_MINK;
+}
+
+static void mink_host_trace_command(void *host, const char *opcode, const char *status,
+				    uint32_t object)
+{
+	trace_mink_command(name(host), opcode, status, object);
+}
+
+static void mink_host_trace_guest_error(void *host, const char *what, uint64_t detail)
+{
+	trace_mink_guest_error(name(host), what, detail);
+	qemu_log_mask(LOG_GUEST_ERROR, "%s: %s (0x%" PRIx64 ")\n", name(host), what, detail);
+}
+
+static void mink_host_trace_drop(void *host, const char *why, uint64_t detail)
+{
+	trace_mink_drop(name(host), why, detail);
+}
+
+static const struct mink_host_ops host_ops = {
+	.dma_read = mink_host_dma_read,
+	.dma_write = mink_host_dma_write,
+	.interrupt = mink_host_interrupt,
+	.send = mink_host_send,
+	.now = mink_host_now,
+	.set_timer = mink_host_set_timer,
+	.trace_command = mink_host_trace_command,
+	.trace_guest_error = mink_host_trace_guest_error,
+	.trace_drop = mink_host_trace_drop,
+};
+
+static uint64_t mink_mmio_read(void *opaque, hwaddr offset, unsigned int size)
+{
+	MinkState *s = opaque;
+
+	return mink_bar_read(s->core, offset, size);
+}
+
+/* Here and below, a deferred section lets the netdev wake its peer once for a burst. */
+static void mink_mmio_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
+{
+	MinkState *s = opaque;
+
+	defer_call_begin();
+	mink_bar_write(s->core, offset, value, size);
+	defer_call_end();
+}
+
+static const MemoryRegionOps bar_ops = {
+	.read = mink_mmio_read,
+	.write = mink_mmio_write,
+	.endianness = DEVICE_BIG_ENDIAN,
+	.valid = { .min_access_size = 1, .max_access_size = 8 },
+	.impl = { .min_access_size = 1, .max_access_size = 8 },
+};
+
+static void mink_run_core(void *opaque)
+{
+	MinkState *s = opaque;
+
+	defer_call_begin();
+	mink_run(s->core);
+	defer_call_end();
+}
+
+static ssize_t mink_nic_receive(NetClientState *nc, const uint8_t *frame, size_t len)
+{
+	MinkState *s = qemu_get_nic_opaque(nc);
+
+	mink_receive(s->core, frame, len);
+	defer_call(mink_run_core, s);
+	return len;
+}
+
+static void mink_nic_link_changed(NetClientState *nc)
+{
+	MinkState *s = qemu_get_nic_opaque(nc);
+
+	mink_set_carrier(s->core, !nc->link_down);
+}
+
+static NetClientInfo nic_info = {
+	.type = NET_CLIENT_DRIVER_NIC,
+	.size = sizeof(NICState),
+	.receive = mink_nic_receive,
+	.link_status_changed = mink_nic_link_changed,
+};
+
+static void add_capabilities(MinkState *s)
+{
+	PCIDevice *pci = &s->pci;
+
+	msix_init(pci, MINK_VECTORS, &s->bar, 0, MSIX_TABLE, &s->bar, 0, MSIX_PBA, MSIX_CAP,
+		  &error_fatal);
+	for (unsigned int vector = 0; vector < MINK_VECTORS; vector++)
+		msix_vector_use(pci, vector);
+
+	pcie_endpoint_cap_init(pci, PCIE_CAP);
+	pcie_cap_fill_link_ep_usp(pci, QEMU_PCI_EXP_LNK_X16, QEMU_PCI_EXP_LNK_16GT);
+	pcie_cap_flr_init(pci);
+	pcie_aer_init(pci, PCI_ERR_VER, AER_CAP, PCI_ERR_SIZEOF, &error_fatal);
+
+	pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, EXTENSION_CAP, MINK_EXT_VSEC_BYTES);
+	pci_set_long(pci->config + EXTENSION_CAP + PCI_VNDR_HEADER,
+		     MINK_EXT_VSEC_BYTES << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
+	pci_set_long(pci->config + EXTENSION_CAP + MINK_EXT_VSEC_FEATURES,
+		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE);
+}
+
+#define DESCRIBE_MODE(speed, lanes, extended_bit, legacy_bit) " " #speed "/" #lanes
+
+static void mink_realize(PCIDevice *pci, Error **errp)
+{
+	MinkState *s = MINK(pci);
+
+	if (!pci_bus_is_express(pci_get_bus(pci))) {
+		error_setg(errp, "mink needs a PCI Express bus, such as q35's");
+		return;
+	}
+	if (!mink_link_mode_exists(s->config.speed, s->config.lanes)) {
+		error_setg(errp,
+			   "no link mode has speed=%u and lanes=%u; the pairs of speed/lanes are%s",
+			   s->config.speed, s->config.lanes, MINK_LINK_MODES(DESCRIBE_MODE));
+		return;
+	}
+	error_setg(&s->migration_blocker, "the mink device does not support migration");
+	if (migrate_add_blocker(&s->migration_blocker, errp))
+		return;
+
+	qemu_macaddr_default_if_unset(&s->conf.macaddr);
+	memcpy(s->config.mac, s->conf.macaddr.a, sizeof(s->config.mac));
+	s->core = mink_create(&s->config, &host_ops, s);
+	if (!s->core) {
+		migrate_del_blocker(&s->migration_blocker);
+		error_setg(errp, "no memory for the mink device");
+		return;
+	}
+	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_run_core, s);
+
+	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
+	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
+			 &s->bar);
+	add_capabilities(s);
+
+	s->nic = qemu_new_nic(&nic_info, &s->conf, TYPE_MINK, DEVICE(s)->id,
+			      &DEVICE(s)->mem_reentrancy_guard, s);
+	qemu_format_nic_info_str(qemu_get_queue(s->nic), s->conf.macaddr.a);
+}
+
+static void mink_exit(PCIDevice *pci)
+{
+	MinkState *s = MINK(pci);
+
+	/* Purging the netdev's queue reports frames as sent: leave the core nothing to follow. */
+	mink_reset(s->core);
+	qemu_del_nic(s->nic);
+	timer_del(&s->timer);
+	g_clear_pointer(&s->core, mink_destroy);
+	pcie_aer_exit(pci);
+	pcie_cap_exit(pci);
+	msix_uninit(pci, &s->bar, &s->bar);
+	migrate_del_blocker(&s->migration_blocker);
+}
+
+static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int len)
+{
+	pci_default_write_config(pci, addr, value, len);
+	pcie_cap_flr_write_config(pci, addr, value, len);
+}
+
+static void mink_reset_hold(Object *obj, ResetType type)
+{
+	mink_reset(MINK(obj)->core);
+}
+
+#define DESCRIBE_STAT(name) { #name, offsetof(struct mink_stats, name) },
+
+static void mink_visit_stats(Object *obj, Visitor *v, const char *property, void *opaque,
+			     Error **errp)
+{
+	static const struct {
+		const char *name;
+		size_t offset;
+	} members[] = { MINK_STATS(DESCRIBE_STAT) };
+	MinkState *s = MINK(obj);
+	struct mink_stats stats = {};
+	bool ok = true;
+
+	if (s->core)
+		stats = *mink_get_stats(s->core);
+	if (!visit_start_struct(v, property, NULL, 0, errp))
+		return;
+	for (size_t i = 0; ok && i < ARRAY_SIZE(members); i++)
+		ok = visit_type_uint64(v, members[i].name,
+				       (uint64_t *)((char *)&stats + members[i].offset), errp);
+	if (ok)
+		visit_check_struct(v, errp);
+	visit_end_struct(v, NULL);
+}
+
+static const Property properties[] = {
+	DEFINE_NIC_PROPERTIES(MinkState, conf),
+	DEFINE_PROP_UINT32("speed", MinkState, config.speed, 100),
+	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
+	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
+};
+
+static void mink_class_init(ObjectClass *class, void *data)
+{
+	PCIDeviceClass *pci = PCI_DEVICE_CLASS(class);
+	DeviceClass *device = DEVICE_CLASS(class);
+
+	pci->realize = mink_realize;
+	pci->exit = mink_exit;
+	pci->config_write = mink_write_config;
+	pci->vendor_id = MINK_PCI_VENDOR;
+	pci->device_id = MINK_PCI_DEVICE;
+	pci->subsystem_vendor_id = MINK_PCI_SUBSYSTEM_VENDOR;
+	pci->subsystem_id = MINK_PCI_SUBSYSTEM;
+	pci->class_id = PCI_CLASS_NETWORK_ETHERNET;
+	RESETTABLE_CLASS(class)->phases.hold = mink_reset_hold;
+
+	device->desc = "RoCEv2 NIC with the hardware interface of a ConnectX-5";
+	set_bit(DEVICE_CATEGORY_NETWORK, device->categories);
+	device_class_set_props(device, properties);
+	object_class_property_set_description(class, "speed", "Link speed to report, in Gb/s");
+	object_class_property_set_description(class, "lanes", "Lanes to report");
+	object_class_property_set_description(class, "blueflame",
+					      "Take WQEs through the doorbell page too");
+	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
+}
+
+static const TypeInfo types[] = {
+	{
+		.name = TYPE_MINK,
+		.parent = TYPE_PCI_DEVICE,
+		.instance_size = sizeof(MinkState),
+		.class_init = mink_class_init,
+		.interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
+	},
+};
+
+DEFINE_TYPES(types)
