@@ -43,7 +43,8 @@ enum mink_uar_reg {
 	MINK_UAR_CQ_ARM = 0x20, /* 8 bytes: the arm word, then the CQ number */
 	MINK_UAR_EQ_ARM = 0x40, /* EQ number << 24 | consumer counter */
 	MINK_UAR_EQ_UPDATE = 0x48, /* the same, without arming */
-	MINK_UAR_SEND = 0x800, /* the first 8 bytes of the last WQE, at any multiple of 0x100 from here */
+	MINK_UAR_SEND =
+		0x800, /* the first 8 bytes of the last WQE, at any multiple of 0x100 from here */
 };
 
 #endif

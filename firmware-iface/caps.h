@@ -118,7 +118,8 @@ enum mink_inline_mode {
 };
 
 enum mink_atomic_cap_layout {
-	MINK_ATOMIC_CAP_ENDIANNESS_MODE = MINK_FIELD(0x08, 31, 30), /* 1: the word is in host order */
+	MINK_ATOMIC_CAP_ENDIANNESS_MODE =
+		MINK_FIELD(0x08, 31, 30), /* 1: the word is in host order */
 	MINK_ATOMIC_CAP_SUPPORTS_HOST_ENDIANNESS = MINK_FIELD(0x08, 25, 25),
 	MINK_ATOMIC_CAP_OPERATIONS = MINK_FIELD(0x10, 15, 0),
 	MINK_ATOMIC_CAP_SIZE_QP = MINK_FIELD(0x14, 15, 0), /* one bit for each log2(bytes) */

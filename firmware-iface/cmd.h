@@ -121,13 +121,17 @@
 /* clang-format on */
 
 #define MINK_DEFINE_OPCODE(name, value) MINK_OP_##name = (value),
-enum mink_opcode { MINK_OPCODES(MINK_DEFINE_OPCODE) };
+enum mink_opcode {
+	MINK_OPCODES(MINK_DEFINE_OPCODE)
+};
 
 #define MINK_DEFINE_STATUS(name, value) MINK_STATUS_##name = (value),
-enum mink_status { MINK_STATUSES(MINK_DEFINE_STATUS) };
+enum mink_status {
+	MINK_STATUSES(MINK_DEFINE_STATUS)
+};
 
 #define MINK_NAME_CASE(name, value) \
-	case value: \
+	case value:                 \
 		return #name;
 
 static inline const char *mink_opcode_name(unsigned int opcode)
@@ -201,7 +205,8 @@ enum mink_in_layout {
 	MINK_IN_OPCODE = MINK_FIELD(0x00, 31, 16),
 	MINK_IN_UID = MINK_FIELD(0x00, 15, 0),
 	MINK_IN_OP_MOD = MINK_FIELD(0x04, 15, 0),
-	MINK_IN_OBJECT = MINK_FIELD(0x08, 23, 0), /* what the command destroys, queries or changes */
+	MINK_IN_OBJECT =
+		MINK_FIELD(0x08, 23, 0), /* what the command destroys, queries or changes */
 	MINK_IN_BYTES = 0x10,
 };
 

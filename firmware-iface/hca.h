@@ -24,7 +24,8 @@ enum mink_query_pages_mod {
 
 enum mink_query_pages_out_layout {
 	MINK_QUERY_PAGES_OUT_FUNCTION_ID = MINK_FIELD(0x08, 15, 0),
-	MINK_QUERY_PAGES_OUT_NUM_PAGES = MINK_FIELD(0x0c, 31, 0), /* signed: below 0, pages to take back */
+	MINK_QUERY_PAGES_OUT_NUM_PAGES =
+		MINK_FIELD(0x0c, 31, 0), /* signed: below 0, pages to take back */
 };
 
 enum mink_manage_pages_mod {

@@ -23,7 +23,8 @@ enum mink_mkc_layout {
 	MINK_MKC_LOCAL_WRITE = MINK_FIELD(0x00, 11, 11),
 	MINK_MKC_LOCAL_READ = MINK_FIELD(0x00, 10, 10),
 	MINK_MKC_ACCESS_MODE = MINK_FIELD(0x00, 9, 8),
-	MINK_MKC_QPN = MINK_FIELD(0x04, 31, 8), /* MINK_MKEY_ANY_QP, or the only QP that may use the key */
+	MINK_MKC_QPN =
+		MINK_FIELD(0x04, 31, 8), /* MINK_MKEY_ANY_QP, or the only QP that may use the key */
 	MINK_MKC_VARIANT = MINK_FIELD(0x04, 7, 0),
 	MINK_MKC_LENGTH64 = MINK_FIELD(0x0c, 31, 31), /* covers every address */
 	MINK_MKC_BSF_EN = MINK_FIELD(0x0c, 30, 30),

@@ -135,8 +135,7 @@ enum mink_wq_select {
 	MINK_SELECT_TIS_PRIO = 1 << 0,
 	MINK_SELECT_TIR_PACKET_MERGE = 1 << 0,
 	MINK_SELECT_TIR_HASH = 1 << 2,
+	MINK_SELECT_TIR_SELF_LB = 1 << 4,
 };
-
-#define MINK_SELECT_TIR_SELF_LB (1ULL << 32)
 
 #endif

@@ -15,7 +15,11 @@ static const char *const delivery_errors[] = {
 	[MINK_DELIVERY_BAD_TYPE] = "command slot of an unknown type",
 };
 
-enum pass { READ_INPUT, CHECK_OUTPUT, WRITE_OUTPUT };
+enum pass {
+	READ_INPUT,
+	CHECK_OUTPUT,
+	WRITE_OUTPUT
+};
 
 /* Blocks are numbered, so a chain that loops fails on its second lap. */
 static enum mink_delivery walk_mailbox(struct mink_dev *dev, const struct mink_cmd_slot *slot,

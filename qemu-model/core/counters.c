@@ -78,7 +78,7 @@ void mink_count_wire(struct mink_port *port, enum mink_direction dir, const u8 *
 	if (dir == MINK_TX)
 		return;
 	while (len + MINK_FCS > largest[class])
-		class++;
+		class ++;
 	port->wire.rx_by_size[class]++;
 }
 

@@ -6,7 +6,11 @@
 #include "core/buffer.h"
 #include "firmware-iface/cq.h"
 
-enum mink_cq_wait { MINK_CQ_UNARMED, MINK_CQ_WAITS_FOR_SOLICITED, MINK_CQ_WAITS_FOR_ANY };
+enum mink_cq_wait {
+	MINK_CQ_UNARMED,
+	MINK_CQ_WAITS_FOR_SOLICITED,
+	MINK_CQ_WAITS_FOR_ANY
+};
 
 struct mink_cq {
 	struct mink_obj obj;

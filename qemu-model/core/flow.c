@@ -96,8 +96,8 @@ int mink_create_flow_group(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (group->first > group->last || group->last >= BIT(table->log_size))
 		return mink_bad_param(cmd, "flow group outside its table");
 	LIST_FOREACH(other, &table->groups, link)
-		if (other->first <= group->last && group->first <= other->last)
-			return mink_bad_param(cmd, "flow groups overlap");
+	if (other->first <= group->last && group->first <= other->last)
+		return mink_bad_param(cmd, "flow groups overlap");
 
 	if (criteria)
 		memcpy(group->mask, mink_at(cmd->in, MINK_FLOW_GROUP_IN_MASK), sizeof(group->mask));
@@ -124,8 +124,8 @@ static struct mink_flow_entry *entry_up_to(struct mink_flow_table *table, u32 in
 	struct mink_flow_entry *entry;
 
 	TAILQ_FOREACH_REVERSE(entry, &table->entries, mink_flow_entries, link)
-		if (entry->index <= index)
-			break;
+	if (entry->index <= index)
+		break;
 	return entry;
 }
 

@@ -17,8 +17,8 @@ struct mink_mcg *mink_mcg_find(struct mink_dev *dev, const u8 *gid)
 
 	normalize(key, gid);
 	LIST_FOREACH(group, &dev->port.groups, link)
-		if (!memcmp(group->gid, key, sizeof(key)))
-			return group;
+	if (!memcmp(group->gid, key, sizeof(key)))
+		return group;
 	return NULL;
 }
 

@@ -68,7 +68,8 @@ static void send_to_wire(struct mink_dev *dev, const u8 *frame, u32 len)
 
 	if (!mink_port_is_up(port) || len + MINK_FCS > port->mtu) {
 		port->wire.discards[MINK_TX]++;
-		mink_drop(dev, mink_port_is_up(port) ? "frame above the port's MTU" : "port is down",
+		mink_drop(dev,
+			  mink_port_is_up(port) ? "frame above the port's MTU" : "port is down",
 			  len);
 		return;
 	}

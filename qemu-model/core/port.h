@@ -30,8 +30,16 @@ struct mink_gid {
 	bool ipv4;
 };
 
-enum mink_direction { MINK_RX, MINK_TX };
-enum mink_cast { MINK_UNICAST, MINK_MULTICAST, MINK_BROADCAST, MINK_CASTS };
+enum mink_direction {
+	MINK_RX,
+	MINK_TX
+};
+enum mink_cast {
+	MINK_UNICAST,
+	MINK_MULTICAST,
+	MINK_BROADCAST,
+	MINK_CASTS
+};
 
 struct mink_traffic {
 	u64 packets;

@@ -360,8 +360,9 @@ static void fail(struct job *job, u8 nak)
 		mink_qp_fail(job->dev, job->qp);
 	else
 		mink_qp_fail_with_event(job->dev, job->qp,
-					nak == MINK_AETH_NAK_ACCESS ? MINK_EVENT_WQ_ACCESS_ERROR :
-								      MINK_EVENT_WQ_INVAL_REQ_ERROR);
+					nak == MINK_AETH_NAK_ACCESS ?
+						MINK_EVENT_WQ_ACCESS_ERROR :
+						MINK_EVENT_WQ_INVAL_REQ_ERROR);
 }
 
 static void receive_reliable(struct job *job)

@@ -103,7 +103,8 @@ bool mink_rq_take(struct mink_dev *dev, struct mink_rq *rq, struct mink_receive 
 	rq->taken++;
 	if (rq->linked)
 		rq->next = mink_ring_slot(
-			mink_load16(wqe->raw + offsetof(struct mink_wqe_next, index)), rq->log_size);
+			mink_load16(wqe->raw + offsetof(struct mink_wqe_next, index)),
+			rq->log_size);
 	return true;
 }
 

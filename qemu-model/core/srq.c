@@ -97,7 +97,8 @@ int mink_create_xrc_srq(struct mink_dev *dev, struct mink_cmd *cmd)
 				  (struct mink_buffer_spec){
 					  .pas = mink_at(cmd->in, MINK_XRC_SRQ_CMD_PAS),
 					  .bytes = BIT(rq->log_size + rq->log_stride),
-					  .log_page_size = mink_get(ctx, MINK_XRC_SRQC_LOG_PAGE_SIZE),
+					  .log_page_size =
+						  mink_get(ctx, MINK_XRC_SRQC_LOG_PAGE_SIZE),
 					  .page_offset = mink_get(ctx, MINK_XRC_SRQC_PAGE_OFFSET),
 				  });
 	return status ? status : set_limit(cmd, mink_get(ctx, MINK_XRC_SRQC_LWM));

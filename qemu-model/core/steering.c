@@ -58,7 +58,8 @@ static const struct mink_flow_entry *match(const struct mink_flow_table *table, 
 {
 	const struct mink_flow_entry *entry;
 
-	TAILQ_FOREACH(entry, &table->entries, link) {
+	TAILQ_FOREACH(entry, &table->entries, link)
+	{
 		u8 differences = 0;
 
 		for (int i = 0; i < MINK_MATCH_BYTES; i++)

@@ -132,7 +132,7 @@ int mink_modify_tir(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (status)
 		return status;
 	if (select &
-	    ~(MINK_SELECT_TIR_SELF_LB | MINK_SELECT_TIR_HASH | MINK_SELECT_TIR_PACKET_MERGE))
+	    ~(u64)(MINK_SELECT_TIR_SELF_LB | MINK_SELECT_TIR_HASH | MINK_SELECT_TIR_PACKET_MERGE))
 		return mink_bad_param(cmd, "TIR field that cannot be changed");
 
 	if (select & MINK_SELECT_TIR_SELF_LB)
@@ -184,7 +184,8 @@ static int fill_rqt(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_rqt 
 
 	mink_release_rqt(dev, rqt);
 	for (; rqt->size < size; rqt->size++)
-		rqt->rqs[rqt->size] = mink_hold(dev, MINK_OBJ_RQ, mink_load32(list + rqt->size * 4));
+		rqt->rqs[rqt->size] =
+			mink_hold(dev, MINK_OBJ_RQ, mink_load32(list + rqt->size * 4));
 	return MINK_STATUS_OK;
 }
 
