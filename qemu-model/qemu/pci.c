@@ -158,7 +158,7 @@ static const MemoryRegionOps bar_ops = {
 	.impl = { .min_access_size = 1, .max_access_size = 8 },
 };
 
-static void mink_run_core(void *opaque)
+static void mink_timer_expired(void *opaque)
 {
 	MinkState *s = opaque;
 
@@ -167,12 +167,20 @@ static void mink_run_core(void *opaque)
 	defer_call_end();
 }
 
+/* Runs as a deferred call, which cannot open a section of its own. */
+static void mink_batch_received(void *opaque)
+{
+	MinkState *s = opaque;
+
+	mink_run(s->core);
+}
+
 static ssize_t mink_nic_receive(NetClientState *nc, const uint8_t *frame, size_t len)
 {
 	MinkState *s = qemu_get_nic_opaque(nc);
 
 	mink_receive(s->core, frame, len);
-	defer_call(mink_run_core, s);
+	defer_call(mink_batch_received, s);
 	return len;
 }
 
@@ -239,7 +247,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 		error_setg(errp, "no memory for the mink device");
 		return;
 	}
-	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_run_core, s);
+	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_timer_expired, s);
 
 	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
