@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How the library fails. The harness fits in one translation unit only, so
+ * helpers cannot use its assertions: they end the test's process instead.
+ */
+#ifndef MINK_TEST_CHECK_H
+#define MINK_TEST_CHECK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Far beyond what anything takes on a loaded host: a bound, not a measurement. */
+#define MINK_PATIENCE_SECONDS 30
+
+void mink_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+void *mink_check_pointer(void *pointer, const char *what, const char *file, int line);
+void mink_check_status(long status, const char *what, const char *file, int line);
+
+/* For calls that return NULL on failure. */
+#define MUST_GET(call) mink_check_pointer((call), #call, __FILE__, __LINE__)
+/* For calls that return 0 on success, and otherwise an errno value or -1. */
+#define MUST(call) mink_check_status((call), #call, __FILE__, __LINE__)
+
+struct mink_wait {
+	unsigned int rounds;
+	uint64_t deadline;
+};
+
+void mink_keep_waiting(struct mink_wait *wait, const char *what);
+
+/* For conditions that no descriptor announces. */
+#define WAIT_UNTIL(condition)                                  \
+	do {                                                   \
+		struct mink_wait wait_ = {};                   \
+                                                               \
+		while (!(condition))                           \
+			mink_keep_waiting(&wait_, #condition); \
+	} while (0)
+
+bool mink_readable(int fd, int seconds);
+uint64_t mink_now_ns(void);
+const char *mink_env(const char *name);
+void mink_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

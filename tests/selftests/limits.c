@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The limits that ibv_query_device() states can be reached, and not passed. */
+#include "lib/selftest.h"
+
+#define MANY 65536
+#define GIB (1024 * MIB)
+
+TEST(stated_limits)
+{
+	struct ibv_device_attr attr = mink_device_attr();
+
+	EXPECT_GE(attr.max_qp, MANY);
+	EXPECT_GE(attr.max_cq, MANY);
+	EXPECT_GE(attr.max_mr, MANY);
+	EXPECT_GE(attr.max_cqe, 4000000);
+	EXPECT_GE(attr.max_sge, 30);
+	EXPECT_GE(mink_port_attr().max_msg_sz, GIB);
+}
+
+static struct ibv_qp *create_qp(struct ibv_cq *cq, struct ibv_qp_cap cap)
+{
+	struct ibv_qp_init_attr attr = {
+		.qp_type = IBV_QPT_RC,
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = cap,
+	};
+
+	return ibv_create_qp(mink_pd(), &attr);
+}
+
+TEST(one_past_each_limit_is_refused)
+{
+	struct ibv_device_attr max = mink_device_attr();
+	const struct ibv_qp_cap caps[] = {
+		{ .max_send_wr = max.max_qp_wr + 1 },
+		{ .max_send_wr = 1, .max_recv_wr = max.max_qp_wr + 1 },
+		{ .max_send_wr = 1, .max_recv_wr = 1, .max_recv_sge = MINK_MAX_SGES + max.max_sge },
+		{ .max_send_wr = 1, .max_send_sge = MINK_MAX_SGES + max.max_sge },
+		{ .max_send_wr = 1, .max_inline_data = 64 * KIB },
+	};
+	struct ibv_srq_init_attr srqs[] = {
+		{ .attr = { .max_wr = max.max_srq_wr + 1, .max_sge = 1 } },
+		{ .attr = { .max_wr = 1, .max_sge = MINK_MAX_SGES + max.max_srq_sge } },
+	};
+	struct ibv_cq *cq = mink_create_cq(1);
+	PAIR(p);
+
+	for (size_t i = 0; i < ARRAY_SIZE(caps); i++)
+		EXPECT_EQ(NULL, create_qp(cq, caps[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(srqs); i++)
+		EXPECT_EQ(NULL, ibv_create_srq(mink_pd(), &srqs[i]));
+	EXPECT_EQ(NULL, ibv_create_cq(mink_context(), max.max_cqe + 1, NULL, NULL, 0));
+
+	p->req.conf.rd_atomic = max.max_qp_rd_atom + 1;
+	mink_bring_to(&p->req, IBV_QPS_INIT);
+	EXPECT_EQ(EINVAL, mink_move_to(&p->req, IBV_QPS_RTR));
+}
+
+TEST(deepest_queues)
+{
+	struct ibv_device_attr max = mink_device_attr();
+	struct ibv_srq_init_attr srq = { .attr = { .max_wr = max.max_srq_wr, .max_sge = 1 } };
+	PAIR(p, .depth = max.max_qp_wr, .sges = 1, .inline_size = 0);
+
+	EXPECT_NE(NULL, ibv_create_srq(mink_pd(), &srq));
+	for (int id = 0; id < max.max_qp_wr; id++)
+		mink_recv(&p->resp, id, 0, 0);
+	mink_send(&p->req, IBV_WR_SEND, 0, 0, 0);
+	mink_expect_ok(p->resp.recv_cq, 0);
+	ASSERT_EQ(0, mink_move_to(&p->resp, IBV_QPS_ERR));
+	mink_expect_run(p->resp.recv_cq, 1, max.max_qp_wr - 1, IBV_WC_WR_FLUSH_ERR);
+}
+
+TEST(longest_scatter_lists)
+{
+	const struct mink_traffic traffic = { .operations = 300,
+					      .min_length = 64,
+					      .max_length = 9000 };
+	PAIR(p, .sges = mink_device_attr().max_sge, .depth = 16);
+
+	mink_run_traffic(&p, 1, &traffic);
+}
+
+/* A gibibyte of addresses, and a little more, that all show the same few pages. */
+static uint8_t *map_repeated(size_t period)
+{
+	uint8_t *memory = mmap(NULL, GIB + period, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd = memfd_create("repeated", 0);
+
+	MUST(ftruncate(fd, period));
+	for (size_t offset = 0; offset <= GIB; offset += period)
+		if (mmap(memory + offset, period, PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0) == MAP_FAILED)
+			mink_fail("mmap: %m");
+	close(fd);
+	return memory;
+}
+
+TEST(message_over_the_limit)
+{
+	uint64_t limit = mink_port_attr().max_msg_sz;
+	uint32_t piece = limit / 16;
+	PAIR(p, .sges = 17, .depth = 1);
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, 0, 0, 1);
+	struct ibv_mr *mr = MUST_GET(ibv_reg_mr(mink_pd(), map_repeated(4 * MIB), piece, 0));
+	int err;
+
+	while (wr.num_sge < 17)
+		wr.sge[wr.num_sge++] = (struct ibv_sge){ (uintptr_t)mr->addr, piece, mr->lkey };
+	err = mink_try_post(&p->req, &wr);
+	ASSERT_TRUE(!err || err == EINVAL);
+	if (!err)
+		mink_expect(p->req.send_cq, 0, IBV_WC_LOC_LEN_ERR);
+}
+
+/* The tests of this fixture take long. */
+TABLE(large){};
+
+/* The source repeats, and the target is real memory, so that every byte can be checked. */
+TEST_F(large, message)
+{
+	const size_t period = 4 * MIB + 4096;
+	uint8_t *source = map_repeated(period), *target = mink_map(GIB + 4096);
+	struct ibv_mr *from = MUST_GET(ibv_reg_mr(mink_pd(), source, GIB, 0));
+	struct ibv_mr *to = MUST_GET(ibv_reg_mr(mink_pd(), target, GIB + 4096, MINK_FULL_ACCESS));
+	struct ibv_sge sge = { (uintptr_t)target, GIB + 4096, to->lkey };
+	uint64_t random = mink_seed();
+	PAIR(p);
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, 0, 0, GIB);
+
+	mink_random_fill(&random, source, period);
+	wr.sge[0] = (struct ibv_sge){ (uintptr_t)source, GIB, from->lkey };
+	MUST(mink_try_recv(&p->resp, 0, &sge, 1));
+	mink_perform(&p->req, &wr, IBV_WC_SUCCESS);
+	EXPECT_EQ(GIB, mink_expect_ok(p->resp.recv_cq, 0).byte_len);
+	mink_compare("message", target, source, GIB);
+	mink_compare("guard", target + GIB, mink_map(4096), 4096);
+}
+
+/* Flushed receives are the cheapest completions to make. */
+TEST_F(large, cq)
+{
+	const unsigned int depth = 8192;
+	struct ibv_cq *cq = mink_create_cq(mink_device_attr().max_cqe);
+	unsigned int rounds = cq->cqe / depth;
+	struct ibv_recv_wr *bad, *list = MUST_GET(calloc(depth, sizeof(*list)));
+
+	for (unsigned int round = 0; round < rounds; round++) {
+		struct ibv_qp_cap cap = { .max_send_wr = 1,
+					  .max_recv_wr = depth,
+					  .max_recv_sge = 1 };
+		struct mink_end end = { .qp = MUST_GET(create_qp(cq, cap)), .conf = *MINK_CONF() };
+
+		end.peer = &end;
+		for (unsigned int i = 0; i < depth; i++) {
+			list[i].wr_id = round * depth + i;
+			list[i].next = i + 1 < depth ? &list[i + 1] : NULL;
+		}
+		ASSERT_EQ(0, mink_move_to(&end, IBV_QPS_INIT));
+		ASSERT_EQ(0, ibv_post_recv(end.qp, list, &bad));
+		ASSERT_EQ(0, mink_move_to(&end, IBV_QPS_ERR));
+	}
+	ASSERT_GE(rounds * depth, 4000000);
+	mink_expect_run(cq, 0, rounds * depth, IBV_WC_WR_FLUSH_ERR);
+	EXPECT_FALSE(mink_event_pending());
+}
+
+static void *make_qp(struct ibv_cq *cq)
+{
+	return create_qp(cq, (struct ibv_qp_cap){ .max_send_wr = 1, .max_send_sge = 1 });
+}
+
+static void *make_cq(struct ibv_cq *cq)
+{
+	return ibv_create_cq(mink_context(), 1, NULL, NULL, 0);
+}
+
+static void *make_mr(struct ibv_cq *cq)
+{
+	return ibv_reg_mr(mink_pd(), cq, 1, 0);
+}
+
+TABLE(many)
+{
+	void *(*make)(struct ibv_cq *cq);
+};
+
+ROW(many, qps, make_qp);
+ROW(many, cqs, make_cq);
+ROW(many, mrs, make_mr);
+
+/* The newest objects, with the highest numbers, must work too. */
+TEST_F(many, at_once)
+{
+	struct ibv_cq *cq = mink_create_cq(1);
+	struct mink_pair *p;
+
+	mink_shell("sysctl -q vm.max_map_count=%d", 16 * MANY);
+	for (int made = 0; made < MANY; made++)
+		if (!variant->make(cq))
+			mink_fail("only %d could be made: %m", made);
+	p = mink_pair_open(MINK_CONF());
+	mink_exercise(p);
+	mink_pair_close(&p);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <rdma/ib_cache.h>
+
+#include "loop.h"
+
+#define PORT 1
+
+static void mink_loop_notified(struct ib_cq *cq, void *context)
+{
+	struct mink_loop *loop = context;
+
+	if (cq == loop->recv_cq)
+		complete(&loop->recv_event);
+}
+
+static int create_cq(struct mink_loop *loop, struct ib_cq **cq, u32 entries)
+{
+	struct ib_cq_init_attr attr = { .cqe = entries };
+
+	*cq = ib_create_cq(loop->device, mink_loop_notified, NULL, loop, &attr);
+	return PTR_ERR_OR_ZERO(*cq);
+}
+
+static int create_qp(struct mink_loop *loop, struct ib_qp **qp)
+{
+	struct ib_qp_init_attr attr = {
+		.qp_type = IB_QPT_RC,
+		.sq_sig_type = IB_SIGNAL_REQ_WR,
+		.send_cq = loop->send_cq,
+		.recv_cq = loop->recv_cq,
+		.cap.max_send_wr = MINK_LOOP_DEPTH,
+		.cap.max_recv_wr = 8 * MINK_LOOP_DEPTH,
+		.cap.max_send_sge = 1,
+		.cap.max_recv_sge = 1,
+	};
+
+	*qp = ib_create_qp(loop->pd, &attr);
+	return PTR_ERR_OR_ZERO(*qp);
+}
+
+static int connect_qp(struct ib_qp *qp, const struct ib_qp *peer, const struct ib_gid_attr *gid)
+{
+	static const int masks[] = {
+		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
+		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
+			       IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
+		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
+			       IB_QP_MAX_QP_RD_ATOMIC,
+	};
+	struct ib_qp_attr attr = {
+		.port_num = PORT,
+		.qp_access_flags = IB_ACCESS_REMOTE_WRITE,
+		.ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
+		.path_mtu = IB_MTU_1024,
+		.dest_qp_num = peer->qp_num,
+		.min_rnr_timer = IB_RNR_TIMER_000_64,
+		.timeout = 20,
+		.retry_cnt = 7,
+		.rnr_retry = 7,
+	};
+	union ib_gid address = gid->gid;
+	int err;
+
+	rdma_ah_set_port_num(&attr.ah_attr, PORT);
+	rdma_ah_set_grh(&attr.ah_attr, &address, 0, gid->index, 64, 0);
+	err = rdma_read_gid_l2_fields(gid, NULL, attr.ah_attr.roce.dmac);
+	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
+		err = ib_modify_qp(qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
+	return err;
+}
+
+int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries)
+{
+	const struct ib_gid_attr *gid = rdma_get_gid_attr(loop->device, PORT, gid_index);
+	int err;
+
+	if (IS_ERR(gid))
+		return PTR_ERR(gid);
+	init_completion(&loop->recv_event);
+	loop->pd = ib_alloc_pd(loop->device, 0);
+	err = PTR_ERR_OR_ZERO(loop->pd);
+	err = err ?: create_cq(loop, &loop->send_cq, 2 * MINK_LOOP_DEPTH);
+	err = err ?: create_cq(loop, &loop->recv_cq, recv_entries);
+	err = err ?: create_qp(loop, &loop->req);
+	err = err ?: create_qp(loop, &loop->resp);
+	err = err ?: connect_qp(loop->req, loop->resp, gid);
+	err = err ?: connect_qp(loop->resp, loop->req, gid);
+	rdma_put_gid_attr(gid);
+	return err;
+}
+
+void mink_loop_close(struct mink_loop *loop)
+{
+	if (!IS_ERR_OR_NULL(loop->resp))
+		ib_destroy_qp(loop->resp);
+	if (!IS_ERR_OR_NULL(loop->req))
+		ib_destroy_qp(loop->req);
+	if (!IS_ERR_OR_NULL(loop->recv_cq))
+		ib_destroy_cq(loop->recv_cq);
+	if (!IS_ERR_OR_NULL(loop->send_cq))
+		ib_destroy_cq(loop->send_cq);
+	if (!IS_ERR_OR_NULL(loop->pd))
+		ib_dealloc_pd(loop->pd);
+}
+
+int mink_loop_expect(struct mink_loop *loop, struct ib_cq *cq, u64 id, enum ib_wc_status status,
+		     struct ib_wc *wc)
+{
+	unsigned long deadline = jiffies + MINK_LOOP_PATIENCE;
+	int polled;
+
+	while (!(polled = ib_poll_cq(cq, 1, wc))) {
+		if (time_after(jiffies, deadline))
+			return mink_loop_fail(loop, "completion %llu never came", id);
+		cond_resched();
+	}
+	if (polled < 0)
+		return polled;
+	if (wc->wr_id != id || wc->status != status)
+		return mink_loop_fail(loop, "got completion %llu (%s) instead of %llu (%s)",
+				      wc->wr_id, ib_wc_status_msg(wc->status), id,
+				      ib_wc_status_msg(status));
+	return 0;
+}
+
+int mink_loop_perform(struct mink_loop *loop, struct ib_qp *qp, struct ib_send_wr *wr,
+		      enum ib_wc_status status)
+{
+	struct ib_wc wc;
+
+	wr->send_flags = IB_SEND_SIGNALED;
+	return ib_post_send(qp, wr, NULL) ?:
+		       mink_loop_expect(loop, loop->send_cq, wr->wr_id, status, &wc);
+}

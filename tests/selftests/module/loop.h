@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Two RC QPs of one device, connected to each other, and the tests that use them. */
+#ifndef MINK_TEST_LOOP_H
+#define MINK_TEST_LOOP_H
+
+#include <linux/completion.h>
+#include <rdma/ib_verbs.h>
+
+#include "request.h"
+
+#define MINK_LOOP_DEPTH 128
+#define MINK_LOOP_PATIENCE (20 * HZ)
+
+struct mink_loop {
+	struct ib_device *device;
+	struct ib_pd *pd;
+	/* Both QPs share both CQs. */
+	struct ib_cq *send_cq;
+	struct ib_cq *recv_cq;
+	struct ib_qp *req;
+	struct ib_qp *resp;
+	struct completion recv_event;
+	/* The next ids of messages. */
+	u64 sent;
+	u64 received;
+};
+
+/* Logs why a test failed, and evaluates to an error. */
+#define mink_loop_fail(loop, format, ...) \
+	(ibdev_info((loop)->device, "mink_test: " format "\n", ##__VA_ARGS__), -EIO)
+
+/* Close the loop even if opening it failed. */
+int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries);
+void mink_loop_close(struct mink_loop *loop);
+
+/* Waits for the next completion, which must be this one. */
+int mink_loop_expect(struct mink_loop *loop, struct ib_cq *cq, u64 id, enum ib_wc_status status,
+		     struct ib_wc *wc);
+/* Posts a request, signalled, and waits for it to end with that status. */
+int mink_loop_perform(struct mink_loop *loop, struct ib_qp *qp, struct ib_send_wr *wr,
+		      enum ib_wc_status status);
+
+int mink_test_resize(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_resize_busy(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_fast_reg(struct mink_loop *loop, const struct mink_test_request *request);
+
+#endif
