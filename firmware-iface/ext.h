@@ -21,6 +21,7 @@ enum mink_ext_feature {
 	MINK_EXT_HAS_SQD = 1 << 0, /* RTS2SQD_QP, SQD2SQD_QP and SQD2RTS_QP */
 	MINK_EXT_HAS_FLUSH = 1 << 1, /* to global visibility: no memory is persistent */
 	MINK_EXT_HAS_ATOMIC_WRITE = 1 << 2,
+	MINK_EXT_HAS_SEMANTICS = 1 << 3, /* MINK_EXT_CAP_PAGE_SEMANTICS */
 };
 
 /* op_mod of RTS2SQD_QP: report MINK_EVENT_SQ_DRAINED. */
@@ -64,5 +65,35 @@ enum mink_ext_mkc_layout {
 };
 
 /* A UMR changes that right together with remote write, under MINK_UMR_MASK_RW. */
+
+/* A page of QUERY_HCA_CAP: what each service guarantees, for RC, UC, UD and XRC in that order. */
+enum mink_ext_cap_page {
+	MINK_EXT_CAP_PAGE_SEMANTICS = 0x6d6b,
+};
+
+enum mink_ext_operation {
+	MINK_EXT_OP_SEND = 1 << 0,
+	MINK_EXT_OP_WRITE = 1 << 1,
+	MINK_EXT_OP_READ = 1 << 2,
+	MINK_EXT_OP_ATOMIC = 1 << 3,
+};
+
+/* The first six are sets of enum mink_ext_operation. */
+enum mink_ext_semantics_layout {
+	MINK_EXT_SEMANTICS_OPERATIONS = MINK_FIELD(0x00, 31, 24),
+	MINK_EXT_SEMANTICS_DATA_IN_ORDER = MINK_FIELD(0x00, 23, 16), /* within a message */
+	MINK_EXT_SEMANTICS_SEND_AFTER = MINK_FIELD(0x04, 31, 24), /* what a SEND never passes */
+	MINK_EXT_SEMANTICS_WRITE_AFTER = MINK_FIELD(0x04, 23, 16),
+	MINK_EXT_SEMANTICS_READ_AFTER = MINK_FIELD(0x04, 15, 8),
+	MINK_EXT_SEMANTICS_ATOMIC_AFTER = MINK_FIELD(0x04, 7, 0),
+	MINK_EXT_SEMANTICS_MAX_RAW_SIZE = MINK_FIELD(0x08, 31, 0), /* READ after WRITE, in bytes */
+	MINK_EXT_SEMANTICS_MAX_WAR_SIZE = MINK_FIELD(0x0c, 31, 0),
+	MINK_EXT_SEMANTICS_MAX_WAW_SIZE = MINK_FIELD(0x10, 31, 0),
+	MINK_EXT_SEMANTICS_MAX_PAYLOAD = MINK_FIELD(0x14, 31, 16), /* of a packet */
+	MINK_EXT_SEMANTICS_MAX_OVERHEAD = MINK_FIELD(0x14, 15, 0), /* the rest of that IP packet */
+	MINK_EXT_SEMANTICS_IMM_USES_RECV = MINK_FIELD(0x18, 8, 8),
+	MINK_EXT_SEMANTICS_IMM_SIZE = MINK_FIELD(0x18, 7, 0),
+	MINK_EXT_SEMANTICS_BYTES = 0x20,
+};
 
 #endif

@@ -3,6 +3,8 @@
 #include "core/device.h"
 #include "core/roce.h"
 #include "firmware-iface/caps.h"
+#include "firmware-iface/ext.h"
+#include "firmware-iface/qp.h"
 
 struct cap {
 	unsigned int field;
@@ -134,6 +136,48 @@ static const struct cap flow_fields[] = {
 	{ MINK_FLOW_HAS_TCP_FLAGS, 1 },	 {},
 };
 
+#define UNANSWERED (MINK_EXT_OP_SEND | MINK_EXT_OP_WRITE)
+#define ALL_OPERATIONS (UNANSWERED | MINK_EXT_OP_READ | MINK_EXT_OP_ATOMIC)
+/* IPv6, UDP, BTH, an immediate and the ICRC. */
+#define COMMON_OVERHEAD (40 + 8 + 12 + 4 + 4)
+
+static const struct {
+	u8 operations;
+	u8 ordered;
+	u8 overhead; /* a RETH, a DETH, or a RETH and an XRCETH */
+} services[] = {
+	[MINK_QP_ST_RC] = { ALL_OPERATIONS, ALL_OPERATIONS, COMMON_OVERHEAD + 16 },
+	[MINK_QP_ST_UC] = { UNANSWERED, UNANSWERED, COMMON_OVERHEAD + 16 },
+	[MINK_QP_ST_UD] = { MINK_EXT_OP_SEND, 0, COMMON_OVERHEAD + 8 },
+	[MINK_QP_ST_XRC] = { ALL_OPERATIONS, ALL_OPERATIONS, COMMON_OVERHEAD + 20 },
+};
+
+/*
+ * A READ takes its data as its responses go out, and again if they are lost, so all
+ * but another READ may pass it. No message is stored in address order: memcpy() is not.
+ */
+static void fill_semantics(u8 *to, enum mink_qp_service service)
+{
+	u8 ordered = services[service].ordered;
+	u8 at_once = ordered & ~MINK_EXT_OP_READ;
+
+	mink_set(to, MINK_EXT_SEMANTICS_OPERATIONS, services[service].operations);
+	mink_set(to, MINK_EXT_SEMANTICS_SEND_AFTER, at_once);
+	if (ordered & MINK_EXT_OP_WRITE) {
+		mink_set(to, MINK_EXT_SEMANTICS_WRITE_AFTER, at_once);
+		mink_set(to, MINK_EXT_SEMANTICS_MAX_WAW_SIZE, BIT(MINK_LOG_MAX_MESSAGE));
+	}
+	if (ordered & MINK_EXT_OP_READ) {
+		mink_set(to, MINK_EXT_SEMANTICS_READ_AFTER, ordered);
+		mink_set(to, MINK_EXT_SEMANTICS_ATOMIC_AFTER, at_once);
+		mink_set(to, MINK_EXT_SEMANTICS_MAX_RAW_SIZE, BIT(MINK_LOG_MAX_MESSAGE));
+	}
+	mink_set(to, MINK_EXT_SEMANTICS_MAX_PAYLOAD, 4096);
+	mink_set(to, MINK_EXT_SEMANTICS_MAX_OVERHEAD, services[service].overhead);
+	mink_set(to, MINK_EXT_SEMANTICS_IMM_USES_RECV, 1);
+	mink_set(to, MINK_EXT_SEMANTICS_IMM_SIZE, 4);
+}
+
 static void fill(u8 *page, const struct cap *cap)
 {
 	for (; cap->field; cap++)
@@ -170,6 +214,10 @@ int mink_query_hca_cap(struct mink_dev *dev, struct mink_cmd *cmd)
 		fill(receive, flow_tables);
 		fill(mink_at(receive, MINK_FLOW_PROP_FIELDS), flow_fields);
 		fill(mink_at(receive, MINK_FLOW_PROP_MASKS), flow_fields);
+		break;
+	case MINK_EXT_CAP_PAGE_SEMANTICS:
+		for (size_t i = 0; i < ARRAY_SIZE(services); i++)
+			fill_semantics(page + i * MINK_EXT_SEMANTICS_BYTES, i);
 		break;
 	default:
 		return mink_bad_param(cmd, "unknown capability page");

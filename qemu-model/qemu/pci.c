@@ -216,7 +216,8 @@ static void add_capabilities(MinkState *s)
 	pci_set_long(pci->config + EXTENSION_CAP + PCI_VNDR_HEADER,
 		     MINK_EXT_VSEC_BYTES << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
 	pci_set_long(pci->config + EXTENSION_CAP + MINK_EXT_VSEC_FEATURES,
-		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE);
+		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
+			     MINK_EXT_HAS_SEMANTICS);
 }
 
 #define DESCRIBE_MODE(speed, lanes, extended_bit, legacy_bit) " " #speed "/" #lanes
