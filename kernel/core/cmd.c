@@ -1,0 +1,325 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The command queue: carries a request to firmware and its answer back.
+ *
+ * Commands run side by side, one to a slot. They are polled until the command EQ
+ * exists. A command that times out fails the whole device, since firmware could
+ * otherwise write its answer, or create its object, in memory that has been freed.
+ */
+#include <linux/dma-mapping.h>
+#include <linux/dmapool.h>
+#include <linux/iopoll.h>
+
+#include "core.h"
+
+#define CMD_TIMEOUT_MS 60000
+#define CMD_POLL_US 200
+#define CMD_MAX_LOG_SLOTS 5
+
+struct mailbox_block {
+	struct mink_cmd_block *cpu;
+	dma_addr_t dma;
+};
+
+/* The part of an input or output that does not fit the slot. */
+struct mailbox {
+	struct mailbox_block *blocks;
+	u32 count;
+};
+
+struct command {
+	enum mink_opcode op;
+	u8 token;
+	const void *in;
+	void *out;
+	size_t in_len;
+	size_t out_len;
+	struct mailbox in_box;
+	struct mailbox out_box;
+};
+
+static void mailbox_free(struct mink_cmd_queue *queue, struct mailbox *box)
+{
+	for (u32 i = 0; i < box->count; i++)
+		dma_pool_free(queue->blocks, box->blocks[i].cpu, box->blocks[i].dma);
+	kvfree(box->blocks);
+}
+
+/* The caller frees the mailbox, even after a failure. */
+static int mailbox_alloc(struct mink_cmd_queue *queue, struct mailbox *box, size_t len, u8 token)
+{
+	u32 count = DIV_ROUND_UP(len - MINK_CMDQ_INLINE, MINK_CMDQ_BLOCK_DATA);
+
+	box->blocks = kvmalloc_array(count, sizeof(*box->blocks), GFP_KERNEL);
+	if (!box->blocks)
+		return -ENOMEM;
+
+	for (; box->count < count; box->count++) {
+		struct mailbox_block *block = &box->blocks[box->count];
+
+		block->cpu = dma_pool_zalloc(queue->blocks, GFP_KERNEL, &block->dma);
+		if (!block->cpu)
+			return -ENOMEM;
+		block->cpu->number = cpu_to_be32(box->count);
+		block->cpu->token = token;
+		if (box->count)
+			block[-1].cpu->next = cpu_to_be64(block->dma);
+	}
+	return 0;
+}
+
+static __be64 mailbox_address(const struct mailbox *box)
+{
+	return cpu_to_be64(box->count ? box->blocks[0].dma : 0);
+}
+
+static size_t block_offset(u32 number)
+{
+	return MINK_CMDQ_INLINE + (size_t)number * MINK_CMDQ_BLOCK_DATA;
+}
+
+static size_t block_bytes(u32 number, size_t len)
+{
+	return min_t(size_t, len - block_offset(number), MINK_CMDQ_BLOCK_DATA);
+}
+
+static u8 slot_signature(const struct mink_cmd_slot *slot)
+{
+	const u8 *bytes = (const u8 *)slot;
+	u8 sum = 0;
+
+	for (size_t i = 0; i < sizeof(*slot); i++)
+		sum ^= bytes[i];
+	return ~sum;
+}
+
+static void write_request(struct mink_cmd_slot *slot, const struct command *cmd)
+{
+	*slot = (struct mink_cmd_slot){
+		.type = MINK_CMDQ_TYPE_PCI,
+		.in_len = cpu_to_be32(cmd->in_len),
+		.in_ptr = mailbox_address(&cmd->in_box),
+		.out_ptr = mailbox_address(&cmd->out_box),
+		.out_len = cpu_to_be32(cmd->out_len),
+		.token = cmd->token,
+		.status_own = MINK_CMDQ_OWNER_DEVICE,
+	};
+	memcpy(slot->in, cmd->in, MINK_CMDQ_INLINE);
+	slot->signature = slot_signature(slot);
+
+	for (u32 i = 0; i < cmd->in_box.count; i++)
+		memcpy(cmd->in_box.blocks[i].cpu->data, cmd->in + block_offset(i),
+		       block_bytes(i, cmd->in_len));
+}
+
+static void read_answer(const struct mink_cmd_slot *slot, const struct command *cmd)
+{
+	memcpy(cmd->out, slot->out, MINK_CMDQ_INLINE);
+	for (u32 i = 0; i < cmd->out_box.count; i++)
+		memcpy(cmd->out + block_offset(i), cmd->out_box.blocks[i].cpu->data,
+		       block_bytes(i, cmd->out_len));
+}
+
+static unsigned int take_slot(struct mink_cmd_queue *queue, enum mink_opcode op)
+{
+	unsigned int index = 0;
+
+	if (op == MINK_OP_MANAGE_PAGES) {
+		mutex_lock(&queue->page_slot_lock);
+		return queue->page_slot;
+	}
+	/* The semaphore promises a free slot, though not which. */
+	down(&queue->free_slots);
+	while (test_and_set_bit_lock(index, &queue->busy))
+		index = (index + 1) % queue->page_slot;
+	return index;
+}
+
+static void release_slot(struct mink_cmd_queue *queue, unsigned int index)
+{
+	if (index == queue->page_slot) {
+		mutex_unlock(&queue->page_slot_lock);
+		return;
+	}
+	clear_bit_unlock(index, &queue->busy);
+	up(&queue->free_slots);
+}
+
+static bool is_answered(const struct mink_cmd_slot *slot)
+{
+	return !(READ_ONCE(slot->status_own) & MINK_CMDQ_OWNER_DEVICE);
+}
+
+/* Waiting for the event too keeps the command EQ from holding more entries than there are slots. */
+static void wait_for_answer(struct mink_dev *dev, const struct mink_cmd_slot *slot,
+			    unsigned int index)
+{
+	struct mink_cmd_queue *queue = &dev->cmd;
+	bool answered;
+
+	if (queue->use_events)
+		wait_event_timeout(queue->wait,
+				   (!test_bit(index, &queue->awaited) && is_answered(slot)) ||
+					   mink_has_failed(dev),
+				   msecs_to_jiffies(CMD_TIMEOUT_MS));
+	else
+		read_poll_timeout(is_answered, answered, answered || mink_has_failed(dev),
+				  CMD_POLL_US, CMD_TIMEOUT_MS * USEC_PER_MSEC, false, slot);
+}
+
+static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned int index)
+{
+	struct mink_cmd_slot *slot = dev->cmd.slots + (index << dev->cmd.log_stride);
+	u8 delivery;
+
+	if (mink_has_failed(dev))
+		return -EIO;
+
+	write_request(slot, cmd);
+	set_bit(index, &dev->cmd.awaited);
+	/* iowrite32be() orders the doorbell after the slot and its mailboxes. */
+	iowrite32be(BIT(index), dev->iseg + MINK_ISEG_CMD_DOORBELL);
+	wait_for_answer(dev, slot, index);
+	if (!is_answered(slot)) {
+		mink_fail(dev, "no answer to %s", mink_opcode_name(cmd->op));
+		return -EIO;
+	}
+
+	/* Read the answer only after the owner bit. */
+	dma_rmb();
+	delivery = slot->status_own >> 1;
+	if (delivery != MINK_DELIVERY_OK) {
+		pci_err(dev->pdev, "firmware could not fetch %s: status %#x\n",
+			mink_opcode_name(cmd->op), delivery);
+		return -EIO;
+	}
+	read_answer(slot, cmd);
+	return 0;
+}
+
+static int status_to_errno(u8 status)
+{
+	switch (status) {
+	case MINK_STATUS_OK:
+		return 0;
+	case MINK_STATUS_BAD_OPCODE:
+		return -EOPNOTSUPP;
+	case MINK_STATUS_BAD_PARAM:
+	case MINK_STATUS_BAD_RESOURCE:
+	case MINK_STATUS_BAD_RESOURCE_STATE:
+	case MINK_STATUS_BAD_INDEX:
+	case MINK_STATUS_BAD_QP_STATE:
+	case MINK_STATUS_BAD_CQ_SIZE:
+		return -EINVAL;
+	case MINK_STATUS_RESOURCE_BUSY:
+		return -EBUSY;
+	case MINK_STATUS_LIMIT_EXCEEDED:
+	case MINK_STATUS_NO_RESOURCES:
+		return -ENOMEM;
+	default:
+		return -EIO;
+	}
+}
+
+#define REFUSAL_FORMAT "%s failed: %s, syndrome %#x\n"
+
+/* Any user can provoke most refusals, so only faults of the device reach the log by default. */
+static int check_status(struct mink_dev *dev, const struct command *cmd)
+{
+	u32 syndrome = mink_get(cmd->out, MINK_OUT_SYNDROME);
+	u8 status = mink_get(cmd->out, MINK_OUT_STATUS);
+	int err = status_to_errno(status);
+
+	if (err == -EIO)
+		dev_err_ratelimited(&dev->pdev->dev, REFUSAL_FORMAT, mink_opcode_name(cmd->op),
+				    mink_status_name(status), syndrome);
+	else if (err)
+		pci_dbg(dev->pdev, REFUSAL_FORMAT, mink_opcode_name(cmd->op),
+			mink_status_name(status), syndrome);
+	return err;
+}
+
+/*
+ * Writes the opcode into `in` and runs the command. Both buffers have at least 16
+ * bytes and need not be fit for DMA. `out` may be NULL if only the status matters.
+ */
+int mink_cmd_exec(struct mink_dev *dev, enum mink_opcode op, void *in, size_t in_len, void *out,
+		  size_t out_len)
+{
+	struct mink_cmd_queue *queue = &dev->cmd;
+	u8 status_only[MINK_OUT_BYTES];
+	struct command cmd = {
+		.op = op,
+		.token = (u32)atomic_inc_return(&queue->token) % U8_MAX + 1,
+		.in = in,
+		.in_len = in_len,
+		.out = out ?: status_only,
+		.out_len = out ? out_len : sizeof(status_only),
+	};
+	unsigned int index;
+	int err;
+
+	mink_set(in, MINK_IN_OPCODE, op);
+	err = mailbox_alloc(queue, &cmd.in_box, cmd.in_len, cmd.token) ?:
+		      mailbox_alloc(queue, &cmd.out_box, cmd.out_len, cmd.token);
+	if (!err) {
+		index = take_slot(queue, op);
+		err = run_in_slot(dev, &cmd, index);
+		release_slot(queue, index);
+	}
+	mailbox_free(queue, &cmd.out_box);
+	mailbox_free(queue, &cmd.in_box);
+	return err ?: check_status(dev, &cmd);
+}
+
+void mink_cmd_complete(struct mink_dev *dev, unsigned long slots)
+{
+	unsigned int index;
+
+	for_each_set_bit(index, &slots, BIT(CMD_MAX_LOG_SLOTS))
+		clear_bit(index, &dev->cmd.awaited);
+	wake_up_all(&dev->cmd.wait);
+}
+
+int mink_cmd_init(struct mink_dev *dev)
+{
+	u32 revision = ioread32be(dev->iseg + MINK_ISEG_CMDIF_REV) >> 16;
+	u32 geometry = ioread32be(dev->iseg + MINK_ISEG_CMDQ_ADDR_L);
+	unsigned int log_slots = geometry >> 4 & 0xf;
+	struct mink_cmd_queue *queue = &dev->cmd;
+	struct device *device = &dev->pdev->dev;
+
+	if (revision != MINK_CMDIF_REVISION)
+		return dev_err_probe(device, -ENODEV, "unknown command interface %u\n", revision);
+
+	queue->log_stride = geometry & 0xf;
+	if (!log_slots || log_slots > CMD_MAX_LOG_SLOTS ||
+	    BIT(queue->log_stride) < sizeof(struct mink_cmd_slot) ||
+	    log_slots + queue->log_stride > MINK_LOG_PAGE)
+		return dev_err_probe(device, -ENODEV, "bad command queue geometry %#x\n", geometry);
+
+	queue->page_slot = mink_ring_size(log_slots) - 1;
+	sema_init(&queue->free_slots, queue->page_slot);
+	mutex_init(&queue->page_slot_lock);
+	init_waitqueue_head(&queue->wait);
+
+	queue->blocks = dma_pool_create("mink_cmd", device, sizeof(struct mink_cmd_block),
+					MINK_CMDQ_BLOCK_ALIGN, 0);
+	if (!queue->blocks)
+		return -ENOMEM;
+	queue->slots = dma_alloc_coherent(device, MINK_PAGE, &queue->dma, GFP_KERNEL);
+	if (!queue->slots) {
+		dma_pool_destroy(queue->blocks);
+		return -ENOMEM;
+	}
+
+	iowrite32be(upper_32_bits(queue->dma), dev->iseg + MINK_ISEG_CMDQ_ADDR_H);
+	iowrite32be(lower_32_bits(queue->dma), dev->iseg + MINK_ISEG_CMDQ_ADDR_L);
+	return 0;
+}
+
+void mink_cmd_cleanup(struct mink_dev *dev)
+{
+	dma_free_coherent(&dev->pdev->dev, MINK_PAGE, dev->cmd.slots, dev->cmd.dma);
+	dma_pool_destroy(dev->cmd.blocks);
+}

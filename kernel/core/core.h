@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The PCI function: firmware, events and queue memory. net/ and rdma/ build on this. */
+#ifndef MINK_CORE_H
+#define MINK_CORE_H
+
+#include <linux/completion.h>
+#include <linux/if_ether.h>
+#include <linux/interrupt.h>
+#include <linux/io.h>
+#include <linux/notifier.h>
+#include <linux/pci.h>
+#include <linux/refcount.h>
+#include <linux/semaphore.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include <firmware-iface/bar.h>
+#include <firmware-iface/caps.h>
+#include <firmware-iface/cmd.h>
+#include <firmware-iface/cq_ring.h>
+#include <firmware-iface/eq.h>
+#include <firmware-iface/ext.h>
+
+/* The only port, as firmware and the RDMA core both number it. */
+#define MINK_PORT 1
+
+/* Queue memory of the kernel's, one page to a fragment. */
+struct mink_buf {
+	void **frags;
+	dma_addr_t *dma;
+	u32 count;
+};
+
+/* A doorbell record. */
+struct mink_record {
+	void *cpu;
+	dma_addr_t dma;
+};
+
+/* A command that ends with the list of a queue's pages. Free `in` with kvfree(). */
+struct mink_queue_cmd {
+	void *in;
+	size_t len;
+	unsigned int log_page_size; /* in units of MINK_PAGE */
+};
+
+/* A CQ, QP or SRQ that gets asynchronous events. The handler may sleep. */
+struct mink_object {
+	u32 id;
+	void (*event)(struct mink_object *object, enum mink_event type);
+	refcount_t users;
+	struct completion unused;
+};
+
+struct mink_hw_cq {
+	struct mink_object object;
+	void (*complete)(struct mink_hw_cq *cq); /* in hard interrupt context */
+	unsigned int vector;
+	bool ignore_overrun;
+	struct mink_cq_ring ring;
+	/* The rest, and ring.frags, only if the kernel polls the CQ. */
+	struct mink_cq_dbr *record;
+	u32 consumer;
+	u32 events;
+};
+
+/* A CQ for the driver's own use, with its memory. */
+struct mink_own_cq {
+	struct mink_hw_cq hw;
+	struct mink_buf buf;
+	struct mink_record record;
+};
+
+struct mink_eq {
+	struct mink_dev *dev;
+	struct mink_buf buf;
+	u8 log_size;
+	u32 eqn;
+	u32 consumer;
+	int irq;
+	char name[48];
+};
+
+struct mink_cmd_queue {
+	void *slots;
+	dma_addr_t dma;
+	u8 log_stride;
+	u8 page_slot; /* the last, kept for MANAGE_PAGES: other commands may wait for pages */
+	struct semaphore free_slots;
+	struct mutex page_slot_lock;
+	unsigned long busy;
+	unsigned long awaited; /* slots whose completion event has yet to come */
+	bool use_events;
+	wait_queue_head_t wait;
+	atomic_t token;
+	struct dma_pool *blocks;
+};
+
+struct mink_health {
+	struct delayed_work poll;
+	struct work_struct report;
+	struct mutex lock; /* makes a second mink_fail() wait until DMA is off */
+	bool failed;
+	u32 counter;
+	unsigned int stalls;
+	u8 syndrome;
+};
+
+/* What mink_dev.notifier reports, in process context. */
+enum mink_dev_event {
+	MINK_DEV_LINK_CHANGED,
+	MINK_DEV_FAILED,
+};
+
+struct mink_dev {
+	struct pci_dev *pdev;
+	void __iomem *iseg;
+	struct mink_cmd_queue cmd;
+	struct mink_health health;
+	struct blocking_notifier_head notifier;
+
+	struct xarray fw_pages; /* by bus address / MINK_PAGE */
+	unsigned long fw_page_count;
+
+	u16 fw_version[3];
+	u8 caps[MINK_CAP_BYTES];
+	u8 eth_caps[MINK_CAP_BYTES];
+	u8 roce_caps[MINK_CAP_BYTES];
+	u8 semantics[MINK_CAP_BYTES]; /* zeros without the extension */
+	bool has_atomics;
+	u32 extensions; /* enum mink_ext_feature */
+
+	u8 mac[ETH_ALEN];
+	u64 node_guid;
+	u64 system_guid;
+
+	u32 uarn;
+	void __iomem *uar;
+	struct dma_pool *records;
+
+	struct mink_eq *eqs;
+	unsigned int comp_vectors;
+	struct xarray cqs;
+	struct xarray qps;
+	struct xarray srqs;
+
+	struct mink_net *net;
+	struct mink_rdma *rdma;
+};
+
+#define mink_cap(dev, name) ((u32)mink_get((dev)->caps, MINK_CAP_##name))
+
+/* buf.c */
+int mink_buf_alloc(struct mink_dev *dev, struct mink_buf *buf, size_t bytes);
+void mink_buf_free(struct mink_dev *dev, struct mink_buf *buf);
+int mink_queue_cmd_alloc(struct mink_queue_cmd *cmd, size_t list_offset, size_t pages,
+			 unsigned int page_shift);
+int mink_buf_describe(const struct mink_buf *buf, size_t list_offset, struct mink_queue_cmd *cmd);
+int mink_record_alloc(struct mink_dev *dev, struct mink_record *record);
+void mink_record_free(struct mink_dev *dev, struct mink_record *record);
+
+static inline void *mink_buf_at(const struct mink_buf *buf, size_t offset)
+{
+	return buf->frags[offset >> PAGE_SHIFT] + offset_in_page(offset);
+}
+
+/* cmd.c */
+int mink_cmd_init(struct mink_dev *dev);
+void mink_cmd_cleanup(struct mink_dev *dev);
+void mink_cmd_complete(struct mink_dev *dev, unsigned long slots);
+int mink_cmd_exec(struct mink_dev *dev, enum mink_opcode op, void *in, size_t in_len, void *out,
+		  size_t out_len);
+
+/* cq.c */
+int mink_hw_cq_create(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
+		      dma_addr_t record, u32 uarn);
+void mink_hw_cq_destroy(struct mink_dev *dev, struct mink_hw_cq *cq);
+int mink_hw_cq_resize(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
+		      struct mink_ring_shape shape);
+int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, u16 usecs);
+void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_arm what);
+int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned int log_size,
+		       void (*complete)(struct mink_hw_cq *cq));
+void mink_own_cq_destroy(struct mink_dev *dev, struct mink_own_cq *cq);
+
+/* Consumes the next entry, if there is one. It stays intact until mink_hw_cq_release(). */
+static inline const struct mink_cqe *mink_hw_cq_next(struct mink_hw_cq *cq)
+{
+	const struct mink_cqe *cqe = mink_cq_entry(&cq->ring, cq->consumer);
+
+	if (!mink_cq_entry_is_ready(cqe, cq->consumer, cq->ring.shape.log_size))
+		return NULL;
+	/* Read the entry only after its owner bit. */
+	dma_rmb();
+	cq->consumer++;
+	return cqe;
+}
+
+static inline void mink_hw_cq_release(struct mink_hw_cq *cq)
+{
+	/* Finish reading and moving entries before the device may overwrite their slots. */
+	dma_mb();
+	WRITE_ONCE(cq->record->consumer, cpu_to_be32(cq->consumer & MINK_COUNTER_MASK));
+}
+
+/* eq.c */
+int mink_eqs_create(struct mink_dev *dev);
+void mink_eqs_destroy(struct mink_dev *dev);
+struct mink_eq *mink_comp_eq(struct mink_dev *dev, unsigned int vector);
+
+/* hca.c */
+int mink_hca_start(struct mink_dev *dev);
+void mink_hca_stop(struct mink_dev *dev);
+u64 mink_read_clock(struct mink_dev *dev);
+
+/* health.c */
+void mink_health_start(struct mink_dev *dev);
+void mink_health_stop(struct mink_dev *dev);
+__printf(2, 3) void mink_fail(struct mink_dev *dev, const char *fmt, ...);
+
+static inline bool mink_has_failed(const struct mink_dev *dev)
+{
+	/* Pairs with mink_fail(): whoever sees this may free DMA memory. */
+	return smp_load_acquire(&dev->health.failed);
+}
+
+/* object.c */
+int mink_fw_create(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len, u32 *id);
+int mink_fw_alloc(struct mink_dev *dev, enum mink_opcode op, u32 *id);
+int mink_fw_run(struct mink_dev *dev, enum mink_opcode op, u32 id);
+int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, size_t len);
+void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len);
+void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id);
+int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr);
+int mink_object_add(struct xarray *table, struct mink_object *object);
+void mink_object_remove(struct xarray *table, struct mink_object *object);
+void mink_object_event(struct xarray *table, u32 id, enum mink_event type);
+
+/* pages.c */
+int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage);
+void mink_pages_request(struct mink_dev *dev, s32 count);
+void mink_pages_reclaim_all(struct mink_dev *dev);
+
+/* port.c */
+int mink_reg_read(struct mink_dev *dev, u16 reg, void *data, size_t len);
+int mink_reg_write(struct mink_dev *dev, u16 reg, void *data, size_t len);
+int mink_port_read_addresses(struct mink_dev *dev);
+int mink_port_max_frame(struct mink_dev *dev, unsigned int *bytes);
+int mink_port_set_frame(struct mink_dev *dev, unsigned int bytes);
+int mink_port_set_up(struct mink_dev *dev, bool up);
+bool mink_port_has_link(struct mink_dev *dev);
+int mink_port_set_roce(struct mink_dev *dev, bool enable);
+int mink_port_set_mac(struct mink_dev *dev, const u8 *mac);
+int mink_port_set_promisc(struct mink_dev *dev, bool promisc);
+int mink_port_read_counters(struct mink_dev *dev, void *out);
+int mink_read_q_counters(struct mink_dev *dev, u32 set, void *out);
+
+/* Doorbells are big-endian. writeq() orders them after our writes to rings and records. */
+static inline void mink_ring_doorbell(struct mink_dev *dev, enum mink_uar_reg reg, u64 value)
+{
+	writeq(swab64(value), dev->uar + reg);
+}
+
+/* The two halves that pci.c adds to a running function. */
+int mink_net_add(struct mink_dev *dev);
+void mink_net_remove(struct mink_dev *dev);
+struct net_device *mink_net_device(struct mink_dev *dev);
+int mink_rdma_add(struct mink_dev *dev);
+void mink_rdma_remove(struct mink_dev *dev);
+
+#endif

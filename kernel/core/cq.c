@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Completion queues as firmware knows them, for Ethernet and RDMA alike. */
+#include "core.h"
+
+/* The table of CQs holds their objects, and the interrupt handler takes those for the CQs. */
+static_assert(offsetof(struct mink_hw_cq, object) == 0);
+
+static void set_shape(const struct mink_queue_cmd *cmd, struct mink_ring_shape shape)
+{
+	void *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+
+	mink_set(cqc, MINK_CQC_CQE_SZ, shape.log_stride - MINK_LOG_CQE_64);
+	mink_set(cqc, MINK_CQC_LOG_CQ_SIZE, shape.log_size);
+	mink_set(cqc, MINK_CQC_LOG_PAGE_SIZE, cmd->log_page_size);
+}
+
+/* The caller has set the handlers, the vector and the ring's shape. */
+int mink_hw_cq_create(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
+		      dma_addr_t record, u32 uarn)
+{
+	void *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+	int err;
+
+	set_shape(cmd, cq->ring.shape);
+	mink_set(cqc, MINK_CQC_OI, cq->ignore_overrun);
+	mink_set(cqc, MINK_CQC_UAR_PAGE, uarn);
+	mink_set(cqc, MINK_CQC_EQN, mink_comp_eq(dev, cq->vector)->eqn);
+	mink_set(cqc, MINK_CQC_DBR_ADDR, record);
+	err = mink_fw_create(dev, MINK_OP_CREATE_CQ, cmd->in, cmd->len, &cq->object.id);
+	if (err)
+		return err;
+
+	err = mink_object_add(&dev->cqs, &cq->object);
+	if (err)
+		mink_fw_destroy(dev, MINK_OP_DESTROY_CQ, cq->object.id);
+	return err;
+}
+
+void mink_hw_cq_destroy(struct mink_dev *dev, struct mink_hw_cq *cq)
+{
+	mink_object_remove(&dev->cqs, &cq->object);
+	mink_fw_destroy(dev, MINK_OP_DESTROY_CQ, cq->object.id);
+	synchronize_irq(mink_comp_eq(dev, cq->vector)->irq);
+}
+
+/* Moves the device to the pages in `cmd`. The consumer follows with mink_cq_resize_copy(). */
+int mink_hw_cq_resize(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
+		      struct mink_ring_shape shape)
+{
+	set_shape(cmd, shape);
+	mink_set(cmd->in, MINK_IN_OP_MOD, MINK_CQ_OPMOD_RESIZE);
+	mink_set(cmd->in, MINK_IN_OBJECT, cq->object.id);
+	mink_set(cmd->in, MINK_CQ_CMD_SELECT,
+		 MINK_CQ_RESIZE_LOG_SIZE | MINK_CQ_RESIZE_PAGE_OFFSET | MINK_CQ_RESIZE_PAGE_SIZE);
+	return mink_cmd_exec(dev, MINK_OP_MODIFY_CQ, cmd->in, cmd->len, NULL, 0);
+}
+
+int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, u16 usecs)
+{
+	u8 in[MINK_OFFSET(MINK_CQ_CMD_PAS)] = {};
+	void *cqc = mink_at(in, MINK_CQ_CMD_CONTEXT);
+
+	if (!mink_cap(dev, CQ_MODERATION))
+		return -EOPNOTSUPP;
+	if (usecs > mink_field_max(MINK_CQC_CQ_PERIOD))
+		return -EINVAL;
+
+	mink_set(in, MINK_IN_OP_MOD, MINK_CQ_OPMOD_MODIFY);
+	mink_set(in, MINK_IN_OBJECT, cq->object.id);
+	mink_set(in, MINK_CQ_CMD_SELECT, MINK_CQ_MODIFY_PERIOD | MINK_CQ_MODIFY_COUNT);
+	mink_set(cqc, MINK_CQC_CQ_PERIOD, usecs);
+	mink_set(cqc, MINK_CQC_CQ_MAX_COUNT, count);
+	return mink_cmd_exec(dev, MINK_OP_MODIFY_CQ, in, sizeof(in), NULL, 0);
+}
+
+/* The event comes at once if entries are already waiting, so none can be missed. */
+void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_arm what)
+{
+	u32 word = mink_cq_arm_word(READ_ONCE(cq->events), what, cq->consumer);
+
+	WRITE_ONCE(cq->record->arm, cpu_to_be32(word));
+	mink_ring_doorbell(dev, MINK_UAR_CQ_ARM, (u64)word << 32 | cq->object.id);
+}
+
+int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned int log_size,
+		       void (*complete)(struct mink_hw_cq *cq))
+{
+	struct mink_ring_shape shape = { log_size, MINK_LOG_CQE_64, PAGE_SHIFT };
+	struct mink_queue_cmd cmd = {};
+	int err;
+
+	*cq = (struct mink_own_cq){ .hw.complete = complete };
+	err = mink_buf_alloc(dev, &cq->buf, mink_ring_bytes(shape)) ?:
+		      mink_record_alloc(dev, &cq->record)	    ?:
+		      mink_buf_describe(&cq->buf, MINK_OFFSET(MINK_CQ_CMD_PAS), &cmd);
+	if (!err) {
+		cq->hw.ring = (struct mink_cq_ring){ cq->buf.frags, shape };
+		cq->hw.record = cq->record.cpu;
+		mink_cq_ring_init(&cq->hw.ring);
+		err = mink_hw_cq_create(dev, &cq->hw, &cmd, cq->record.dma, dev->uarn);
+	}
+	kvfree(cmd.in);
+	if (err) {
+		mink_record_free(dev, &cq->record);
+		mink_buf_free(dev, &cq->buf);
+	}
+	return err;
+}
+
+void mink_own_cq_destroy(struct mink_dev *dev, struct mink_own_cq *cq)
+{
+	mink_hw_cq_destroy(dev, &cq->hw);
+	mink_record_free(dev, &cq->record);
+	mink_buf_free(dev, &cq->buf);
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Event queues, each on an MSI-X vector of its own.
+ *
+ * Page requests and asynchronous events have a thread each, since their handlers
+ * run commands, and any command may have to wait for pages.
+ */
+#include "core.h"
+
+/* Entries handled between two reports of our progress to the device. */
+#define EQ_BATCH 32
+
+enum eq_index {
+	EQ_COMMANDS,
+	EQ_PAGES,
+	EQ_ASYNC,
+	EQ_FIRST_COMP
+};
+
+struct eq_kind {
+	const char *name;
+	u8 log_size;
+	bool sleeps;
+	u64 events;
+};
+
+static const struct eq_kind eq_kinds[] = {
+	[EQ_COMMANDS] = { "cmd", 7, false, BIT_ULL(MINK_EVENT_CMD) },
+	[EQ_PAGES] = { "pages", 7, true, BIT_ULL(MINK_EVENT_PAGE_REQUEST) },
+	[EQ_ASYNC] = { "async", 12, true,
+		       BIT_ULL(MINK_EVENT_COMM_EST) | BIT_ULL(MINK_EVENT_SQ_DRAINED) |
+			       BIT_ULL(MINK_EVENT_CQ_ERROR) | BIT_ULL(MINK_EVENT_WQ_CATAS_ERROR) |
+			       BIT_ULL(MINK_EVENT_PORT_CHANGE) |
+			       BIT_ULL(MINK_EVENT_WQ_INVAL_REQ_ERROR) |
+			       BIT_ULL(MINK_EVENT_WQ_ACCESS_ERROR) |
+			       BIT_ULL(MINK_EVENT_SRQ_CATAS_ERROR) |
+			       BIT_ULL(MINK_EVENT_SRQ_LAST_WQE) |
+			       BIT_ULL(MINK_EVENT_SRQ_RQ_LIMIT) },
+	[EQ_FIRST_COMP] = { "comp", 11, false, 0 },
+};
+
+static u32 queue_number(__be32 field)
+{
+	return be32_to_cpu(field) & MINK_NUMBER_MASK;
+}
+
+/* mink_hw_cq_destroy() waits for the interrupt of the CQ's own EQ, so no other may touch it. */
+static void complete_cq(struct mink_eq *eq, u32 cqn)
+{
+	struct mink_hw_cq *cq = xa_load(&eq->dev->cqs, cqn);
+
+	if (!cq || mink_comp_eq(eq->dev, cq->vector) != eq)
+		return;
+	WRITE_ONCE(cq->events, cq->events + 1);
+	if (cq->complete)
+		cq->complete(cq);
+}
+
+static void dispatch(struct mink_eq *eq, u8 type, const struct mink_eqe *eqe)
+{
+	struct mink_dev *dev = eq->dev;
+
+	switch (type) {
+	case MINK_EVENT_CMD:
+		mink_cmd_complete(dev, be32_to_cpu(eqe->cmd.slots));
+		break;
+	case MINK_EVENT_PAGE_REQUEST:
+		mink_pages_request(dev, be32_to_cpu(eqe->pages.count));
+		break;
+	case MINK_EVENT_PORT_CHANGE:
+		blocking_notifier_call_chain(&dev->notifier, MINK_DEV_LINK_CHANGED, NULL);
+		break;
+	case MINK_EVENT_CQ_ERROR:
+		mink_object_event(&dev->cqs, queue_number(eqe->cq_error.cqn), type);
+		break;
+	case MINK_EVENT_SRQ_CATAS_ERROR:
+	case MINK_EVENT_SRQ_RQ_LIMIT:
+		mink_object_event(&dev->srqs, queue_number(eqe->queue.number), type);
+		break;
+	default:
+		if (eqe->queue.type == MINK_QUEUE_TYPE_QP)
+			mink_object_event(&dev->qps, queue_number(eqe->queue.number), type);
+	}
+}
+
+static const struct eq_kind *kind_of(const struct mink_eq *eq)
+{
+	return &eq_kinds[min_t(long, eq - eq->dev->eqs, EQ_FIRST_COMP)];
+}
+
+static struct mink_eqe *eq_entry(const struct mink_eq *eq, u32 counter)
+{
+	return mink_buf_at(&eq->buf,
+			   mink_ring_slot(counter, eq->log_size) * sizeof(struct mink_eqe));
+}
+
+static void report_progress(struct mink_eq *eq, enum mink_uar_reg reg)
+{
+	/* Finish reading entries before the device may overwrite them. */
+	dma_mb();
+	iowrite32be(eq->eqn << 24 | (eq->consumer & MINK_COUNTER_MASK), eq->dev->uar + reg);
+}
+
+/* Handles one ring's worth at most: arming raises the interrupt again if more is waiting. */
+static irqreturn_t mink_eq_interrupt(int irq, void *data)
+{
+	struct mink_eq *eq = data;
+	u64 events = kind_of(eq)->events;
+
+	for (u32 done = 1; done <= mink_ring_size(eq->log_size); done++) {
+		const struct mink_eqe *eqe = eq_entry(eq, eq->consumer);
+		u8 type;
+
+		if ((READ_ONCE(eqe->owner) & 1) != mink_ring_owner(eq->consumer, eq->log_size))
+			break;
+		/* Read the entry only after its owner bit. */
+		dma_rmb();
+
+		/* An event that this EQ did not ask for might sleep where we cannot. */
+		type = READ_ONCE(eqe->type);
+		if (type == MINK_EVENT_COMP && !events)
+			complete_cq(eq, queue_number(eqe->queue.number));
+		else if (type < BITS_PER_TYPE(events) && events & BIT_ULL(type))
+			dispatch(eq, type, eqe);
+
+		eq->consumer++;
+		if (done % EQ_BATCH == 0)
+			report_progress(eq, MINK_UAR_EQ_UPDATE);
+	}
+	report_progress(eq, MINK_UAR_EQ_ARM);
+	return IRQ_HANDLED;
+}
+
+static int create_in_firmware(struct mink_eq *eq, unsigned int index)
+{
+	struct mink_queue_cmd cmd;
+	void *eqc;
+	int err;
+
+	err = mink_buf_describe(&eq->buf, MINK_OFFSET(MINK_CREATE_EQ_IN_PAS), &cmd);
+	if (err)
+		return err;
+
+	eqc = mink_at(cmd.in, MINK_CREATE_EQ_IN_CONTEXT);
+	mink_set(eqc, MINK_EQC_LOG_EQ_SIZE, eq->log_size);
+	mink_set(eqc, MINK_EQC_UAR_PAGE, eq->dev->uarn);
+	mink_set(eqc, MINK_EQC_INTR, index);
+	mink_set(eqc, MINK_EQC_LOG_PAGE_SIZE, cmd.log_page_size);
+	mink_store64(mink_at(cmd.in, MINK_CREATE_EQ_IN_EVENT_MASK), kind_of(eq)->events);
+	err = mink_fw_create(eq->dev, MINK_OP_CREATE_EQ, cmd.in, cmd.len, &eq->eqn);
+	kvfree(cmd.in);
+	return err;
+}
+
+static int request_vector(struct mink_eq *eq, unsigned int index)
+{
+	const struct eq_kind *kind = kind_of(eq);
+	struct pci_dev *pdev = eq->dev->pdev;
+
+	snprintf(eq->name, sizeof(eq->name), "mink-%s%td@%s", kind->name, index - (kind - eq_kinds),
+		 pci_name(pdev));
+	eq->irq = pci_irq_vector(pdev, index);
+	if (kind->sleeps)
+		return request_threaded_irq(eq->irq, NULL, mink_eq_interrupt, IRQF_ONESHOT,
+					    eq->name, eq);
+	return request_irq(eq->irq, mink_eq_interrupt, 0, eq->name, eq);
+}
+
+static int create_eq(struct mink_dev *dev, unsigned int index)
+{
+	struct mink_eq *eq = &dev->eqs[index];
+	int err;
+
+	eq->dev = dev;
+	eq->log_size = kind_of(eq)->log_size;
+	err = mink_buf_alloc(dev, &eq->buf, sizeof(struct mink_eqe) << eq->log_size);
+	if (err)
+		return err;
+	for (u32 i = 0; i < mink_ring_size(eq->log_size); i++)
+		eq_entry(eq, i)->owner = 1;
+
+	err = create_in_firmware(eq, index);
+	if (err)
+		goto err_free;
+	err = request_vector(eq, index);
+	if (err)
+		goto err_destroy;
+
+	report_progress(eq, MINK_UAR_EQ_ARM);
+	if (index == EQ_COMMANDS)
+		dev->cmd.use_events = true;
+	return 0;
+
+err_destroy:
+	mink_fw_destroy(dev, MINK_OP_DESTROY_EQ, eq->eqn);
+err_free:
+	mink_buf_free(dev, &eq->buf);
+	return err;
+}
+
+/* Destroys the first `count` EQs, last first, so that each can count on those before it. */
+static void destroy_eqs(struct mink_dev *dev, unsigned int count)
+{
+	while (count--) {
+		struct mink_eq *eq = &dev->eqs[count];
+
+		if (count == EQ_COMMANDS)
+			dev->cmd.use_events = false;
+		free_irq(eq->irq, eq);
+		mink_fw_destroy(dev, MINK_OP_DESTROY_EQ, eq->eqn);
+		mink_buf_free(dev, &eq->buf);
+	}
+	kfree(dev->eqs);
+	pci_free_irq_vectors(dev->pdev);
+}
+
+int mink_eqs_create(struct mink_dev *dev)
+{
+	int count = min(EQ_FIRST_COMP + num_online_cpus(), 1U << mink_cap(dev, LOG_MAX_EQ));
+	int err;
+
+	count = pci_alloc_irq_vectors(dev->pdev, EQ_FIRST_COMP + 1, count, PCI_IRQ_MSIX);
+	if (count < 0)
+		return count;
+	dev->comp_vectors = count - EQ_FIRST_COMP;
+
+	dev->eqs = kcalloc(count, sizeof(*dev->eqs), GFP_KERNEL);
+	if (!dev->eqs) {
+		pci_free_irq_vectors(dev->pdev);
+		return -ENOMEM;
+	}
+	for (int i = 0; i < count; i++) {
+		err = create_eq(dev, i);
+		if (err) {
+			destroy_eqs(dev, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void mink_eqs_destroy(struct mink_dev *dev)
+{
+	destroy_eqs(dev, EQ_FIRST_COMP + dev->comp_vectors);
+}
+
+struct mink_eq *mink_comp_eq(struct mink_dev *dev, unsigned int vector)
+{
+	return &dev->eqs[EQ_FIRST_COMP + vector];
+}

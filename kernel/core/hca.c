@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Bringing firmware up and down, and agreeing on capabilities with it. */
+#include <linux/iopoll.h>
+
+#include <firmware-iface/hca.h>
+#include <firmware-iface/port.h>
+
+#include "core.h"
+
+#define FW_READY_TIMEOUT_US (120 * USEC_PER_SEC)
+#define FW_READY_POLL_US (20 * USEC_PER_MSEC)
+#define FW_INITIALIZING BIT(31)
+#define ISSI 1
+#define HOST_ENDIANNESS_BYTES 16
+#define HOST_IS_BIG_ENDIAN 0x80
+
+enum cap_values {
+	CAPS_HIGHEST,
+	CAPS_CURRENT
+};
+
+static int wait_for_firmware(struct mink_dev *dev)
+{
+	u32 word;
+	int err;
+
+	/* A device that is gone reads as all ones. */
+	err = readx_poll_timeout(ioread32be, dev->iseg + MINK_ISEG_INITIALIZING, word,
+				 !(word & FW_INITIALIZING) || word == U32_MAX, FW_READY_POLL_US,
+				 FW_READY_TIMEOUT_US);
+	if (!err && word == U32_MAX)
+		err = -ENODEV;
+	return err ? dev_err_probe(&dev->pdev->dev, err, "firmware is not ready\n") : 0;
+}
+
+static void read_identity(struct mink_dev *dev)
+{
+	u16 vsec = pci_find_vsec_capability(dev->pdev, MINK_PCI_VENDOR, MINK_EXT_VSEC_ID);
+	u32 revision = ioread32be(dev->iseg + MINK_ISEG_FW_REV);
+
+	dev->fw_version[0] = lower_16_bits(revision);
+	dev->fw_version[1] = upper_16_bits(revision);
+	dev->fw_version[2] = lower_16_bits(ioread32be(dev->iseg + MINK_ISEG_CMDIF_REV));
+	if (vsec)
+		pci_read_config_dword(dev->pdev, vsec + MINK_EXT_VSEC_FEATURES, &dev->extensions);
+}
+
+static int set_issi(struct mink_dev *dev)
+{
+	u8 out[MINK_QUERY_ISSI_OUT_BYTES];
+	u8 in[MINK_IN_BYTES] = {};
+	int err;
+
+	err = mink_fw_query(dev, MINK_OP_QUERY_ISSI, 0, out, sizeof(out));
+	if (err)
+		return err;
+	if (!(mink_get(out, MINK_QUERY_ISSI_OUT_SUPPORTED) & BIT(ISSI)))
+		return -EOPNOTSUPP;
+
+	mink_set(in, MINK_SET_ISSI_IN_CURRENT, ISSI);
+	return mink_cmd_exec(dev, MINK_OP_SET_ISSI, in, sizeof(in), NULL, 0);
+}
+
+static int set_endianness(struct mink_dev *dev)
+{
+	u8 reg[HOST_ENDIANNESS_BYTES] = {};
+
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN))
+		reg[0] = HOST_IS_BIG_ENDIAN;
+	return mink_reg_write(dev, MINK_REG_HOST_ENDIANNESS, reg, sizeof(reg));
+}
+
+/* Leaves the page in `buf`, of MINK_HCA_CAP_BYTES, at the place where set_caps() takes it from. */
+static int query_caps(struct mink_dev *dev, unsigned int page, enum cap_values which, void *buf)
+{
+	u8 in[MINK_IN_BYTES] = {};
+
+	mink_set(in, MINK_IN_OP_MOD, page << 1 | which);
+	return mink_cmd_exec(dev, MINK_OP_QUERY_HCA_CAP, in, sizeof(in), buf, MINK_HCA_CAP_BYTES);
+}
+
+static int set_caps(struct mink_dev *dev, enum mink_cap_page page, void *buf)
+{
+	memset(buf, 0, MINK_OFFSET(MINK_HCA_CAP_CAPABILITY));
+	mink_set(buf, MINK_IN_OP_MOD, page << 1);
+	return mink_cmd_exec(dev, MINK_OP_SET_HCA_CAP, buf, MINK_HCA_CAP_BYTES, NULL, 0);
+}
+
+static int save_caps(struct mink_dev *dev, unsigned int page, void *buf, u8 *saved)
+{
+	int err = query_caps(dev, page, CAPS_CURRENT, buf);
+
+	if (!err)
+		memcpy(saved, mink_at(buf, MINK_HCA_CAP_CAPABILITY), MINK_CAP_BYTES);
+	return err;
+}
+
+static int set_general_caps(struct mink_dev *dev, void *buf)
+{
+	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
+	int err;
+
+	err = save_caps(dev, MINK_CAP_PAGE_GENERAL, buf, dev->caps);
+	if (err)
+		return err;
+	if (mink_cap(dev, PORT_TYPE) != MINK_PORT_TYPE_ETH || !mink_cap(dev, ROCE) ||
+	    !mink_cap(dev, ETH_NET_OFFLOADS) || !mink_cap(dev, NIC_FLOW_TABLE))
+		return dev_err_probe(&dev->pdev->dev, -ENODEV, "the port is not set to RoCE\n");
+
+	mink_set(caps, MINK_CAP_CQE_VERSION, 1);
+	mink_set(caps, MINK_CAP_CMDIF_CHECKSUM, 0);
+	mink_set(caps, MINK_CAP_PKEY_TABLE_SIZE, 0);
+	mink_set(caps, MINK_CAP_LOG_UAR_PAGE_SZ, PAGE_SHIFT - MINK_LOG_PAGE);
+	return set_caps(dev, MINK_CAP_PAGE_GENERAL, buf);
+}
+
+/* Verbs returns the old value of an atomic in host order. A device that cannot has no atomics. */
+static int set_atomic_caps(struct mink_dev *dev, void *buf)
+{
+	const u32 needed = MINK_ATOMIC_OPS_CMP_SWAP | MINK_ATOMIC_OPS_FETCH_ADD;
+	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
+	int err;
+
+	if (!mink_cap(dev, ATOMIC))
+		return 0;
+	err = query_caps(dev, MINK_CAP_PAGE_ATOMIC, CAPS_CURRENT, buf);
+	if (err)
+		return err;
+
+	dev->has_atomics = mink_get(caps, MINK_ATOMIC_CAP_SUPPORTS_HOST_ENDIANNESS) &&
+			   (mink_get(caps, MINK_ATOMIC_CAP_OPERATIONS) & needed) == needed &&
+			   mink_get(caps, MINK_ATOMIC_CAP_SIZE_QP) & sizeof(u64);
+	if (!dev->has_atomics)
+		return 0;
+	memset(buf, 0, MINK_HCA_CAP_BYTES);
+	mink_set(caps, MINK_ATOMIC_CAP_ENDIANNESS_MODE, 1);
+	return set_caps(dev, MINK_CAP_PAGE_ATOMIC, buf);
+}
+
+/* Takes the choice of UDP source ports, if firmware offers it. */
+static int set_roce_caps(struct mink_dev *dev, void *buf)
+{
+	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
+	int err;
+
+	err = query_caps(dev, MINK_CAP_PAGE_ROCE, CAPS_HIGHEST, buf);
+	if (err || !mink_get(caps, MINK_ROCE_CAP_SW_UDP_SPORT))
+		return err;
+	err = query_caps(dev, MINK_CAP_PAGE_ROCE, CAPS_CURRENT, buf);
+	if (err || mink_get(caps, MINK_ROCE_CAP_SW_UDP_SPORT))
+		return err;
+
+	mink_set(caps, MINK_ROCE_CAP_SW_UDP_SPORT, 1);
+	return set_caps(dev, MINK_CAP_PAGE_ROCE, buf);
+}
+
+/* Capabilities decide how many pages firmware needs, and are final once it has them. */
+static int init_hca(struct mink_dev *dev, void *buf)
+{
+	int err;
+
+	err = set_issi(dev) ?: mink_pages_give_startup(dev, MINK_QUERY_PAGES_BOOT);
+	if (err)
+		return err;
+	err = set_endianness(dev) ?: set_general_caps(dev, buf);
+	if (err)
+		return err;
+	err = set_atomic_caps(dev, buf) ?: set_roce_caps(dev, buf);
+	if (err)
+		return err;
+	err = mink_pages_give_startup(dev, MINK_QUERY_PAGES_INIT);
+	if (err)
+		return err;
+
+	/* The input ends with an owner id, which we leave empty. */
+	memset(buf, 0, 2 * MINK_IN_BYTES);
+	return mink_cmd_exec(dev, MINK_OP_INIT_HCA, buf, 2 * MINK_IN_BYTES, NULL, 0);
+}
+
+static int save_all_caps(struct mink_dev *dev, void *buf)
+{
+	int err;
+
+	err = save_caps(dev, MINK_CAP_PAGE_GENERAL, buf, dev->caps);
+	if (!err)
+		err = save_caps(dev, MINK_CAP_PAGE_ETHERNET, buf, dev->eth_caps);
+	if (!err)
+		err = save_caps(dev, MINK_CAP_PAGE_ROCE, buf, dev->roce_caps);
+	if (!err && dev->extensions & MINK_EXT_HAS_SEMANTICS)
+		err = save_caps(dev, MINK_EXT_CAP_PAGE_SEMANTICS, buf, dev->semantics);
+	return err;
+}
+
+static void disable_hca(struct mink_dev *dev)
+{
+	mink_pages_reclaim_all(dev);
+	mink_fw_destroy(dev, MINK_OP_DISABLE_HCA, 0);
+}
+
+static int start_firmware(struct mink_dev *dev)
+{
+	void *buf __free(kfree) = kmalloc(MINK_HCA_CAP_BYTES, GFP_KERNEL);
+	int err;
+
+	if (!buf)
+		return -ENOMEM;
+	err = mink_fw_run(dev, MINK_OP_ENABLE_HCA, 0);
+	if (err)
+		return err;
+	err = init_hca(dev, buf);
+	if (err)
+		goto err_disable;
+	err = save_all_caps(dev, buf) ?: mink_port_read_addresses(dev);
+	if (err)
+		goto err_teardown;
+	return 0;
+
+err_teardown:
+	mink_fw_destroy(dev, MINK_OP_TEARDOWN_HCA, 0);
+err_disable:
+	disable_hca(dev);
+	return err;
+}
+
+int mink_hca_start(struct mink_dev *dev)
+{
+	int err;
+
+	err = wait_for_firmware(dev) ?: mink_cmd_init(dev);
+	if (err)
+		return err;
+	/* Firmware initializes once more when it learns of the command queue. */
+	err = wait_for_firmware(dev);
+	if (err)
+		goto err_cmd;
+
+	read_identity(dev);
+	mink_health_start(dev);
+	err = start_firmware(dev);
+	if (err) {
+		dev_err_probe(&dev->pdev->dev, err, "cannot start firmware\n");
+		goto err_health;
+	}
+	return 0;
+
+err_health:
+	mink_health_stop(dev);
+err_cmd:
+	mink_cmd_cleanup(dev);
+	return err;
+}
+
+void mink_hca_stop(struct mink_dev *dev)
+{
+	mink_fw_destroy(dev, MINK_OP_TEARDOWN_HCA, 0);
+	disable_hca(dev);
+	mink_health_stop(dev);
+	mink_cmd_cleanup(dev);
+}
+
+/* The clock of CQE timestamps. */
+u64 mink_read_clock(struct mink_dev *dev)
+{
+	u32 high = ioread32be(dev->iseg + MINK_ISEG_TIMER_H);
+	u32 low = ioread32be(dev->iseg + MINK_ISEG_TIMER_L);
+	u32 again = ioread32be(dev->iseg + MINK_ISEG_TIMER_H);
+
+	if (again != high)
+		low = ioread32be(dev->iseg + MINK_ISEG_TIMER_L);
+	return (u64)again << 32 | low;
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Noticing that the device has failed, and cutting it off when it has. */
+#include "core.h"
+
+#define HEALTH_PERIOD (2 * HZ)
+#define HEALTH_MAX_STALLS 3
+#define HEALTH_WANTS_RESET BIT(7)
+
+/*
+ * Gives up on the device. Once this returns it can no longer reach memory, every
+ * command fails at once, and teardown may free whatever firmware still names.
+ */
+void mink_fail(struct mink_dev *dev, const char *fmt, ...)
+{
+	struct mink_health *health = &dev->health;
+	va_list args;
+	struct va_format cause = { fmt, &args };
+
+	guard(mutex)(&health->lock);
+	if (health->failed)
+		return;
+
+	va_start(args, fmt);
+	pci_err(dev->pdev, "the device has failed: %pV\n", &cause);
+	va_end(args);
+
+	pci_clear_master(dev->pdev);
+	/* Pairs with mink_has_failed(). */
+	smp_store_release(&health->failed, true);
+	wake_up_all(&dev->cmd.wait);
+	/* From a work item, since our caller may hold any lock. */
+	schedule_work(&health->report);
+}
+
+static void mink_health_report(struct work_struct *work)
+{
+	struct mink_dev *dev = container_of(work, struct mink_dev, health.report);
+
+	blocking_notifier_call_chain(&dev->notifier, MINK_DEV_FAILED, NULL);
+}
+
+/* Firmware that merely stalls or complains can still carry traffic, so that is only logged. */
+static void check_firmware(struct mink_dev *dev)
+{
+	u32 counter = ioread32be(dev->iseg + MINK_ISEG_HEALTH_COUNTER);
+	u8 syndrome = ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME);
+	struct mink_health *health = &dev->health;
+
+	if (syndrome && ioread8(dev->iseg + MINK_ISEG_HEALTH_SEVERITY) & HEALTH_WANTS_RESET)
+		mink_fail(dev, "firmware asks for a reset, syndrome %#x", syndrome);
+	else if (syndrome && syndrome != health->syndrome)
+		pci_warn(dev->pdev, "firmware reports syndrome %#x\n", syndrome);
+	health->syndrome = syndrome;
+
+	health->stalls = counter == health->counter ? health->stalls + 1 : 0;
+	health->counter = counter;
+	if (health->stalls == HEALTH_MAX_STALLS)
+		pci_warn(dev->pdev, "firmware's health counter has stopped\n");
+}
+
+static void mink_health_poll(struct work_struct *work)
+{
+	struct mink_dev *dev = container_of(work, struct mink_dev, health.poll.work);
+
+	if (PCI_POSSIBLE_ERROR(ioread32be(dev->iseg + MINK_ISEG_HEALTH_FW_VER)))
+		mink_fail(dev, "it does not answer on PCI");
+	else
+		check_firmware(dev);
+
+	if (!mink_has_failed(dev))
+		schedule_delayed_work(&dev->health.poll, round_jiffies_relative(HEALTH_PERIOD));
+}
+
+void mink_health_start(struct mink_dev *dev)
+{
+	mutex_init(&dev->health.lock);
+	INIT_WORK(&dev->health.report, mink_health_report);
+	INIT_DELAYED_WORK(&dev->health.poll, mink_health_poll);
+	schedule_delayed_work(&dev->health.poll, HEALTH_PERIOD);
+}
+
+void mink_health_stop(struct mink_dev *dev)
+{
+	cancel_delayed_work_sync(&dev->health.poll);
+	cancel_work_sync(&dev->health.report);
+}

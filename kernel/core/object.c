@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Firmware objects: making and destroying them, and routing events to their owners. */
+#include "core.h"
+
+int mink_fw_create(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len, u32 *id)
+{
+	u8 out[MINK_OUT_BYTES];
+	int err;
+
+	err = mink_cmd_exec(dev, op, in, len, out, sizeof(out));
+	if (!err)
+		*id = mink_get(out, MINK_OUT_OBJECT);
+	return err;
+}
+
+/* For objects that are no more than a number. */
+int mink_fw_alloc(struct mink_dev *dev, enum mink_opcode op, u32 *id)
+{
+	u8 in[MINK_IN_BYTES] = {};
+
+	return mink_fw_create(dev, op, in, sizeof(in), id);
+}
+
+/* For commands that name at most an object, and have no answer. */
+int mink_fw_run(struct mink_dev *dev, enum mink_opcode op, u32 id)
+{
+	return mink_fw_query(dev, op, id, NULL, 0);
+}
+
+int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, size_t len)
+{
+	u8 in[MINK_IN_BYTES] = {};
+
+	mink_set(in, MINK_IN_OBJECT, id);
+	return mink_cmd_exec(dev, op, in, sizeof(in), out, len);
+}
+
+/*
+ * Runs a command that makes the device let go of something. That cannot fail for
+ * the caller: a device that refuses loses its access to memory instead.
+ */
+void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len)
+{
+	int err = mink_cmd_exec(dev, op, in, len, NULL, 0);
+
+	if (err)
+		mink_fail(dev, "%s failed: %pe", mink_opcode_name(op), ERR_PTR(err));
+}
+
+void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id)
+{
+	u8 in[MINK_IN_BYTES] = {};
+
+	mink_set(in, MINK_IN_OBJECT, id);
+	mink_fw_undo(dev, op, in, sizeof(in));
+}
+
+/* A UAR is one of the host's pages, so that it can be mapped for one process alone. */
+int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr)
+{
+	int err = mink_fw_alloc(dev, MINK_OP_ALLOC_UAR, uarn);
+
+	if (err)
+		return err;
+	if (!*uarn || *uarn >= pci_resource_len(dev->pdev, 0) >> PAGE_SHIFT) {
+		pci_err(dev->pdev, "firmware gave UAR %u, which is no doorbell page\n", *uarn);
+		mink_fw_destroy(dev, MINK_OP_DEALLOC_UAR, *uarn);
+		return -EIO;
+	}
+	*addr = pci_resource_start(dev->pdev, 0) + ((phys_addr_t)*uarn << PAGE_SHIFT);
+	return 0;
+}
+
+int mink_object_add(struct xarray *table, struct mink_object *object)
+{
+	refcount_set(&object->users, 1);
+	init_completion(&object->unused);
+	return xa_insert(table, object->id, object, GFP_KERNEL);
+}
+
+static void put_object(struct mink_object *object)
+{
+	if (refcount_dec_and_test(&object->users))
+		complete(&object->unused);
+}
+
+/* Waits for a running handler. Comes before the destroying command, which frees the number. */
+void mink_object_remove(struct xarray *table, struct mink_object *object)
+{
+	xa_erase(table, object->id);
+	put_object(object);
+	wait_for_completion(&object->unused);
+}
+
+void mink_object_event(struct xarray *table, u32 id, enum mink_event type)
+{
+	struct mink_object *object;
+
+	xa_lock(table);
+	object = xa_load(table, id);
+	if (object)
+		refcount_inc(&object->users);
+	xa_unlock(table);
+	if (!object)
+		return;
+
+	if (object->event)
+		object->event(object, type);
+	put_object(object);
+}

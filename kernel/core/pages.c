@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Host memory that firmware keeps its state in.
+ *
+ * There is no lock: bring-up and teardown run while the page EQ does not exist,
+ * and that EQ has one thread.
+ */
+#include <linux/delay.h>
+#include <linux/dma-mapping.h>
+
+#include <firmware-iface/hca.h>
+
+#include "core.h"
+
+#define TAKE_BATCH 1024
+#define RECLAIM_TIMEOUT_MS 5000
+#define RECLAIM_RETRY_MS 20
+
+/* Firmware names the amount, so running short is an error and no reason to kill a process. */
+#define GFP_FW (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+static int alloc_fw_page(struct mink_dev *dev, __be64 *entry)
+{
+	struct device *device = &dev->pdev->dev;
+	void *page = kzalloc(MINK_PAGE, GFP_FW);
+	dma_addr_t dma;
+
+	if (!page)
+		return -ENOMEM;
+	dma = dma_map_single(device, page, MINK_PAGE, DMA_BIDIRECTIONAL);
+	if (dma_mapping_error(device, dma))
+		goto err_free;
+	if (xa_insert(&dev->fw_pages, dma >> MINK_LOG_PAGE, page, GFP_FW))
+		goto err_unmap;
+
+	dev->fw_page_count++;
+	*entry = cpu_to_be64(dma);
+	return 0;
+
+err_unmap:
+	dma_unmap_single(device, dma, MINK_PAGE, DMA_BIDIRECTIONAL);
+err_free:
+	kfree(page);
+	return -ENOMEM;
+}
+
+static void free_fw_page(struct mink_dev *dev, u64 dma)
+{
+	void *page = xa_erase(&dev->fw_pages, dma >> MINK_LOG_PAGE);
+
+	if (!page) {
+		dev_warn_ratelimited(&dev->pdev->dev, "firmware returned %#llx, not its page\n",
+				     dma);
+		return;
+	}
+	dma_unmap_single(&dev->pdev->dev, ALIGN_DOWN(dma, MINK_PAGE), MINK_PAGE, DMA_BIDIRECTIONAL);
+	kfree(page);
+	dev->fw_page_count--;
+}
+
+static int give_pages(struct mink_dev *dev, u32 count)
+{
+	size_t len = MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + (size_t)count * sizeof(__be64);
+	void *in = kvzalloc(len, GFP_FW);
+	__be64 *list;
+	u32 ready;
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+
+	list = mink_at(in, MINK_MANAGE_PAGES_IN_PAS);
+	for (ready = 0; ready < count; ready++) {
+		err = alloc_fw_page(dev, &list[ready]);
+		if (err)
+			goto out;
+	}
+	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_GIVE);
+	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
+	err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, len, NULL, 0);
+out:
+	while (err && ready)
+		free_fw_page(dev, be64_to_cpu(list[--ready]));
+	kvfree(in);
+	return err;
+}
+
+/* Returns how many pages came back, which may be fewer than were asked for. */
+static int take_pages(struct mink_dev *dev, unsigned long wanted)
+{
+	u32 count = min_t(unsigned long, wanted, TAKE_BATCH);
+	size_t len = MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * sizeof(__be64);
+	unsigned long before = dev->fw_page_count;
+	void *out = kvzalloc(len, GFP_KERNEL);
+	u8 in[MINK_IN_BYTES] = {};
+	const __be64 *list;
+	int err;
+
+	if (!out)
+		return -ENOMEM;
+
+	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_TAKE);
+	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
+	err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), out, len);
+	if (!err) {
+		list = mink_at(out, MINK_MANAGE_PAGES_OUT_PAS);
+		count = min_t(u32, count, mink_get(out, MINK_MANAGE_PAGES_OUT_NUM_PAGES));
+		for (u32 i = 0; i < count; i++)
+			free_fw_page(dev, be64_to_cpu(list[i]));
+	}
+	kvfree(out);
+	return err ?: (int)(before - dev->fw_page_count);
+}
+
+/* `stage` is MINK_QUERY_PAGES_BOOT or MINK_QUERY_PAGES_INIT. */
+int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage)
+{
+	u8 in[MINK_IN_BYTES] = {};
+	u8 out[MINK_OUT_BYTES];
+	s32 count;
+	int err;
+
+	mink_set(in, MINK_IN_OP_MOD, stage);
+	err = mink_cmd_exec(dev, MINK_OP_QUERY_PAGES, in, sizeof(in), out, sizeof(out));
+	if (err)
+		return err;
+	count = mink_get(out, MINK_QUERY_PAGES_OUT_NUM_PAGES);
+	return count > 0 ? give_pages(dev, count) : 0;
+}
+
+/* Answers a page request event: firmware wants `count` more pages, or has -`count` to spare. */
+void mink_pages_request(struct mink_dev *dev, s32 count)
+{
+	u8 in[MINK_IN_BYTES] = {};
+	int taken;
+
+	if (count > 0 && give_pages(dev, count)) {
+		dev_warn_ratelimited(&dev->pdev->dev, "cannot give firmware %d pages\n", count);
+		mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_CANNOT_GIVE);
+		mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
+	}
+	for (; count < 0; count += taken) {
+		taken = take_pages(dev, -(long)count);
+		if (taken <= 0)
+			break;
+	}
+}
+
+void mink_pages_reclaim_all(struct mink_dev *dev)
+{
+	unsigned int idle_ms = 0;
+	unsigned long index;
+	void *page;
+
+	while (dev->fw_page_count && !mink_has_failed(dev)) {
+		if (take_pages(dev, dev->fw_page_count) > 0) {
+			idle_ms = 0;
+		} else if (idle_ms < RECLAIM_TIMEOUT_MS) {
+			msleep(RECLAIM_RETRY_MS);
+			idle_ms += RECLAIM_RETRY_MS;
+		} else {
+			mink_fail(dev, "firmware keeps %lu pages", dev->fw_page_count);
+		}
+	}
+
+	/* Only a failed device leaves any, and it can no longer reach them. */
+	xa_for_each(&dev->fw_pages, index, page)
+		free_fw_page(dev, (u64)index << MINK_LOG_PAGE);
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The module, and the order in which a PCI function comes up and goes down. */
+#include <linux/dmapool.h>
+#include <linux/module.h>
+
+#include "core.h"
+
+#define ISEG_BYTES (2 * MINK_PAGE)
+
+static int map_uar(struct mink_dev *dev)
+{
+	phys_addr_t addr;
+	int err;
+
+	err = mink_uar_alloc(dev, &dev->uarn, &addr);
+	if (err)
+		return err;
+	dev->uar = ioremap(addr, PAGE_SIZE);
+	if (!dev->uar) {
+		mink_fw_destroy(dev, MINK_OP_DEALLOC_UAR, dev->uarn);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void unmap_uar(struct mink_dev *dev)
+{
+	iounmap(dev->uar);
+	mink_fw_destroy(dev, MINK_OP_DEALLOC_UAR, dev->uarn);
+}
+
+/* Each stage relies on those before it, and unwinds itself if it fails. */
+static const struct {
+	const char *name;
+	int (*start)(struct mink_dev *dev);
+	void (*stop)(struct mink_dev *dev);
+} stages[] = {
+	{ "firmware", mink_hca_start, mink_hca_stop },
+	{ "doorbells", map_uar, unmap_uar },
+	{ "event queues", mink_eqs_create, mink_eqs_destroy },
+	{ "the network device", mink_net_add, mink_net_remove },
+	{ "the RDMA device", mink_rdma_add, mink_rdma_remove },
+};
+
+static void stop_stages(struct mink_dev *dev, size_t count)
+{
+	while (count--)
+		stages[count].stop(dev);
+	pci_clear_master(dev->pdev);
+}
+
+static int start_stages(struct mink_dev *dev)
+{
+	pci_set_master(dev->pdev);
+	for (size_t i = 0; i < ARRAY_SIZE(stages); i++) {
+		int err = stages[i].start(dev);
+
+		if (err) {
+			stop_stages(dev, i);
+			return dev_err_probe(&dev->pdev->dev, err, "cannot start %s\n",
+					     stages[i].name);
+		}
+	}
+	return 0;
+}
+
+/* All that this takes is released with the driver's binding. */
+static int claim_function(struct mink_dev *dev)
+{
+	struct pci_dev *pdev = dev->pdev;
+	struct device *device = &pdev->dev;
+	resource_size_t start = pci_resource_start(pdev, 0);
+	resource_size_t len = pci_resource_len(pdev, 0);
+
+	if (!(pci_resource_flags(pdev, 0) & IORESOURCE_MEM) || len < ISEG_BYTES)
+		return dev_err_probe(device, -ENODEV, "BAR 0 is missing\n");
+	if (!devm_request_mem_region(device, start, len, KBUILD_MODNAME))
+		return dev_err_probe(device, -EBUSY, "BAR 0 is in use\n");
+
+	dma_set_mask_and_coherent(device, DMA_BIT_MASK(64));
+	dma_set_max_seg_size(device, SZ_2G);
+	dev->iseg = devm_ioremap(device, start, ISEG_BYTES);
+	dev->records = dmam_pool_create("mink_records", device, L1_CACHE_BYTES, L1_CACHE_BYTES, 0);
+	return dev->iseg && dev->records ? 0 : -ENOMEM;
+}
+
+static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	struct mink_dev *dev = devm_kzalloc(&pdev->dev, sizeof(*dev), GFP_KERNEL);
+	int err;
+
+	if (!dev)
+		return -ENOMEM;
+	dev->pdev = pdev;
+	BLOCKING_INIT_NOTIFIER_HEAD(&dev->notifier);
+	xa_init(&dev->fw_pages);
+	xa_init(&dev->cqs);
+	xa_init(&dev->qps);
+	xa_init(&dev->srqs);
+	pci_set_drvdata(pdev, dev);
+
+	err = pci_enable_device_mem(pdev);
+	if (err)
+		return err;
+	err = claim_function(dev) ?: start_stages(dev);
+	if (err)
+		pci_disable_device(pdev);
+	return err;
+}
+
+static void mink_remove(struct pci_dev *pdev)
+{
+	struct mink_dev *dev = pci_get_drvdata(pdev);
+
+	if (!pci_device_is_present(pdev))
+		mink_fail(dev, "it was removed");
+	stop_stages(dev, ARRAY_SIZE(stages));
+	pci_disable_device(pdev);
+}
+
+/* The model alone: a card has other subsystem ids, and takes driver_override. */
+static const struct pci_device_id mink_pci_ids[] = {
+	{ PCI_DEVICE_SUB(MINK_PCI_VENDOR, MINK_PCI_DEVICE, MINK_PCI_SUBSYSTEM_VENDOR,
+			 MINK_PCI_SUBSYSTEM) },
+	{}
+};
+MODULE_DEVICE_TABLE(pci, mink_pci_ids);
+
+static struct pci_driver mink_driver = {
+	.name = KBUILD_MODNAME,
+	.id_table = mink_pci_ids,
+	.probe = mink_probe,
+	.remove = mink_remove,
+	/* Leaves firmware ready for the next kernel, which kexec starts with no reset. */
+	.shutdown = mink_remove,
+};
+module_pci_driver(mink_driver);
+
+MODULE_DESCRIPTION("Ethernet and RoCE driver for the mink NIC");
+MODULE_LICENSE("Dual BSD/GPL");

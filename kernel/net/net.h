@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The network device: one send queue and one receive queue under one NAPI context. */
+#ifndef MINK_NET_H
+#define MINK_NET_H
+
+#include <linux/if_vlan.h>
+#include <linux/netdevice.h>
+
+#include <firmware-iface/wq.h>
+#include <firmware-iface/wq_size.h>
+
+#include "../core/core.h"
+
+#define MINK_TX_LOG_BLOCKS 10
+#define MINK_RX_LOG_ENTRIES 9
+
+/* What a frame has beyond the MTU. */
+#define MINK_FRAME_OVERHEAD (VLAN_ETH_HLEN + ETH_FCS_LEN)
+/* Every receive WQE has room for this, so a change of MTU leaves the queues alone. */
+#define MINK_RX_MAX_FRAME (3 * SZ_4K)
+
+/* A cyclic work queue and its CQ. */
+struct mink_net_queue {
+	u32 id;
+	struct mink_buf buf;
+	struct mink_record record;
+	struct mink_own_cq cq;
+	struct napi_struct *napi;
+};
+
+struct mink_tx {
+	struct mink_net_queue queue;
+	struct mink_tx_slot *slots; /* by the first block of each WQE */
+	struct mink_tx_mapping *mappings; /* by the unit of each data segment */
+	u32 head; /* blocks posted: written under the transmit lock */
+	u32 tail; /* blocks completed: written by NAPI */
+	u64 doorbell; /* of the last WQE, if it has not been rung */
+	u32 tisn;
+};
+
+struct mink_rx {
+	struct mink_net_queue queue;
+	struct page_pool *pool;
+	struct mink_rx_slot *slots;
+	u32 posted;
+};
+
+enum mink_rule {
+	MINK_RULE_OWN_ADDRESS,
+	MINK_RULE_MULTICAST,
+	MINK_RULE_PROMISC,
+	MINK_RULE_COUNT
+};
+
+struct mink_steering {
+	u32 tirn;
+	u32 table;
+	u32 groups[MINK_RULE_COUNT];
+	unsigned long rules; /* those that are set */
+};
+
+/* The queues and the steering exist while the device is open. RTNL guards their set-up. */
+struct mink_net {
+	struct mink_dev *dev;
+	struct net_device *netdev;
+	struct napi_struct napi;
+	struct notifier_block notifier;
+	struct work_struct sync;
+	u32 pdn;
+	u32 transport_domain;
+	u32 counter_set;
+	u32 mkey;
+	struct mink_tx tx;
+	struct mink_rx rx;
+	struct mink_steering steering;
+};
+
+/* What differs between an SQ and an RQ, as firmware sees them. */
+struct mink_net_queue_kind {
+	enum mink_opcode create, modify, destroy;
+	unsigned int state_field;
+	unsigned int cqn_field;
+	u8 log_size;
+	void (*fill_context)(const struct mink_net *net, void *context);
+};
+
+/* ethtool.c */
+extern const struct ethtool_ops mink_ethtool_ops;
+
+/* queue.c */
+int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
+			  const struct mink_net_queue_kind *kind);
+void mink_net_queue_destroy(struct mink_net *net, struct mink_net_queue *queue,
+			    const struct mink_net_queue_kind *kind);
+
+/* rx.c */
+int mink_rx_open(struct mink_net *net);
+void mink_rx_close(struct mink_net *net);
+int mink_rx_poll(struct mink_net *net, int budget);
+
+/* steering.c */
+int mink_steering_open(struct mink_net *net);
+void mink_steering_close(struct mink_net *net);
+int mink_steering_set_promisc(struct mink_net *net, bool promisc);
+
+/* tx.c */
+int mink_tx_open(struct mink_net *net);
+void mink_tx_close(struct mink_net *net);
+bool mink_tx_poll(struct mink_net *net, int budget);
+netdev_tx_t mink_start_xmit(struct sk_buff *skb, struct net_device *netdev);
+netdev_features_t mink_features_check(struct sk_buff *skb, struct net_device *netdev,
+				      netdev_features_t features);
+
+#endif

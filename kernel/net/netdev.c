@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The network device's life: registration, opening, MTU and carrier. */
+#include <linux/etherdevice.h>
+#include <linux/rtnetlink.h>
+
+#include <firmware-iface/mkey.h>
+
+#include "net.h"
+
+static int mink_napi_poll(struct napi_struct *napi, int budget)
+{
+	struct mink_net *net = container_of(napi, struct mink_net, napi);
+	bool sends_done = mink_tx_poll(net, budget);
+	int received = mink_rx_poll(net, budget);
+
+	if (!sends_done || received == budget)
+		return budget;
+	if (napi_complete_done(napi, received)) {
+		mink_hw_cq_arm(net->dev, &net->tx.queue.cq.hw, MINK_CQ_ARM_NEXT);
+		mink_hw_cq_arm(net->dev, &net->rx.queue.cq.hw, MINK_CQ_ARM_NEXT);
+	}
+	return received;
+}
+
+static void update_carrier(struct mink_net *net)
+{
+	if (mink_port_has_link(net->dev))
+		netif_carrier_on(net->netdev);
+	else
+		netif_carrier_off(net->netdev);
+}
+
+/* Catches up with link events and address list changes, which come where we cannot take RTNL. */
+static void mink_net_sync(struct work_struct *work)
+{
+	struct mink_net *net = container_of(work, struct mink_net, sync);
+	int err;
+
+	rtnl_lock();
+	if (netif_running(net->netdev)) {
+		update_carrier(net);
+		err = mink_steering_set_promisc(net, net->netdev->flags & IFF_PROMISC);
+		if (err && !mink_has_failed(net->dev))
+			netdev_warn(net->netdev, "cannot set the receive mode: %pe\n",
+				    ERR_PTR(err));
+	}
+	rtnl_unlock();
+}
+
+static int mink_net_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	schedule_work(&container_of(block, struct mink_net, notifier)->sync);
+	return NOTIFY_OK;
+}
+
+/* All multicast is let in, and the stack turns promiscuous for a second unicast address. */
+static void mink_set_rx_mode(struct net_device *netdev)
+{
+	struct mink_net *net = netdev_priv(netdev);
+
+	schedule_work(&net->sync);
+}
+
+static int mink_open(struct net_device *netdev)
+{
+	struct mink_net *net = netdev_priv(netdev);
+	int err;
+
+	err = mink_tx_open(net);
+	if (err)
+		return err;
+	err = mink_rx_open(net);
+	if (err)
+		goto err_tx;
+	err = mink_steering_open(net);
+	if (err)
+		goto err_rx;
+	err = mink_port_set_up(net->dev, true);
+	if (err)
+		goto err_steering;
+
+	napi_enable(&net->napi);
+	/* The first poll arms the CQs. */
+	local_bh_disable();
+	napi_schedule(&net->napi);
+	local_bh_enable();
+	netif_start_queue(netdev);
+	update_carrier(net);
+	return 0;
+
+err_steering:
+	mink_steering_close(net);
+err_rx:
+	mink_rx_close(net);
+err_tx:
+	mink_tx_close(net);
+	return err;
+}
+
+static int mink_stop(struct net_device *netdev)
+{
+	struct mink_net *net = netdev_priv(netdev);
+
+	netif_carrier_off(netdev);
+	napi_disable(&net->napi);
+	netif_tx_disable(netdev);
+	/* A poll arms the CQs after it has let napi_disable() through. */
+	synchronize_net();
+
+	mink_port_set_up(net->dev, false);
+	mink_steering_close(net);
+	mink_rx_close(net);
+	mink_tx_close(net);
+	return 0;
+}
+
+static int mink_change_mtu(struct net_device *netdev, int mtu)
+{
+	struct mink_net *net = netdev_priv(netdev);
+	int err;
+
+	err = mink_port_set_frame(net->dev, mtu + MINK_FRAME_OVERHEAD);
+	if (err) {
+		/* It takes two commands, and the first may have worked. */
+		mink_port_set_frame(net->dev, netdev->mtu + MINK_FRAME_OVERHEAD);
+		return err;
+	}
+	WRITE_ONCE(netdev->mtu, mtu);
+	return 0;
+}
+
+static const struct net_device_ops mink_netdev_ops = {
+	.ndo_open = mink_open,
+	.ndo_stop = mink_stop,
+	.ndo_start_xmit = mink_start_xmit,
+	.ndo_features_check = mink_features_check,
+	.ndo_set_rx_mode = mink_set_rx_mode,
+	.ndo_set_mac_address = eth_mac_addr,
+	.ndo_validate_addr = eth_validate_addr,
+	.ndo_change_mtu = mink_change_mtu,
+};
+
+/* One key for all the queues' buffers, in which an address is a bus address. */
+static int create_mkey(struct mink_net *net)
+{
+	u8 in[MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)] = {};
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	u32 index;
+	int err;
+
+	mink_set(mkc, MINK_MKC_ACCESS_MODE, MINK_ACCESS_MODE_PA);
+	mink_set(mkc, MINK_MKC_LENGTH64, 1);
+	mink_set(mkc, MINK_MKC_LOCAL_READ, 1);
+	mink_set(mkc, MINK_MKC_LOCAL_WRITE, 1);
+	mink_set(mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
+	mink_set(mkc, MINK_MKC_PD, net->pdn);
+	/* With a variant of 0, index 1 would make MINK_LKEY_END. */
+	mink_set(mkc, MINK_MKC_VARIANT, 1);
+	err = mink_fw_create(net->dev, MINK_OP_CREATE_MKEY, in, sizeof(in), &index);
+	if (!err)
+		net->mkey = index << 8 | 1;
+	return err;
+}
+
+static int alloc_resources(struct mink_net *net)
+{
+	struct mink_dev *dev = net->dev;
+	int err;
+
+	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &net->pdn);
+	if (err)
+		return err;
+	err = mink_fw_alloc(dev, MINK_OP_ALLOC_TRANSPORT_DOMAIN, &net->transport_domain);
+	if (err)
+		goto err_pd;
+	err = mink_fw_alloc(dev, MINK_OP_ALLOC_Q_COUNTER, &net->counter_set);
+	if (err)
+		goto err_domain;
+	err = create_mkey(net);
+	if (err)
+		goto err_counters;
+	return 0;
+
+err_counters:
+	mink_fw_destroy(dev, MINK_OP_DEALLOC_Q_COUNTER, net->counter_set);
+err_domain:
+	mink_fw_destroy(dev, MINK_OP_DEALLOC_TRANSPORT_DOMAIN, net->transport_domain);
+err_pd:
+	mink_fw_destroy(dev, MINK_OP_DEALLOC_PD, net->pdn);
+	return err;
+}
+
+static void free_resources(struct mink_net *net)
+{
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_MKEY, net->mkey >> 8);
+	mink_fw_destroy(net->dev, MINK_OP_DEALLOC_Q_COUNTER, net->counter_set);
+	mink_fw_destroy(net->dev, MINK_OP_DEALLOC_TRANSPORT_DOMAIN, net->transport_domain);
+	mink_fw_destroy(net->dev, MINK_OP_DEALLOC_PD, net->pdn);
+}
+
+static netdev_features_t offloads(const struct mink_dev *dev)
+{
+	netdev_features_t features = NETIF_F_SG;
+
+	if (!mink_get(dev->eth_caps, MINK_ETH_CAP_CSUM_CAP))
+		return features;
+	features |= NETIF_F_IP_CSUM | NETIF_F_IPV6_CSUM | NETIF_F_RXCSUM;
+	if (BIT(mink_get(dev->eth_caps, MINK_ETH_CAP_MAX_LSO_CAP)) > GSO_LEGACY_MAX_SIZE)
+		features |= NETIF_F_TSO | NETIF_F_TSO6;
+	return features;
+}
+
+static int describe_netdev(struct mink_net *net)
+{
+	struct net_device *netdev = net->netdev;
+	struct mink_dev *dev = net->dev;
+	unsigned int max_frame;
+	int err;
+
+	err = mink_port_max_frame(dev, &max_frame) ?:
+		      mink_port_set_frame(dev, netdev->mtu + MINK_FRAME_OVERHEAD);
+	if (err)
+		return err;
+	netdev->max_mtu = clamp(max_frame, netdev->mtu + MINK_FRAME_OVERHEAD, MINK_RX_MAX_FRAME) -
+			  MINK_FRAME_OVERHEAD;
+
+	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
+	netdev->netdev_ops = &mink_netdev_ops;
+	netdev->ethtool_ops = &mink_ethtool_ops;
+	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
+	netdev->hw_features = offloads(dev);
+	netdev->features = netdev->hw_features | NETIF_F_HIGHDMA;
+	netdev->vlan_features = netdev->features;
+	if (is_valid_ether_addr(dev->mac))
+		eth_hw_addr_set(netdev, dev->mac);
+	else
+		eth_hw_addr_random(netdev);
+	netif_carrier_off(netdev);
+	return 0;
+}
+
+int mink_net_add(struct mink_dev *dev)
+{
+	struct net_device *netdev = alloc_etherdev(sizeof(struct mink_net));
+	struct mink_net *net;
+	int err;
+
+	if (!netdev)
+		return -ENOMEM;
+	net = netdev_priv(netdev);
+	net->dev = dev;
+	net->netdev = netdev;
+	net->notifier.notifier_call = mink_net_event;
+	INIT_WORK(&net->sync, mink_net_sync);
+	netif_napi_add(netdev, &net->napi, mink_napi_poll);
+
+	err = describe_netdev(net) ?: alloc_resources(net);
+	if (err)
+		goto err_free;
+	blocking_notifier_chain_register(&dev->notifier, &net->notifier);
+	err = register_netdev(netdev);
+	if (err)
+		goto err_notifier;
+	dev->net = net;
+	return 0;
+
+err_notifier:
+	blocking_notifier_chain_unregister(&dev->notifier, &net->notifier);
+	cancel_work_sync(&net->sync);
+	free_resources(net);
+err_free:
+	free_netdev(netdev);
+	return err;
+}
+
+void mink_net_remove(struct mink_dev *dev)
+{
+	struct mink_net *net = dev->net;
+
+	unregister_netdev(net->netdev);
+	blocking_notifier_chain_unregister(&dev->notifier, &net->notifier);
+	cancel_work_sync(&net->sync);
+	free_resources(net);
+	free_netdev(net->netdev);
+}
+
+struct net_device *mink_net_device(struct mink_dev *dev)
+{
+	return dev->net->netdev;
+}

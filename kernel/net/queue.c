@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* What the send and receive queues have in common: a ring of 64-byte blocks and a CQ. */
+#include "net.h"
+
+static_assert(MINK_OFFSET(MINK_SQC_WQ) == MINK_OFFSET(MINK_RQC_WQ));
+
+#define LIST_OFFSET \
+	(MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_OFFSET(MINK_SQC_WQ) + MINK_OFFSET(MINK_WQ_PAS))
+
+static void mink_net_queue_complete(struct mink_hw_cq *cq)
+{
+	napi_schedule_irqoff(container_of(cq, struct mink_net_queue, cq.hw)->napi);
+}
+
+static int create_in_firmware(struct mink_net *net, struct mink_net_queue *queue,
+			      const struct mink_net_queue_kind *kind)
+{
+	struct mink_queue_cmd cmd;
+	void *context, *wq;
+	int err;
+
+	err = mink_buf_describe(&queue->buf, LIST_OFFSET, &cmd);
+	if (err)
+		return err;
+
+	context = mink_at(cmd.in, MINK_WQ_CMD_CONTEXT);
+	mink_set(context, kind->cqn_field, queue->cq.hw.object.id);
+	wq = mink_at(context, MINK_SQC_WQ);
+	mink_set(wq, MINK_WQ_TYPE, MINK_WQ_TYPE_CYCLIC);
+	mink_set(wq, MINK_WQ_PD, net->pdn);
+	mink_set(wq, MINK_WQ_DBR_ADDR, queue->record.dma);
+	mink_set(wq, MINK_WQ_LOG_STRIDE, MINK_LOG_WQE_BLOCK);
+	mink_set(wq, MINK_WQ_LOG_SIZE, kind->log_size);
+	mink_set(wq, MINK_WQ_LOG_PAGE_SIZE, cmd.log_page_size);
+	kind->fill_context(net, context);
+	err = mink_fw_create(net->dev, kind->create, cmd.in, cmd.len, &queue->id);
+	kvfree(cmd.in);
+	return err;
+}
+
+static int make_ready(struct mink_net *net, const struct mink_net_queue *queue,
+		      const struct mink_net_queue_kind *kind)
+{
+	u8 in[LIST_OFFSET] = {};
+
+	mink_set(in, MINK_IN_OBJECT, queue->id);
+	mink_set(in, MINK_WQ_CMD_STATE, MINK_WQ_STATE_RST);
+	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), kind->state_field, MINK_WQ_STATE_RDY);
+	return mink_cmd_exec(net->dev, kind->modify, in, sizeof(in), NULL, 0);
+}
+
+int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
+			  const struct mink_net_queue_kind *kind)
+{
+	struct mink_dev *dev = net->dev;
+	int err;
+
+	*queue = (struct mink_net_queue){ .napi = &net->napi };
+	/* Twice the WQEs: we post again before we release the CQEs of a batch. */
+	err = mink_own_cq_create(dev, &queue->cq, kind->log_size + 1, mink_net_queue_complete);
+	if (err)
+		return err;
+
+	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << kind->log_size) ?:
+		      mink_record_alloc(dev, &queue->record)			 ?:
+		      create_in_firmware(net, queue, kind);
+	if (err)
+		goto err_free;
+	err = make_ready(net, queue, kind);
+	if (err)
+		goto err_destroy;
+	return 0;
+
+err_destroy:
+	mink_fw_destroy(dev, kind->destroy, queue->id);
+err_free:
+	mink_record_free(dev, &queue->record);
+	mink_buf_free(dev, &queue->buf);
+	mink_own_cq_destroy(dev, &queue->cq);
+	return err;
+}
+
+void mink_net_queue_destroy(struct mink_net *net, struct mink_net_queue *queue,
+			    const struct mink_net_queue_kind *kind)
+{
+	mink_fw_destroy(net->dev, kind->destroy, queue->id);
+	mink_record_free(net->dev, &queue->record);
+	mink_buf_free(net->dev, &queue->buf);
+	mink_own_cq_destroy(net->dev, &queue->cq);
+}

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Sending Ethernet frames, with checksum and TCP segmentation offload. */
+#include <linux/tcp.h>
+#include <net/netdev_queues.h>
+
+#include "net.h"
+
+#define LOG_UNITS (MINK_TX_LOG_BLOCKS + MINK_LOG_WQE_BLOCK - MINK_LOG_WQE_UNIT)
+
+/* A WQE is a control and an Ethernet segment, the rest of the inline headers, and a gather list. */
+#define INLINE_START sizeof_field(struct mink_wqe_eth, inline_start)
+#define MAX_INLINE_UNITS 12
+#define MAX_INLINE (INLINE_START + MAX_INLINE_UNITS * MINK_WQE_UNIT)
+#define MAX_UNITS (2 + MAX_INLINE_UNITS + 1 + MAX_SKB_FRAGS)
+static_assert(MAX_UNITS <= MINK_WQE_MAX_UNITS);
+
+#define STOP_BLOCKS mink_wqe_blocks(MAX_UNITS)
+#define WAKE_BLOCKS (4 * STOP_BLOCKS)
+
+struct mink_tx_slot {
+	struct sk_buff *skb;
+	u8 first_data; /* the units from here on are data segments */
+	u8 units;
+};
+
+struct mink_tx_mapping {
+	dma_addr_t dma;
+	u32 len;
+};
+
+static u32 free_blocks(const struct mink_tx *tx)
+{
+	return mink_ring_size(MINK_TX_LOG_BLOCKS) - (READ_ONCE(tx->head) - READ_ONCE(tx->tail));
+}
+
+/* The place in the ring of a unit of the WQE that starts at `block`. */
+static u32 unit_index(u32 block, unsigned int unit)
+{
+	return mink_ring_slot(block * MINK_WQE_BLOCK_UNITS + unit, LOG_UNITS);
+}
+
+static void *next_unit(struct mink_tx *tx, struct mink_tx_slot *slot)
+{
+	return mink_buf_at(&tx->queue.buf, unit_index(tx->head, slot->units++) * MINK_WQE_UNIT);
+}
+
+static void unmap_wqe(struct mink_net *net, const struct mink_tx_slot *slot, u32 block)
+{
+	for (unsigned int unit = slot->first_data; unit < slot->units; unit++) {
+		const struct mink_tx_mapping *mapping = &net->tx.mappings[unit_index(block, unit)];
+
+		dma_unmap_page(&net->dev->pdev->dev, mapping->dma, mapping->len, DMA_TO_DEVICE);
+	}
+}
+
+/* Some cards must find the Ethernet header in the WQE, and all need every header for segmentation. */
+static unsigned int add_headers(struct mink_tx *tx, struct mink_tx_slot *slot,
+				const struct sk_buff *skb)
+{
+	unsigned int len = skb_is_gso(skb) ? skb_tcp_all_headers(skb) :
+					     min_t(unsigned int, skb_headlen(skb), VLAN_ETH_HLEN);
+	struct mink_wqe_eth *eth = next_unit(tx, slot);
+
+	*eth = (struct mink_wqe_eth){
+		.mss = cpu_to_be16(skb_shinfo(skb)->gso_size),
+		.inline_size = cpu_to_be16(len),
+	};
+	if (skb->ip_summed == CHECKSUM_PARTIAL)
+		eth->checksums = MINK_WQE_ETH_L3_CSUM | MINK_WQE_ETH_L4_CSUM;
+
+	memcpy(eth->inline_start, skb->data, INLINE_START);
+	for (unsigned int done = INLINE_START; done < len; done += MINK_WQE_UNIT)
+		memcpy(next_unit(tx, slot), skb->data + done, umin(len - done, MINK_WQE_UNIT));
+	return len;
+}
+
+static int add_data(struct mink_net *net, struct mink_tx_slot *slot, struct page *page,
+		    unsigned int offset, unsigned int len)
+{
+	struct device *device = &net->dev->pdev->dev;
+	struct mink_tx *tx = &net->tx;
+	struct mink_wqe_data *data;
+	dma_addr_t dma;
+
+	if (!len)
+		return 0;
+	dma = dma_map_page(device, page, offset, len, DMA_TO_DEVICE);
+	if (dma_mapping_error(device, dma))
+		return -ENOMEM;
+
+	tx->mappings[unit_index(tx->head, slot->units)] = (struct mink_tx_mapping){ dma, len };
+	data = next_unit(tx, slot);
+	data->byte_count = cpu_to_be32(len);
+	data->lkey = cpu_to_be32(net->mkey);
+	data->addr = cpu_to_be64(dma);
+	return 0;
+}
+
+static int post_frame(struct mink_net *net, struct sk_buff *skb)
+{
+	const struct skb_shared_info *shinfo = skb_shinfo(skb);
+	struct mink_tx *tx = &net->tx;
+	struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->head, MINK_TX_LOG_BLOCKS)];
+	u32 opcode = skb_is_gso(skb) ? MINK_WQE_OP_LSO : MINK_WQE_OP_SEND;
+	struct mink_wqe_ctrl *ctrl;
+	unsigned int inlined;
+	int err;
+
+	*slot = (struct mink_tx_slot){ .skb = skb };
+	ctrl = next_unit(tx, slot);
+	inlined = add_headers(tx, slot, skb);
+
+	slot->first_data = slot->units;
+	err = add_data(net, slot, virt_to_page(skb->data + inlined),
+		       offset_in_page(skb->data + inlined), skb_headlen(skb) - inlined);
+	for (unsigned int i = 0; !err && i < shinfo->nr_frags; i++)
+		err = add_data(net, slot, skb_frag_page(&shinfo->frags[i]),
+			       skb_frag_off(&shinfo->frags[i]), skb_frag_size(&shinfo->frags[i]));
+	if (err) {
+		unmap_wqe(net, slot, tx->head);
+		return err;
+	}
+
+	*ctrl = (struct mink_wqe_ctrl){
+		.index_opcode = cpu_to_be32((u16)tx->head << 8 | opcode),
+		.qpn_units = cpu_to_be32(tx->queue.id << 8 | slot->units),
+		.flags = MINK_WQE_SIGNALED,
+	};
+	tx->doorbell = mink_load64(ctrl);
+	WRITE_ONCE(tx->head, tx->head + mink_wqe_blocks(slot->units));
+	return 0;
+}
+
+static void ring_doorbell(struct mink_net *net)
+{
+	struct mink_tx *tx = &net->tx;
+	struct mink_wq_dbr *record = tx->queue.record.cpu;
+
+	if (!tx->doorbell)
+		return;
+	/* The device may fetch WQEs as soon as the record counts them. */
+	dma_wmb();
+	WRITE_ONCE(record->send, cpu_to_be32((u16)tx->head));
+	mink_ring_doorbell(net->dev, MINK_UAR_SEND, tx->doorbell);
+	tx->doorbell = 0;
+}
+
+netdev_tx_t mink_start_xmit(struct sk_buff *skb, struct net_device *netdev)
+{
+	struct netdev_queue *txq = netdev_get_tx_queue(netdev, 0);
+	struct mink_net *net = netdev_priv(netdev);
+
+	if (post_frame(net, skb)) {
+		DEV_STATS_INC(netdev, tx_dropped);
+		dev_kfree_skb_any(skb);
+		ring_doorbell(net);
+		return NETDEV_TX_OK;
+	}
+
+	skb_tx_timestamp(skb);
+	netif_txq_maybe_stop(txq, free_blocks(&net->tx), STOP_BLOCKS, WAKE_BLOCKS);
+	if (__netdev_tx_sent_queue(txq, skb->len, netdev_xmit_more()))
+		ring_doorbell(net);
+	return NETDEV_TX_OK;
+}
+
+netdev_features_t mink_features_check(struct sk_buff *skb, struct net_device *netdev,
+				      netdev_features_t features)
+{
+	if (skb_is_gso_tcp(skb) && skb_tcp_all_headers(skb) > umin(MAX_INLINE, skb_headlen(skb)))
+		features &= ~NETIF_F_GSO_MASK;
+	return vlan_features_check(skb, features);
+}
+
+/* Returns the frame of the oldest WQE, whose blocks become free. */
+static struct sk_buff *retire_wqe(struct mink_net *net)
+{
+	struct mink_tx *tx = &net->tx;
+	const struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->tail, MINK_TX_LOG_BLOCKS)];
+	struct sk_buff *skb = slot->skb;
+
+	unmap_wqe(net, slot, tx->tail);
+	/* Be done with the slot before the sender can see that it is free. */
+	smp_store_release(&tx->tail, tx->tail + mink_wqe_blocks(slot->units));
+	return skb;
+}
+
+static void count_frame(struct net_device *netdev, const struct mink_cqe *cqe,
+			const struct sk_buff *skb)
+{
+	if (mink_cqe_opcode(cqe) == MINK_CQE_REQ) {
+		dev_sw_netstats_tx_add(netdev, skb_shinfo(skb)->gso_segs ?: 1, skb->len);
+		return;
+	}
+	DEV_STATS_INC(netdev, tx_errors);
+	if (cqe->syndrome != MINK_SYNDROME_WR_FLUSH_ERR && net_ratelimit())
+		netdev_err(netdev, "the send queue failed: syndrome %#x\n", cqe->syndrome);
+}
+
+/* Returns whether it left no completion behind. Every WQE has one. */
+bool mink_tx_poll(struct mink_net *net, int budget)
+{
+	struct mink_tx *tx = &net->tx;
+	unsigned int frames = 0, bytes = 0;
+	const struct mink_cqe *cqe;
+
+	while (frames < NAPI_POLL_WEIGHT && (cqe = mink_hw_cq_next(&tx->queue.cq.hw))) {
+		struct sk_buff *skb;
+
+		if (tx->tail == READ_ONCE(tx->head))
+			break;
+		skb = retire_wqe(net);
+		count_frame(net->netdev, cqe, skb);
+		frames++;
+		bytes += skb->len;
+		napi_consume_skb(skb, budget);
+	}
+	mink_hw_cq_release(&tx->queue.cq.hw);
+	netif_txq_completed_wake(netdev_get_tx_queue(net->netdev, 0), frames, bytes,
+				 free_blocks(tx), WAKE_BLOCKS);
+	return frames < NAPI_POLL_WEIGHT;
+}
+
+static void fill_sq_context(const struct mink_net *net, void *sqc)
+{
+	mink_set(sqc, MINK_SQC_FLUSH_IN_ERROR_EN, 1);
+	/* Where the port has a say in inlining, mode 1 is the Ethernet header. */
+	mink_set(sqc, MINK_SQC_MIN_WQE_INLINE_MODE,
+		 mink_get(net->dev->eth_caps, MINK_ETH_CAP_WQE_INLINE_MODE) ==
+			 MINK_CAP_INLINE_MODE_VPORT_CONTEXT);
+	mink_set(sqc, MINK_SQC_TIS_LST_SZ, 1);
+	mink_set(sqc, MINK_SQC_TIS_NUM_0, net->tx.tisn);
+	mink_set(mink_at(sqc, MINK_SQC_WQ), MINK_WQ_UAR_PAGE, net->dev->uarn);
+}
+
+static const struct mink_net_queue_kind sq_kind = {
+	.create = MINK_OP_CREATE_SQ,
+	.modify = MINK_OP_MODIFY_SQ,
+	.destroy = MINK_OP_DESTROY_SQ,
+	.state_field = MINK_SQC_STATE,
+	.cqn_field = MINK_SQC_CQN,
+	.log_size = MINK_TX_LOG_BLOCKS,
+	.fill_context = fill_sq_context,
+};
+
+static int create_tis(struct mink_net *net)
+{
+	u8 in[MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES] = {};
+
+	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), MINK_TISC_TRANSPORT_DOMAIN,
+		 net->transport_domain);
+	return mink_fw_create(net->dev, MINK_OP_CREATE_TIS, in, sizeof(in), &net->tx.tisn);
+}
+
+int mink_tx_open(struct mink_net *net)
+{
+	struct mink_tx *tx = &net->tx;
+	int err = -ENOMEM;
+
+	*tx = (struct mink_tx){
+		.slots = kvcalloc(mink_ring_size(MINK_TX_LOG_BLOCKS), sizeof(*tx->slots),
+				  GFP_KERNEL),
+		.mappings = kvcalloc(mink_ring_size(LOG_UNITS), sizeof(*tx->mappings), GFP_KERNEL),
+	};
+	if (!tx->slots || !tx->mappings)
+		goto err_free;
+	err = create_tis(net);
+	if (err)
+		goto err_free;
+	err = mink_net_queue_create(net, &tx->queue, &sq_kind);
+	if (err)
+		goto err_tis;
+	return 0;
+
+err_tis:
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, tx->tisn);
+err_free:
+	kvfree(tx->mappings);
+	kvfree(tx->slots);
+	return err;
+}
+
+void mink_tx_close(struct mink_net *net)
+{
+	struct mink_tx *tx = &net->tx;
+
+	mink_net_queue_destroy(net, &tx->queue, &sq_kind);
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, tx->tisn);
+	while (tx->tail != tx->head)
+		dev_kfree_skb(retire_wqe(net));
+	netdev_reset_queue(net->netdev);
+	kvfree(tx->mappings);
+	kvfree(tx->slots);
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* User contexts: a doorbell page each, and the rules for the requests that they send. */
+#include "rdma.h"
+
+/*
+ * Fills `request` from the user's, which may be shorter or longer. What is missing
+ * reads as zero, and what is extra must be zero. `udata` is NULL for kernel users.
+ */
+int mink_udata_read(struct ib_udata *udata, void *request, size_t len)
+{
+	int err;
+
+	if (!udata)
+		return 0;
+	if (!len)
+		return ib_is_udata_cleared(udata, 0, udata->inlen) ? 0 : -EOPNOTSUPP;
+	err = copy_struct_from_user(request, len, udata->inbuf, udata->inlen);
+	return err == -E2BIG ? -EOPNOTSUPP : err;
+}
+
+int mink_udata_write(struct ib_udata *udata, void *response, size_t len)
+{
+	if (!udata)
+		return 0;
+	len = min(len, udata->outlen);
+	if (clear_user(udata->outbuf + len, udata->outlen - len))
+		return -EFAULT;
+	return ib_copy_to_udata(udata, response, len);
+}
+
+/* The UAR whose doorbells a new queue is to obey. */
+u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata)
+{
+	struct mink_context *context =
+		rdma_udata_to_drv_context(udata, struct mink_context, ibcontext);
+
+	return udata ? context->uar->uarn : dev->uarn;
+}
+
+static int mink_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
+{
+	struct mink_dev *dev = to_mink_dev(ibcontext->device);
+	struct mink_uar *uar;
+	int err;
+
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
+	uar = kzalloc(sizeof(*uar), GFP_KERNEL);
+	if (!uar)
+		return -ENOMEM;
+	err = mink_uar_alloc(dev, &uar->uarn, &uar->addr);
+	if (err)
+		goto err_free;
+	err = rdma_user_mmap_entry_insert(ibcontext, &uar->entry, PAGE_SIZE);
+	if (err)
+		goto err_uar;
+
+	to_mink_context(ibcontext)->uar = uar;
+	return 0;
+
+err_uar:
+	mink_fw_destroy(dev, MINK_OP_DEALLOC_UAR, uar->uarn);
+err_free:
+	kfree(uar);
+	return err;
+}
+
+static void mink_dealloc_ucontext(struct ib_ucontext *ibcontext)
+{
+	rdma_user_mmap_entry_remove(&to_mink_context(ibcontext)->uar->entry);
+}
+
+/* How libmink learns of a context, whether it made it or imported it. */
+static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs)
+{
+	const struct mink_rdma *rdma = to_mink_rdma(ibcontext->device);
+	const struct mink_dev *dev = rdma->dev;
+	struct mink_uapi_context response = {
+		.uar_offset = rdma_user_mmap_get_offset(&to_mink_context(ibcontext)->uar->entry),
+		.max_cqe = mink_max_cqe(dev),
+		.max_wr = rdma->limits.max_wr,
+		.max_srq_wr = rdma->limits.max_srq_wr,
+		.max_sge = rdma->limits.max_sge,
+		.max_send_units = rdma->limits.max_send_units,
+		.max_send_blocks = rdma->limits.max_send_blocks,
+	};
+
+	if (dev->has_atomics)
+		response.features |= MINK_UAPI_FEATURE_ATOMIC;
+	if (dev->extensions & MINK_EXT_HAS_FLUSH)
+		response.features |= MINK_UAPI_FEATURE_FLUSH;
+	if (dev->extensions & MINK_EXT_HAS_ATOMIC_WRITE)
+		response.features |= MINK_UAPI_FEATURE_ATOMIC_WRITE;
+	return uverbs_copy_to_struct_or_zero(attrs, MINK_ATTR_QUERY_CONTEXT_RESP, &response,
+					     sizeof(response));
+}
+
+/* Uncached, not write-combining: a doorbell is one store, which then needs no fence. */
+static int mink_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
+{
+	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(ibcontext, vma);
+	int err;
+
+	if (!entry)
+		return -EINVAL;
+	err = rdma_user_mmap_io(ibcontext, vma,
+				PHYS_PFN(container_of(entry, struct mink_uar, entry)->addr),
+				PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), entry);
+	rdma_user_mmap_entry_put(entry);
+	return err;
+}
+
+static void mink_mmap_free(struct rdma_user_mmap_entry *entry)
+{
+	struct mink_uar *uar = container_of(entry, struct mink_uar, entry);
+
+	mink_fw_destroy(to_mink_dev(entry->ucontext->device), MINK_OP_DEALLOC_UAR, uar->uarn);
+	kfree(uar);
+}
+
+/* Having this lets the device go while contexts are open. The core takes their mappings away. */
+static void mink_disassociate_ucontext(struct ib_ucontext *ibcontext)
+{
+}
+
+const struct ib_device_ops mink_context_ops = {
+	.alloc_ucontext = mink_alloc_ucontext,
+	.dealloc_ucontext = mink_dealloc_ucontext,
+	.query_ucontext = mink_query_ucontext,
+	.disassociate_ucontext = mink_disassociate_ucontext,
+	.mmap = mink_mmap,
+	.mmap_free = mink_mmap_free,
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, mink_context, ibcontext),
+};

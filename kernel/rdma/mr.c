@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Memory regions and windows: all are memory keys to firmware. */
+#include "rdma.h"
+
+#define CREATE_BYTES MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)
+
+/* Translations come in 16-byte octowords, and a UMR writes four of those at a time. */
+#define PAGES_PER_OCTOWORD 2
+#define UMR_OCTOWORDS 4
+/* A card wants a fast registration's page list aligned to this. */
+#define PAGE_LIST_ALIGN SZ_2K
+/* In the low bits of a fast registration's page entries. */
+#define MTT_READ_WRITE 3
+
+void mink_mkc_set_access(void *mkc, int access)
+{
+	mink_set(mkc, MINK_MKC_LOCAL_READ, 1);
+	mink_set(mkc, MINK_MKC_LOCAL_WRITE, !!(access & IB_ACCESS_LOCAL_WRITE));
+	mink_set(mkc, MINK_MKC_REMOTE_READ, !!(access & IB_ACCESS_REMOTE_READ));
+	mink_set(mkc, MINK_MKC_REMOTE_WRITE, !!(access & IB_ACCESS_REMOTE_WRITE));
+	mink_set(mkc, MINK_MKC_ATOMIC, !!(access & IB_ACCESS_REMOTE_ATOMIC));
+	/* The RDMA core lets this right through only if the device has the extension. */
+	mink_set(mkc, MINK_EXT_MKC_FLUSH_GLOBAL, !!(access & IB_ACCESS_FLUSH_GLOBAL));
+}
+
+/* Completes the context in `in` with what all keys share, and creates the key. */
+static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
+		      int access, u32 *key)
+{
+	struct mink_rdma *rdma = to_mink_rdma(ibpd->device);
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	/* It differs from the last key at this index, and is not 0, which could make MINK_LKEY_END. */
+	u8 variant = (u32)atomic_inc_return(&rdma->key_variant) % U8_MAX + 1;
+	u32 index;
+	int err;
+
+	mink_mkc_set_access(mkc, access);
+	mink_set(mkc, MINK_MKC_ACCESS_MODE, mode);
+	mink_set(mkc, MINK_MKC_UMR_EN, mode != MINK_ACCESS_MODE_PA);
+	mink_set(mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
+	mink_set(mkc, MINK_MKC_VARIANT, variant);
+	mink_set(mkc, MINK_MKC_PD, to_mink_pd(ibpd)->pdn);
+	err = mink_fw_create(rdma->dev, MINK_OP_CREATE_MKEY, in, len, &index);
+	if (!err)
+		*key = index << 8 | variant;
+	return err;
+}
+
+/* Takes over `mr` and `err` from a caller that has tried to create the region's key. */
+static struct ib_mr *finish_mr(struct mink_mr *mr, int err)
+{
+	if (err) {
+		ib_umem_release(mr->umem);
+		kfree(mr);
+		return ERR_PTR(err);
+	}
+	mr->ibmr.rkey = mr->ibmr.lkey;
+	return &mr->ibmr;
+}
+
+static struct ib_mr *mink_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct mink_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	u8 in[CREATE_BYTES] = {};
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mink_set(mink_at(in, MINK_MKEY_CMD_CONTEXT), MINK_MKC_LENGTH64, 1);
+	return finish_mr(mr, create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_PA, access,
+					&mr->ibmr.lkey));
+}
+
+static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
+{
+	unsigned long page_size =
+		ib_umem_find_best_pgsz(mr->umem, ibpd->device->attrs.page_size_cap, iova);
+	size_t octowords, len;
+	void *in, *mkc;
+	int err;
+
+	if (!page_size)
+		return -EINVAL;
+	octowords = DIV_ROUND_UP(ib_umem_num_dma_blocks(mr->umem, page_size), PAGES_PER_OCTOWORD);
+	len = CREATE_BYTES + octowords * MINK_WQE_UNIT;
+	in = kvzalloc(len, GFP_KERNEL | __GFP_NOWARN);
+	if (!in)
+		return -ENOMEM;
+
+	mink_umem_list(mr->umem, page_size, mink_at(in, MINK_MKEY_CMD_TRANSLATIONS));
+	mink_set(in, MINK_MKEY_CMD_OCTOWORDS, octowords);
+	mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	mink_set(mkc, MINK_MKC_START_ADDR, iova);
+	mink_set(mkc, MINK_MKC_LEN, mr->umem->length);
+	mink_set(mkc, MINK_MKC_OCTOWORDS, octowords);
+	mink_set(mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(page_size));
+	err = create_key(ibpd, in, len, MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
+	kvfree(in);
+
+	mr->ibmr.iova = iova;
+	mr->ibmr.length = mr->umem->length;
+	mr->ibmr.page_size = page_size;
+	return err;
+}
+
+static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+				      int access, struct ib_udata *udata)
+{
+	int err = mink_udata_expect_none(udata);
+	struct ib_umem *umem;
+	struct mink_mr *mr;
+
+	if (err)
+		return ERR_PTR(err);
+	if (!length || length > ibpd->device->attrs.max_mr_size)
+		return ERR_PTR(-EINVAL);
+	/* A key's pages start where its addresses do, so ibv_reg_mr_iova() is the way to this. */
+	if (access & IB_ZERO_BASED && iova)
+		return ERR_PTR(-EOPNOTSUPP);
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	umem = ib_umem_get(ibpd->device, start, length, access);
+	if (IS_ERR(umem))
+		return finish_mr(mr, PTR_ERR(umem));
+
+	mr->umem = umem;
+	mr->access = access;
+	return finish_mr(mr, create_user_key(ibpd, mr, iova));
+}
+
+/* Keys stay the same unless the pages change. On failure the region is as it was. */
+static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+					u64 iova, int access, struct ib_pd *ibpd,
+					struct ib_udata *udata)
+{
+	struct mink_mr *mr = to_mink_mr(ibmr);
+	int err;
+
+	if (!(flags & IB_MR_REREG_PD))
+		ibpd = ibmr->pd;
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = mr->access;
+	if (flags & IB_MR_REREG_TRANS)
+		return mink_reg_user_mr(ibpd, start, length, iova, access, udata);
+
+	if (access & IB_ACCESS_ON_DEMAND || (access ^ mr->access) & IB_ZERO_BASED)
+		return ERR_PTR(-EOPNOTSUPP);
+	/* Pages that were pinned for reading may be shared, or not the caller's to write. */
+	if (ib_access_writable(access) && !mr->umem->writable)
+		return ERR_PTR(-EACCES);
+
+	err = mink_udata_expect_none(udata) ?:
+		      mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey,
+					  to_mink_pd(ibpd)->pdn, access);
+	if (!err)
+		mr->access = access;
+	return ERR_PTR(err);
+}
+
+static size_t page_list_bytes(const struct mink_mr *mr)
+{
+	return mr->max_pages * sizeof(*mr->pages);
+}
+
+static int alloc_page_list(struct device *device, struct mink_mr *mr)
+{
+	/* kmalloc() aligns a power of two to its size. */
+	mr->pages =
+		kzalloc(roundup_pow_of_two(umax(page_list_bytes(mr), PAGE_LIST_ALIGN)), GFP_KERNEL);
+	if (!mr->pages)
+		return -ENOMEM;
+	mr->pages_dma = dma_map_single(device, mr->pages, page_list_bytes(mr), DMA_TO_DEVICE);
+	if (dma_mapping_error(device, mr->pages_dma)) {
+		kfree(mr->pages);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void free_page_list(struct device *device, struct mink_mr *mr)
+{
+	dma_unmap_single(device, mr->pages_dma, page_list_bytes(mr), DMA_TO_DEVICE);
+	kfree(mr->pages);
+}
+
+static struct ib_mr *mink_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	u8 in[CREATE_BYTES] = {};
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	struct mink_mr *mr;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!max_pages || max_pages > ibpd->device->attrs.max_fast_reg_page_list_len)
+		return ERR_PTR(-EINVAL);
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->max_pages = ALIGN(max_pages, UMR_OCTOWORDS * PAGES_PER_OCTOWORD);
+	err = alloc_page_list(ibpd->device->dma_device, mr);
+	if (err)
+		return finish_mr(mr, err);
+
+	mink_set(mkc, MINK_MKC_FREE, 1);
+	mink_set(mkc, MINK_MKC_OCTOWORDS, mr->max_pages / PAGES_PER_OCTOWORD);
+	mink_set(mkc, MINK_MKC_LOG_PAGE_SIZE, PAGE_SHIFT);
+	err = create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, 0, &mr->ibmr.lkey);
+	if (err)
+		free_page_list(ibpd->device->dma_device, mr);
+	return finish_mr(mr, err);
+}
+
+static int mink_add_page(struct ib_mr *ibmr, u64 addr)
+{
+	struct mink_mr *mr = to_mink_mr(ibmr);
+
+	if (mr->page_count == mr->max_pages)
+		return -ENOMEM;
+	mr->pages[mr->page_count++] = cpu_to_be64(addr | MTT_READ_WRITE);
+	return 0;
+}
+
+static int mink_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
+			  unsigned int *offset)
+{
+	struct device *device = ibmr->device->dma_device;
+	struct mink_mr *mr = to_mink_mr(ibmr);
+	int mapped;
+
+	if (!mr->pages || !is_power_of_2(ibmr->page_size) ||
+	    !(ibmr->page_size & ibmr->device->attrs.page_size_cap))
+		return -EINVAL;
+
+	mr->page_count = 0;
+	dma_sync_single_for_cpu(device, mr->pages_dma, page_list_bytes(mr), DMA_TO_DEVICE);
+	mapped = ib_sg_to_pages(ibmr, sg, count, offset, mink_add_page);
+	dma_sync_single_for_device(device, mr->pages_dma, page_list_bytes(mr), DMA_TO_DEVICE);
+	return mapped;
+}
+
+static int mink_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct mink_mr *mr = to_mink_mr(ibmr);
+
+	mink_fw_destroy(to_mink_dev(ibmr->device), MINK_OP_DESTROY_MKEY, ibmr->lkey >> 8);
+	if (mr->pages)
+		free_page_list(ibmr->device->dma_device, mr);
+	ib_umem_release(mr->umem);
+	kfree(mr);
+	return 0;
+}
+
+/* A window is a key with room for one range of another key, which a UMR fills in. */
+static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	u8 in[CREATE_BYTES] = {};
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+
+	mink_set(mkc, MINK_MKC_FREE, 1);
+	mink_set(mkc, MINK_MKC_OCTOWORDS, UMR_OCTOWORDS);
+	mink_set(mkc, MINK_MKC_REMOTE_INVALIDATE, ibmw->type == IB_MW_TYPE_2);
+	return mink_udata_expect_none(udata) ?:
+		       create_key(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);
+}
+
+static int mink_dealloc_mw(struct ib_mw *ibmw)
+{
+	mink_fw_destroy(to_mink_dev(ibmw->device), MINK_OP_DESTROY_MKEY, ibmw->rkey >> 8);
+	return 0;
+}
+
+const struct ib_device_ops mink_mr_ops = {
+	.get_dma_mr = mink_get_dma_mr,
+	.reg_user_mr = mink_reg_user_mr,
+	.rereg_user_mr = mink_rereg_user_mr,
+	.alloc_mr = mink_alloc_mr,
+	.map_mr_sg = mink_map_mr_sg,
+	.dereg_mr = mink_dereg_mr,
+	.alloc_mw = mink_alloc_mw,
+	.dealloc_mw = mink_dealloc_mw,
+	INIT_RDMA_OBJ_SIZE(ib_mw, mink_mw, ibmw),
+};

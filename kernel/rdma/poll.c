@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Taking completions out of the kernel's CQs. */
+#include <linux/if_vlan.h>
+
+#include "rdma.h"
+
+static const struct {
+	u8 syndrome;
+	enum ib_wc_status status;
+} statuses[] = {
+	{ MINK_SYNDROME_WR_FLUSH_ERR, IB_WC_WR_FLUSH_ERR },
+	{ MINK_SYNDROME_LOCAL_LENGTH_ERR, IB_WC_LOC_LEN_ERR },
+	{ MINK_SYNDROME_LOCAL_QP_OP_ERR, IB_WC_LOC_QP_OP_ERR },
+	{ MINK_SYNDROME_LOCAL_PROT_ERR, IB_WC_LOC_PROT_ERR },
+	{ MINK_SYNDROME_MW_BIND_ERR, IB_WC_MW_BIND_ERR },
+	{ MINK_SYNDROME_BAD_RESP_ERR, IB_WC_BAD_RESP_ERR },
+	{ MINK_SYNDROME_LOCAL_ACCESS_ERR, IB_WC_LOC_ACCESS_ERR },
+	{ MINK_SYNDROME_REMOTE_INVAL_REQ_ERR, IB_WC_REM_INV_REQ_ERR },
+	{ MINK_SYNDROME_REMOTE_ACCESS_ERR, IB_WC_REM_ACCESS_ERR },
+	{ MINK_SYNDROME_REMOTE_OP_ERR, IB_WC_REM_OP_ERR },
+	{ MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR, IB_WC_RETRY_EXC_ERR },
+	{ MINK_SYNDROME_RNR_RETRY_EXC_ERR, IB_WC_RNR_RETRY_EXC_ERR },
+	{ MINK_SYNDROME_REMOTE_ABORTED_ERR, IB_WC_REM_ABORT_ERR },
+};
+
+static void read_error(const struct mink_cqe *cqe, struct ib_wc *wc)
+{
+	wc->status = IB_WC_GENERAL_ERR;
+	wc->vendor_err = cqe->vendor_syndrome;
+	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)
+		if (statuses[i].syndrome == cqe->syndrome)
+			wc->status = statuses[i].status;
+}
+
+/* Frees the slot of WQE number `counter`, and those of all before it. */
+static void retire(struct mink_wq *wq, u32 counter, struct ib_wc *wc)
+{
+	const struct mink_wq_slot *slot = &wq->slots[mink_ring_slot(counter, wq->size.log_size)];
+
+	wc->wr_id = slot->wr_id;
+	wc->opcode = slot->opcode;
+	/* Be done with the slot before a poster can see that it is free. */
+	smp_store_release(&wq->completed, slot->count);
+}
+
+static void read_source(const struct mink_cqe *cqe, struct ib_wc *wc)
+{
+	u32 source = be32_to_cpu(cqe->flags_rqpn);
+	u16 tag = be16_to_cpu(cqe->vlan);
+
+	wc->src_qp = source & MINK_NUMBER_MASK;
+	if (source & MINK_CQE_SRC_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+	if (source & (MINK_CQE_SRC_IPV4 | MINK_CQE_SRC_IPV6)) {
+		wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
+		wc->network_hdr_type = source & MINK_CQE_SRC_IPV4 ? RDMA_NETWORK_IPV4 :
+								    RDMA_NETWORK_IPV6;
+	}
+	if (cqe->headers & MINK_CQE_HDR_VLAN) {
+		wc->wc_flags |= IB_WC_WITH_VLAN;
+		wc->vlan_id = tag & VLAN_VID_MASK;
+		wc->sl = tag >> VLAN_PRIO_SHIFT;
+	}
+}
+
+static void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode, struct ib_wc *wc)
+{
+	if (opcode == MINK_CQE_RESP_WR_IMM)
+		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+
+	if (opcode == MINK_CQE_RESP_WR_IMM || opcode == MINK_CQE_RESP_SEND_IMM) {
+		wc->wc_flags = IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->imm;
+	} else if (opcode == MINK_CQE_RESP_SEND_INV) {
+		wc->wc_flags = IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = be32_to_cpu(cqe->imm);
+	}
+	read_source(cqe, wc);
+}
+
+static bool is_outstanding(const struct mink_wq *wq)
+{
+	return wq->slots && READ_ONCE(wq->posted) != wq->completed;
+}
+
+static bool read_send(struct mink_cq *cq, struct mink_qp *qp, const struct mink_cqe *cqe,
+		      struct ib_wc *wc)
+{
+	if (qp->ibqp.send_cq != &cq->ibcq || !is_outstanding(&qp->sq))
+		return false;
+	retire(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc);
+	if (wc->opcode == IB_WC_COMP_SWAP || wc->opcode == IB_WC_FETCH_ADD)
+		wc->byte_len = sizeof(u64);
+	return true;
+}
+
+static bool read_receive(struct mink_cq *cq, struct mink_qp *qp, const struct mink_cqe *cqe,
+			 struct ib_wc *wc)
+{
+	if (qp->ibqp.recv_cq != &cq->ibcq)
+		return false;
+	if (qp->ibqp.srq) {
+		wc->wr_id =
+			mink_srq_complete(to_mink_srq(qp->ibqp.srq), be16_to_cpu(cqe->wqe_counter));
+		wc->opcode = IB_WC_RECV;
+		return true;
+	}
+	if (!is_outstanding(&qp->rq))
+		return false;
+	retire(&qp->rq, qp->rq.completed, wc);
+	return true;
+}
+
+/* Returns false for an entry that answers no work request of this CQ's. */
+static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib_wc *wc)
+{
+	struct mink_object *object = xa_load(&to_mink_dev(cq->ibcq.device)->qps, mink_cqe_qpn(cqe));
+	struct mink_qp *qp = container_of(object, struct mink_qp, object);
+	enum mink_cqe_opcode opcode = mink_cqe_opcode(cqe);
+	bool is_send = mink_cqe_is_send(opcode);
+
+	if (!object)
+		return false;
+	*wc = (struct ib_wc){
+		.qp = &qp->ibqp,
+		.byte_len = be32_to_cpu(cqe->byte_count),
+		.port_num = MINK_PORT,
+	};
+	if (!(is_send ? read_send(cq, qp, cqe, wc) : read_receive(cq, qp, cqe, wc)))
+		return false;
+
+	if (opcode == MINK_CQE_REQ_ERR || opcode == MINK_CQE_RESP_ERR)
+		read_error(cqe, wc);
+	else if (!is_send)
+		read_message(cqe, opcode, wc);
+	return true;
+}
+
+static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
+{
+	struct mink_cq *cq = to_mink_cq(ibcq);
+	const struct mink_cqe *cqe;
+	unsigned long flags;
+	int polled = 0;
+	u32 first;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	first = cq->hw.consumer;
+	while (polled < count && (cqe = mink_hw_cq_next(&cq->hw))) {
+		if (mink_cqe_opcode(cqe) == MINK_CQE_RESIZE_CQ && cq->next_ring.frags) {
+			/* Nothing is left in the old ring, so there is nothing to copy. */
+			cq->hw.ring = cq->next_ring;
+			cq->next_ring.frags = NULL;
+		} else if (read_entry(cq, cqe, &wc[polled])) {
+			polled++;
+		} else {
+			ibdev_err_ratelimited(ibcq->device,
+					      "stray completion for QP %#x in CQ %#x\n",
+					      mink_cqe_qpn(cqe), cq->hw.object.id);
+			break;
+		}
+	}
+	if (cq->hw.consumer != first)
+		mink_hw_cq_release(&cq->hw);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return polled;
+}
+
+static int mink_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify)
+{
+	bool solicited = (notify & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED;
+	struct mink_cq *cq = to_mink_cq(ibcq);
+	struct mink_hw_cq *hw = &cq->hw;
+	unsigned long flags;
+	bool waiting;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	mink_hw_cq_arm(to_mink_dev(ibcq->device), hw,
+		       solicited ? MINK_CQ_ARM_SOLICITED : MINK_CQ_ARM_NEXT);
+	waiting = mink_cq_entry_is_ready(mink_cq_entry(&hw->ring, hw->consumer), hw->consumer,
+					 hw->ring.shape.log_size);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return notify & IB_CQ_REPORT_MISSED_EVENTS && waiting;
+}
+
+static int mink_discard_for_qp(const struct mink_cqe *cqe, void *arg)
+{
+	struct mink_qp *qp = arg;
+
+	if (mink_cqe_qpn(cqe) != qp->object.id)
+		return false;
+	if (qp->ibqp.srq && !mink_cqe_is_send(mink_cqe_opcode(cqe)))
+		mink_srq_complete(to_mink_srq(qp->ibqp.srq), be16_to_cpu(cqe->wqe_counter));
+	return true;
+}
+
+/* Removes the unpolled entries of a QP that firmware has reset. */
+void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp)
+{
+	struct mink_cq *cq = to_mink_cq(ibcq);
+	struct mink_hw_cq *hw = &cq->hw;
+	u32 pending;
+
+	guard(mutex)(&cq->resize_lock);
+	spin_lock_irq(&cq->lock);
+	pending = mink_cq_pending(&hw->ring, hw->consumer);
+	/* Read entries only after their owner bits. */
+	dma_rmb();
+	hw->consumer = mink_cq_purge(&hw->ring, hw->consumer, pending, mink_discard_for_qp, qp);
+	mink_hw_cq_release(hw);
+	spin_unlock_irq(&cq->lock);
+}
+
+const struct ib_device_ops mink_poll_ops = {
+	.poll_cq = mink_poll_cq,
+	.req_notify_cq = mink_req_notify_cq,
+};

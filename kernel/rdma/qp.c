@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Creating and destroying queue pairs, their events, and their multicast groups. */
+#include "rdma.h"
+
+static const struct {
+	enum mink_event type;
+	enum ib_event_type event;
+} qp_events[] = {
+	{ MINK_EVENT_COMM_EST, IB_EVENT_COMM_EST },
+	{ MINK_EVENT_SQ_DRAINED, IB_EVENT_SQ_DRAINED },
+	{ MINK_EVENT_SRQ_LAST_WQE, IB_EVENT_QP_LAST_WQE_REACHED },
+	{ MINK_EVENT_WQ_CATAS_ERROR, IB_EVENT_QP_FATAL },
+	{ MINK_EVENT_WQ_INVAL_REQ_ERROR, IB_EVENT_QP_REQ_ERR },
+	{ MINK_EVENT_WQ_ACCESS_ERROR, IB_EVENT_QP_ACCESS_ERR },
+};
+
+static void mink_qp_event(struct mink_object *object, enum mink_event type)
+{
+	struct ib_qp *ibqp = &container_of(object, struct mink_qp, object)->ibqp;
+	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp };
+
+	for (size_t i = 0; i < ARRAY_SIZE(qp_events); i++) {
+		if (qp_events[i].type == type && ibqp->event_handler) {
+			event.event = qp_events[i].event;
+			ibqp->event_handler(&event, ibqp->qp_context);
+		}
+	}
+}
+
+/* Returns an enum mink_qp_service, or an error. */
+int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type, bool user)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return MINK_QP_ST_RC;
+	case IB_QPT_UC:
+		return MINK_QP_ST_UC;
+	case IB_QPT_UD:
+		return MINK_QP_ST_UD;
+	case IB_QPT_GSI:
+		return MINK_QP_ST_QP1;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		/* The kernel's work requests have no place for a remote SRQ. */
+		return mink_cap(dev, XRC) && user ? MINK_QP_ST_XRC : -EOPNOTSUPP;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int check_flags(const struct mink_dev *dev, const struct ib_qp_init_attr *attr)
+{
+	u32 known = mink_cap(dev, BLOCK_LB_MC) ? IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
+
+	return attr->create_flags & ~known || attr->rwq_ind_tbl ? -EOPNOTSUPP : 0;
+}
+
+static int size_kernel_queues(struct mink_qp *qp, const struct mink_wq_limits *limits)
+{
+	if (mink_sq_fit(&qp->sq.size, qp->service, limits) || mink_rq_fit(&qp->rq.size, limits))
+		return -EINVAL;
+	return 0;
+}
+
+/* A user lays out its own rings. All that matters here is that firmware can take them. */
+static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *limits,
+			    const struct mink_uapi_create_qp *request)
+{
+	unsigned int log_max = ilog2(limits->max_send_blocks);
+
+	if (request->comp_mask || memchr_inv(request->reserved, 0, sizeof(request->reserved)))
+		return -EOPNOTSUPP;
+	if (request->user_index > MINK_NUMBER_MASK || request->log_sq_size > log_max ||
+	    request->log_rq_size > log_max)
+		return -EINVAL;
+	if (qp->rq.size.max_wr &&
+	    (request->log_rq_stride < MINK_LOG_WQE_UNIT ||
+	     request->log_rq_stride > MINK_LOG_WQE_UNIT + mink_log_ceil(limits->max_sge) ||
+	     request->log_rq_size + request->log_rq_stride < MINK_LOG_WQE_BLOCK))
+		return -EINVAL;
+
+	qp->sq.size.log_size = request->log_sq_size;
+	qp->sq.size.log_stride = MINK_LOG_WQE_BLOCK;
+	qp->rq.size.log_size = request->log_rq_size;
+	qp->rq.size.log_stride = request->log_rq_stride;
+	return 0;
+}
+
+/* `request` is NULL for a kernel QP. */
+static int size_queues(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
+		       const struct mink_uapi_create_qp *request)
+{
+	const struct mink_wq_limits *limits = &to_mink_rdma(qp->ibqp.device)->limits;
+	const struct ib_qp_cap *cap = &attr->cap;
+
+	if (attr->qp_type != IB_QPT_XRC_TGT)
+		qp->sq.size = (struct mink_wq_size){ cap->max_send_wr, cap->max_send_sge,
+						     cap->max_inline_data };
+	if (qp->service != MINK_QP_ST_XRC && !attr->srq)
+		qp->rq.size = (struct mink_wq_size){ cap->max_recv_wr, cap->max_recv_sge };
+	return request ? size_user_queues(qp, limits, request) : size_kernel_queues(qp, limits);
+}
+
+static int alloc_slots(struct mink_wq *wq)
+{
+	if (!wq->size.max_wr)
+		return 0;
+	wq->slots = kvcalloc(mink_ring_size(wq->size.log_size), sizeof(*wq->slots), GFP_KERNEL);
+	return wq->slots ? 0 : -ENOMEM;
+}
+
+/* The caller puts the memory, even after a failure. */
+static int get_memory(struct mink_qp *qp, const struct mink_uapi_create_qp *request)
+{
+	size_t bytes = mink_wq_bytes(&qp->rq.size) + mink_wq_bytes(&qp->sq.size);
+	struct ib_device *ibdev = qp->ibqp.device;
+	int err;
+
+	if (qp->ibqp.qp_type == IB_QPT_XRC_TGT)
+		return 0;
+	err = mink_ring_get(ibdev, &qp->ring, request ? &request->ring : NULL, bytes) ?:
+		      mink_record_get(ibdev, &qp->record, request ? &request->record : NULL);
+	if (err || request)
+		return err;
+	return alloc_slots(&qp->sq) ?: alloc_slots(&qp->rq);
+}
+
+static void put_memory(struct mink_qp *qp)
+{
+	kvfree(qp->rq.slots);
+	kvfree(qp->sq.slots);
+	mink_record_put(qp->ibqp.device, &qp->record);
+	mink_ring_put(qp->ibqp.device, &qp->ring);
+}
+
+static void describe_queues(const struct mink_qp *qp, void *qpc)
+{
+	const struct mink_wq_size *rq = &qp->rq.size;
+
+	if (qp->sq.size.max_wr)
+		mink_set(qpc, MINK_QPC_LOG_SQ_SIZE, qp->sq.size.log_size);
+	else
+		mink_set(qpc, MINK_QPC_NO_SQ, 1);
+
+	if (rq->max_wr) {
+		mink_set(qpc, MINK_QPC_RQ_TYPE, MINK_RQ_TYPE_OWN);
+		mink_set(qpc, MINK_QPC_LOG_RQ_SIZE, rq->log_size);
+		mink_set(qpc, MINK_QPC_LOG_RQ_STRIDE, rq->log_stride - MINK_LOG_WQE_UNIT);
+	} else if (qp->ibqp.srq || qp->service == MINK_QP_ST_XRC) {
+		mink_set(qpc, MINK_QPC_RQ_TYPE, MINK_RQ_TYPE_SRQ);
+	} else {
+		mink_set(qpc, MINK_QPC_RQ_TYPE, MINK_RQ_TYPE_NONE);
+	}
+}
+
+static u32 cqn_of(const struct mink_rdma *rdma, struct ib_cq *ibcq)
+{
+	return (ibcq ? &to_mink_cq(ibcq)->hw : &rdma->xrc.cq.hw)->object.id;
+}
+
+/* What creation and every transition repeat. */
+void mink_qp_describe(const struct mink_qp *qp, void *qpc)
+{
+	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
+	const struct ib_qp *ibqp = &qp->ibqp;
+
+	mink_set(qpc, MINK_QPC_ST, qp->service);
+	mink_set(qpc, MINK_QPC_PM_STATE, MINK_QP_PM_MIGRATED);
+	mink_set(qpc, MINK_QPC_PD, ibqp->pd ? to_mink_pd(ibqp->pd)->pdn : rdma->spare_pdn);
+	mink_set(qpc, MINK_QPC_CQN_SND, cqn_of(rdma, ibqp->send_cq));
+	mink_set(qpc, MINK_QPC_CQN_RCV, cqn_of(rdma, ibqp->recv_cq));
+	mink_set(qpc, MINK_QPC_DBR_ADDR, qp->record.record.dma);
+}
+
+static void describe_receiver(const struct mink_qp *qp, const struct ib_qp_init_attr *attr,
+			      void *qpc)
+{
+	const struct mink_xrc_spares *spares = &to_mink_rdma(qp->ibqp.device)->xrc;
+
+	if (qp->service == MINK_QP_ST_XRC) {
+		mink_set(qpc, MINK_QPC_SRQN, spares->srq.object.id);
+		mink_set(qpc, MINK_QPC_XRCD,
+			 attr->xrcd ? to_mink_xrcd(attr->xrcd)->xrcdn : spares->xrcdn);
+	} else if (attr->srq) {
+		mink_set(qpc, MINK_QPC_SRQN, to_mink_srq(attr->srq)->object.id);
+	}
+}
+
+static int create_in_firmware(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
+			      struct ib_udata *udata, u32 user_index)
+{
+	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
+	struct mink_queue_cmd cmd;
+	void *qpc;
+	int err;
+
+	err = mink_ring_describe(&qp->ring, MINK_OFFSET(MINK_QP_CMD_PAS), &cmd);
+	if (err)
+		return err;
+
+	qpc = mink_at(cmd.in, MINK_QP_CMD_CONTEXT);
+	mink_qp_describe(qp, qpc);
+	describe_queues(qp, qpc);
+	describe_receiver(qp, attr, qpc);
+	mink_set(qpc, MINK_QPC_LOG_PAGE_SIZE, cmd.log_page_size);
+	mink_set(qpc, MINK_QPC_USER_INDEX, user_index);
+	mink_set(qpc, MINK_QPC_BLOCK_LB_MC,
+		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
+	/* Fast registration names bus addresses, so it is for the kernel alone. */
+	mink_set(qpc, MINK_QPC_FRE, !udata);
+	/* An XRC target has no doorbell, and may outlive the context that made it. */
+	if (attr->qp_type != IB_QPT_XRC_TGT)
+		mink_set(qpc, MINK_QPC_UAR_PAGE, mink_udata_uarn(dev, udata));
+
+	err = mink_fw_create(dev, MINK_OP_CREATE_QP, cmd.in, cmd.len, &qp->object.id);
+	kvfree(cmd.in);
+	return err;
+}
+
+struct ib_qp_cap mink_qp_capabilities(const struct mink_qp *qp)
+{
+	return (struct ib_qp_cap){
+		.max_send_wr = qp->sq.size.max_wr,
+		.max_send_sge = qp->sq.size.max_sge,
+		.max_inline_data = qp->sq.size.max_inline,
+		.max_recv_wr = qp->rq.size.max_wr,
+		.max_recv_sge = qp->rq.size.max_sge,
+		.max_rdma_ctxs = qp->max_rdma_ctxs,
+	};
+}
+
+static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	struct mink_dev *dev = to_mink_dev(ibqp->device);
+	int service = mink_qp_service(dev, attr->qp_type, udata);
+	struct mink_uapi_create_qp request = {};
+	struct mink_qp *qp = to_mink_qp(ibqp);
+	int err;
+
+	if (service < 0)
+		return service;
+	qp->service = service;
+	err = check_flags(dev, attr)					?:
+		      mink_udata_read(udata, &request, sizeof(request)) ?:
+		      size_queues(qp, attr, udata ? &request : NULL);
+	if (err)
+		return err;
+
+	mutex_init(&qp->state_lock);
+	spin_lock_init(&qp->sq.lock);
+	spin_lock_init(&qp->rq.lock);
+	qp->signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->create_flags = attr->create_flags;
+	qp->max_rdma_ctxs = attr->cap.max_rdma_ctxs;
+	qp->object.event = mink_qp_event;
+
+	err = get_memory(qp, udata ? &request : NULL) ?:
+		      create_in_firmware(qp, attr, udata, request.user_index);
+	if (err)
+		goto err_memory;
+	ibqp->qp_num = service == MINK_QP_ST_QP1 ? 1 : qp->object.id;
+	err = mink_object_add(&dev->qps, &qp->object);
+	if (err)
+		goto err_destroy;
+
+	attr->cap = mink_qp_capabilities(qp);
+	return 0;
+
+err_destroy:
+	mink_fw_destroy(dev, MINK_OP_DESTROY_QP, qp->object.id);
+err_memory:
+	put_memory(qp);
+	return err;
+}
+
+static int mink_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct mink_dev *dev = to_mink_dev(ibqp->device);
+	struct mink_qp *qp = to_mink_qp(ibqp);
+
+	mink_qp_stop(qp);
+	mink_object_remove(&dev->qps, &qp->object);
+	mink_fw_destroy(dev, MINK_OP_DESTROY_QP, qp->object.id);
+	put_memory(qp);
+	return 0;
+}
+
+static int change_group(struct ib_qp *ibqp, enum mink_opcode op, const union ib_gid *gid)
+{
+	u8 in[MINK_MCG_IN_BYTES] = {};
+
+	mink_set(in, MINK_IN_OBJECT, to_mink_qp(ibqp)->object.id);
+	memcpy(mink_at(in, MINK_MCG_IN_GID), gid, sizeof(*gid));
+	return mink_cmd_exec(to_mink_dev(ibqp->device), op, in, sizeof(in), NULL, 0);
+}
+
+static int mink_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return change_group(ibqp, MINK_OP_ATTACH_TO_MCG, gid);
+}
+
+/* A failed device is in no group, and the QP cannot be destroyed until we say so. */
+static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	int err = change_group(ibqp, MINK_OP_DETACH_FROM_MCG, gid);
+
+	return mink_has_failed(to_mink_dev(ibqp->device)) ? 0 : err;
+}
+
+const struct ib_device_ops mink_qp_ops = {
+	.create_qp = mink_create_qp,
+	.destroy_qp = mink_destroy_qp,
+	.attach_mcast = mink_attach_mcast,
+	.detach_mcast = mink_detach_mcast,
+	INIT_RDMA_OBJ_SIZE(ib_qp, mink_qp, ibqp),
+};

@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A queue pair's states and attributes. */
+#include <linux/etherdevice.h>
+
+#include "rdma.h"
+
+#define OPT(name) MINK_QP_OPTPAR_##name
+#define OPT_ACCESS (OPT(RRE) | OPT(RWE) | OPT(RAE))
+
+/* The requester asks for an ACK at least every 256 packets. */
+#define LOG_ACK_REQ_FREQ 8
+#define VLAN_PRIORITIES 8
+
+struct transition {
+	enum mink_opcode op;
+	u32 optional; /* what it may carry beyond what it requires */
+	bool is_extension;
+};
+
+/* Any state leads to RESET and ERR. The RDMA core refuses what the specification does not allow. */
+static const struct transition transitions[IB_QPS_ERR + 1][IB_QPS_ERR + 1] = {
+	[IB_QPS_RESET][IB_QPS_INIT] = { MINK_OP_RST2INIT_QP },
+	[IB_QPS_INIT][IB_QPS_INIT] = { MINK_OP_INIT2INIT_QP,
+				       OPT_ACCESS | OPT(PKEY_INDEX) | OPT(PRI_PORT) | OPT(Q_KEY) },
+	[IB_QPS_INIT][IB_QPS_RTR] = { MINK_OP_INIT2RTR_QP,
+				      OPT_ACCESS | OPT(PKEY_INDEX) | OPT(Q_KEY) },
+	[IB_QPS_RTR][IB_QPS_RTS] = { MINK_OP_RTR2RTS_QP,
+				     OPT_ACCESS | OPT(RNR_TIMEOUT) | OPT(Q_KEY) },
+	[IB_QPS_RTS][IB_QPS_RTS] = { MINK_OP_RTS2RTS_QP,
+				     OPT_ACCESS | OPT(RNR_TIMEOUT) | OPT(Q_KEY) },
+	[IB_QPS_SQE][IB_QPS_RTS] = { MINK_OP_SQERR2RTS_QP, OPT_ACCESS | OPT(Q_KEY) },
+	[IB_QPS_RTS][IB_QPS_SQD] = { MINK_OP_RTS2SQD_QP, 0, true },
+	[IB_QPS_SQD][IB_QPS_SQD] = { MINK_OP_SQD2SQD_QP, U32_MAX, true },
+	[IB_QPS_SQD][IB_QPS_RTS] = { MINK_OP_SQD2RTS_QP, OPT_ACCESS | OPT(RNR_TIMEOUT) | OPT(Q_KEY),
+				     true },
+};
+
+static const struct {
+	enum ib_qp_attr_mask attr;
+	u32 optional;
+} optional_attrs[] = {
+	{ IB_QP_ACCESS_FLAGS, OPT_ACCESS },
+	{ IB_QP_PKEY_INDEX, OPT(PKEY_INDEX) },
+	{ IB_QP_PORT, OPT(PRI_PORT) },
+	{ IB_QP_QKEY, OPT(Q_KEY) },
+	{ IB_QP_AV, OPT(PRIMARY_ADDR_PATH) },
+	{ IB_QP_TIMEOUT, OPT(ACK_TIMEOUT) },
+	{ IB_QP_RETRY_CNT, OPT(RETRY_COUNT) },
+	{ IB_QP_RNR_RETRY, OPT(RNR_RETRY) },
+	{ IB_QP_MIN_RNR_TIMER, OPT(RNR_TIMEOUT) },
+	{ IB_QP_MAX_QP_RD_ATOMIC, OPT(SRA_MAX) },
+	{ IB_QP_MAX_DEST_RD_ATOMIC, OPT(RRA_MAX) | OPT_ACCESS },
+};
+
+/* Attributes that firmware stores as they are, in its context or in the path within that. */
+struct plain_attr {
+	enum ib_qp_attr_mask attr;
+	unsigned int field;
+	u8 base;
+	u8 offset;
+	u8 size;
+};
+
+#define PLAIN(mask, member, base, field)                                  \
+	{ IB_QP_##mask, field, base, offsetof(struct ib_qp_attr, member), \
+	  sizeof_field(struct ib_qp_attr, member) }
+
+static const struct plain_attr plain_attrs[] = {
+	PLAIN(QKEY, qkey, 0, MINK_QPC_Q_KEY),
+	PLAIN(PATH_MTU, path_mtu, 0, MINK_QPC_MTU),
+	PLAIN(DEST_QPN, dest_qp_num, 0, MINK_QPC_REMOTE_QPN),
+	PLAIN(RQ_PSN, rq_psn, 0, MINK_QPC_NEXT_RCV_PSN),
+	PLAIN(SQ_PSN, sq_psn, 0, MINK_QPC_NEXT_SEND_PSN),
+	PLAIN(RETRY_CNT, retry_cnt, 0, MINK_QPC_RETRY_COUNT),
+	PLAIN(RNR_RETRY, rnr_retry, 0, MINK_QPC_RNR_RETRY),
+	PLAIN(MIN_RNR_TIMER, min_rnr_timer, 0, MINK_QPC_MIN_RNR_NAK),
+	PLAIN(TIMEOUT, timeout, MINK_OFFSET(MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT),
+};
+
+static const enum ib_qp_state ib_states[] = {
+	[MINK_QP_STATE_RST] = IB_QPS_RESET, [MINK_QP_STATE_INIT] = IB_QPS_INIT,
+	[MINK_QP_STATE_RTR] = IB_QPS_RTR,   [MINK_QP_STATE_RTS] = IB_QPS_RTS,
+	[MINK_QP_STATE_SQER] = IB_QPS_SQE,  [MINK_QP_STATE_SQD] = IB_QPS_SQD,
+	[MINK_QP_STATE_ERR] = IB_QPS_ERR,   [MINK_QP_STATE_SQ_DRAINING] = IB_QPS_SQD,
+};
+
+static bool is_datagram(const struct mink_qp *qp)
+{
+	return qp->service == MINK_QP_ST_UD || qp->service == MINK_QP_ST_QP1;
+}
+
+static int write_plain_attrs(void *qpc, const struct ib_qp_attr *attr, int mask)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(plain_attrs); i++) {
+		const struct plain_attr *plain = &plain_attrs[i];
+		const void *member = (const void *)attr + plain->offset;
+		u32 value = plain->size == sizeof(u8) ? *(const u8 *)member : *(const u32 *)member;
+
+		if (!(mask & plain->attr))
+			continue;
+		if (value > mink_field_max(plain->field))
+			return -EINVAL;
+		mink_set(qpc + plain->base, plain->field, value);
+	}
+	return 0;
+}
+
+static void read_plain_attrs(const void *qpc, struct ib_qp_attr *attr)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(plain_attrs); i++) {
+		const struct plain_attr *plain = &plain_attrs[i];
+		u32 value = mink_get(qpc + plain->base, plain->field);
+		void *member = (void *)attr + plain->offset;
+
+		if (plain->size == sizeof(u8))
+			*(u8 *)member = value;
+		else
+			*(u32 *)member = value;
+	}
+}
+
+static int check_attrs(const struct mink_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
+	const struct ib_device_attr *limits = &rdma->ibdev.attrs;
+
+	if ((mask & IB_QP_PORT && attr->port_num != MINK_PORT) ||
+	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index >= MINK_PKEYS) ||
+	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED) ||
+	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > limits->max_qp_init_rd_atom) ||
+	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > limits->max_qp_rd_atom))
+		return -EINVAL;
+	/* Packets that the link cannot carry would only show as a time-out, much later. */
+	if (mask & IB_QP_PATH_MTU &&
+	    (attr->path_mtu < IB_MTU_256 || attr->path_mtu > mink_active_mtu(rdma)))
+		return -EINVAL;
+	return 0;
+}
+
+/* The attributes that `qp` keeps, as they will be after the change. */
+static struct mink_qp_kept merge_kept(const struct mink_qp *qp, const struct ib_qp_attr *attr,
+				      int mask)
+{
+	struct mink_qp_kept kept = qp->kept;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		kept.access = attr->qp_access_flags;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		kept.max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		kept.max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_DEST_QPN)
+		kept.dest_qpn = attr->dest_qp_num;
+	return kept;
+}
+
+static void write_kept(const struct mink_qp *qp, void *qpc, const struct mink_qp_kept *kept)
+{
+	/* Firmware cannot be told of no responder resources, only of no READs and atomics. */
+	int access = kept->max_dest_rd_atomic ? kept->access :
+						kept->access & IB_ACCESS_REMOTE_WRITE;
+
+	mink_set(qpc, MINK_QPC_LOG_SRA_MAX, mink_log_ceil(kept->max_rd_atomic));
+	mink_set(qpc, MINK_QPC_LOG_RRA_MAX, mink_log_ceil(kept->max_dest_rd_atomic));
+	mink_set(qpc, MINK_QPC_RWE, !!(access & IB_ACCESS_REMOTE_WRITE));
+	mink_set(qpc, MINK_QPC_RRE, !!(access & IB_ACCESS_REMOTE_READ));
+	if (access & IB_ACCESS_REMOTE_ATOMIC && to_mink_dev(qp->ibqp.device)->has_atomics) {
+		mink_set(qpc, MINK_QPC_RAE, 1);
+		mink_set(qpc, MINK_QPC_ATOMIC_MODE, MINK_QP_ATOMIC_MODE_IB);
+	}
+}
+
+static void write_path(void *path, const struct rdma_ah_attr *ah, u32 qpn, u32 dest_qpn)
+{
+	const struct ib_global_route *grh = rdma_ah_read_grh(ah);
+	u32 flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
+	u64 mac = ether_addr_to_u64(ah->roce.dmac);
+
+	memcpy(mink_at(path, MINK_PATH_RGID), &grh->dgid, sizeof(grh->dgid));
+	mink_set(path, MINK_PATH_SRC_ADDR_INDEX, grh->sgid_index);
+	mink_set(path, MINK_PATH_HOP_LIMIT, grh->hop_limit);
+	mink_set(path, MINK_PATH_TCLASS, grh->traffic_class);
+	mink_set(path, MINK_PATH_DSCP, grh->traffic_class >> 2);
+	mink_set(path, MINK_PATH_FLOW_LABEL, flow_label);
+	mink_set(path, MINK_PATH_UDP_SPORT, rdma_get_udp_sport(flow_label, qpn, dest_qpn));
+	mink_set(path, MINK_PATH_ETH_PRIO, rdma_ah_get_sl(ah) % VLAN_PRIORITIES);
+	mink_set(path, MINK_PATH_RMAC_HIGH, mac >> 32);
+	mink_set(path, MINK_PATH_RMAC_LOW, mac);
+}
+
+static void read_path(const void *path, struct rdma_ah_attr *ah)
+{
+	ah->type = RDMA_AH_ATTR_TYPE_ROCE;
+	rdma_ah_set_port_num(ah, MINK_PORT);
+	rdma_ah_set_sl(ah, mink_get(path, MINK_PATH_ETH_PRIO));
+	rdma_ah_set_grh(ah, NULL, mink_get(path, MINK_PATH_FLOW_LABEL),
+			mink_get(path, MINK_PATH_SRC_ADDR_INDEX),
+			mink_get(path, MINK_PATH_HOP_LIMIT), mink_get(path, MINK_PATH_TCLASS));
+	memcpy(&ah->grh.dgid, mink_at(path, MINK_PATH_RGID), sizeof(ah->grh.dgid));
+	u64_to_ether_addr(mink_get(path, MINK_PATH_RMAC_HIGH) << 32 |
+				  mink_get(path, MINK_PATH_RMAC_LOW),
+			  ah->roce.dmac);
+}
+
+/* Fields that no attribute sets. Firmware takes from them what each transition needs. */
+static void write_constants(const struct mink_qp *qp, void *qpc)
+{
+	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
+	enum ib_mtu mtu = qp->service == MINK_QP_ST_QP1 ? IB_MTU_256 : IB_MTU_4096;
+
+	mink_qp_describe(qp, qpc);
+	mink_set(qpc, MINK_QPC_COUNTER_SET_ID, rdma->counter_set);
+	mink_set(qpc, MINK_QPC_LOG_ACK_REQ_FREQ, LOG_ACK_REQ_FREQ);
+	mink_set(mink_at(qpc, MINK_QPC_PATH), MINK_PATH_PORT, MINK_PORT);
+	if (is_datagram(qp)) {
+		mink_set(qpc, MINK_QPC_MTU, mtu);
+		mink_set(qpc, MINK_QPC_LOG_MSG_MAX, ilog2(ib_mtu_enum_to_int(mtu)));
+	} else {
+		mink_set(qpc, MINK_QPC_LOG_MSG_MAX, mink_cap(rdma->dev, LOG_MAX_MSG));
+	}
+}
+
+static u32 optional_mask(const struct mink_qp *qp, int mask)
+{
+	u32 optional = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(optional_attrs); i++)
+		if (mask & optional_attrs[i].attr)
+			optional |= optional_attrs[i].optional;
+	return qp->service == MINK_QP_ST_UC ? optional & ~(OPT(RRE) | OPT(RAE)) : optional;
+}
+
+static int run_transition(struct mink_qp *qp, const struct transition *transition,
+			  const struct ib_qp_attr *attr, int mask)
+{
+	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
+	struct mink_qp_kept kept = merge_kept(qp, attr, mask);
+	u8 in[MINK_OFFSET(MINK_QP_CMD_PAS)] = {};
+	void *qpc = mink_at(in, MINK_QP_CMD_CONTEXT);
+	int err;
+
+	if (transition->is_extension && !(dev->extensions & MINK_EXT_HAS_SQD))
+		return -EOPNOTSUPP;
+	err = check_attrs(qp, attr, mask) ?: write_plain_attrs(qpc, attr, mask);
+	if (err)
+		return err;
+
+	write_constants(qp, qpc);
+	write_kept(qp, qpc, &kept);
+	if (mask & IB_QP_AV)
+		write_path(mink_at(qpc, MINK_QPC_PATH), &attr->ah_attr, qp->object.id,
+			   kept.dest_qpn);
+	if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
+		mink_set(in, MINK_IN_OP_MOD, MINK_EXT_SQD_EVENT);
+	mink_set(in, MINK_IN_OBJECT, qp->object.id);
+	mink_set(in, MINK_QP_CMD_OPTIONAL, optional_mask(qp, mask) & transition->optional);
+
+	err = mink_cmd_exec(dev, transition->op, in, sizeof(in), NULL, 0);
+	if (!err)
+		qp->kept = kept;
+	return err;
+}
+
+/* libmink does the same for a user's QP. */
+static void clear_kernel_queues(struct mink_qp *qp)
+{
+	if (!qp->record.record.cpu)
+		return;
+
+	mink_cq_purge_qp(qp->ibqp.recv_cq, qp);
+	if (qp->ibqp.send_cq != qp->ibqp.recv_cq)
+		mink_cq_purge_qp(qp->ibqp.send_cq, qp);
+	memset(qp->record.record.cpu, 0, sizeof(struct mink_wq_dbr));
+	qp->sq.posted = 0;
+	qp->sq.completed = 0;
+	qp->rq.posted = 0;
+	qp->rq.completed = 0;
+	qp->sq_head = 0;
+	qp->next_fence = 0;
+}
+
+static int leave_service(struct mink_qp *qp, enum ib_qp_state state)
+{
+	enum mink_opcode op = state == IB_QPS_RESET ? MINK_OP_2RST_QP : MINK_OP_2ERR_QP;
+	int err = mink_fw_run(to_mink_dev(qp->ibqp.device), op, qp->object.id);
+
+	if (!err && state == IB_QPS_RESET) {
+		clear_kernel_queues(qp);
+		qp->kept = (struct mink_qp_kept){};
+	}
+	return err;
+}
+
+/* Before destruction: the QP writes no more entries, and the kernel's CQs hold none of it. */
+void mink_qp_stop(struct mink_qp *qp)
+{
+	guard(mutex)(&qp->state_lock);
+	if (qp->state != IB_QPS_RESET)
+		mink_fw_destroy(to_mink_dev(qp->ibqp.device), MINK_OP_2RST_QP, qp->object.id);
+	clear_kernel_queues(qp);
+}
+
+/* Also catches up with the device, which moves a QP to SQE or ERR by itself. */
+static int read_context(struct mink_qp *qp, void *out)
+{
+	u32 state;
+	int err;
+
+	err = mink_fw_query(to_mink_dev(qp->ibqp.device), MINK_OP_QUERY_QP, qp->object.id, out,
+			    MINK_OFFSET(MINK_QP_CMD_PAS));
+	if (err)
+		return err;
+	state = mink_get(mink_at(out, MINK_QP_CMD_CONTEXT), MINK_QPC_STATE);
+	if (state >= ARRAY_SIZE(ib_states))
+		return -EIO;
+	WRITE_ONCE(qp->state, ib_states[state]);
+	return 0;
+}
+
+static int refresh_state(struct mink_qp *qp)
+{
+	u8 out[MINK_OFFSET(MINK_QP_CMD_PAS)];
+
+	return read_context(qp, out);
+}
+
+static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			  struct ib_udata *udata)
+{
+	bool leaves = mask & IB_QP_STATE &&
+		      (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR);
+	struct mink_qp *qp = to_mink_qp(ibqp);
+	enum ib_qp_state from, to;
+	int err;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return -EOPNOTSUPP;
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
+
+	guard(mutex)(&qp->state_lock);
+	if (qp->state >= IB_QPS_RTS && !leaves) {
+		err = refresh_state(qp);
+		if (err)
+			return err;
+	}
+	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
+	to = mask & IB_QP_STATE ? attr->qp_state : from;
+	if (from > IB_QPS_ERR || to > IB_QPS_ERR ||
+	    !ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
+		return -EINVAL;
+
+	if (to == IB_QPS_RESET || to == IB_QPS_ERR)
+		err = leave_service(qp, to);
+	else
+		err = run_transition(qp, &transitions[from][to], attr, mask);
+	if (!err)
+		WRITE_ONCE(qp->state, to);
+	return err;
+}
+
+static int mink_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_qp_init_attr *init)
+{
+	struct mink_qp *qp = to_mink_qp(ibqp);
+	u8 out[MINK_OFFSET(MINK_QP_CMD_PAS)];
+	const void *qpc = mink_at(out, MINK_QP_CMD_CONTEXT);
+	int err;
+
+	guard(mutex)(&qp->state_lock);
+	err = read_context(qp, out);
+	if (err)
+		return err;
+
+	/* uverbs copies both out whole. */
+	memset(attr, 0, sizeof(*attr));
+	memset(init, 0, sizeof(*init));
+
+	attr->qp_state = qp->state;
+	attr->cur_qp_state = qp->state;
+	attr->sq_draining = mink_get(qpc, MINK_QPC_STATE) == MINK_QP_STATE_SQ_DRAINING;
+	attr->path_mig_state = IB_MIG_MIGRATED;
+	attr->port_num = MINK_PORT;
+	attr->qp_access_flags = qp->kept.access;
+	attr->max_rd_atomic = qp->kept.max_rd_atomic;
+	attr->max_dest_rd_atomic = qp->kept.max_dest_rd_atomic;
+	attr->cap = mink_qp_capabilities(qp);
+	read_plain_attrs(qpc, attr);
+	if (!is_datagram(qp))
+		read_path(mink_at(qpc, MINK_QPC_PATH), &attr->ah_attr);
+
+	init->qp_context = ibqp->qp_context;
+	init->qp_type = ibqp->qp_type;
+	init->send_cq = ibqp->send_cq;
+	init->recv_cq = ibqp->recv_cq;
+	init->srq = ibqp->srq;
+	init->cap = attr->cap;
+	init->sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR;
+	init->create_flags = qp->create_flags;
+	return 0;
+}
+
+const struct ib_device_ops mink_qp_state_ops = {
+	.modify_qp = mink_modify_qp,
+	.query_qp = mink_query_qp,
+};

@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The RDMA device and its verbs objects. */
+#ifndef MINK_RDMA_H
+#define MINK_RDMA_H
+
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
+
+#include <firmware-iface/mkey.h>
+#include <firmware-iface/wq_size.h>
+
+#include "../compat.h"
+#include "../core/core.h"
+#include "../uapi/mink-abi.h"
+
+/* Only index 0 is offered, with the default P_Key. */
+#define MINK_PKEYS 1
+
+/* The ring of a CQ, QP or SRQ: pinned memory of its user's, or the kernel's. */
+struct mink_ring_mem {
+	struct ib_umem *umem;
+	struct mink_buf buf;
+};
+
+/* A doorbell record, likewise. `record.cpu` is NULL for a user's. */
+struct mink_record_mem {
+	struct ib_umem *umem;
+	struct mink_record record;
+};
+
+struct mink_context {
+	struct ib_ucontext ibcontext;
+	struct mink_uar *uar;
+};
+
+/* Lives until its context and every mapping of it are gone. */
+struct mink_uar {
+	struct rdma_user_mmap_entry entry;
+	phys_addr_t addr;
+	u32 uarn;
+};
+
+struct mink_pd {
+	struct ib_pd ibpd;
+	u32 pdn;
+};
+
+struct mink_xrcd {
+	struct ib_xrcd ibxrcd;
+	u32 xrcdn;
+};
+
+struct mink_ah {
+	struct ib_ah ibah;
+	struct mink_wqe_av av;
+};
+
+struct mink_mr {
+	struct ib_mr ibmr;
+	struct ib_umem *umem;
+	int access;
+	/* For fast registration: the page list that its work request points to. */
+	__be64 *pages;
+	dma_addr_t pages_dma;
+	u32 max_pages;
+	u32 page_count;
+};
+
+struct mink_mw {
+	struct ib_mw ibmw;
+};
+
+struct mink_cq {
+	struct ib_cq ibcq;
+	struct mink_hw_cq hw;
+	struct mink_ring_mem ring;
+	struct mink_record_mem record;
+	/* Held across a resize, and by whatever moves entries within the ring. */
+	struct mutex resize_lock;
+	/* Of a kernel CQ: guards hw.ring, hw.consumer, next_ring and its queues' tails. */
+	spinlock_t lock;
+	struct mink_cq_ring next_ring; /* where a resize under way leads, if frags is set */
+};
+
+struct mink_srq {
+	struct ib_srq ibsrq;
+	struct mink_object object;
+	struct mink_ring_mem ring;
+	struct mink_record_mem record;
+	struct mink_wq_size size;
+	bool is_xrc;
+	/* Of a kernel SRQ. Free WQEs are linked from head to tail. */
+	spinlock_t lock; /* guards all below */
+	struct mink_srq_slot *slots;
+	u16 head;
+	u16 tail;
+	u16 posted;
+};
+
+struct mink_srq_slot {
+	u64 wr_id;
+	u16 next; /* as in the WQE, where the device could change it */
+};
+
+/* What an SRQ names in firmware. The last three are for XRC alone. */
+struct mink_srq_links {
+	u32 pdn;
+	u32 xrcdn;
+	u32 cqn;
+	u32 user_index;
+};
+
+struct mink_wq_slot {
+	u64 wr_id;
+	u32 count; /* work requests posted, up to and including this one */
+	enum ib_wc_opcode opcode;
+};
+
+/* Only `size` is used in a user's QP. */
+struct mink_wq {
+	struct mink_wq_size size;
+	spinlock_t lock; /* guards posting */
+	struct mink_wq_slot *slots; /* by the first ring entry of each WQE */
+	u32 posted;
+	u32 completed; /* written under the CQ's lock */
+};
+
+/* Attributes that firmware stores rounded or combined, or that a later change needs again. */
+struct mink_qp_kept {
+	int access;
+	u32 dest_qpn;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+};
+
+struct mink_qp {
+	struct ib_qp ibqp;
+	struct mink_object object;
+	enum mink_qp_service service;
+	struct mink_ring_mem ring;
+	struct mink_record_mem record;
+	struct mink_wq sq;
+	struct mink_wq rq;
+	u16 sq_head; /* in blocks */
+	u8 next_fence;
+	bool signal_all;
+	u32 create_flags;
+	u32 max_rdma_ctxs;
+
+	struct mutex state_lock; /* guards all below */
+	enum ib_qp_state state;
+	struct mink_qp_kept kept;
+};
+
+/* Firmware wants every XRC QP to name these, though it uses only some. */
+struct mink_xrc_spares {
+	u32 xrcdn;
+	struct mink_own_cq cq;
+	struct mink_srq srq;
+};
+
+struct mink_rdma {
+	struct ib_device ibdev;
+	struct mink_dev *dev;
+	struct net_device *netdev;
+	struct notifier_block dev_notifier;
+	struct notifier_block netdev_notifier;
+	struct netdev_net_notifier netdev_net_notifier;
+	bool port_active; /* as last reported; under RTNL */
+	struct mink_wq_limits limits;
+	atomic_t key_variant;
+	u32 counter_set;
+	u32 spare_pdn; /* has no keys: for QPs that have no PD */
+	struct mink_xrc_spares xrc;
+};
+
+#define to_mink_rdma(p) container_of(p, struct mink_rdma, ibdev)
+#define to_mink_pd(p) container_of(p, struct mink_pd, ibpd)
+#define to_mink_xrcd(p) container_of(p, struct mink_xrcd, ibxrcd)
+#define to_mink_ah(p) container_of(p, struct mink_ah, ibah)
+#define to_mink_mr(p) container_of(p, struct mink_mr, ibmr)
+#define to_mink_cq(p) container_of(p, struct mink_cq, ibcq)
+#define to_mink_srq(p) container_of(p, struct mink_srq, ibsrq)
+#define to_mink_qp(p) container_of(p, struct mink_qp, ibqp)
+#define to_mink_context(p) container_of(p, struct mink_context, ibcontext)
+
+static inline struct mink_dev *to_mink_dev(struct ib_device *ibdev)
+{
+	return to_mink_rdma(ibdev)->dev;
+}
+
+/* Each file gives the verbs of its object. */
+extern const struct ib_device_ops mink_ah_ops;
+extern const struct ib_device_ops mink_context_ops;
+extern const struct ib_device_ops mink_counter_ops;
+extern const struct ib_device_ops mink_cq_ops;
+extern const struct ib_device_ops mink_mr_ops;
+extern const struct ib_device_ops mink_pd_ops;
+extern const struct ib_device_ops mink_poll_ops;
+extern const struct ib_device_ops mink_port_ops;
+extern const struct ib_device_ops mink_post_ops;
+extern const struct ib_device_ops mink_qp_ops;
+extern const struct ib_device_ops mink_qp_state_ops;
+extern const struct ib_device_ops mink_srq_ops;
+extern const struct ib_device_ops mink_xrc_ops;
+extern const struct uapi_definition mink_uapi_defs[];
+
+/* context.c */
+int mink_udata_read(struct ib_udata *udata, void *request, size_t len);
+int mink_udata_write(struct ib_udata *udata, void *response, size_t len);
+u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata);
+
+/* For verbs that have no request of ours yet. */
+static inline int mink_udata_expect_none(struct ib_udata *udata)
+{
+	return mink_udata_read(udata, NULL, 0);
+}
+
+/* device.c */
+u32 mink_max_cqe(const struct mink_dev *dev);
+
+/* mem.c */
+int mink_ring_get(struct ib_device *ibdev, struct mink_ring_mem *mem, const u64 *user_addr,
+		  size_t bytes);
+void mink_ring_put(struct ib_device *ibdev, struct mink_ring_mem *mem);
+int mink_ring_describe(const struct mink_ring_mem *mem, size_t list_offset,
+		       struct mink_queue_cmd *cmd);
+int mink_record_get(struct ib_device *ibdev, struct mink_record_mem *mem, const u64 *user_addr);
+void mink_record_put(struct ib_device *ibdev, struct mink_record_mem *mem);
+void mink_umem_list(struct ib_umem *umem, unsigned long page_size, __be64 *list);
+
+/* mr.c */
+void mink_mkc_set_access(void *mkc, int access);
+
+/* poll.c */
+void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp);
+
+/* port.c */
+enum ib_mtu mink_active_mtu(const struct mink_rdma *rdma);
+int mink_port_watch(struct mink_rdma *rdma);
+void mink_port_unwatch(struct mink_rdma *rdma);
+
+/* post.c */
+void mink_fill_scatter_list(struct mink_wqe_data *data, u32 room, const struct ib_recv_wr *wr);
+
+/* qp.c */
+int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type, bool user);
+void mink_qp_describe(const struct mink_qp *qp, void *qpc);
+struct ib_qp_cap mink_qp_capabilities(const struct mink_qp *qp);
+
+/* qp_state.c */
+void mink_qp_stop(struct mink_qp *qp);
+
+/* srq.c */
+int mink_srq_open(struct mink_rdma *rdma, struct mink_srq *srq, const struct mink_srq_links *links,
+		  const struct mink_uapi_create_srq *request);
+void mink_srq_close(struct mink_rdma *rdma, struct mink_srq *srq);
+u64 mink_srq_complete(struct mink_srq *srq, u16 index);
+
+/* umr.c */
+int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access);
+
+/* xrc.c */
+int mink_xrc_spares_create(struct mink_rdma *rdma);
+void mink_xrc_spares_destroy(struct mink_rdma *rdma);
+
+#endif

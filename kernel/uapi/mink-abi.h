@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What mink.ko and libmink exchange, on top of the uverbs commands.
+ *
+ * Structures grow only at their end. The kernel refuses a request with
+ * EOPNOTSUPP if comp_mask, a reserved field or any byte that it does not know is
+ * not zero. It fills with zeros whatever part of a response it does not know.
+ *
+ * Rings start on a 4 KiB boundary and doorbell records on an 8-byte one. Both
+ * stay pinned until their object is destroyed.
+ */
+#ifndef MINK_ABI_H
+#define MINK_ABI_H
+
+#include <linux/types.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+
+/* Not 1, or libmlx5 would claim the device by its PCI id. */
+#define MINK_UVERBS_ABI_VERSION 2
+
+/* Far from the values of enum rdma_driver_id, which has none for us. */
+#define MINK_DRIVER_ID 0x6d696e6b
+
+enum mink_uapi_feature {
+	MINK_UAPI_FEATURE_ATOMIC = 1 << 0,
+	MINK_UAPI_FEATURE_FLUSH = 1 << 1,
+	MINK_UAPI_FEATURE_ATOMIC_WRITE = 1 << 2,
+};
+
+struct mink_uapi_context {
+	__aligned_u64 features;
+	__aligned_u64 uar_offset; /* for mmap(): one page of doorbells */
+	__u32 max_cqe;
+	__u32 max_wr;
+	__u32 max_srq_wr;
+	__u32 max_sge;
+	__u32 max_send_units; /* 16-byte units in one send WQE */
+	__u32 max_send_blocks; /* 64-byte blocks in one send queue */
+};
+
+/* The ring has the least power of two of entries that is above the CQ's size. */
+struct mink_uapi_create_cq {
+	__aligned_u64 ring;
+	__aligned_u64 record;
+	__u32 comp_mask;
+	__u8 log_stride;
+	__u8 reserved[3];
+};
+
+struct mink_uapi_create_cq_resp {
+	__u32 cqn;
+	__u32 reserved;
+};
+
+struct mink_uapi_resize_cq {
+	__aligned_u64 ring;
+	__u32 comp_mask;
+	__u32 reserved;
+};
+
+/* A queue exists if the QP's capabilities give it work requests. XRC targets send no such request. */
+struct mink_uapi_create_qp {
+	__aligned_u64 ring; /* the receive queue, then the send queue */
+	__aligned_u64 record;
+	__u32 comp_mask;
+	__u32 user_index; /* 24 bits that come back in each CQE */
+	__u8 log_sq_size;
+	__u8 log_rq_size;
+	__u8 log_rq_stride;
+	__u8 reserved[5];
+};
+
+struct mink_uapi_create_srq {
+	__aligned_u64 ring;
+	__aligned_u64 record;
+	__u32 comp_mask;
+	__u32 user_index; /* of an XRC SRQ; others complete under their QP's */
+	__u8 log_size;
+	__u8 log_stride;
+	__u8 reserved[6];
+};
+
+struct mink_uapi_create_ah_resp {
+	__u8 av[48]; /* a struct mink_wqe_av, less the destination QP and its Q_Key */
+};
+
+enum mink_uapi_operation {
+	MINK_UAPI_OP_SEND = 1 << 0,
+	MINK_UAPI_OP_WRITE = 1 << 1,
+	MINK_UAPI_OP_READ = 1 << 2,
+	MINK_UAPI_OP_ATOMIC = 1 << 3,
+};
+
+enum mink_uapi_semantics_flags {
+	MINK_UAPI_IMM_CONSUMES_RECV = 1 << 0,
+};
+
+/* minkdv_query_qp_semantics(3) describes each field. */
+struct mink_uapi_qp_semantics {
+	__u32 flags;
+	__u32 operations;
+	__u32 send_after;
+	__u32 write_after;
+	__u32 read_after;
+	__u32 atomic_after;
+	__u32 data_in_order;
+	__u32 max_raw_size;
+	__u32 max_war_size;
+	__u32 max_waw_size;
+	__u32 max_payload;
+	__u32 max_packet;
+	__u32 imm_size;
+	__u32 reserved;
+};
+
+enum mink_uapi_query_context_attrs {
+	MINK_ATTR_QUERY_CONTEXT_RESP = 1U << UVERBS_ID_NS_SHIFT, /* struct mink_uapi_context */
+};
+
+/* Methods of UVERBS_OBJECT_DEVICE. */
+enum mink_uapi_device_methods {
+	MINK_METHOD_READ_CLOCK = 1U << UVERBS_ID_NS_SHIFT,
+	MINK_METHOD_QUERY_QP_SEMANTICS,
+};
+
+enum mink_uapi_read_clock_attrs {
+	MINK_ATTR_READ_CLOCK_CYCLES = 1U << UVERBS_ID_NS_SHIFT, /* __u64, as in CQE timestamps */
+};
+
+enum mink_uapi_qp_semantics_attrs {
+	MINK_ATTR_QP_SEMANTICS_TYPE = 1U << UVERBS_ID_NS_SHIFT, /* enum ib_uverbs_qp_type */
+	MINK_ATTR_QP_SEMANTICS_RESP, /* struct mink_uapi_qp_semantics */
+};
+
+#endif
