@@ -6,3 +6,4 @@
 #define container_of(pointer, type, member) ((type *)(pointer))
 #define LIST_HEAD(name, type) struct name
 #define TAILQ_HEAD(name, type) struct name
+#define PROVIDER_DRIVER(name, ops)

@@ -1,0 +1,298 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* libmink's objects. Posting, polling and arming make no system call and allocate nothing. */
+#ifndef MINK_PROVIDER_H
+#define MINK_PROVIDER_H
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include <infiniband/driver.h>
+#include <util/compiler.h>
+#include <util/mmio.h>
+#include <util/udma_barrier.h>
+
+#include <firmware-iface/bar.h>
+#include <firmware-iface/cq_ring.h>
+#include <firmware-iface/wq_size.h>
+
+#include "abi.h"
+#include "minkdv.h"
+
+#define MINK_PORT 1
+
+/* A lock that objects of a thread domain do without. */
+struct mink_lock {
+	pthread_spinlock_t spin;
+	bool needed;
+};
+
+static inline void mink_lock_init(struct mink_lock *lock, bool needed)
+{
+	pthread_spin_init(&lock->spin, PTHREAD_PROCESS_PRIVATE);
+	lock->needed = needed;
+}
+
+static inline void mink_lock(struct mink_lock *lock)
+{
+	if (lock->needed)
+		pthread_spin_lock(&lock->spin);
+}
+
+static inline void mink_unlock(struct mink_lock *lock)
+{
+	if (lock->needed)
+		pthread_spin_unlock(&lock->spin);
+}
+
+/* What a CQE's user index leads to. An XRC SRQ has no QP, and a QP with its own RQ no SRQ. */
+struct mink_owner {
+	struct mink_qp *qp;
+	struct mink_srq *srq;
+	uint32_t next_free;
+};
+
+enum {
+	MINK_LOG_OWNER_CHUNK = 10
+};
+
+/* Chunks never move or go, so pollers need no lock. Index 0 is not used. */
+struct mink_owners {
+	pthread_mutex_t lock;
+	uint32_t first_free;
+	uint32_t highest;
+	struct mink_owner *chunks[(MINK_NUMBER_MASK >> MINK_LOG_OWNER_CHUNK) + 1];
+};
+
+struct mink_context {
+	struct verbs_context verbs;
+	uint8_t *uar;
+	size_t page_size;
+	uint64_t features; /* enum mink_uapi_feature */
+	uint32_t max_cqe;
+	struct mink_wq_limits limits;
+	struct mink_owners owners;
+};
+
+struct mink_td {
+	struct ibv_td ibv;
+	atomic_uint users;
+};
+
+/* A protection domain, or a parent domain if `parent.pd` is set. */
+struct mink_pd {
+	struct ibv_pd ibv;
+	struct ibv_parent_domain_init_attr parent;
+	atomic_uint users; /* of a parent domain, its queues; else, its parent domains */
+};
+
+struct mink_buf {
+	void *addr;
+	enum minkdv_resource type;
+	bool from_domain; /* the parent domain's allocator gave it */
+};
+
+/* The memory that a queue shares with the device. */
+struct mink_queue_mem {
+	struct mink_pd *domain; /* the queue's parent domain, if it has one */
+	struct mink_buf ring;
+	void *record;
+};
+
+struct mink_cq {
+	struct verbs_cq verbs;
+	struct mink_lock lock; /* guards the ring, `consumer`, and its queues' `completed` */
+	struct mink_ring_shape shape;
+	uint32_t consumer;
+	uint8_t *entries; /* the CQE in the ring's first slot */
+	struct mink_queue_mem mem;
+	struct mink_context *context;
+	uint32_t cqn;
+	atomic_uint events;
+	/* The entry that ibv_start_poll() or ibv_next_poll() has reached. */
+	const struct mink_cqe *current;
+	struct ibv_wc current_wc;
+};
+
+struct mink_wq_slot {
+	uint64_t wr_id;
+	uint32_t count; /* work requests posted, up to and including this one */
+	enum ibv_wc_opcode opcode;
+};
+
+struct mink_wq {
+	struct mink_lock lock; /* guards posting */
+	struct mink_wq_size size;
+	uint8_t *start;
+	struct mink_wq_slot *slots; /* by the first ring entry of each WQE */
+	uint32_t posted;
+	_Atomic uint32_t completed;
+};
+
+/* The data that a kind of send takes. */
+enum mink_payload {
+	MINK_PAYLOAD_NONE,
+	MINK_PAYLOAD_RESULT, /* one buffer, for the old value of an atomic */
+	MINK_PAYLOAD_SCATTER,
+	MINK_PAYLOAD_GATHER, /* which may be inline instead */
+};
+
+/* A send WQE that is being written. */
+struct mink_wqe {
+	struct mink_wqe_ctrl *ctrl;
+	uint8_t *next; /* where the next segment goes, unless that is the ring's end */
+	uint32_t units;
+};
+
+/* The work requests between ibv_wr_start() and ibv_wr_complete(). */
+struct mink_batch {
+	int err;
+	struct mink_wqe wqe; /* the last so far, which setters can still add to */
+	enum ibv_wr_opcode opcode;
+	enum mink_payload payload; /* what it has yet to be given */
+	bool lacks_address;
+	/* The queue as it was at the start. */
+	uint32_t posted;
+	uint16_t head;
+	uint8_t next_fence;
+};
+
+struct mink_qp {
+	struct verbs_qp verbs;
+	struct mink_wq sq;
+	uint8_t *sq_end;
+	void *doorbell;
+	uint32_t opcodes; /* a bit for each enum ibv_wr_opcode that the QP can send */
+	uint16_t sq_head; /* in blocks */
+	uint8_t next_fence;
+	uint8_t signal_all; /* MINK_WQE_SIGNALED or 0 */
+	struct mink_batch batch;
+	struct mink_wq rq;
+	struct mink_queue_mem mem;
+	uint32_t user_index; /* 0 on an XRC target, which has no queues */
+};
+
+/* Free WQEs are linked from head to tail. */
+struct mink_srq {
+	struct verbs_srq verbs;
+	struct mink_lock lock; /* guards the list and `posted` */
+	struct mink_wq_size size;
+	struct mink_queue_mem mem;
+	uint64_t *wr_ids;
+	uint16_t head;
+	uint16_t tail;
+	uint16_t posted;
+	uint32_t user_index; /* 0 unless it is for XRC */
+};
+
+struct mink_ah {
+	struct ibv_ah ibv;
+	struct mink_wqe_av av;
+};
+
+#define to_mink_context(p) container_of(p, struct mink_context, verbs.context)
+#define to_mink_pd(p) container_of(p, struct mink_pd, ibv)
+#define to_mink_td(p) container_of(p, struct mink_td, ibv)
+#define to_mink_ah(p) container_of(p, struct mink_ah, ibv)
+#define to_mink_cq(p) container_of(p, struct mink_cq, verbs.cq)
+#define to_mink_qp(p) container_of(p, struct mink_qp, verbs.qp)
+#define to_mink_srq(p) container_of(p, struct mink_srq, verbs.srq)
+
+/* For verbs that return a pointer: frees what they have allocated, and reports `err`. */
+static inline void *mink_refuse(void *object, int err)
+{
+	free(object);
+	errno = err;
+	return NULL;
+}
+
+/* Each file gives the verbs of its object. */
+extern const struct verbs_context_ops mink_ah_ops;
+extern const struct verbs_context_ops mink_cq_ops;
+extern const struct verbs_context_ops mink_mr_ops;
+extern const struct verbs_context_ops mink_pd_ops;
+extern const struct verbs_context_ops mink_poll_ops;
+extern const struct verbs_context_ops mink_qp_ops;
+extern const struct verbs_context_ops mink_recv_ops;
+extern const struct verbs_context_ops mink_semantics_ops;
+extern const struct verbs_context_ops mink_send_ops;
+extern const struct verbs_context_ops mink_srq_ops;
+
+/* mem.c */
+int mink_buf_alloc(struct mink_context *context, struct mink_pd *domain, struct mink_buf *buf,
+		   size_t bytes, enum minkdv_resource type);
+void mink_buf_free(struct mink_pd *domain, const struct mink_buf *buf);
+int mink_queue_mem_alloc(struct mink_context *context, struct ibv_pd *pd,
+			 struct mink_queue_mem *mem, size_t bytes, enum minkdv_resource type);
+void mink_queue_mem_free(struct mink_queue_mem *mem);
+
+static inline bool mink_needs_lock(const struct mink_queue_mem *mem)
+{
+	return !mem->domain || !mem->domain->parent.td;
+}
+
+static inline uint8_t *mink_ring_start(const struct mink_queue_mem *mem)
+{
+	return mem->ring.addr;
+}
+
+/* owner.c */
+int mink_owner_add(struct mink_owners *owners, struct mink_qp *qp, struct mink_srq *srq,
+		   uint32_t *index);
+void mink_owner_remove(struct mink_owners *owners, uint32_t index);
+void mink_owners_free(struct mink_owners *owners);
+
+static inline struct mink_owner *mink_owner_at(const struct mink_owners *owners, uint32_t index)
+{
+	struct mink_owner *chunk = owners->chunks[index >> MINK_LOG_OWNER_CHUNK];
+
+	return chunk ? &chunk[mink_ring_slot(index, MINK_LOG_OWNER_CHUNK)] : NULL;
+}
+
+/* poll.c */
+void mink_cq_set_poll_ops(struct mink_cq *cq);
+void mink_cq_purge_owner(struct ibv_cq *ibcq, uint32_t user_index);
+
+/* A ring in user space is one fragment. */
+static inline struct mink_cq_ring mink_cq_view(const struct mink_buf *buf,
+					       struct mink_ring_shape shape)
+{
+	shape.log_frag = shape.log_size + shape.log_stride;
+	return (struct mink_cq_ring){ &buf->addr, shape };
+}
+
+static inline void mink_cq_release(const struct mink_cq *cq)
+{
+	struct mink_cq_dbr *record = cq->mem.record;
+
+	/* Finish reading and moving entries before the device may overwrite their slots. */
+	udma_from_device_barrier();
+	udma_to_device_barrier();
+	record->consumer = htobe32(cq->consumer & MINK_COUNTER_MASK);
+}
+
+/* recv.c */
+void mink_srq_link_ring(struct mink_srq *srq);
+uint64_t mink_srq_complete(struct mink_srq *srq, uint16_t index);
+
+/* wr.c */
+void mink_qp_set_wr_ops(struct mink_qp *qp);
+
+static inline bool mink_wq_is_full(struct mink_wq *wq)
+{
+	/* Pairs with the poller, which reads a slot before it frees it. */
+	return wq->posted - atomic_load_explicit(&wq->completed, memory_order_acquire) >=
+	       wq->size.max_wr;
+}
+
+static inline void mink_set_data(struct mink_wqe_data *data, uint64_t addr, uint32_t length,
+				 uint32_t lkey)
+{
+	data->byte_count = htobe32(length);
+	data->lkey = htobe32(lkey);
+	data->addr = htobe64(addr);
+}
+
+#endif
