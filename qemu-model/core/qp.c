@@ -125,7 +125,8 @@ int mink_create_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 	actor->qpn = qp->obj.id;
 	actor->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
 	actor->pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
-	if (!actor->pd)
+	/* Linux names the PD of its UMR QP only at RST2INIT. */
+	if (!actor->pd && mink_get(qp->ctx, MINK_QPC_PD))
 		return mink_bad_resource(cmd, "no such PD");
 
 	status = init_receive_side(dev, cmd, qp);

@@ -97,6 +97,8 @@ static void merge(u8 *qpc, const u8 *in, u32 groups)
 	copy_attributes(path, in_path, path_attributes, groups);
 	if (groups & OPT(PRIMARY_ADDR_PATH))
 		memcpy(mink_at(path, MINK_PATH_RGID), mink_at(in_path, MINK_PATH_RGID), 16);
+	if (groups & AT_INIT && !mink_get(qpc, MINK_QPC_PD))
+		mink_copy_field(qpc, in, MINK_QPC_PD);
 	if (groups & AT_INIT && mink_get(in, MINK_QPC_RLKY))
 		mink_set(qpc, MINK_QPC_RLKY, 1);
 }
@@ -108,6 +110,8 @@ static const char *check(struct mink_dev *dev, const struct mink_qp *qp, const u
 	u8 mtu = mink_get(qpc, MINK_QPC_MTU);
 	u8 counters = mink_get(qpc, MINK_QPC_COUNTER_SET_ID);
 
+	if (!mink_find(dev, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD)))
+		return "no such PD";
 	if (mink_get(path, MINK_PATH_PORT) != 1)
 		return "no such port";
 	if (mink_get(path, MINK_PATH_PKEY_INDEX) >= MINK_PKEYS)
@@ -175,6 +179,8 @@ int mink_modify_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 		;
 
 	memcpy(qp->ctx, qpc, sizeof(qpc));
+	if (!qp->rq.actor.pd)
+		qp->rq.actor.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD));
 	qp->rq.actor.rlky = mink_get(qpc, MINK_QPC_RLKY);
 	decode_route(&qp->route, mink_at(qpc, MINK_QPC_PATH));
 	if (groups & AT_RTR)
