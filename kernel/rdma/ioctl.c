@@ -65,7 +65,7 @@ static int UVERBS_HANDLER(MINK_METHOD_QUERY_QP_SEMANTICS)(struct uverbs_attr_bun
 		return err;
 
 	rdma = to_mink_rdma(ibcontext->device);
-	service = mink_qp_service(rdma->dev, type, true);
+	service = mink_qp_service(rdma->dev, type);
 	if (service < 0 || service > MINK_QP_ST_XRC ||
 	    !(rdma->dev->extensions & MINK_EXT_HAS_SEMANTICS))
 		return -EOPNOTSUPP;

@@ -28,7 +28,7 @@ static void mink_qp_event(struct mink_object *object, enum mink_event type)
 }
 
 /* Returns an enum mink_qp_service, or an error. */
-int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type, bool user)
+int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type)
 {
 	switch (type) {
 	case IB_QPT_RC:
@@ -41,8 +41,7 @@ int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type, bool user)
 		return MINK_QP_ST_QP1;
 	case IB_QPT_XRC_INI:
 	case IB_QPT_XRC_TGT:
-		/* The kernel's work requests have no place for a remote SRQ. */
-		return mink_cap(dev, XRC) && user ? MINK_QP_ST_XRC : -EOPNOTSUPP;
+		return mink_cap(dev, XRC) ? MINK_QP_ST_XRC : -EOPNOTSUPP;
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -86,7 +85,7 @@ static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *lim
 	return 0;
 }
 
-/* `request` is NULL for a kernel QP. */
+/* `request` is NULL for a kernel QP, and for an XRC target even if a user asks for it. */
 static int size_queues(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
 		       const struct mink_uapi_create_qp *request)
 {
@@ -207,7 +206,7 @@ static int create_in_firmware(struct mink_qp *qp, const struct ib_qp_init_attr *
 	mink_set(qpc, MINK_QPC_BLOCK_LB_MC,
 		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
 	/* Fast registration names bus addresses, so it is for the kernel alone. */
-	mink_set(qpc, MINK_QPC_FRE, !udata);
+	mink_set(qpc, MINK_QPC_FRE, !!qp->sq.slots);
 	/* An XRC target has no doorbell, and may outlive the context that made it. */
 	if (attr->qp_type != IB_QPT_XRC_TGT)
 		mink_set(qpc, MINK_QPC_UAR_PAGE, mink_udata_uarn(dev, udata));
@@ -232,13 +231,14 @@ struct ib_qp_cap mink_qp_capabilities(const struct mink_qp *qp)
 static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
 {
 	struct mink_dev *dev = to_mink_dev(ibqp->device);
-	int service = mink_qp_service(dev, attr->qp_type, udata);
+	int service = mink_qp_service(dev, attr->qp_type);
 	struct mink_uapi_create_qp request = {};
 	struct mink_qp *qp = to_mink_qp(ibqp);
 	int err;
 
-	if (service < 0)
-		return service;
+	/* The kernel's work requests have no place for a remote SRQ. */
+	if (service < 0 || (attr->qp_type == IB_QPT_XRC_INI && !udata))
+		return -EOPNOTSUPP;
 	qp->service = service;
 	err = check_flags(dev, attr)					?:
 		      mink_udata_read(udata, &request, sizeof(request)) ?:

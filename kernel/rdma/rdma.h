@@ -245,7 +245,7 @@ void mink_port_unwatch(struct mink_rdma *rdma);
 void mink_fill_scatter_list(struct mink_wqe_data *data, u32 room, const struct ib_recv_wr *wr);
 
 /* qp.c */
-int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type, bool user);
+int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type);
 void mink_qp_describe(const struct mink_qp *qp, void *qpc);
 struct ib_qp_cap mink_qp_capabilities(const struct mink_qp *qp);
 

@@ -58,7 +58,7 @@ struct mink_uapi_resize_cq {
 	__u32 reserved;
 };
 
-/* A queue exists if the QP's capabilities give it work requests. XRC targets send no such request. */
+/* A queue exists if the QP's capabilities give it work requests. An XRC target has none. */
 struct mink_uapi_create_qp {
 	__aligned_u64 ring; /* the receive queue, then the send queue */
 	__aligned_u64 record;
