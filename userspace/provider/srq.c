@@ -90,6 +90,10 @@ static struct ibv_srq *mink_create_srq_ex(struct ibv_context *ibcontext,
 		free_srq(context, srq);
 		return mink_refuse(NULL, err);
 	}
+
+	/* libibverbs fills these in for ibv_create_srq() alone. */
+	srq->verbs.srq.pd = attr->pd;
+	srq->verbs.srq.srq_context = attr->srq_context;
 	return &srq->verbs.srq;
 }
 
