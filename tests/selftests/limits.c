@@ -32,9 +32,11 @@ static struct ibv_qp *create_qp(struct ibv_cq *cq, struct ibv_qp_cap cap)
 TEST(one_past_each_limit_is_refused)
 {
 	struct ibv_device_attr max = mink_device_attr();
+	/* mlx5_ib states the depth for send WQEs of four blocks, and takes more of smaller ones. */
+	uint32_t depth = max.max_qp_wr * (mink_stack() == MINK_STACK_MLX5 ? 4 : 1);
 	const struct ibv_qp_cap caps[] = {
-		{ .max_send_wr = max.max_qp_wr + 1 },
-		{ .max_send_wr = 1, .max_recv_wr = max.max_qp_wr + 1 },
+		{ .max_send_wr = depth + 1 },
+		{ .max_send_wr = 1, .max_recv_wr = depth + 1 },
 		{ .max_send_wr = 1, .max_recv_wr = 1, .max_recv_sge = MINK_MAX_SGES + max.max_sge },
 		{ .max_send_wr = 1, .max_send_sge = MINK_MAX_SGES + max.max_sge },
 		{ .max_send_wr = 1, .max_inline_data = 64 * KIB },

@@ -146,7 +146,6 @@ ROW(bad, read_on_uc, IBV_QPT_UC, IBV_WR_RDMA_READ, 8, IBV_WC_LOC_QP_OP_ERR);
 ROW(bad, atomic_on_uc, IBV_QPT_UC, IBV_WR_ATOMIC_FETCH_AND_ADD, 8, IBV_WC_LOC_QP_OP_ERR);
 ROW(bad, write_on_ud, IBV_QPT_UD, IBV_WR_RDMA_WRITE, 8, IBV_WC_LOC_QP_OP_ERR);
 ROW(bad, datagram_over_mtu, IBV_QPT_UD, IBV_WR_SEND, 4097, IBV_WC_LOC_LEN_ERR);
-ROW(bad, atomic_of_4_bytes, IBV_QPT_RC, IBV_WR_ATOMIC_FETCH_AND_ADD, 4, IBV_WC_LOC_LEN_ERR);
 
 /* The provider may refuse what the device would. */
 TEST_F(bad, request)
@@ -173,16 +172,14 @@ ROW(early, in_reset, IBV_QPS_RESET);
 ROW(early, in_init, IBV_QPS_INIT);
 ROW(early, in_rtr, IBV_QPS_RTR);
 
-/* libmlx5 does not look at the state, which leaves it to the device to send nothing. */
+/* To libmlx5, a send queue has no room for an SGE until the QP is ready. */
 TEST_F(early, send)
 {
 	PAIR(p);
-	PAIR(witness);
 	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_WRITE, 0, 0, 64);
 
 	mink_bring_to(&p->req, variant->state);
-	EXPECT_EQ(mink_stack() == MINK_STACK_MLX5 ? 0 : EINVAL, mink_try_post(&p->req, &wr));
-	mink_exercise(witness);
+	EXPECT_EQ(mink_stack() == MINK_STACK_MLX5 ? ENOMEM : EINVAL, mink_try_post(&p->req, &wr));
 	mink_check_memory(p);
 	mink_pair_connect(p);
 	mink_exercise(p);

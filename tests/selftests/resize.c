@@ -128,14 +128,17 @@ TEST_F(resize, between_any_sizes)
 	}
 }
 
+/* libmlx5 tells the device of a resize's marker only at the next poll, so each takes a slot. */
 TEST_F(resize, twice_without_polling)
 {
+	unsigned int pending = mink_stack() == MINK_STACK_MLX5 ? 29 : 31;
+
 	deliver(self, 10);
 	resize_to(self, 200);
-	deliver(self, 20);
+	deliver(self, pending - 10);
 	resize_to(self, 31);
 	resize_to(self, 100);
-	deliver(self, 70);
+	deliver(self, 100 - pending);
 	consume(self, 100);
 }
 

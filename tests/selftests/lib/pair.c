@@ -158,7 +158,7 @@ static void connect_end(struct mink_end *end)
 {
 	if (!end->qp)
 		return;
-	mink_bring_to(end, end->conf.type == IBV_QPT_XRC_RECV ? IBV_QPS_RTR : IBV_QPS_RTS);
+	mink_bring_to(end, IBV_QPS_RTS);
 	if (end->conf.type == IBV_QPT_UD && !end->ah) {
 		struct ibv_ah_attr path = mink_path(end);
 
