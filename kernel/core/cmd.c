@@ -260,8 +260,9 @@ int mink_cmd_exec(struct mink_dev *dev, enum mink_opcode op, void *in, size_t in
 	int err;
 
 	mink_set(in, MINK_IN_OPCODE, op);
-	err = mailbox_alloc(queue, &cmd.in_box, cmd.in_len, cmd.token) ?:
-		      mailbox_alloc(queue, &cmd.out_box, cmd.out_len, cmd.token);
+	err = mailbox_alloc(queue, &cmd.in_box, cmd.in_len, cmd.token);
+	if (!err)
+		err = mailbox_alloc(queue, &cmd.out_box, cmd.out_len, cmd.token);
 	if (!err) {
 		index = take_slot(queue, op);
 		err = run_in_slot(dev, &cmd, index);

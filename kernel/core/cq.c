@@ -90,9 +90,11 @@ int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned in
 	int err;
 
 	*cq = (struct mink_own_cq){ .hw.complete = complete };
-	err = mink_buf_alloc(dev, &cq->buf, mink_ring_bytes(shape)) ?:
-		      mink_record_alloc(dev, &cq->record)	    ?:
-		      mink_buf_describe(&cq->buf, MINK_OFFSET(MINK_CQ_CMD_PAS), &cmd);
+	err = mink_buf_alloc(dev, &cq->buf, mink_ring_bytes(shape));
+	if (!err)
+		err = mink_record_alloc(dev, &cq->record);
+	if (!err)
+		err = mink_buf_describe(&cq->buf, MINK_OFFSET(MINK_CQ_CMD_PAS), &cmd);
 	if (!err) {
 		cq->hw.ring = (struct mink_cq_ring){ cq->buf.frags, shape };
 		cq->hw.record = cq->record.cpu;

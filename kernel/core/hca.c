@@ -159,13 +159,22 @@ static int init_hca(struct mink_dev *dev, void *buf)
 {
 	int err;
 
-	err = set_issi(dev) ?: mink_pages_give_startup(dev, MINK_QUERY_PAGES_BOOT);
+	err = set_issi(dev);
 	if (err)
 		return err;
-	err = set_endianness(dev) ?: set_general_caps(dev, buf);
+	err = mink_pages_give_startup(dev, MINK_QUERY_PAGES_BOOT);
 	if (err)
 		return err;
-	err = set_atomic_caps(dev, buf) ?: set_roce_caps(dev, buf);
+	err = set_endianness(dev);
+	if (err)
+		return err;
+	err = set_general_caps(dev, buf);
+	if (err)
+		return err;
+	err = set_atomic_caps(dev, buf);
+	if (err)
+		return err;
+	err = set_roce_caps(dev, buf);
 	if (err)
 		return err;
 	err = mink_pages_give_startup(dev, MINK_QUERY_PAGES_INIT);
@@ -210,7 +219,10 @@ static int start_firmware(struct mink_dev *dev)
 	err = init_hca(dev, buf);
 	if (err)
 		goto err_disable;
-	err = save_all_caps(dev, buf) ?: mink_port_read_addresses(dev);
+	err = save_all_caps(dev, buf);
+	if (err)
+		goto err_teardown;
+	err = mink_port_read_addresses(dev);
 	if (err)
 		goto err_teardown;
 	return 0;
@@ -226,7 +238,10 @@ int mink_hca_start(struct mink_dev *dev)
 {
 	int err;
 
-	err = wait_for_firmware(dev) ?: mink_cmd_init(dev);
+	err = wait_for_firmware(dev);
+	if (err)
+		return err;
+	err = mink_cmd_init(dev);
 	if (err)
 		return err;
 	/* Firmware initializes once more when it learns of the command queue. */

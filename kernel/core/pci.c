@@ -102,7 +102,9 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = pci_enable_device_mem(pdev);
 	if (err)
 		return err;
-	err = claim_function(dev) ?: start_stages(dev);
+	err = claim_function(dev);
+	if (!err)
+		err = start_stages(dev);
 	if (err)
 		pci_disable_device(pdev);
 	return err;

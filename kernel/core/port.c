@@ -81,12 +81,15 @@ int mink_port_set_frame(struct mink_dev *dev, unsigned int bytes)
 {
 	struct vport_change change = {};
 	u8 pmtu[MINK_PMTU_BYTES] = {};
+	int err;
 
 	mink_set(pmtu, MINK_PMTU_LOCAL_PORT, MINK_PORT);
 	mink_set(pmtu, MINK_PMTU_ADMIN_MTU, bytes);
 	mink_set(change.context, MINK_VPORT_MTU, bytes);
-	return mink_reg_write(dev, MINK_REG_PMTU, pmtu, sizeof(pmtu)) ?:
-		       modify_vport(dev, &change, MINK_VPORT_SELECT_MTU);
+	err = mink_reg_write(dev, MINK_REG_PMTU, pmtu, sizeof(pmtu));
+	if (err)
+		return err;
+	return modify_vport(dev, &change, MINK_VPORT_SELECT_MTU);
 }
 
 int mink_port_set_up(struct mink_dev *dev, bool up)

@@ -26,12 +26,15 @@ static const struct link_mode link_modes[] = { MINK_LINK_MODES(LINK_MODE) };
 static int has_extended_modes(struct mink_dev *dev)
 {
 	u8 pcam[MINK_PCAM_BYTES] = {};
+	int err;
 
 	if (!mink_cap(dev, PCAM_REG))
 		return 0;
-	return mink_reg_read(dev, MINK_REG_PCAM, pcam, sizeof(pcam)) ?:
-		       (int)mink_get(mink_at(pcam, MINK_PCAM_FEATURES),
-				     MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET);
+	err = mink_reg_read(dev, MINK_REG_PCAM, pcam, sizeof(pcam));
+	if (err)
+		return err;
+	return mink_get(mink_at(pcam, MINK_PCAM_FEATURES),
+			     MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET);
 }
 
 static int mink_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *link)

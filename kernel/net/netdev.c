@@ -217,8 +217,10 @@ static int describe_netdev(struct mink_net *net)
 	unsigned int max_frame;
 	int err;
 
-	err = mink_port_max_frame(dev, &max_frame) ?:
-		      mink_port_set_frame(dev, netdev->mtu + MINK_FRAME_OVERHEAD);
+	err = mink_port_max_frame(dev, &max_frame);
+	if (err)
+		return err;
+	err = mink_port_set_frame(dev, netdev->mtu + MINK_FRAME_OVERHEAD);
 	if (err)
 		return err;
 	netdev->max_mtu = clamp(max_frame, netdev->mtu + MINK_FRAME_OVERHEAD, MINK_RX_MAX_FRAME) -
@@ -254,7 +256,10 @@ int mink_net_add(struct mink_dev *dev)
 	INIT_WORK(&net->sync, mink_net_sync);
 	netif_napi_add(netdev, &net->napi, mink_napi_poll);
 
-	err = describe_netdev(net) ?: alloc_resources(net);
+	err = describe_netdev(net);
+	if (err)
+		goto err_free;
+	err = alloc_resources(net);
 	if (err)
 		goto err_free;
 	blocking_notifier_chain_register(&dev->notifier, &net->notifier);

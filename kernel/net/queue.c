@@ -61,9 +61,13 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	if (err)
 		return err;
 
-	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << kind->log_size) ?:
-		      mink_record_alloc(dev, &queue->record)			 ?:
-		      create_in_firmware(net, queue, kind);
+	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << kind->log_size);
+	if (err)
+		goto err_free;
+	err = mink_record_alloc(dev, &queue->record);
+	if (err)
+		goto err_free;
+	err = create_in_firmware(net, queue, kind);
 	if (err)
 		goto err_free;
 	err = make_ready(net, queue, kind);

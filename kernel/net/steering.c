@@ -151,15 +151,22 @@ int mink_steering_open(struct mink_net *net)
 	const u8 *mac = net->netdev->dev_addr;
 	int err;
 
-	err = mink_port_set_mac(net->dev, mac) ?: create_tir(net);
+	err = mink_port_set_mac(net->dev, mac);
+	if (err)
+		return err;
+	err = create_tir(net);
 	if (err)
 		return err;
 	err = create_table(net);
 	if (err)
 		goto err_tir;
-	err = add_rule(net, MINK_RULE_OWN_ADDRESS, mac)					  ?:
-		      add_rule(net, MINK_RULE_MULTICAST, rule_masks[MINK_RULE_MULTICAST]) ?:
-		      set_root(net, true);
+	err = add_rule(net, MINK_RULE_OWN_ADDRESS, mac);
+	if (err)
+		goto err_table;
+	err = add_rule(net, MINK_RULE_MULTICAST, rule_masks[MINK_RULE_MULTICAST]);
+	if (err)
+		goto err_table;
+	err = set_root(net, true);
 	if (err)
 		goto err_table;
 	return 0;

@@ -53,7 +53,7 @@ static void unmap_wqe(struct mink_net *net, const struct mink_tx_slot *slot, u32
 	}
 }
 
-/* Some cards must find the Ethernet header in the WQE, and all need every header for segmentation. */
+/* Some cards want the Ethernet header in the WQE. All want every header there to segment. */
 static unsigned int add_headers(struct mink_tx *tx, struct mink_tx_slot *slot,
 				const struct sk_buff *skb)
 {

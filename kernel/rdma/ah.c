@@ -16,6 +16,11 @@ static int mink_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	u32 flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
 	struct mink_wqe_av *av = &to_mink_ah(ibah)->av;
+	int err;
+
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
 
 	*av = (struct mink_wqe_av){
 		.rate_sl = (rdma_ah_get_sl(attr) & AV_PRIORITY_MASK) << AV_PRIORITY_SHIFT,
@@ -27,7 +32,7 @@ static int mink_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	};
 	memcpy(av->rmac, attr->roce.dmac, sizeof(av->rmac));
 	memcpy(av->rgid, &grh->dgid, sizeof(av->rgid));
-	return mink_udata_expect_none(udata) ?: mink_udata_write(udata, av, sizeof(*av));
+	return mink_udata_write(udata, av, sizeof(*av));
 }
 
 static int mink_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)

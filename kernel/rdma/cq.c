@@ -108,9 +108,12 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	};
 	ibcq->cqe = mink_ring_mask(cq->hw.ring.shape.log_size);
 
-	err = prepare_ring(ibcq->device, &cq->ring, &cq->hw.ring, udata ? &request.ring : NULL, &cmd) ?:
-		      mink_record_get(ibcq->device, &cq->record, udata ? &request.record : NULL) ?:
-		      mink_hw_cq_create(dev, &cq->hw, &cmd, cq->record.record.dma,
+	err = prepare_ring(ibcq->device, &cq->ring, &cq->hw.ring, udata ? &request.ring : NULL,
+			   &cmd);
+	if (!err)
+		err = mink_record_get(ibcq->device, &cq->record, udata ? &request.record : NULL);
+	if (!err)
+		err = mink_hw_cq_create(dev, &cq->hw, &cmd, cq->record.record.dma,
 					mink_udata_uarn(dev, udata));
 	kvfree(cmd.in);
 	if (err) {
@@ -162,7 +165,7 @@ static int resize_kernel_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 	err = mink_hw_cq_resize(dev, &cq->hw, cmd, ring->shape);
 
 	spin_lock_irq(&cq->lock);
-	/* A poller that met the marker has moved to the new ring, whatever the command then said. */
+	/* A poller that met the marker has moved on, whatever the command then said. */
 	if (!cq->next_ring.frags)
 		err = 0;
 	else if (!err)

@@ -144,9 +144,9 @@ static const struct ib_device_ops mink_device_ops = {
 };
 
 static const struct ib_device_ops *const all_ops[] = {
-	&mink_device_ops, &mink_ah_ops,	 &mink_context_ops,  &mink_counter_ops, &mink_cq_ops,
-	&mink_mr_ops,	  &mink_pd_ops,	 &mink_poll_ops,     &mink_port_ops,	&mink_post_ops,
-	&mink_qp_ops,	  &mink_srq_ops, &mink_qp_state_ops,
+	&mink_device_ops, &mink_ah_ops,	      &mink_context_ops, &mink_counter_ops, &mink_cq_ops,
+	&mink_mr_ops,	  &mink_pd_ops,	      &mink_poll_ops,	 &mink_port_ops,    &mink_post_ops,
+	&mink_qp_ops,	  &mink_qp_state_ops, &mink_srq_ops,
 };
 
 static int mink_rdma_event(struct notifier_block *block, unsigned long event, void *data)
@@ -228,7 +228,10 @@ int mink_rdma_add(struct mink_dev *dev)
 	rdma->dev_notifier.notifier_call = mink_rdma_event;
 	describe_device(rdma);
 
-	err = ib_device_set_netdev(&rdma->ibdev, rdma->netdev, MINK_PORT) ?: alloc_resources(rdma);
+	err = ib_device_set_netdev(&rdma->ibdev, rdma->netdev, MINK_PORT);
+	if (err)
+		goto err_dealloc;
+	err = alloc_resources(rdma);
 	if (err)
 		goto err_dealloc;
 	err = ib_register_device(&rdma->ibdev, "mink_%d", &dev->pdev->dev);

@@ -29,7 +29,7 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 {
 	struct mink_rdma *rdma = to_mink_rdma(ibpd->device);
 	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
-	/* It differs from the last key at this index, and is not 0, which could make MINK_LKEY_END. */
+	/* Makes a stale key unlikely to match. Never 0, which could make MINK_LKEY_END. */
 	u8 variant = (u32)atomic_inc_return(&rdma->key_variant) % U8_MAX + 1;
 	u32 index;
 	int err;
@@ -150,8 +150,9 @@ static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	if (ib_access_writable(access) && !mr->umem->writable)
 		return ERR_PTR(-EACCES);
 
-	err = mink_udata_expect_none(udata) ?:
-		      mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey,
+	err = mink_udata_expect_none(udata);
+	if (!err)
+		err = mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey,
 					  to_mink_pd(ibpd)->pdn, access);
 	if (!err)
 		mr->access = access;
@@ -258,12 +259,15 @@ static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	u8 in[CREATE_BYTES] = {};
 	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	int err;
 
 	mink_set(mkc, MINK_MKC_FREE, 1);
 	mink_set(mkc, MINK_MKC_OCTOWORDS, UMR_OCTOWORDS);
 	mink_set(mkc, MINK_MKC_REMOTE_INVALIDATE, ibmw->type == IB_MW_TYPE_2);
-	return mink_udata_expect_none(udata) ?:
-		       create_key(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
+	return create_key(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);
 }
 
 static int mink_dealloc_mw(struct ib_mw *ibmw)

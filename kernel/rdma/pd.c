@@ -4,9 +4,12 @@
 
 static int mink_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	return mink_udata_expect_none(udata) ?:
-		       mink_fw_alloc(to_mink_dev(ibpd->device), MINK_OP_ALLOC_PD,
-				     &to_mink_pd(ibpd)->pdn);
+	int err;
+
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
+	return mink_fw_alloc(to_mink_dev(ibpd->device), MINK_OP_ALLOC_PD, &to_mink_pd(ibpd)->pdn);
 }
 
 static int mink_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)

@@ -269,7 +269,10 @@ static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *d
 		return -ENOMEM;
 
 	wqe.ctrl = add_segment(&wqe, sizeof(*wqe.ctrl));
-	err = op->add_headers(&wqe, wr) ?: add_data(&wqe, op, wr);
+	err = op->add_headers(&wqe, wr);
+	if (err)
+		return err;
+	err = add_data(&wqe, op, wr);
 	if (err)
 		return err;
 	wqe.ctrl->index_opcode = cpu_to_be32(qp->sq_head << 8 | op->opcode);

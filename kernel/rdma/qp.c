@@ -117,11 +117,15 @@ static int get_memory(struct mink_qp *qp, const struct mink_uapi_create_qp *requ
 
 	if (qp->ibqp.qp_type == IB_QPT_XRC_TGT)
 		return 0;
-	err = mink_ring_get(ibdev, &qp->ring, request ? &request->ring : NULL, bytes) ?:
-		      mink_record_get(ibdev, &qp->record, request ? &request->record : NULL);
+	err = mink_ring_get(ibdev, &qp->ring, request ? &request->ring : NULL, bytes);
+	if (!err)
+		err = mink_record_get(ibdev, &qp->record, request ? &request->record : NULL);
 	if (err || request)
 		return err;
-	return alloc_slots(&qp->sq) ?: alloc_slots(&qp->rq);
+	err = alloc_slots(&qp->sq);
+	if (err)
+		return err;
+	return alloc_slots(&qp->rq);
 }
 
 static void put_memory(struct mink_qp *qp)
@@ -240,9 +244,13 @@ static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	if (service < 0 || (attr->qp_type == IB_QPT_XRC_INI && !udata))
 		return -EOPNOTSUPP;
 	qp->service = service;
-	err = check_flags(dev, attr)					?:
-		      mink_udata_read(udata, &request, sizeof(request)) ?:
-		      size_queues(qp, attr, udata ? &request : NULL);
+	err = check_flags(dev, attr);
+	if (err)
+		return err;
+	err = mink_udata_read(udata, &request, sizeof(request));
+	if (err)
+		return err;
+	err = size_queues(qp, attr, udata ? &request : NULL);
 	if (err)
 		return err;
 
@@ -254,8 +262,10 @@ static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	qp->max_rdma_ctxs = attr->cap.max_rdma_ctxs;
 	qp->object.event = mink_qp_event;
 
-	err = get_memory(qp, udata ? &request : NULL) ?:
-		      create_in_firmware(qp, attr, udata, request.user_index);
+	err = get_memory(qp, udata ? &request : NULL);
+	if (err)
+		goto err_memory;
+	err = create_in_firmware(qp, attr, udata, request.user_index);
 	if (err)
 		goto err_memory;
 	ibqp->qp_num = service == MINK_QP_ST_QP1 ? 1 : qp->object.id;

@@ -241,7 +241,10 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 
 	if (transition->is_extension && !(dev->extensions & MINK_EXT_HAS_SQD))
 		return -EOPNOTSUPP;
-	err = check_attrs(qp, attr, mask) ?: write_plain_attrs(qpc, attr, mask);
+	err = check_attrs(qp, attr, mask);
+	if (err)
+		return err;
+	err = write_plain_attrs(qpc, attr, mask);
 	if (err)
 		return err;
 

@@ -184,8 +184,10 @@ int mink_srq_open(struct mink_rdma *rdma, struct mink_srq *srq, const struct min
 	struct mink_queue_cmd cmd;
 	int err;
 
-	err = mink_ring_get(&rdma->ibdev, &srq->ring, request ? &request->ring : NULL, mink_wq_bytes(&srq->size)) ?:
-		      mink_record_get(&rdma->ibdev, &srq->record,
+	err = mink_ring_get(&rdma->ibdev, &srq->ring, request ? &request->ring : NULL,
+			    mink_wq_bytes(&srq->size));
+	if (!err)
+		err = mink_record_get(&rdma->ibdev, &srq->record,
 				      request ? &request->record : NULL);
 	if (!err && !request)
 		err = link_kernel_ring(srq);
@@ -218,6 +220,11 @@ void mink_srq_close(struct mink_rdma *rdma, struct mink_srq *srq)
 	put_memory(rdma, srq);
 }
 
+static int size_kernel_ring(struct mink_wq_size *size, const struct mink_wq_limits *limits)
+{
+	return mink_srq_fit(size, limits) ? -EINVAL : 0;
+}
+
 /* A user lays out its own ring. All that matters here is that firmware can take it. */
 static int size_user_ring(struct mink_wq_size *size, const struct mink_wq_limits *limits,
 			  const struct mink_uapi_create_srq *request)
@@ -247,13 +254,13 @@ static int mink_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	srq->is_xrc = init->srq_type == IB_SRQT_XRC;
 	if (srq->is_xrc ? !udata : init->srq_type != IB_SRQT_BASIC)
 		return -EOPNOTSUPP;
+	err = mink_udata_read(udata, &request, sizeof(request));
+	if (err)
+		return err;
 
 	srq->size = (struct mink_wq_size){ init->attr.max_wr, init->attr.max_sge };
-	if (udata)
-		err = mink_udata_read(udata, &request, sizeof(request)) ?:
-			      size_user_ring(&srq->size, &rdma->limits, &request);
-	else
-		err = mink_srq_fit(&srq->size, &rdma->limits) ? -EINVAL : 0;
+	err = udata ? size_user_ring(&srq->size, &rdma->limits, &request) :
+		      size_kernel_ring(&srq->size, &rdma->limits);
 	if (err)
 		return err;
 

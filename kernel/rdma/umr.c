@@ -128,11 +128,15 @@ int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access)
 	err = mink_own_cq_create(dev, &queue.cq, mink_cq_log_size(1), mink_umr_complete);
 	if (err)
 		return err;
-	err = mink_buf_alloc(dev, &queue.buf, sizeof(struct change_wqe)) ?:
-		      mink_record_alloc(dev, &queue.record)		 ?:
-									   create_qp(&queue);
+	err = mink_buf_alloc(dev, &queue.buf, sizeof(struct change_wqe));
+	if (!err)
+		err = mink_record_alloc(dev, &queue.record);
+	if (!err)
+		err = create_qp(&queue);
 	if (!err) {
-		err = make_ready(&queue) ?: run_wqe(&queue, key, pdn, access);
+		err = make_ready(&queue);
+		if (!err)
+			err = run_wqe(&queue, key, pdn, access);
 		mink_fw_destroy(dev, MINK_OP_2RST_QP, queue.qpn);
 		mink_fw_destroy(dev, MINK_OP_DESTROY_QP, queue.qpn);
 	}

@@ -4,9 +4,13 @@
 
 static int mink_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
-	return mink_udata_expect_none(udata) ?:
-		       mink_fw_alloc(to_mink_dev(ibxrcd->device), MINK_OP_ALLOC_XRCD,
-				     &to_mink_xrcd(ibxrcd)->xrcdn);
+	int err;
+
+	err = mink_udata_expect_none(udata);
+	if (err)
+		return err;
+	return mink_fw_alloc(to_mink_dev(ibxrcd->device), MINK_OP_ALLOC_XRCD,
+			     &to_mink_xrcd(ibxrcd)->xrcdn);
 }
 
 static int mink_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)

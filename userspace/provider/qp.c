@@ -103,10 +103,13 @@ static int build_queues(struct mink_context *context, struct mink_qp *qp,
 
 	rq_bytes = mink_wq_bytes(&qp->rq.size);
 	bytes = rq_bytes + mink_wq_bytes(&qp->sq.size);
-	err = choose_opcodes(context, qp, attr, service) ?:
-		      mink_queue_mem_alloc(context, attr->pd, &qp->mem, bytes, MINKDV_RESOURCE_QP);
+	err = choose_opcodes(context, qp, attr, service);
 	if (!err)
-		err = init_queue(&qp->rq, &qp->mem, 0) ?: init_queue(&qp->sq, &qp->mem, rq_bytes);
+		err = mink_queue_mem_alloc(context, attr->pd, &qp->mem, bytes, MINKDV_RESOURCE_QP);
+	if (!err)
+		err = init_queue(&qp->rq, &qp->mem, 0);
+	if (!err)
+		err = init_queue(&qp->sq, &qp->mem, rq_bytes);
 	if (err)
 		return err;
 

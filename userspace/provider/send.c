@@ -95,7 +95,9 @@ MINK_INLINE int post_one(struct mink_qp *qp, const struct ibv_send_wr *wr,
 	if (!err && mink_wqe_has_address(qp, opcode))
 		err = add_address(qp, &wqe, wr);
 	if (!err)
-		err = add_headers(qp, &wqe, wr) ?: add_payload(qp, &wqe, wr);
+		err = add_headers(qp, &wqe, wr);
+	if (!err)
+		err = add_payload(qp, &wqe, wr);
 	if (unlikely(err))
 		return err;
 

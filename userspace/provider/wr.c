@@ -67,7 +67,9 @@ MINK_INLINE struct mink_wqe *open_wqe(struct ibv_qp_ex *ibqp, enum ibv_wr_opcode
 	struct mink_batch *batch = &qp->batch;
 	int err;
 
-	err = close_wqe(qp) ?: mink_wqe_begin(qp, &batch->wqe, opcode, ibqp->wr_id, ibqp->wr_flags);
+	err = close_wqe(qp);
+	if (!err)
+		err = mink_wqe_begin(qp, &batch->wqe, opcode, ibqp->wr_id, ibqp->wr_flags);
 	if (unlikely(err)) {
 		batch->err = err;
 		return NULL;
