@@ -309,12 +309,17 @@ static int mink_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	return change_group(ibqp, MINK_OP_ATTACH_TO_MCG, gid);
 }
 
-/* A failed device is in no group, and the QP cannot be destroyed until we say so. */
+/*
+ * This must not fail, or the RDMA core could never destroy the QP. Firmware may well
+ * not know the membership: the core counts one for each LID, and firmware one in all.
+ */
 static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
 	int err = change_group(ibqp, MINK_OP_DETACH_FROM_MCG, gid);
 
-	return mink_has_failed(to_mink_dev(ibqp->device)) ? 0 : err;
+	if (err && err != -EINVAL)
+		mink_fail(to_mink_dev(ibqp->device), "QP %#x cannot leave %pI6c", ibqp->qp_num, gid);
+	return 0;
 }
 
 const struct ib_device_ops mink_qp_ops = {
