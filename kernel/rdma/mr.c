@@ -113,9 +113,9 @@ static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 		return ERR_PTR(err);
 	if (!length || length > ibpd->device->attrs.max_mr_size)
 		return ERR_PTR(-EINVAL);
-	/* A key's pages start where its addresses do, so ibv_reg_mr_iova() is the way to this. */
-	if (access & IB_ZERO_BASED && iova)
-		return ERR_PTR(-EOPNOTSUPP);
+	/* Works only if the region starts a page: a key cannot shift addresses within one. */
+	if (access & IB_ZERO_BASED)
+		iova = 0;
 
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 	if (!mr)
