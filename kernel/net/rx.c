@@ -88,6 +88,8 @@ static void receive_frame(struct mink_net *net, const struct mink_cqe *cqe)
 
 	if (netdev->features & NETIF_F_RXCSUM && (cqe->checks & verified) == verified)
 		skb->ip_summed = CHECKSUM_UNNECESSARY;
+	if (is_multicast_ether_addr(skb_frag_address(&skb_shinfo(skb)->frags[0])))
+		DEV_STATS_INC(netdev, multicast);
 	dev_sw_netstats_rx_add(netdev, len);
 	napi_gro_frags(&net->napi);
 }

@@ -8,7 +8,7 @@
 #define MAX_FAST_REG_PAGES (PAGE_SIZE / sizeof(__be64))
 /* A card reads no more of a READ's WQE than this. */
 #define MAX_READ_WQE_BYTES 512
-/* Enough for 12 gather entries or 200 inline bytes. Larger WQEs make the queue shallower. */
+/* Enough for 12 gather entries or 188 inline bytes. Larger WQEs make the queue shallower. */
 #define USUAL_WQE_BLOCKS 4
 
 u32 mink_max_cqe(const struct mink_dev *dev)
