@@ -62,7 +62,8 @@ static void mink_health_poll(struct work_struct *work)
 {
 	struct mink_dev *dev = container_of(work, struct mink_dev, health.poll.work);
 
-	if (PCI_POSSIBLE_ERROR(ioread32be(dev->iseg + MINK_ISEG_HEALTH_FW_VER)))
+	if (!pci_device_is_present(dev->pdev) ||
+	    PCI_POSSIBLE_ERROR(ioread32be(dev->iseg + MINK_ISEG_HEALTH_FW_VER)))
 		mink_fail(dev, "it does not answer on PCI");
 	else
 		check_firmware(dev);
