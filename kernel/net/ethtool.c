@@ -33,8 +33,7 @@ static int has_extended_modes(struct mink_dev *dev)
 	err = mink_reg_read(dev, MINK_REG_PCAM, pcam, sizeof(pcam));
 	if (err)
 		return err;
-	return mink_get(mink_at(pcam, MINK_PCAM_FEATURES),
-			     MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET);
+	return mink_get(mink_at(pcam, MINK_PCAM_FEATURES), MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET);
 }
 
 static int mink_get_link_ksettings(struct net_device *netdev, struct ethtool_link_ksettings *link)

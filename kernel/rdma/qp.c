@@ -318,7 +318,8 @@ static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	int err = change_group(ibqp, MINK_OP_DETACH_FROM_MCG, gid);
 
 	if (err && err != -EINVAL)
-		mink_fail(to_mink_dev(ibqp->device), "QP %#x cannot leave %pI6c", ibqp->qp_num, gid);
+		mink_fail(to_mink_dev(ibqp->device), "QP %#x cannot leave %pI6c", ibqp->qp_num,
+			  gid);
 	return 0;
 }
 
