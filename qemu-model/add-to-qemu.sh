@@ -33,8 +33,8 @@ done
 
 : > "$new/qtest/meson.build"
 if [ -d "$model/../tests/qtest" ]; then
-	cp -R "$model/../tests/qtest/." "$new/qtest"
-	sources=$(cd "$new/qtest" && printf "'%s', " *.c)
+	cp -R "$model/../tests/qtest/." "$model/../tests/driver" "$new/qtest"
+	sources=$(cd "$new/qtest" && printf "'%s', " *.c driver/*.c)
 	cat > "$new/qtest/meson.build" <<END
 executable('mink-qtest', files($sources),
            include_directories: [mink_inc, include_directories('..')],

@@ -7,3 +7,4 @@
 #define LIST_HEAD(name, type) struct name
 #define TAILQ_HEAD(name, type) struct name
 #define PROVIDER_DRIVER(name, ops)
+#define g_autoptr(type) type *

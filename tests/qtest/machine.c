@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Starting and stopping the machine. Its RAM is a file that the test maps too. */
+#include "qemu/osdep.h"
+#include "hw/pci/pci_regs.h"
+#include "libqos/pci-pc.h"
+#include "qemu/bswap.h"
+#include "qemu/units.h"
+#include "qobject/qdict.h"
+
+#include "machine.h"
+
+#define RAM_BYTES (64 * MiB)
+#define DEVFN QPCI_DEVFN(4, 0)
+#define PCIEXBAR 0x60 /* in the host bridge */
+#define ECAM 0xb0000000
+
+void mink_drv_fail(const char *file, int line, const char *format, ...)
+{
+	va_list args;
+	char *message;
+
+	va_start(args, format);
+	message = g_strdup_vprintf(format, args);
+	va_end(args);
+	g_assertion_message(G_LOG_DOMAIN, file, line, "", message);
+	abort();
+}
+
+static void mink_machine_write(struct mink_drv *drv, uint32_t offset, uint64_t value,
+			       unsigned int size)
+{
+	struct mink_machine *m = container_of(drv, struct mink_machine, drv);
+
+	if (size == 8)
+		qtest_writeq(m->qts, m->bar.addr + offset, bswap64(value));
+	else
+		qtest_writel(m->qts, m->bar.addr + offset, bswap32(value));
+}
+
+uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset)
+{
+	return bswap32(qtest_readl(m->qts, m->bar.addr + offset));
+}
+
+uint32_t mink_machine_config(struct mink_machine *m, uint32_t offset)
+{
+	return qtest_readl(m->qts, ECAM + (DEVFN << 12) + offset);
+}
+
+uint64_t mink_machine_stat(struct mink_machine *m, const char *name)
+{
+	g_autoptr(QDict) stats = qtest_qmp_assert_success_ref(
+		m->qts,
+		"{'execute': 'qom-get', 'arguments': {'path': 'nic', 'property': 'stats'}}");
+
+	return qdict_get_int(stats, name);
+}
+
+void mink_machine_route_vector(struct mink_machine *m, unsigned int vector, uint64_t target)
+{
+	uint8_t cap = qpci_find_capability(m->pci, PCI_CAP_ID_MSIX, 0);
+	uint64_t entry = m->bar.addr + qpci_config_readl(m->pci, cap + PCI_MSIX_TABLE) +
+			 vector * PCI_MSIX_ENTRY_SIZE;
+
+	qpci_config_writew(m->pci, cap + PCI_MSIX_FLAGS, PCI_MSIX_FLAGS_ENABLE);
+	qtest_writeq(m->qts, entry + PCI_MSIX_ENTRY_LOWER_ADDR, target);
+	qtest_writel(m->qts, entry + PCI_MSIX_ENTRY_DATA, MINK_MACHINE_MESSAGE);
+	qtest_writel(m->qts, entry + PCI_MSIX_ENTRY_VECTOR_CTRL, 0);
+}
+
+void mink_machine_enable_device(struct mink_machine *m)
+{
+	m->bar = qpci_iomap(m->pci, 0, NULL);
+	qpci_config_writew(m->pci, PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
+}
+
+static void start(struct mink_machine *m)
+{
+	g_autofree char *path = NULL;
+	int ram = g_file_open_tmp("mink-qtest-XXXXXX", &path, NULL);
+	struct timeval patience = { .tv_sec = 30 };
+	int wire[2];
+
+	g_assert_no_errno(ftruncate(ram, RAM_BYTES));
+	g_assert_no_errno(socketpair(AF_UNIX, SOCK_DGRAM, 0, wire));
+	g_assert_no_errno(
+		setsockopt(wire[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+	m->wire = wire[0];
+	m->qts = qtest_initf("-nodefaults -machine q35,memory-backend=ram -m %" PRId64 "B "
+			     "-object memory-backend-file,id=ram,size=%" PRId64
+			     ",mem-path=%s,share=on "
+			     "-netdev dgram,id=wire,local.type=fd,local.str=%d "
+			     "-device mink,id=nic,addr=4,netdev=wire,mac=02:00:00:00:00:01 "
+			     "-device pcie-root-port,id=rp,addr=5,chassis=1",
+			     RAM_BYTES, RAM_BYTES, path, wire[1]);
+
+	m->drv.memory = mmap(NULL, RAM_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ram, 0);
+	g_assert(m->drv.memory != MAP_FAILED);
+	m->drv.used = MiB;
+	m->drv.size = RAM_BYTES;
+	m->drv.id = 1;
+	m->drv.write = mink_machine_write;
+	close(wire[1]);
+	close(ram);
+	unlink(path);
+
+	m->bus = qpci_new_pc(m->qts, NULL);
+	m->bus->config_writel(m->bus, 0, PCIEXBAR, ECAM | 1);
+	m->pci = qpci_device_find(m->bus, DEVFN);
+	g_assert(m->pci);
+	mink_machine_enable_device(m);
+}
+
+static void mink_machine_run(const void *test)
+{
+	g_autofree struct mink_machine *m = g_new0(struct mink_machine, 1);
+
+	start(m);
+	((mink_machine_test *)test)(m);
+	g_free(m->pci);
+	qpci_free_pc(m->bus);
+	qtest_quit(m->qts);
+	munmap(m->drv.memory, RAM_BYTES);
+	close(m->wire);
+}
+
+void mink_machine_add_test(const char *name, mink_machine_test *test)
+{
+	g_autofree char *path = g_strconcat("/mink/", name, NULL);
+
+	qtest_add_data_func(path, test, mink_machine_run);
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	mink_add_pci_tests();
+	mink_add_traffic_tests();
+	mink_add_monitor_tests();
+	return g_test_run();
+}

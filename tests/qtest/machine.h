@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A q35 machine with the device in it, and the test driver in place of a guest. */
+#ifndef MINK_QTEST_MACHINE_H
+#define MINK_QTEST_MACHINE_H
+
+#include "libqos/pci.h"
+#include "libqtest.h"
+
+#include "driver/driver.h"
+
+struct mink_machine {
+	struct mink_drv drv;
+	QTestState *qts;
+	QPCIBus *bus;
+	QPCIDevice *pci;
+	QPCIBar bar;
+	int wire; /* the other end of the device's netdev */
+};
+
+typedef void mink_machine_test(struct mink_machine *m);
+
+/* The test gets a machine of its own, with the device's BAR mapped and DMA allowed. */
+void mink_machine_add_test(const char *name, mink_machine_test *test);
+void mink_machine_enable_device(struct mink_machine *m);
+
+uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset);
+/* Configuration space, extended too. */
+uint32_t mink_machine_config(struct mink_machine *m, uint32_t offset);
+uint64_t mink_machine_stat(struct mink_machine *m, const char *name);
+/* Aims an MSI-X vector at `target` and unmasks it. The message is MINK_MACHINE_MESSAGE. */
+void mink_machine_route_vector(struct mink_machine *m, unsigned int vector, uint64_t target);
+#define MINK_MACHINE_MESSAGE 0x01010101
+
+/* Each file of tests has one. */
+void mink_add_pci_tests(void);
+void mink_add_traffic_tests(void);
+void mink_add_monitor_tests(void);
+
+#endif

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What a user does to the device through QMP. */
+#include "qemu/osdep.h"
+#include "qobject/qdict.h"
+
+#include "machine.h"
+
+static void expect_message(QDict *error, const char *part)
+{
+	if (!strstr(qdict_get_str(error, "desc"), part))
+		mink_drv_fail(__FILE__, __LINE__, "'%s' does not say '%s'",
+			      qdict_get_str(error, "desc"), part);
+}
+
+static void mink_test_stats(struct mink_machine *m)
+{
+	expect_eq(mink_machine_stat(m, "commands"), 0);
+	mink_drv_enable(&m->drv);
+	expect(mink_machine_stat(m, "commands"));
+
+	mink_drv_allocate(&m->drv, MINK_OP_ALLOC_PD);
+	expect_eq(mink_machine_stat(m, "objects"), 1);
+	expect_eq(mink_drv_on(&m->drv, MINK_OP_TEARDOWN_HCA, 0), MINK_STATUS_OK);
+	expect_eq(mink_machine_stat(m, "objects"), 0);
+	expect_eq(mink_machine_stat(m, "leaked_objects"), 1);
+}
+
+static void mink_test_set_link(struct mink_machine *m)
+{
+	struct mink_drv *drv = &m->drv;
+	struct mink_eqe eqe;
+
+	mink_drv_start(drv);
+	for (int up = 0; up <= 1; up++) {
+		uint64_t target = mink_drv_alloc(drv, 4, 4);
+
+		mink_machine_route_vector(m, 0, target);
+		mink_drv_ring_eq(drv->events, MINK_UAR_EQ_ARM);
+		qtest_qmp_assert_success(
+			m->qts, "{'execute': 'set_link', 'arguments': {'name': 'nic', 'up': %i}}",
+			up);
+
+		expect_eq(qtest_readl(m->qts, target), MINK_MACHINE_MESSAGE);
+		expect(mink_drv_poll_eq(drv->events, &eqe));
+		expect_eq(eqe.type, MINK_EVENT_PORT_CHANGE);
+		expect_eq(eqe.sub_type, up ? MINK_PORT_CHANGE_ACTIVE : MINK_PORT_CHANGE_DOWN);
+		expect_eq(mink_drv_on(drv, MINK_OP_QUERY_VPORT_STATE, 0), MINK_STATUS_OK);
+		expect_eq(mink_get(drv->out, MINK_VPORT_STATE_OUT_STATE), up);
+	}
+}
+
+static void mink_test_impossible_link_mode(struct mink_machine *m)
+{
+	g_autoptr(QDict) error = qtest_qmp_assert_failure_ref(
+		m->qts, "{'execute': 'device_add', 'arguments': "
+			"{'driver': 'mink', 'bus': 'rp', 'speed': 400, 'lanes': 1}}");
+
+	expect_message(error, "speed=400 and lanes=1");
+#define EXPECT_LISTED(speed, lanes, extended_bit, legacy_bit) \
+	expect_message(error, " " #speed "/" #lanes);
+	MINK_LINK_MODES(EXPECT_LISTED)
+}
+
+static void mink_test_migration(struct mink_machine *m)
+{
+	g_autoptr(QDict) error = qtest_qmp_assert_failure_ref(
+		m->qts, "{'execute': 'migrate', 'arguments': {'uri': 'file:/dev/null'}}");
+
+	expect_message(error, "mink device does not support migration");
+}
+
+/* With no guest to let go of it, the device leaves at the next reset. */
+static void mink_test_unplug(void)
+{
+	QTestState *qts = qtest_init("-nodefaults -machine q35 "
+				     "-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off "
+				     "-device pcie-root-port,id=rp,chassis=1");
+
+	for (int round = 0; round < 2; round++) {
+		g_autoptr(QDict) migration = NULL;
+
+		qtest_qmp_device_add(qts, "mink", "nic", "{'bus': 'rp'}");
+		qtest_qmp_device_del_send(qts, "nic");
+		qtest_system_reset_nowait(qts);
+		qtest_qmp_eventwait(qts, "DEVICE_DELETED");
+
+		migration = qtest_qmp_assert_success_ref(qts, "{'execute': 'query-migrate'}");
+		expect(!qdict_haskey(migration, "blocked-reasons"));
+	}
+	qtest_quit(qts);
+}
+
+void mink_add_monitor_tests(void)
+{
+	mink_machine_add_test("monitor/stats", mink_test_stats);
+	mink_machine_add_test("monitor/set-link", mink_test_set_link);
+	mink_machine_add_test("monitor/impossible-link-mode", mink_test_impossible_link_mode);
+	mink_machine_add_test("monitor/migration", mink_test_migration);
+	qtest_add_func("/mink/monitor/unplug", mink_test_unplug);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Work requests, through QEMU's memory, netdev and clock. */
+#include "qemu/osdep.h"
+
+#include "machine.h"
+
+#define BYTES 5000
+#define BTH_AT (14 + 20 + 8)
+
+static struct mink_drv_qp *start_loopback(struct mink_drv *drv)
+{
+	struct mink_drv_qp *qp;
+
+	mink_drv_start(drv);
+	qp = mink_drv_create_qp((struct mink_drv_qp){ drv, MINK_QP_ST_RC });
+	mink_drv_connect(qp, qp, PATH());
+	return qp;
+}
+
+static struct mink_cqe expect_cqe(struct mink_drv_ring *cq, enum mink_cqe_opcode opcode)
+{
+	struct mink_cqe cqe;
+
+	expect(mink_drv_poll_cq(cq, &cqe));
+	expect_eq(cqe.op_own >> 4, opcode);
+	return cqe;
+}
+
+static void mink_test_loopback(struct mink_machine *m)
+{
+	struct mink_drv *drv = &m->drv;
+	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_span from = mink_drv_buffer(drv, BYTES), to = mink_drv_buffer(drv, BYTES);
+	uint64_t target = mink_drv_alloc(drv, 4, 4);
+	struct mink_cqe cqe;
+	struct mink_eqe eqe;
+
+	for (int i = 0; i < BYTES; i++)
+		drv->memory[from.addr + i] = 1 + i % 251;
+	mink_machine_route_vector(m, 1, target);
+	mink_drv_ring_eq(drv->completions, MINK_UAR_EQ_ARM);
+	mink_drv_arm_cq(qp->recv_cq, 0, MINK_CQ_ARM_NEXT);
+	mink_drv_receive(&qp->rq, to);
+	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_SEND, .local = { from } });
+
+	cqe = expect_cqe(qp->recv_cq, MINK_CQE_RESP_SEND);
+	expect_eq(__be32_to_cpu(cqe.byte_count), BYTES);
+	expect_bytes(drv->memory + to.addr, drv->memory + from.addr, BYTES);
+	cqe = expect_cqe(qp->send_cq, MINK_CQE_REQ);
+	expect_eq(__be32_to_cpu(cqe.opcode_qpn), MINK_WQE_OP_SEND << 24 | qp->number);
+
+	expect_eq(qtest_readl(m->qts, target), MINK_MACHINE_MESSAGE);
+	expect(mink_drv_poll_eq(drv->completions, &eqe));
+	expect_eq(__be32_to_cpu(eqe.queue.number), qp->recv_cq->number);
+	expect_eq(mink_machine_stat(m, "roce_tx_packets"), 6);
+	expect_eq(mink_machine_stat(m, "guest_errors"), 0);
+}
+
+/* Had the WRITE landed, the command queue would have moved. */
+static void mink_test_write_to_own_bar(struct mink_machine *m)
+{
+	struct mink_drv *drv = &m->drv;
+	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_span registers = { m->bar.addr + MINK_ISEG_CMDQ_ADDR_L, 4, drv->key };
+
+	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_RDMA_WRITE, .remote = registers,
+						.local = { mink_drv_buffer(drv, 4) } });
+	expect_cqe(qp->send_cq, MINK_CQE_REQ_ERR);
+	expect_eq(mink_machine_read(m, MINK_ISEG_CMDQ_ADDR_L), drv->cmdq | 0x56);
+	expect_eq(mink_drv_qp_state(qp), MINK_QP_STATE_ERR);
+}
+
+static void mink_test_send_from_own_bar(struct mink_machine *m)
+{
+	struct mink_drv_qp *qp = start_loopback(&m->drv);
+	struct mink_drv_span registers = { m->bar.addr, 8, m->drv.key };
+
+	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_SEND, .local = { registers } });
+	expect_eq(expect_cqe(qp->send_cq, MINK_CQE_REQ_ERR).syndrome, MINK_SYNDROME_LOCAL_PROT_ERR);
+}
+
+static void mink_test_unanswered_frame(struct mink_machine *m)
+{
+	g_autofree struct mink_drv *other = g_new0(struct mink_drv, 1);
+	struct mink_drv_qp *qp, peer = { other, .number = 0x123456 };
+	const int64_t timeout = 4096 << 10;
+	uint8_t frame[128];
+	struct mink_cqe cqe;
+
+	other->id = 2;
+	mink_drv_start(&m->drv);
+	qp = mink_drv_create_qp((struct mink_drv_qp){ &m->drv, MINK_QP_ST_RC });
+	mink_drv_connect(qp, &peer, PATH(.timeout = 10, .retries = 1));
+	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_SEND });
+
+	for (int attempt = 0; attempt < 2; attempt++) {
+		expect_eq(recv(m->wire, frame, sizeof(frame), 0), BTH_AT + 12 + 4);
+		expect_eq(mink_load32(frame + BTH_AT + 4), peer.number);
+		qtest_clock_step(m->qts, timeout - 1);
+		expect(recv(m->wire, frame, sizeof(frame), MSG_DONTWAIT) < 0);
+		expect(!mink_drv_poll_cq(qp->send_cq, &cqe));
+		qtest_clock_step(m->qts, 1);
+	}
+	expect_eq(expect_cqe(qp->send_cq, MINK_CQE_REQ_ERR).syndrome,
+		  MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
+	expect_eq(mink_machine_stat(m, "retransmitted_packets"), 1);
+}
+
+void mink_add_traffic_tests(void)
+{
+	mink_machine_add_test("traffic/loopback", mink_test_loopback);
+	mink_machine_add_test("traffic/write-to-own-bar", mink_test_write_to_own_bar);
+	mink_machine_add_test("traffic/send-from-own-bar", mink_test_send_from_own_bar);
+	mink_machine_add_test("traffic/unanswered-frame", mink_test_unanswered_frame);
+}
