@@ -41,6 +41,7 @@ struct mink_config {
 	uint32_t speed; /* Gb/s */
 	uint32_t lanes;
 	bool blueflame;
+	bool rxe_flush_icrc;
 };
 
 /* `objects` and `pages` are what the device holds now; the rest count from its creation. */

@@ -82,10 +82,11 @@ static u32 ip_header_bytes(bool ipv4)
 }
 
 /* Covers a packet from its IP header on, with the fields that routers may change set to ones. */
-static __le32 icrc(const u8 *ip, u32 len, bool ipv4)
+static __le32 icrc(const struct mink_dev *dev, const u8 *ip, u32 len, bool ipv4)
 {
 	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + BTH_BYTES];
 	u32 headers = ip_header_bytes(ipv4) + MINK_UDP_HEADER + BTH_BYTES;
+	const u8 *bth = ip + headers - BTH_BYTES;
 	u8 *copy = masked + 8;
 	u8 *udp = copy + ip_header_bytes(ipv4);
 	u32 crc;
@@ -104,7 +105,11 @@ static __le32 icrc(const u8 *ip, u32 len, bool ipv4)
 	udp[MINK_UDP_HEADER + 4] = 0xff;
 
 	crc = libdeflate_crc32(0, masked, 8 + headers);
-	return __cpu_to_le32(libdeflate_crc32(crc, ip + headers, len - headers));
+	crc = libdeflate_crc32(crc, ip + headers, len - headers);
+	/* rxe takes a FLUSH's headers for its payload too, and so covers them twice. */
+	if (dev->config.rxe_flush_icrc && bth[0] == (MINK_RC | MINK_FLUSH))
+		crc = libdeflate_crc32(crc, bth, ip + len - bth);
+	return __cpu_to_le32(crc);
 }
 
 static u8 *put32(u8 *p, u32 value)
@@ -218,7 +223,7 @@ void mink_roce_finish(struct mink_dev *dev, const struct mink_route *route,
 	}
 	mink_store32(end, 0);
 	end += pad_for(packet->payload_len);
-	crc = icrc(ip, end - ip, gid->ipv4);
+	crc = icrc(dev, ip, end - ip, gid->ipv4);
 	memcpy(end, &crc, sizeof(crc));
 
 	dev->frame.len = end + sizeof(crc) - dev->frame.data;
@@ -297,7 +302,7 @@ const char *mink_roce_parse(struct mink_dev *dev, const struct mink_headers *h,
 		return "RoCE packet of the wrong length";
 	if (ipv4 && mink_ipv4_sum(ip) != 0xffff)
 		return "bad IPv4 checksum";
-	crc = icrc(ip, end - ip, ipv4);
+	crc = icrc(dev, ip, end - ip, ipv4);
 	if (memcmp(end, &crc, sizeof(crc))) {
 		dev->stats.icrc_errors++;
 		return "bad ICRC";

@@ -316,6 +316,7 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("speed", MinkState, config.speed, 100),
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
+	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
 };
 
 static void mink_class_init(ObjectClass *class, void *data)
@@ -340,6 +341,8 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_set_description(class, "lanes", "Lanes to report");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
+	object_class_property_set_description(class, "rxe-flush-icrc",
+					      "Get the ICRC of FLUSH wrong as Soft-RoCE does");
 	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
 }
 
