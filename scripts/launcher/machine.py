@@ -69,6 +69,8 @@ class Machine:
         ]
         for name, fd in sockets.items():
             command += ["-chardev", f"socket,id={name},fd={fd}"]
+        for name, value in options.device_properties.items():
+            command += ["-global", f"mink.{name}={value}"]
         if options.qmp:
             path = options.qmp / f"node{rank}.qmp"
             command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={_escape(path)}",

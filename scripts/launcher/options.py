@@ -28,6 +28,8 @@ class Options:
     boot_timeout: float
     pcap: Path | None
     qmp: Path | None
+    control: Path | None
+    device_properties: dict[str, str]
     modules: Path | None
     trace: bool
 
@@ -103,6 +105,10 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
     add("--pcap", type=Path, metavar="FILE", help="record every frame on the link")
     add("--fault", type=_fault, help=argparse.SUPPRESS)
     add("--qmp", type=Path, metavar="DIR", help="offer QMP on the sockets DIR/nodeN.qmp")
+    add("--control", type=Path, metavar="SOCKET",
+        help="run further commands in the guests for programs that connect to SOCKET")
+    add("--device-property", type=_variable, action="append", default=[], metavar="KEY=VALUE",
+        help="set a property of every mink device; may be repeated")
     add("--modules", type=_folder, metavar="DIR",
         help="add the .ko files under DIR, in place of any of the same name")
     add("--trace", action="store_true", help="log the model's trace events, in a file per node")
@@ -159,7 +165,8 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
                    accel="tcg" if obstacle else "kvm",
                    cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
                    env=dict(given.env), timeout=given.timeout, boot_timeout=boot_timeout,
-                   pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace)
+                   pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace,
+                   control=given.control, device_properties=dict(given.device_property))
 
 
 def parse(argv: list[str]) -> Options | EnvOptions | None:

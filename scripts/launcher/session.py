@@ -11,6 +11,7 @@ from pathlib import Path
 
 from . import cache, initramfs, kernel, qemu, sandbox, terminal
 from .channel import Job, Sink
+from .control import Control
 from .lines import Lines, write_all
 from .link import Link
 from .loop import Loop
@@ -60,11 +61,16 @@ class Session:
         self._streams: list[Lines] = []
 
     def run(self) -> None:
+        control = self._options.control and Control(
+            self._options.control, len(self._options.stacks), self._loop,
+            lambda rank, argv, job: self._run_job(self._nodes[rank], argv, {}, job))
         try:
             for rank in range(len(self._options.stacks)):
                 self._nodes.append(Node(self._machine, rank, self._loop, self._rendezvous.ask))
             with _limit(self._options.boot_timeout, self._boot_expired):
                 self._boot()
+            if control:
+                control.serve()
             with _limit(self._options.timeout, self._command_expired):
                 if self._options.command:
                     self._run_command()
@@ -134,11 +140,13 @@ class Session:
             if not status:
                 self._rendezvous.finish(node)
 
+        self._run_job(node, argv, extra, Job(self._sink(node, 1), self._sink(node, 2), exited))
+
+    def _run_job(self, node: Node, argv: list[str], extra: dict[str, str], job: Job) -> None:
         env = {"PATH": sandbox.PATH, "HOME": "/root", "USER": "root", "LANG": "C.UTF-8",
                "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._nodes)),
                **self._port_variables[node], **extra, **self._options.env}
-        node.channel.run(argv, self._cwd, env,
-                         Job(self._sink(node, 1), self._sink(node, 2), exited))
+        node.channel.run(argv, self._cwd, env, job)
 
     def _check_statuses(self) -> None:
         for node, status in self._statuses.items():
