@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Guests that stay up while a suite runs commands in them."""
+
+import contextlib
+import functools
+import json
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from .qmp import Monitor
+from .tap import Failed, GuestsLost
+
+LAUNCHER = Path(__file__).resolve().parents[3] / "scripts/mink"
+PATIENCE_SECONDS = 180
+PCI = "0000:01:00.0"
+NIC = "/machine/peripheral/nic"
+
+_STAY_UP = "mkfifo /run/leave; echo up; read -r _ < /run/leave"
+
+
+class Job:
+    """A shell command running in a guest."""
+
+    def __init__(self, node, command):
+        self._node = node
+        self._command = command
+        self._received = bytearray()
+        connection = socket.socket(socket.AF_UNIX)
+        try:
+            connection.connect(str(node.folder / "control"))
+        except ConnectionError as error:
+            raise GuestsLost("the launcher has ended") from error
+        request = [node.rank, "sh", "-ec", f"echo $$; {command}"]
+        connection.sendall(json.dumps(request).encode() + b"\n")
+        self._reader = threading.Thread(target=self._read, args=[connection], daemon=True)
+        self._reader.start()
+
+    def _read(self, connection):
+        with connection, contextlib.suppress(ConnectionError):
+            while data := connection.recv(1 << 16):
+                self._received += data
+
+    def _output(self):
+        return self._received.partition(b"\n")[2].decode(errors="replace")
+
+    def _failure(self, how, output):
+        return Failed(f"{self._node}: {self._command}\n{how}\n{output}")
+
+    def stop(self):
+        """End the command and its children, if they still run."""
+        _await(lambda: self._received or not self._reader.is_alive())
+        if self._reader.is_alive():
+            self._node.start(f"kill -KILL -{int(self._received.split()[0])}").finish()
+
+    def await_output(self, text):
+        _await(lambda: text in self._output() or not self._reader.is_alive())
+        if text not in self._output():
+            raise self._failure(f"never printed '{text}'", self._output())
+
+    def finish(self, seconds=PATIENCE_SECONDS):
+        """Returns the exit status and the output."""
+        self._reader.join(seconds)
+        if self._reader.is_alive():
+            output = self._output()
+            self.stop()
+            raise self._failure(f"still ran after {seconds} s", output)
+        # Output that was cut off ends in no status. A launcher that lives still answers.
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(self._node.folder / "control")):
+                raise GuestsLost(f"the launcher ended during: {self._command}\n{self._output()}")
+        return self._received[-1], self._output()[:-1]
+
+    def wait(self, seconds=PATIENCE_SECONDS):
+        """Returns the output of a command that must succeed."""
+        status, output = self.finish(seconds)
+        if status:
+            raise self._failure(f"exited with status {status}", output)
+        return output
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        if kind is None or issubclass(kind, Failed):
+            self.stop()
+
+
+def _await(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+class Node:
+    def __init__(self, folder, stack, rank):
+        self.folder = folder
+        self.stack = stack
+        self.rank = rank
+        self.ipv4 = f"192.0.2.{rank + 1}"
+        self.ipv6 = f"2001:db8::{rank + 1}"
+        self.mac = f"52:54:00:6d:6b:{rank + 1:02x}"
+
+    def __str__(self):
+        return f"node{self.rank} ({self.stack})"
+
+    def start(self, command):
+        return Job(self, command)
+
+    def run(self, command, seconds=PATIENCE_SECONDS):
+        return self.start(command).wait(seconds)
+
+    def await_true(self, condition):
+        """For states that nothing announces."""
+        self.run(f"until {condition}; do sleep 0.1; done")
+
+    @functools.cached_property
+    def monitor(self):
+        return Monitor(self.folder / f"node{self.rank}.qmp")
+
+    def stats(self):
+        """The model's own counters."""
+        return self.monitor.execute("qom-get", path=NIC, property="stats")
+
+
+def client_and_server(client, client_command, server, server_command, port):
+    """Run both to success, the client once the server listens. Returns both outputs."""
+    with server.start(server_command) as serving:
+        try:
+            output = client.run(f"mink-wait-port {server.ipv4} {port}; {client_command}")
+        except Failed as failure:
+            serving.stop()
+            raise Failed(f"{failure}\nThe server printed:\n{serving.finish()[1]}") from None
+        return output, serving.wait()
+
+
+@contextlib.contextmanager
+def boot(*stacks, options=(), share="."):
+    """Yields a node for each stack. A kernel warning at any time fails the suite."""
+    with tempfile.TemporaryDirectory(prefix="mink-") as name:
+        folder = Path(name)
+        launcher = subprocess.Popen(
+            [LAUNCHER, "run", "--stack", ",".join(stacks), "--qmp", folder,
+             "--control", folder / "control", *options, "--", "sh", "-c", _STAY_UP],
+            cwd=share, stdout=subprocess.PIPE, text=True)
+        try:
+            if not all(launcher.stdout.readline() for _ in stacks):
+                raise GuestsLost("the guests did not come up")
+            nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]
+            yield nodes
+            for node in nodes:
+                node.start("echo > /run/leave")
+            if launcher.wait(PATIENCE_SECONDS):
+                raise GuestsLost(f"the launcher exited with status {launcher.returncode}")
+        finally:
+            launcher.terminate()
+            launcher.wait()

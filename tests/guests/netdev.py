@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The netdev, and what the RDMA device takes from it or reports through the kernel's tools."""
+
+import json
+import re
+
+from .lib import guests, selftest, tap, tools
+
+FCS = 4
+DRIVERS = {"mink": "mink", "mlx5": "mlx5_core"}
+OFFLOADS = ("rx-checksumming", "tx-checksumming", "scatter-gather", "tcp-segmentation-offload")
+
+
+def ethtool(node, _):
+    output = node.run("for option in '' -i -k; do ethtool $option $MINK_NETDEV; done")
+    for line in ("Speed: 100000Mb/s", "Link detected: yes", f"driver: {DRIVERS[node.stack]}\n",
+                 f"bus-info: {guests.PCI}", *(f"\n{name}: on" for name in OFFLOADS)):
+        tap.expect(line in output, f"no '{line.strip()}' in:\n{output}")
+
+
+def streams(node, peer, features):
+    """The peer's kernel checks and makes all checksums itself, and so judges the offloads."""
+    def switch(state):
+        peer.run(f"ethtool -K $MINK_NETDEV rx {state} tx {state} tso {state}")
+        if features:
+            node.run(f"ethtool -K $MINK_NETDEV {features.replace('off', state)}")
+
+    def checksum_errors():
+        lines = "".join(each.run("nstat -asz TcpInCsumErrors") for each in (node, peer))
+        return {"tcp": sum(map(int, re.findall(r"Errors +(\d+)", lines)))}
+
+    switch("off")
+    with tools.rise(checksum_errors) as errors:
+        selftest.require([node, peer], "stream")
+        selftest.require([peer, node], "stream")
+    switch("on")
+    tap.expect_equal(errors["tcp"], 0, "TCP segments with a wrong checksum")
+
+
+def rping_over_vlan(node, peer):
+    with tools.vlan([node, peer], 100) as addresses:
+        tools.rping(peer, node, addresses[node])
+
+
+def rping_from_a_namespace(node, peer):
+    """Moving a netdev drops its addresses."""
+    inside = "ip netns exec inner"
+    with tools.vlan([peer], 200) as addresses:
+        node.run("ip netns add inner; ip link add link $MINK_NETDEV name inner type vlan id 200; "
+                 "ip link set inner netns inner up; "
+                 "ip -n inner address add 198.51.100.99/24 dev inner")
+        node.await_true(f"{inside} ibv_devinfo -v | grep -q 198.51.100.99")
+        tools.rping(node, peer, addresses[peer], client_prefix=inside)
+        node.run("ip -n inner link delete inner; ip netns delete inner")
+
+
+def carrier(node, peer):
+    with node.start("ibv_asyncwatch -d $MINK_DEV") as watcher:
+        watcher.await_output("async event FD")
+        for up, event, state in ((False, "PORT_ERR", "DOWN"), (True, "PORT_ACTIVE", "ACTIVE")):
+            node.monitor.execute("set_link", name="nic", up=up)
+            watcher.await_output(f"IBV_EVENT_{event}")
+            node.await_true(f"grep -qx {int(up)} /sys/class/net/$MINK_NETDEV/carrier")
+            tap.expect(f"state {state} " in node.run("rdma link"), f"the port is not {state}")
+    selftest.require([node, peer], "data -r one.write.padded")
+
+
+def mtu_is_quiet(node, _):
+    node.run("dmesg --clear; for mtu in 1500 4000 9000; do ip link set $MINK_NETDEV mtu $mtu; done")
+    tap.expect_equal(node.run("dmesg"), "", "the kernel's log")
+
+
+def mtu_from_registration_on(node, _):
+    """The port has never been up, and its netdev has the default MTU."""
+    driver = f"/sys/bus/pci/drivers/{DRIVERS[node.stack]}"
+    node.run(f"echo {guests.PCI} > {driver}/unbind; echo {guests.PCI} > {driver}/bind")
+    output = node.run("cat /sys/class/net/$MINK_NETDEV/mtu; ibv_devinfo; mink-port-up")
+    tap.expect(re.match(r"1500\n.*active_mtu:\s+1024 ", output, re.DOTALL), output)
+
+
+def device_has_its_name(node, _):
+    log = node.run("dmesg")
+    tap.expect(guests.PCI in log and "(null)" not in log, log)
+
+
+def traffic_counters(node, peer):
+    """The model counts what it puts on the wire; each tool must tell the same."""
+    def read():
+        sysfs = node.run("cd /sys/class/infiniband/$MINK_DEV/ports/1/counters; "
+                         "grep . port_*_data port_*_packets")
+        return {**node.stats(), **tools.numbers(node.run("ethtool -S $MINK_NETDEV") + sysfs),
+                **json.loads(node.run("rdma -j statistic show link $MINK_DEV/1"))[0]}
+
+    def counters():
+        return {name: value for name, value in read().items() if isinstance(value, int)}
+
+    with tools.rise(counters) as counted:
+        tools.perftest(peer, node, "write_bw", 8192, 100)
+    tap.expect_equal(counted["rx_write_requests"], 100, "rx_write_requests")
+    tap.expect_equal(counted["roce_rx_packets"], 200, "packets that the model received")
+    tap.expect(100 * 8192 < counted["roce_rx_bytes"] < 100 * 8400, f"bytes: {counted}")
+    for way, sysfs_way in (("rx", "rcv"), ("tx", "xmit")):
+        packets = counted[f"roce_{way}_packets"]
+        octets = counted[f"roce_{way}_bytes"] + FCS * packets
+        for name, value in ((f"{way}_vport_rdma_unicast_packets", packets),
+                            (f"{way}_vport_rdma_unicast_bytes", octets),
+                            (f"port_{sysfs_way}_packets", packets)):
+            tap.expect_equal(counted[name], value, name)
+        words = counted[f"port_{sysfs_way}_data"]
+        tap.expect(abs(4 * words - octets) < 4, f"{words} words in sysfs for {octets} bytes")
+
+
+def resources(node, _):
+    def owned(kind):
+        return [each for each in json.loads(node.run(f"rdma -j resource show {kind}"))
+                if each.get("comm", "").startswith("ibv_srq_ping")]
+
+    with node.start("ibv_srq_pingpong -d $MINK_DEV -g $MINK_GID -q 3 -s 5000"):
+        node.run(f"mink-wait-port localhost {tools.EXCHANGE_PORT}")
+        tap.expect_equal([(qp["type"], qp["state"]) for qp in owned("qp")], [("RC", "INIT")] * 3,
+                         "QPs")
+        tap.expect_equal([mr["mrlen"] for mr in owned("mr")], [5000], "MRs")
+        for kind in ("pd", "cq", "srq", "ctx"):
+            tap.expect_equal(len(owned(kind)), 1, kind)
+    tap.expect_equal(owned("qp"), [], "QPs of a process that has ended")
+
+
+TESTS = {
+    "no line of the log calls the device (null)": (device_has_its_name,),
+    "ethtool": (ethtool,),
+    "TCP and UDP with every offload": (streams, ""),
+    "TCP and UDP with no offload": (streams, "rx off tx off sg off tso off"),
+    "rping over IPv4": (lambda node, peer: tools.rping(peer, node, node.ipv4),),
+    "rping over IPv6": (lambda node, peer: tools.rping(peer, node, node.ipv6),),
+    "rping over a VLAN": (rping_over_vlan,),
+    "rping from a network namespace": (rping_from_a_namespace,),
+    "traffic counters": (traffic_counters,),
+    "rdma resource": (resources,),
+    "set_link gives carrier changes and port events": (carrier,),
+    "MTU changes log nothing": (mtu_is_quiet,),
+    "the active MTU is right from registration on": (mtu_from_registration_on,),
+}
+
+with tap.suite(), guests.boot("mink", "mlx5") as nodes:
+    for node, peer in (nodes, nodes[::-1]):
+        for name, (function, *arguments) in TESTS.items():
+            tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)

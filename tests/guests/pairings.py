@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Stock tools and checked data between every two stacks, with either as the server."""
+
+import re
+
+from .lib import guests, selftest, tap, tools
+
+MIB = 1 << 20
+
+
+def devinfo(node):
+    output = node.run("ibv_devinfo -v -d $MINK_DEV")
+    for line in (r"state:\s+PORT_ACTIVE", r"link_layer:\s+Ethernet", r"active_mtu:\s+4096",
+                 rf"::ffff:{node.ipv4}, RoCE v2", rf"{node.ipv6}, RoCE v2"):
+        tap.expect(re.search(line, output), f"no '{line}' in:\n{output}")
+
+
+def ping(client, server):
+    output = client.run(f"for to in {server.ipv4} {server.ipv6}; do "
+                        "ping -A -c 3 -W 30 -M do -s 8952 $to; done")
+    tap.expect(output.count(" 3 received") == 2 and "wrong data" not in output, output)
+
+
+STOCK_TOOLS = {
+    "ping": (ping,),
+    "ibv_rc_pingpong, 1 byte": (tools.pingpong, "rc", 1, 20),
+    "ibv_rc_pingpong, 1 MiB": (tools.pingpong, "rc", MIB, 2, "-m 4096"),
+    "ibv_rc_pingpong -e, 1 byte": (tools.pingpong, "rc", 1, 20, "-e"),
+    "ibv_rc_pingpong -e, 1 MiB": (tools.pingpong, "rc", MIB, 2, "-m 4096 -e"),
+    "ibv_ud_pingpong": (tools.pingpong, "ud", 2048, 20),
+    "ib_send_bw": (tools.perftest, "send_bw", 16384, 50),
+    "ib_write_bw": (tools.perftest, "write_bw", 16384, 50),
+    # Without -o, perftest asks its own device for as many reads as the peer can take.
+    "ib_read_bw": (tools.perftest, "read_bw", 16384, 50, "-o 16"),
+}
+
+
+def flipped_byte(pair):
+    sender, receiver = (job.finish() for job in selftest.start(
+        pair, "data -r data.rc_ipv4.edge_lengths", "MINK_FLIP=1"))
+    tap.expect(receiver[0] and re.search(r"responder: 1 of \d+ bytes wrong", receiver[1]),
+               sender[1] + receiver[1])
+
+
+def judge(client, server):
+    pair = [client, server]
+    stacks = {client.stack, server.stack}
+    for name, (tool, *arguments) in STOCK_TOOLS.items():
+        tap.test(f"{selftest.label(pair)}: {name}", tool, *pair, *arguments)
+
+    if "rxe" in stacks:
+        # rxe has no XRC, and takes too long over 65,536 requests.
+        selftest.run(pair, "data -V xrc_ipv4 -V xrc_ipv6 -T wqe_counter_wrap")
+    else:
+        for program in ("data", "errors", "send", "datagram"):
+            selftest.run(pair, program)
+    if stacks == {"mink"}:
+        selftest.run(pair, "flush")
+        selftest.run(pair, "semantics")
+    elif stacks == {"mink", "rxe"}:
+        # rxe refuses that one as an invalid request, and not as an access error.
+        selftest.run(pair, "flush -T ordinary_memory_is_not_persistent")
+    if len(stacks) == 1:
+        selftest.run(pair, "resize -t under_traffic")
+    tap.test(f"{selftest.label(pair)}: one flipped byte fails the data test", flipped_byte, pair)
+
+
+def three_into_one(nodes):
+    def totals():
+        stats = [node.stats() for node in nodes]
+        return {"received": stats[0]["roce_rx_bytes"],
+                "retransmitted": sum(each["retransmitted_packets"] for each in stats)}
+
+    with tools.rise(totals) as counted:
+        selftest.require(nodes, "mesh -t all_to_one")
+    tap.expect(counted["received"] > 3 * 6 * MIB, f"too little arrived: {counted}")
+    tap.expect_equal(counted["retransmitted"], 0, "retransmitted packets")
+
+
+def no_icrc_errors(nodes):
+    tap.expect_equal([node.stats()["icrc_errors"] for node in nodes], [0] * len(nodes), "errors")
+
+
+# The wire suite has FLUSH with the ICRC of the specification.
+with tap.suite(), guests.boot("mink", "mlx5", "mink", "mlx5", "rxe",
+                              options=["--device-property", "rxe-flush-icrc=on"]) as nodes:
+    mink, mlx5, other_mink, other_mlx5, rxe = nodes
+    for node in (mink, mlx5):
+        tap.test(f"{node.stack}: ibv_devinfo", devinfo, node)
+    judge(mink, other_mink)
+    judge(mlx5, other_mlx5)
+    for one, other in ((mink, mlx5), (mink, rxe), (mlx5, rxe)):
+        judge(one, other)
+        judge(other, one)
+    tap.test("three senders into mink, with no retransmission", three_into_one, nodes[:4])
+    tap.test("three senders into mlx5, with no retransmission", three_into_one, nodes[3::-1])
+    tap.test("no packet had a wrong ICRC", no_icrc_errors, nodes[:4])

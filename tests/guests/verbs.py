@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Every selftest that needs only one node, in loopback on each stack."""
+
+from .lib import guests, selftest, tap
+
+COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
+          "bypass", "counters", "kernel", "limits -F large -F many", "port")
+
+# full/properties has the thread domain on mlx5, which needs BlueFlame.
+OWN = {"mink": ("domain", "flush", "semantics"), "mlx5": ("domain -T thread_domain",)}
+
+
+def judge(node):
+    for command in OWN[node.stack] + COMMON:
+        selftest.run([node], command)
+
+
+with tap.suite(), guests.boot("mink", "mlx5") as nodes:
+    tap.at_once(judge, nodes)
