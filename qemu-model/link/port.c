@@ -16,13 +16,16 @@
 #include "monitor/monitor.h"
 #include "net/clients.h"
 #include "net/net.h"
+#include "net/queue.h"
 #include "qapi/error.h"
 #include "qemu/defer-call.h"
 #include "qemu/error-report.h"
 #include "qemu/event_notifier.h"
 #include "qemu/main-loop.h"
+#include "qemu/processor.h"
 #include "qemu/rcu.h"
 #include "qemu/timer.h"
+#include "system/cpus.h"
 
 #include "capture.h"
 #include "mac-table.h"
@@ -34,6 +37,11 @@
 #define BATCH 64
 /* How long a full ring may stand still before its frames are dropped. */
 #define STALL_MS 2000
+/* How long the thread looks for frames before it sleeps, while its guest is idle. */
+#define POLL_NS 50000
+/* Frames this close together are a stream, which may gather up to GATHER_BYTES. */
+#define STREAM_GAP_NS 5000
+#define GATHER_BYTES (16 * KiB)
 
 /* The memfd holds one of these for each port, all zero at first. */
 struct inbox {
@@ -148,7 +156,9 @@ static void resume_sending(struct port *port)
 {
 	port->awaited = NULL;
 	timer_del(&port->stall_timer);
-	qemu_flush_queued_packets(&port->nc);
+	/* qemu_flush_queued_packets() would also wake the main loop, for nothing. */
+	port->nc.receive_disabled = 0;
+	qemu_net_queue_flush(port->nc.incoming_queue);
 }
 
 static void mink_link_stall(void *opaque)
@@ -243,6 +253,39 @@ static void do_work(struct port *port)
 	}
 }
 
+static uint64_t backlog(const struct port *port)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned int i = 0; i < port->count; i++) {
+		if (&port->peers[i] != port->self)
+			bytes += ring_backlog(&port->peers[i].rx);
+	}
+	return bytes;
+}
+
+/*
+ * Spends a core that the guest is not using on sparing the sender its wake-ups.
+ * A stream is left to gather, so that the NIC answers many frames at once.
+ */
+static void poll_rings(const struct port *port)
+{
+	int64_t start = get_clock(), last = start, now;
+	uint64_t seen = 0;
+
+	do {
+		uint64_t bytes = backlog(port);
+
+		now = get_clock();
+		if (bytes >= GATHER_BYTES || (bytes && now - last > STREAM_GAP_NS))
+			return;
+		if (bytes != seen)
+			last = now;
+		seen = bytes;
+		cpu_relax();
+	} while (now - start < POLL_NS);
+}
+
 static void *mink_link_thread(void *opaque)
 {
 	struct port *port = opaque;
@@ -255,6 +298,11 @@ static void *mink_link_thread(void *opaque)
 		defer_call_begin();
 		do_work(port);
 		defer_call_end();
+		if (all_cpu_threads_idle() && !port->awaited && !port->nic_busy) {
+			bql_unlock();
+			poll_rings(port);
+			bql_lock();
+		}
 		idle = may_sleep(port);
 
 		bql_unlock();
