@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-.PHONY: build demo test test-full lint format host
+.PHONY: build demo test test-full bench lint format host
 
 build: host
 	@scripts/mink build
@@ -13,6 +13,9 @@ test: build
 
 test-full: build
 	@tests/run --full
+
+bench: build
+	@PYTHONPATH=tests:scripts python3 -m bench $(BENCH)
 
 # QEMU is built with -Werror, which covers the model, the link and the qtest.
 lint: host

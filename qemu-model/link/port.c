@@ -13,6 +13,10 @@
  * batch of received frames is delivered inside such a section.
  */
 #include "qemu/osdep.h"
+#include <linux/sched.h>
+#include <linux/sched/types.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include "monitor/monitor.h"
 #include "net/clients.h"
 #include "net/net.h"
@@ -38,10 +42,12 @@
 /* How long a full ring may stand still before its frames are dropped. */
 #define STALL_MS 2000
 /* How long the thread looks for frames before it sleeps, while its guest is idle. */
-#define POLL_NS 50000
-/* Frames this close together are a stream, which may gather up to GATHER_BYTES. */
-#define STREAM_GAP_NS 5000
-#define GATHER_BYTES (16 * KiB)
+#define POLL_NS 100000
+/* Frames this close together start a stream, which then rides out the sender's interruptions. */
+#define FIRST_GAP_NS 4000
+#define STREAM_GAP_NS 20000
+#define GATHER_BYTES (8 * KiB)
+#define SLICE_NS 100000
 
 /* The memfd holds one of these for each port, all zero at first. */
 struct inbox {
@@ -78,6 +84,7 @@ struct port {
 	bool nic_busy;
 	unsigned int next_ring;
 	QemuThread thread;
+	bool streaming; /* the thread's own */
 	bool closing;
 };
 
@@ -268,28 +275,46 @@ static uint64_t backlog(const struct port *port)
  * Spends a core that the guest is not using on sparing the sender its wake-ups.
  * A stream is left to gather, so that the NIC answers many frames at once.
  */
-static void poll_rings(const struct port *port)
+static void poll_rings(struct port *port)
 {
+	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;
 	int64_t start = get_clock(), last = start, now;
 	uint64_t seen = 0;
 
+	port->streaming = false;
 	do {
 		uint64_t bytes = backlog(port);
 
 		now = get_clock();
-		if (bytes >= GATHER_BYTES || (bytes && now - last > STREAM_GAP_NS))
-			return;
-		if (bytes != seen)
+		if (bytes != seen) {
+			port->streaming = seen;
+			seen = bytes;
 			last = now;
-		seen = bytes;
+		}
+		if (bytes >= GATHER_BYTES || (bytes && now - last > gap))
+			return;
 		cpu_relax();
 	} while (now - start < POLL_NS);
+}
+
+/* From Linux 6.12, a thread with a short time slice preempts others when it wakes. */
+static void ask_for_short_slice(void)
+{
+	struct sched_attr attr = {
+		.size = sizeof(attr),
+		.sched_flags = SCHED_FLAG_KEEP_POLICY,
+		.sched_nice = getpriority(PRIO_PROCESS, 0),
+		.sched_runtime = SLICE_NS,
+	};
+
+	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
 static void *mink_link_thread(void *opaque)
 {
 	struct port *port = opaque;
 
+	ask_for_short_slice();
 	rcu_register_thread();
 	bql_lock();
 	while (!port->closing) {

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The descriptors that the ports of one link share; qemu-model/link/ does the rest."""
+"""The descriptors that make up the guests' link; QEMU does the rest."""
 
 import os
+import socket
 import struct
 from pathlib import Path
 
@@ -31,7 +32,9 @@ def _start_capture(path: Path) -> int:
     return fd
 
 
-class Link:
+class SharedLink:
+    """See qemu-model/link/."""
+
     def __init__(self, ports: int, pcap: Path | None) -> None:
         memfd = os.memfd_create("mink-link", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         eventfds = [os.eventfd(0) for _ in range(ports)]
@@ -43,3 +46,16 @@ class Link:
 
     def netdev(self, port: int) -> str:
         return f"mink-link,id=link,port={port},{self._options}"
+
+
+class SocketLink:
+    """Two nodes on one of QEMU's own backends."""
+
+    def __init__(self) -> None:
+        self.fds = [end.detach() for end in socket.socketpair(type=socket.SOCK_DGRAM)]
+
+    def netdev(self, port: int) -> str:
+        return f"dgram,id=link,local.type=fd,local.str={self.fds[port]}"
+
+
+Link = SharedLink | SocketLink

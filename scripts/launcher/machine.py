@@ -10,7 +10,7 @@ from .options import Options
 MEMORY = "2G"
 
 # x86-64-v2 and a little more. Wider vectors and more protection only slow emulation down.
-_TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
+TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
 
 _KERNEL_ARGUMENTS = (
     "console=ttyS0", "loglevel=5", "panic=-1", "printk.devkmsg=on",
@@ -21,7 +21,7 @@ _KERNEL_ARGUMENTS = (
 )
 
 
-def _escape(path: Path) -> str:
+def escape(path: Path) -> str:
     """Make a path one value among comma-separated options."""
     return str(path).replace(",", ",,")
 
@@ -50,11 +50,11 @@ class Machine:
             *self.qemu, "-name", f"node{rank},process=qemu-system-x86,debug-threads=on",
             "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
             "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off", "-accel", options.accel,
-            "-cpu", "host" if options.accel == "kvm" else _TCG_CPU,
+            "-cpu", "host" if options.accel == "kvm" else TCG_CPU,
             "-smp", str(options.cpus), "-m", MEMORY,
             "-kernel", self.kernel, "-initrd", self.initramfs,
             "-append", " ".join([*_KERNEL_ARGUMENTS, f"rank={rank}", f"stack={stack}"]),
-            "-drive", f"if=none,id=root,driver=raw,snapshot=on,file.filename={_escape(self.disk)}",
+            "-drive", f"if=none,id=root,driver=raw,snapshot=on,file.filename={escape(self.disk)}",
             "-device", "virtio-blk-pci,drive=root",
             "-fsdev", "local,id=share,path=.,security_model=none,multidevs=remap",
             "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
@@ -73,7 +73,7 @@ class Machine:
             command += ["-global", f"mink.{name}={value}"]
         if options.qmp:
             path = options.qmp / f"node{rank}.qmp"
-            command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={_escape(path)}",
+            command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={escape(path)}",
                         "-mon", "qmp,mode=control"]
         if options.trace:
             command += ["-trace", "mink_*", "-msg", "timestamp=on", "-D", self.trace_log(rank)]

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """One guest: its QEMU process, and every way in which that can go wrong."""
 
+import contextlib
 import json
 import os
 import signal
 import socket
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
 
 from . import host
 from .channel import Answer, Channel
@@ -17,6 +19,7 @@ from .machine import Machine
 from .report import tail
 
 STOP_SECONDS = 5
+CPU_NICENESS = 10
 
 
 class Node:
@@ -47,6 +50,14 @@ class Node:
                 pass_fds=[*theirs.values(), *machine.link.fds])
         for _, end in pairs.values():
             end.close()
+
+    def favour_link(self) -> None:
+        """Let QEMU's other threads preempt a guest CPU, which may be polling for their work."""
+        niceness = os.getpriority(os.PRIO_PROCESS, 0) + CPU_NICENESS
+        for thread in Path(f"/proc/{self._qemu.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # workers come and go
+                if (thread / "comm").read_text().startswith("CPU "):
+                    os.setpriority(os.PRIO_PROCESS, int(thread.name), niceness)
 
     def _note_event(self, line: bytes) -> None:
         message = json.loads(line)

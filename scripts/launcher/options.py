@@ -22,6 +22,7 @@ class Options:
     command: list[str]
     stacks: list[str]
     accel: str
+    link: str
     cpus: int
     env: dict[str, str]
     timeout: float | None
@@ -99,6 +100,8 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
     add("--kernel", type=_kernel, metavar="WHICH", help="lts (default)")
     add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
         help="auto (default) takes KVM where it works")
+    add("--link", choices=("shared", "socket"), default="shared",
+        help="shared memory (default), or QEMU's dgram backend between two nodes")
     add("--cpus", type=lambda text: _count(text, MAX_CPUS), metavar="N",
         help="CPUs per guest (default: 2 for a lone guest, else a share of the host's)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="limit, from the command's start")
@@ -152,6 +155,9 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         parser.error(f"--stack names {len(given.stack)} stacks for "
                      f"{min(nodes, link.MAX_PORTS)} nodes")
 
+    if given.link == "socket" and (nodes != 2 or given.pcap):
+        parser.error("--link socket joins exactly two nodes, and has no --pcap")
+
     obstacle = "not wanted" if given.accel == "tcg" else _kvm_obstacle()
     if obstacle and given.accel == "kvm":
         parser.error(f"--accel kvm: {obstacle}")
@@ -162,7 +168,7 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         parser.error(f"MINK_BOOT_TIMEOUT: {error}")
 
     return Options(command=command, stacks=given.stack * (nodes // len(given.stack)),
-                   accel="tcg" if obstacle else "kvm",
+                   accel="tcg" if obstacle else "kvm", link=given.link,
                    cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
                    env=dict(given.env), timeout=given.timeout, boot_timeout=boot_timeout,
                    pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace,

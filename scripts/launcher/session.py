@@ -13,7 +13,7 @@ from . import cache, initramfs, kernel, qemu, sandbox, terminal
 from .channel import Job, Sink
 from .control import Control
 from .lines import Lines, write_all
-from .link import Link
+from .link import SharedLink, SocketLink
 from .loop import Loop
 from .machine import Machine
 from .node import Node
@@ -115,6 +115,7 @@ class Session:
         if status:
             cause = errors.decode(errors="replace").strip()
             raise _failure(node, f"the port did not come up: {cause}", quote=True)
+        node.favour_link()
         self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
 
     def _boot_expired(self) -> Failure:
@@ -174,7 +175,8 @@ class Session:
 
 
 def run(root: Root, options: Options) -> None:
-    link = Link(len(options.stacks), options.pcap)
+    link = (SocketLink() if options.link == "socket" else
+            SharedLink(len(options.stacks), options.pcap))
     logs = cache.run_folder(KEPT_LOGS)
     with ExitStack() as cleanup:
         cleanup.callback((logs / "initramfs").unlink, missing_ok=True)

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What guests cost the host: memory, idle CPU and the time to boot."""
+
+import os
+import re
+import socket
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+from guests.lib.guests import LAUNCHER
+from launcher import machine, qemu, root
+
+GUEST_RAM_KIB = 1 << 20
+IDLE_SECONDS = 4
+PATIENCE_SECONDS = 600
+
+
+def qemu_pid(node):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(node.folder / f"node{node.rank}.qmp"))
+        return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED,
+                                                         struct.calcsize("3i")))[0]
+
+
+def own_kib(pid):
+    """QEMU's anonymous memory, apart from the guest's RAM and the translated code."""
+    mappings = re.findall(r"^\w+-\w+ (\S+).*?^Size: +(\d+).*?^Anonymous: +(\d+)",
+                          Path(f"/proc/{pid}/smaps").read_text(), re.M | re.S)
+    return sum(int(anonymous) for rights, size, anonymous in mappings
+               if "x" not in rights and int(size) < GUEST_RAM_KIB)
+
+
+def _qemu():
+    debian = root.get()
+    return [*qemu.command(debian, qemu.build(debian)), "-nodefaults", "-display", "none"]
+
+
+def _stopped_kib(*devices):
+    command = [*_qemu(), "-machine", "q35", "-S", "-qmp", "stdio", *devices]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            # The answer comes once the machine is built.
+            print('{"execute": "qmp_capabilities"}', file=process.stdin, flush=True)
+            next(line for line in process.stdout if "return" in line)
+            return own_kib(process.pid)
+        finally:
+            process.kill()
+
+
+def device_mib():
+    return (_stopped_kib("-device", "mink") - _stopped_kib()) / 1024
+
+
+def idle_percent(pid):
+    """Of a core, for the whole guest."""
+    def nanoseconds():
+        return sum(int(path.read_text().split()[0])
+                   for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+
+    before = nanoseconds()
+    time.sleep(IDLE_SECONDS)
+    return (nanoseconds() - before) / 1e9 / IDLE_SECONDS * 100
+
+
+def _seconds(command, **options):
+    start = time.monotonic()
+    output = subprocess.run(command, check=True, capture_output=True, timeout=PATIENCE_SECONDS,
+                            stdin=subprocess.DEVNULL, **options).stdout
+    return time.monotonic() - start, output
+
+
+def launcher_boot():
+    return _seconds([LAUNCHER, "run", "--accel", "tcg", "--", "true"])[0]
+
+
+def make_debian_initramfs(folder):
+    _seconds([LAUNCHER, "env", "--env", "TMPDIR=/tmp", "--", "/usr/sbin/mkinitramfs", "-o",
+              "initrd.img", root.get().release], cwd=folder)
+
+
+def debian_boot(folder):
+    """The same disk and CPUs, until an init that ends at once."""
+    debian = root.get()
+    seconds, console = _seconds([
+        *_qemu(), "-machine", "q35", "-accel", "tcg", "-cpu", machine.TCG_CPU, "-smp", "2",
+        "-m", machine.MEMORY, "-no-reboot", "-serial", "stdio",
+        "-kernel", debian.tree / f"boot/vmlinuz-{debian.release}",
+        "-initrd", folder / "initrd.img",
+        "-append", "console=ttyS0 quiet panic=-1 root=/dev/vda init=/bin/true",
+        "-drive", f"if=virtio,driver=raw,snapshot=on,file.filename={machine.escape(debian.image)}",
+    ], env=os.environ | {"TMPDIR": str(folder)})
+    if b"Attempted to kill init! exitcode=0x00000000" not in console:
+        raise RuntimeError(f"Debian's initramfs did not reach init:\n{console.decode()}")
+    return seconds

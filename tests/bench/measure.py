@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The rounds. Within each, the stacks take turns at every measurement."""
+
+import contextlib
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from guests.lib import guests
+
+from . import footprint, perftest
+
+STACKS = ("mink", "mlx5", "rxe")
+IDLE_QPS = 10000
+BUSY_QPS = 1000
+
+
+class Samples(defaultdict):
+    """Lists of values, by (measurement, stack)."""
+
+    def __init__(self):
+        super().__init__(list)
+
+    def add(self, name, stack, value):
+        print(f"bench: {name}, {stack}: {value:.6g}", file=sys.stderr, flush=True)
+        self[name, stack].append(value)
+
+
+def _compile(name, folder):
+    source = (Path(__file__).parent / f"{name}.c").read_bytes()
+    subprocess.run([guests.LAUNCHER, "env", "--", "gcc", "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
+                    "-o", name, "-xc", "-", "-libverbs"], input=source, cwd=folder, check=True)
+
+
+def _boot(cleanup, folder, stacks, nodes=2, options=()):
+    options = ("--accel", "tcg", "--cpus", str(2 // nodes), *options)
+    return {stack: cleanup.enter_context(guests.boot(*[stack] * nodes, options=options,
+                                                     share=folder)) for stack in stacks}
+
+
+def _headline(samples, pairs, suffix="", sizes=(8, 65536)):
+    for stack, pair in pairs.items():
+        typical, mean = perftest.latency(pair)
+        samples.add("latency" + suffix, stack, typical)
+        samples.add("mean latency" + suffix, stack, mean)
+    for size in sizes:
+        for stack, pair in pairs.items():
+            bandwidth, rate = perftest.write(pair, size)
+            samples.add(f"write {size}{suffix}", stack, bandwidth)
+            if size == 8:
+                samples.add("rate" + suffix, stack, rate)
+
+
+def _between_guests(samples, pairs):
+    _headline(samples, pairs, sizes=perftest.SIZES)
+    for stack, pair in pairs.items():
+        samples.add("read", stack, perftest.read(pair))
+    for stack, pair in pairs.items():
+        samples.add("tcp", stack, perftest.tcp(pair))
+    samples.add("latency with events", "rxe", perftest.latency(pairs["rxe"], "-e")[0])
+    samples.add("write with events", "rxe", perftest.write(pairs["rxe"], 65536, "-e")[0])
+    samples.add("rate with events", "rxe", perftest.write(pairs["rxe"], 8, "-e")[1])
+
+
+def _at_scale(samples, pair, pid, first):
+    server, client = pair
+    samples.add("rate alone", "mink", perftest.write(pair, 8)[1])
+    before = footprint.own_kib(pid)
+    with server.start(f"./scale hold {IDLE_QPS}") as far, \
+            client.start(f"./scale hold {IDLE_QPS}") as near:
+        far.await_output("holding")
+        near.await_output("holding")
+        # Later rounds would reuse the memory that the first has freed.
+        if first:
+            samples.add("memory per QP", "mink", (footprint.own_kib(pid) - before) / IDLE_QPS)
+        samples.add("rate beside idle QPs", "mink", perftest.write(pair, 8)[1])
+    for node in pair:
+        node.await_true(f"[ $(rdma resource show qp | wc -l) -lt {BUSY_QPS} ] && ! pgrep -x scale")
+
+    samples.add("rate over busy QPs", "mink", perftest.write(pair, 8, "-t 16", BUSY_QPS)[1])
+    with server.start(f"./scale share {BUSY_QPS}") as far:
+        samples.add("least share", "mink", float(client.run(f"./scale share {BUSY_QPS}")))
+        far.wait()
+    for what, count in ("qps", 500), ("register", 100):
+        few, many = (float(client.run(f"./scale {what} {n}")) for n in (count, 10 * count))
+        samples.add(f"growth of {what}", "mink", many / few)
+
+
+def _on_the_host(samples, folder):
+    limits = subprocess.check_output([guests.LAUNCHER, "env", "--", "./host-limits"], cwd=folder)
+    for name, value in zip(("memcpy", "wake-up"), limits.split()):
+        samples.add(name, "host", float(value))
+    samples.add("idle memory", "mink", footprint.device_mib())
+    samples.add("boot", "mink", footprint.launcher_boot())
+    samples.add("boot", "debian", footprint.debian_boot(folder))
+
+
+def run(folder, rounds):
+    samples = Samples()
+    _compile("scale", folder)
+    _compile("host-limits", folder)
+
+    with contextlib.ExitStack() as cleanup:
+        pairs = _boot(cleanup, folder, STACKS)
+        pid = footprint.qemu_pid(pairs["mink"][1])
+        for _ in range(rounds):
+            samples.add("idle CPU", "mink", footprint.idle_percent(pid))
+            _between_guests(samples, pairs)
+        for number in range(rounds):
+            _at_scale(samples, pairs["mink"], pid, number == 0)
+
+    with contextlib.ExitStack() as cleanup:
+        sockets = _boot(cleanup, folder, ("mink", "rxe"), options=("--link", "socket"))
+        lone = _boot(cleanup, folder, ("mink",), nodes=1)
+        for _ in range(rounds):
+            _headline(samples, sockets, " over sockets")
+            _headline(samples, {"mink": lone["mink"] * 2}, " in one guest")
+
+    footprint.make_debian_initramfs(folder)
+    for _ in range(rounds):
+        _on_the_host(samples, folder)
+    return samples

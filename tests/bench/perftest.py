@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Unmodified perftest and iperf3 between two nodes, which may be the same one."""
+
+import itertools
+import json
+
+from guests.lib.guests import client_and_server
+
+SIZES = (8, 64, 512, 4096, 65536, 1048576)
+# perftest would choose these by the device's part number.
+SAME_ON_ALL = "--use_old_post_send -F -x $MINK_GID"
+
+_ports = itertools.count(20000)
+
+
+def _run(pair, command, iterations, columns):
+    server, client = pair
+    # About a second's worth, whatever the stack.
+    iterations = max(iterations // 50, 20) if client.stack == "rxe" else iterations
+    port = next(_ports)
+    command = f"{command} {SAME_ON_ALL} -n {iterations} -p {port}"
+    output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, port)
+    lines = output.splitlines()
+    header = next(i for i, line in enumerate(lines) if "#bytes" in line)
+    row = next(line.split() for line in lines[header:] if line.split()[0].isdigit())
+    return [float(row[column]) for column in columns]
+
+
+def latency(pair, options=""):
+    """Typical and mean microseconds, one way."""
+    return _run(pair, f"ib_send_lat -s 8 -I 0 {options}", 20000, (4, 5))
+
+
+def write(pair, size, options="", queues=1):
+    """MiB/s and messages a second."""
+    iterations = min(300000, (4 << 30) // size) // queues
+    rate, = _run(pair, f"ib_write_bw -s {size} -q {queues} -I 0 -N {options}", iterations, (4,))
+    return rate * 1e6 * size / (1 << 20), rate * 1e6
+
+
+def read(pair):
+    """MiB/s."""
+    return _run(pair, "ib_read_bw -s 65536 -N", 65536, (3,))[0]
+
+
+def tcp(pair):
+    """MiB/s."""
+    server, client = pair
+    port = next(_ports)
+    output, _ = client_and_server(client, f"iperf3 -J -t 2 -p {port} -c {server.ipv4}",
+                                  server, f"iperf3 -s -1 -p {port}", port)
+    return json.loads(output)["end"]["sum_received"]["bits_per_second"] / 8 / (1 << 20)

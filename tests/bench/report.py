@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The samples as Markdown tables."""
+
+from statistics import median
+
+from .measure import STACKS
+
+# Title, measurement, and whether less is better.
+SIDE_BY_SIDE = (
+    ("`ib_send_lat`, 8 B, typical, µs", "latency", True),
+    ("the same, mean, µs", "mean latency", True),
+    ("`ib_write_bw`, 64 KiB, MiB/s", "write 65536", False),
+    ("`ib_write_bw`, 8 B, messages/s", "rate", False),
+    ("`ib_read_bw`, 64 KiB, MiB/s", "read", False),
+    ("TCP (rxe: virtio-net), MiB/s", "tcp", False),
+    ("`--link socket`: latency, µs", "latency over sockets", True),
+    ("`--link socket`: 64 KiB, MiB/s", "write 65536 over sockets", False),
+    ("`--link socket`: messages/s", "rate over sockets", False),
+    ("in one guest: latency, µs", "latency in one guest", True),
+    ("in one guest: 64 KiB, MiB/s", "write 65536 in one guest", False),
+    ("in one guest: messages/s", "rate in one guest", False),
+    ("with events: latency, µs", "latency with events", True),
+    ("with events: 64 KiB, MiB/s", "write with events", False),
+    ("with events: messages/s", "rate with events", False),
+)
+
+# Title, a measurement, and the one to divide it by.
+ALONE = (
+    ("message rate beside 10,000 idle QPs, as a share", ("rate beside idle QPs", "mink"),
+     ("rate alone", "mink")),
+    ("message rate over 1,000 busy QPs, as a share", ("rate over busy QPs", "mink"),
+     ("rate alone", "mink")),
+    ("the least served of 1,000 busy QPs, as a share of the mean", ("least share", "mink"), None),
+    ("time for 10 times the QPs, as a multiple", ("growth of qps", "mink"), None),
+    ("time to register 10 times the memory, as a multiple", ("growth of register", "mink"), None),
+    ("the model's memory when idle, MiB", ("idle memory", "mink"), None),
+    ("memory for each idle QP, KiB", ("memory per QP", "mink"), None),
+    ("host CPU of a whole idle guest, % of a core", ("idle CPU", "mink"), None),
+    ("`scripts/mink run -- true`, s", ("boot", "mink"), None),
+    ("that, as a share of a boot through Debian's initramfs", ("boot", "mink"), ("boot", "debian")),
+    ("the host's `memcpy` of 64 KiB, MiB/s", ("memcpy", "host"), None),
+    ("`ib_write_bw`, as a share of that", ("write 65536", "mink"), ("memcpy", "host")),
+    ("the host's time to wake a thread on another core, µs", ("wake-up", "host"), None),
+    ("`ib_send_lat`, as a multiple of that", ("latency", "mink"), ("wake-up", "host")),
+    ("the time of an 8 B WRITE, in wake-ups", ("message time", "mink"), ("wake-up", "host")),
+)
+
+
+def _number(value):
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _cell(values):
+    if len(values) < 2:
+        return "".join(map(_number, values))
+    return f"{_number(median(values))} ({_number(min(values))} to {_number(max(values))})"
+
+
+def _table(header, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+
+
+def _side_by_side(samples, title, name, less_is_better):
+    values = {stack: samples.get((name, stack), []) for stack in STACKS}
+    lead = ""
+    if values["mink"] and values["rxe"]:
+        ratio = median(values["mink"]) / median(values["rxe"])
+        lead = _number(1 / ratio if less_is_better else ratio)
+    return [title, *map(_cell, values.values()), lead]
+
+
+def _alone(samples, title, key, base):
+    values = samples[key]
+    return [title, _cell([a / b for a, b in zip(values, samples[base])] if base else values)]
+
+
+def tables(samples):
+    samples = {**samples, ("message time", "mink"): [1e6 / x for x in samples["rate", "mink"]]}
+    return (_table(["median (range)", *STACKS, "mink's lead over rxe"],
+                   [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
+            _table(["on the mink stack", "median (range)"],
+                   [_alone(samples, *row) for row in ALONE]))
