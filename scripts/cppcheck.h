@@ -5,6 +5,9 @@
 #define g_auto(type) type
 #define container_of(pointer, type, member) ((type *)(pointer))
 #define LIST_HEAD(name, type) struct name
+#define STAILQ_HEAD(name, type) struct name
+#define TAILQ_FOREACH(item, head, link) \
+	for (item = (head)->tqh_first; item; item = item->link.tqe_next)
 #define TAILQ_HEAD(name, type) struct name
 #define PROVIDER_DRIVER(name, ops)
 #define g_autoptr(type) type *

@@ -180,7 +180,7 @@ static void write_init_segment(struct mink_dev *dev, u32 offset, u32 value, unsi
 	else if (offset == MINK_ISEG_CMDQ_ADDR_H)
 		fw->cmdq_addr = (u64)value << 32 | (u32)fw->cmdq_addr;
 	else if (offset == MINK_ISEG_CMDQ_ADDR_L)
-		fw->cmdq_addr = fw->cmdq_addr >> 32 << 32 | (value & -MINK_PAGE);
+		fw->cmdq_addr = fw->cmdq_addr >> 32 << 32 | (value - value % MINK_PAGE);
 	else if (offset == MINK_ISEG_CMD_DOORBELL)
 		mink_cmdq_doorbell(dev, value);
 	else

@@ -44,7 +44,8 @@ def svg(samples):
     parts += [_text(x(size), BOTTOM + 22, _size(size)) for size in SIZES]
     for number, (stack, rows) in enumerate(series.items()):
         colour = COLOURS[stack]
-        parts.append(_line([(x(size), y(median(row))) for size, row in zip(SIZES, rows)], colour, 2))
+        medians = [(x(size), y(median(row))) for size, row in zip(SIZES, rows)]
+        parts.append(_line(medians, colour, 2))
         parts += [_line([(x(size), y(min(row))), (x(size), y(max(row)))], colour, 3)
                   for size, row in zip(SIZES, rows)]
         parts.append(_text(RIGHT - 100 + 50 * number, 22, stack, "end", colour))
