@@ -2,8 +2,6 @@
 /* Taking completions out of a CQ, and arming it. */
 #include "mink.h"
 
-#define VLAN_PRIORITY_SHIFT 13
-
 static const struct {
 	uint8_t syndrome;
 	enum ibv_wc_status status;
@@ -51,8 +49,8 @@ MINK_INLINE void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode o
 	wc->src_qp = source & MINK_NUMBER_MASK;
 	if (source & MINK_CQE_SRC_GRH)
 		wc->wc_flags = IBV_WC_GRH;
-	if (cqe->headers & MINK_CQE_HDR_VLAN)
-		wc->sl = be16toh(cqe->vlan) >> VLAN_PRIORITY_SHIFT;
+	/* RoCE has no service level. UCX expects the IP version here, as libmlx5 gives it. */
+	wc->sl = (source & (MINK_CQE_SRC_IPV4 | MINK_CQE_SRC_IPV6)) >> 24;
 
 	if (opcode == MINK_CQE_RESP_SEND)
 		return;
