@@ -100,7 +100,7 @@ struct mink_drv {
 	struct mink_drv_ring *events; /* on vector 0: all but those of commands and pages */
 	struct mink_drv_ring *completions; /* on vector 1 */
 
-	struct mink_drv_ring rings[2 * MINK_DRV_QUEUES];
+	struct mink_drv_ring rings[4 * MINK_DRV_QUEUES];
 	struct mink_drv_qp qps[MINK_DRV_QUEUES];
 	unsigned int ring_count, qp_count;
 };

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Mixed requests over a link that drops, repeats, reorders, corrupts and pauses at random. */
+#include "lib/verbs.h"
+
+#define DEPTH 24
+#define JOBS 400
+
+struct stream {
+	struct mink_rig_pair pair;
+	struct mink_rig_job jobs[DEPTH];
+	unsigned int started, done;
+};
+
+static struct mink_rig_job random_job(void)
+{
+	static const uint8_t opcodes[] = {
+		MINK_WQE_OP_SEND,	MINK_WQE_OP_SEND_IMM,
+		MINK_WQE_OP_RDMA_WRITE, MINK_WQE_OP_RDMA_WRITE_IMM,
+		MINK_WQE_OP_RDMA_READ,	MINK_WQE_OP_RDMA_READ,
+		MINK_WQE_OP_ATOMIC_CS,	MINK_WQE_OP_ATOMIC_FA,
+		MINK_EXT_WQE_OP_FLUSH,	MINK_EXT_WQE_OP_ATOMIC_WRITE,
+	};
+	uint8_t opcode = opcodes[mink_rig_random(ARRAY_SIZE(opcodes))];
+	struct mink_rig_job job =
+		mink_rig_job(opcode, mink_rig_random(mink_rig_random(8) ? 600 : 6000));
+
+	job.wr.flags = mink_rig_random(10) ? 0 : MINK_WQE_FENCE;
+	return job;
+}
+
+static bool has_completion(const struct mink_drv_ring *cq)
+{
+	const struct mink_cqe *cqe = mink_drv_entry(cq, cq->counter);
+
+	return mink_cqe_is_ready(cqe->op_own, cq->counter, cq->log_size);
+}
+
+static void tend(struct stream *s)
+{
+	while (has_completion(s->pair.a->send_cq))
+		expect_done(s->pair, &s->jobs[s->done++ % DEPTH]);
+	while (s->started < JOBS && s->started - s->done < DEPTH) {
+		struct mink_rig_job *job = &s->jobs[s->started++ % DEPTH];
+
+		*job = random_job();
+		if (!mink_rig_random(10))
+			mink_drv_queue(s->pair.a, WR(NOP, .unsignaled = true));
+		mink_rig_start(s->pair, job);
+	}
+}
+
+static void jostle(struct mink_rig_node *node)
+{
+	if (node->paused && !mink_rig_random(4)) {
+		node->credit = 1 + mink_rig_random(40);
+		mink_rig_resume(node);
+	}
+}
+
+static void run_streams(bool pauses)
+{
+	struct stream streams[2] = {};
+
+	for_each_row(s, streams) {
+		struct mink_drv_path path = PATH(.mtu = 1, .timeout = 7);
+
+		path.psn = PSN_MASK - mink_rig_random(JOBS);
+		path.gid = mink_rig_random(MINK_DRV_GIDS);
+		path.log_reads = mink_rig_random(5);
+		s->pair = mink_rig_connect(MINK_QP_ST_RC, path);
+	}
+	A->credit = B->credit = pauses;
+
+	for (int round = 0; streams[0].done < JOBS || streams[1].done < JOBS; round++) {
+		expect(round < 1000000);
+		tend(&streams[0]);
+		tend(&streams[1]);
+		jostle(A);
+		jostle(B);
+		mink_rig_wait(2 * USEC);
+	}
+
+	A->credit = B->credit = 0;
+	mink_rig_resume(A);
+	mink_rig_resume(B);
+	mink_rig_wait(SEC);
+	for_each_row(s, streams) {
+		expect_no_cqe(s->pair.a->send_cq);
+		expect_no_cqe(s->pair.b->recv_cq);
+		expect_state(s->pair.a, RTS);
+		expect_state(s->pair.b, RTS);
+	}
+}
+
+UNIT_TEST(requests_arrive_once_in_order_and_whole)
+{
+	static const struct mink_rig links[] = {
+		{ .drop = 5, .repeat = 1, .reorder = 1, .corrupt = 1 },
+		{ .drop = 1, .repeat = 20, .reorder = 5 },
+	};
+
+	for (uint64_t seed = 1; seed <= 8; seed++) {
+		uint64_t now = mink_rig.now;
+
+		mink_rig = links[seed % 2];
+		mink_rig.now = now;
+		mink_rig.latency = 3 * USEC;
+		mink_rig.no_capture = true;
+		mink_rig_seed(seed);
+		run_streams(seed / 2 % 2);
+	}
+	expect(stats(A)->retransmitted_packets && stats(A)->icrc_errors && stats(B)->link_pauses);
+	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);
+}

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Memory keys: their checks and their translation. */
+#include "lib/verbs.h"
+
+enum flaw {
+	NO_FLAW,
+	NO_SUCH_KEY,
+	WRONG_VARIANT,
+	DESTROYED,
+	FREE,
+	OTHER_PD,
+	OTHER_QP,
+	NO_RIGHT,
+	STARTS_LATE,
+	ENDS_EARLY,
+	RESERVED,
+	FLAWS,
+};
+
+/* A key for exactly `span`, but for its flaw. */
+static uint32_t make_key(struct mink_drv *drv, struct mink_drv_span span, enum flaw flaw,
+			 unsigned int right)
+{
+	uint32_t pd = flaw == OTHER_PD ? mink_drv_allocate(drv, MINK_OP_ALLOC_PD) : drv->pd, key;
+
+	if (flaw == RESERVED) {
+		expect_status(mink_drv_on(drv, MINK_OP_QUERY_SPECIAL_CONTEXTS, 0), OK);
+		return mink_get(drv->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY);
+	}
+	mink_drv_prepare_key(drv, part(span, flaw == STARTS_LATE, span.len - (flaw == ENDS_EARLY)));
+	mink_set(drv->in, MKC(PD), pd);
+	mink_set(drv->in, MKC(FREE), flaw == FREE);
+	mink_set(drv->in, MKC(QPN), flaw == OTHER_QP ? 5 : MINK_MKEY_ANY_QP);
+	mink_set(drv->in, right, flaw != NO_RIGHT);
+	key = mink_drv_create_key(drv);
+	if (flaw == DESTROYED)
+		expect_status(mink_drv_on(drv, MINK_OP_DESTROY_MKEY, key >> 8), OK);
+	return flaw == NO_SUCH_KEY ? BAD_KEY : key ^ (flaw == WRONG_VARIANT);
+}
+
+UNIT_TEST(flawed_remote_key_gets_a_plain_nak)
+{
+	static const struct {
+		uint8_t opcode;
+		unsigned int right;
+	} rows[] = {
+		{ MINK_WQE_OP_RDMA_WRITE, MKC(REMOTE_WRITE) },
+		{ MINK_WQE_OP_RDMA_WRITE_IMM, MKC(REMOTE_WRITE) },
+		{ MINK_WQE_OP_RDMA_READ, MKC(REMOTE_READ) },
+		{ MINK_WQE_OP_ATOMIC_CS, MKC(ATOMIC) },
+		{ MINK_WQE_OP_ATOMIC_FA, MKC(ATOMIC) },
+		{ MINK_EXT_WQE_OP_ATOMIC_WRITE, MKC(REMOTE_WRITE) },
+		{ MINK_EXT_WQE_OP_FLUSH, MINK_MKEY_CMD_CONTEXT + MINK_EXT_MKC_FLUSH_GLOBAL },
+	};
+
+	for_each_row(row, rows) {
+		for (int flaw = 0; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
+			struct mink_rig_job job = mink_rig_job(row->opcode, 2 * MTU);
+			uint64_t before = word(B, job.on_b);
+			struct mink_rig_pair p = RC();
+
+			job.wr.remote.key = make_key(&B->drv, job.on_b, flaw, row->right);
+			mink_rig_start(p, &job);
+			if (flaw == NO_FLAW) {
+				expect_done(p, &job);
+				continue;
+			}
+			expect_send_error(p.a, REMOTE_ACCESS);
+			expect_ack(B, NAK_ACCESS, 0);
+			expect_silence(B);
+			expect_queue_event(p.b, WQ_ACCESS_ERROR);
+			expect_state(p.a, ERR);
+			expect_state(p.b, ERR);
+			expect_eq(word(B, job.on_b), before);
+		}
+	}
+	expect_counter(A, REQ_REMOTE_ACCESS_ERRORS, ARRAY_SIZE(rows) * (FLAWS - 1));
+	expect_counter(B, RESP_REMOTE_ACCESS_ERRORS, ARRAY_SIZE(rows) * (FLAWS - 1));
+}
+
+UNIT_TEST(flawed_local_key)
+{
+	static const struct {
+		uint8_t opcode;
+		unsigned int right;
+	} rows[] = {
+		{ MINK_WQE_OP_SEND, MKC(LOCAL_READ) },
+		{ MINK_WQE_OP_RDMA_READ, MKC(LOCAL_WRITE) },
+		{ MINK_WQE_OP_ATOMIC_FA, MKC(LOCAL_WRITE) },
+	};
+
+	for_each_row(row, rows) {
+		for (int flaw = 0; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
+			struct mink_rig_job job = mink_rig_job(row->opcode, 2 * MTU);
+			struct mink_rig_pair p = RC();
+
+			job.wr.local[0].key = make_key(&A->drv, job.on_a, flaw, row->right);
+			mink_rig_start(p, &job);
+			if (flaw == NO_FLAW)
+				expect_done(p, &job);
+			else
+				expect_send_error(p.a, LOCAL_PROT);
+			expect_no_cqe(p.b->recv_cq);
+		}
+	}
+}
+
+UNIT_TEST(flawed_key_in_a_receive)
+{
+	for (int flaw = NO_FLAW + 1; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
+		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 100);
+		struct mink_rig_pair p = RC();
+
+		job.on_b.key = make_key(&B->drv, job.on_b, flaw, MKC(LOCAL_WRITE));
+		mink_rig_start(p, &job);
+		expect_receive_error(p.b, LOCAL_PROT);
+		expect_send_error(p.a, REMOTE_OP);
+		expect(mink_rig_is_blank(B, job.on_b));
+	}
+}
+
+UNIT_TEST(no_bytes_need_no_key)
+{
+	struct mink_rig_pair p = RC();
+
+	mink_drv_post(p.a, WR(RDMA_WRITE, .remote = { 1, 0, BAD_KEY }));
+	mink_drv_post(p.a, WR(RDMA_READ, .remote = { 1, 0, BAD_KEY }));
+	expect_sent(p.a);
+	expect_sent(p.a);
+}
+
+UNIT_TEST(range_that_wraps_the_address_space)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 64);
+	struct mink_rig_pair p = RC();
+
+	job.wr.remote.key = make_key(&B->drv, job.on_b, NO_FLAW, MKC(REMOTE_WRITE));
+	job.wr.remote.addr = -8;
+	mink_rig_start(p, &job);
+	expect_send_error(p.a, REMOTE_ACCESS);
+}
+
+UNIT_TEST(key_destroyed_in_mid_message)
+{
+	for (int reads = 0; reads <= 1; reads++) {
+		struct mink_rig_job job = mink_rig_job(
+			reads ? MINK_WQE_OP_RDMA_READ : MINK_WQE_OP_RDMA_WRITE, 3 * MTU);
+		struct mink_rig_node *sender = reads ? B : A, *receiver = reads ? A : B;
+		struct mink_rig_pair p = RC();
+
+		job.wr.remote.key = make_key(&B->drv, job.on_b, NO_FLAW, MKC(LOCAL_READ));
+		sender->credit = 1;
+		mink_rig_start(p, &job);
+		settle();
+		expect_status(mink_drv_on(&B->drv, MINK_OP_DESTROY_MKEY, job.wr.remote.key >> 8),
+			      OK);
+		mink_rig_resume(sender);
+		expect_send_error(p.a, REMOTE_ACCESS);
+		expect(mink_rig_is_blank(receiver,
+					 part(reads ? job.on_a : job.on_b, MTU, 2 * MTU)));
+	}
+}
+
+static uint32_t list_key(struct mink_drv_span range, enum mink_access_mode mode, uint8_t log_page,
+			 const void *list, uint32_t len)
+{
+	struct mink_drv *drv = &B->drv;
+
+	mink_drv_prepare_key(drv, range);
+	mink_set(drv->in, MKC(ACCESS_MODE), mode);
+	mink_set(drv->in, MKC(LOG_PAGE_SIZE), log_page);
+	mink_set(drv->in, MKC(OCTOWORDS), len / 16);
+	mink_set(drv->in, MINK_MKEY_CMD_OCTOWORDS, len / 16);
+	memcpy(mink_at(drv->in, MINK_MKEY_CMD_TRANSLATIONS), list, len);
+	drv->in_len += len;
+	return mink_drv_create_key(drv);
+}
+
+static void write_to(struct mink_drv_span from, struct mink_drv_span to, uint8_t syndrome)
+{
+	struct mink_rig_pair p = RC();
+
+	mink_drv_post(p.a, WR(RDMA_WRITE, .local = { from }, .remote = to));
+	if (syndrome)
+		expect_send_syndrome(p.a, syndrome);
+	else
+		expect_sent(p.a);
+}
+
+UNIT_TEST(pages_of_any_size_at_any_address)
+{
+	for (uint8_t log_page = 12; log_page <= 16; log_page += 2) {
+		uint32_t size = 1 << log_page, offset = size - 0x123;
+		struct mink_drv_span range = { 0xabcd00000000 + offset, 4 * size - offset + 1 };
+		struct mink_drv_span from = mink_rig_filled(A, range.len - 1);
+		uint64_t pages = mink_drv_alloc(&B->drv, 4 * size, size);
+		static const int order[] = { 2, 0, 3, 1 };
+		__be64 list[4];
+
+		for (int i = 0; i < 4; i++)
+			list[i] = __cpu_to_be64((pages + order[i] * size) | 3);
+		range.key = list_key(range, MINK_ACCESS_MODE_MTT, log_page, list, sizeof(list));
+		write_to(from, range, 0);
+		for (uint32_t i = 0, at = offset; i < from.len; i++, at++)
+			expect_eq(B->drv.memory[pages + order[at / size] * size + at % size],
+				  bytes(A, from)[i]);
+
+		/* The key is one byte longer than its pages. */
+		write_to(part(from, 0, 1), part(range, from.len, 1),
+			 MINK_SYNDROME_REMOTE_ACCESS_ERR);
+	}
+}
+
+static struct mink_klm klm(struct mink_drv_span span)
+{
+	return (struct mink_klm){ __cpu_to_be32(span.len), __cpu_to_be32(span.key),
+				  __cpu_to_be64(span.addr) };
+}
+
+UNIT_TEST(ranges_of_other_keys)
+{
+	struct mink_drv_span second = mink_rig_blank(B, 2000), first = mink_rig_blank(B, 100);
+	struct mink_drv_span range = { 0x5000, 2101 }, from = mink_rig_filled(A, 1950);
+	struct mink_klm list[] = { klm(first), klm(second) };
+
+	range.key = list_key(range, MINK_ACCESS_MODE_KLMS, 0, list, sizeof(list));
+	write_to(from, part(range, 150, 0), 0);
+	expect(mink_rig_is_blank(B, first));
+	expect_same(from, part(second, 50, 0));
+	write_to(part(from, 0, 101), range, 0);
+	expect_eq(bytes(B, second)[0], bytes(A, from)[100]);
+	write_to(from, part(range, 151, 0), MINK_SYNDROME_REMOTE_ACCESS_ERR);
+}
+
+UNIT_TEST(outer_key_grants_nothing_that_the_inner_lacks)
+{
+	for (int flaw = NO_FLAW + 1; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
+		struct mink_drv_span to = mink_rig_blank(B, 8), range = { 0, 8 };
+		struct mink_klm inner =
+			klm(with_key(to, make_key(&B->drv, to, flaw, MKC(LOCAL_WRITE))));
+
+		range.key = list_key(range, MINK_ACCESS_MODE_KLMS, 0, &inner, sizeof(inner));
+		write_to(mink_rig_filled(A, 8), range, MINK_SYNDROME_REMOTE_ACCESS_ERR);
+		expect(mink_rig_is_blank(B, to));
+	}
+}
+
+UNIT_TEST(keys_nest_as_deep_as_advertised)
+{
+	struct mink_drv_span span = mink_rig_blank(B, 8), from = mink_rig_filled(A, 8);
+	int deepest;
+
+	expect_status(mink_drv_on(&B->drv, MINK_OP_QUERY_HCA_CAP, 0), OK);
+	deepest = mink_get(B->drv.out, CAP(CAP_MAX_INDIRECTION));
+	for (int depth = 1; depth <= deepest + 1; depth++) {
+		struct mink_klm inner = klm(span);
+
+		span.key = list_key(span, MINK_ACCESS_MODE_KLMS, 0, &inner, sizeof(inner));
+		write_to(from, span, depth > deepest ? MINK_SYNDROME_REMOTE_ACCESS_ERR : 0);
+	}
+}
+
+UNIT_TEST(send_with_invalidate)
+{
+	for (int allowed = 0; allowed <= 1; allowed++) {
+		for (uint32_t len = 8; len < 2 * MTU; len += MTU) {
+			struct mink_drv_span to = mink_rig_blank(B, 8),
+					     from = mink_rig_filled(A, len);
+			struct mink_rig_pair p = RC();
+
+			mink_drv_prepare_key(&B->drv, to);
+			mink_set(B->drv.in, MKC(REMOTE_INVALIDATE), allowed);
+			to.key = mink_drv_create_key(&B->drv);
+			mink_drv_receive(&p.b->rq, mink_rig_blank(B, len));
+			B->losses = allowed;
+			mink_drv_post(p.a, WR(SEND_INVAL, .imm = to.key, .local = { from }));
+			mink_rig_wait(ACK_TIMEOUT);
+			if (allowed) {
+				expect_sent(p.a);
+				expect_eq(expect_cqe(p.b->recv_cq, RESP_SEND_INV).imm, to.key);
+			} else {
+				expect_send_error(p.a, REMOTE_ACCESS);
+			}
+			write_to(part(from, 0, 8), to,
+				 allowed ? MINK_SYNDROME_REMOTE_ACCESS_ERR : 0);
+		}
+	}
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Runs the tests under cmocka, and prints TAP. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "rig.h"
+
+#include <cmocka.h>
+
+#define SECONDS_PER_TEST 120
+
+static struct CMUnitTest tests[512];
+static char names[ARRAY_SIZE(tests)][96];
+static size_t test_count;
+
+static struct {
+	const char *name;
+	uint64_t value;
+} notes[8];
+
+static uint64_t random_state;
+
+bool mink_rig_note(const char *name, uint64_t value)
+{
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(notes) - 1 && notes[i].name && strcmp(notes[i].name, name))
+		i++;
+	notes[i].name = name;
+	notes[i].value = value;
+	return true;
+}
+
+void mink_drv_fail(const char *file, int line, const char *format, ...)
+{
+	char message[1024] = "";
+	FILE *text = fmemopen(message, sizeof(message) - 1, "w");
+	va_list args;
+
+	va_start(args, format);
+	vfprintf(text, format, args);
+	va_end(args);
+	for (size_t i = 0; i < ARRAY_SIZE(notes) && notes[i].name; i++)
+		fprintf(text, "; %s %" PRIu64, notes[i].name, notes[i].value);
+	for (size_t i = 0; i < ARRAY_SIZE(mink_rig_nodes); i++)
+		if (mink_rig_nodes[i].last_error)
+			fprintf(text, "; last on %c: %s", "AB"[i], mink_rig_nodes[i].last_error);
+	fclose(text);
+	_assert_true(0, message, file, line);
+	abort();
+}
+
+void mink_rig_seed(uint64_t seed)
+{
+	random_state = seed;
+	mink_rig_note("seed", seed);
+}
+
+uint32_t mink_rig_random(uint64_t limit)
+{
+	random_state = random_state * 6364136223846793005 + 1442695040888963407;
+	return (random_state >> 32) * limit >> 32;
+}
+
+static int mink_rig_set_up(void **state)
+{
+	alarm(SECONDS_PER_TEST);
+	memset(notes, 0, sizeof(notes));
+	random_state = 0;
+	mink_rig = (struct mink_rig){ .now = SEC };
+	for (struct mink_rig_node *node = A; node <= B; node++) {
+		mink_rig_plug(node, MINK_RIG_CONFIG);
+		mink_drv_start(&node->drv);
+	}
+	return 0;
+}
+
+static int mink_rig_tear_down(void **state)
+{
+	mink_rig_clear_link();
+	mink_rig_unplug(A);
+	mink_rig_unplug(B);
+	return 0;
+}
+
+static void mink_rig_run_test(void **state)
+{
+	((void (*)(void))(*state))();
+}
+
+void mink_rig_register(const char *file, const char *name, void (*test)(void))
+{
+	const char *base = strrchr(file, '/') + 1;
+
+	if (test_count == ARRAY_SIZE(tests))
+		abort();
+	snprintf(names[test_count], sizeof(names[0]), "%.*s/%s", (int)strcspn(base, "."), base,
+		 name);
+	tests[test_count] = (struct CMUnitTest){ names[test_count], mink_rig_run_test,
+						 mink_rig_set_up, mink_rig_tear_down, test };
+	test_count++;
+}
+
+int main(int argc, char **argv)
+{
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	cmocka_set_message_output(CM_OUTPUT_TAP);
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
+	return !!_cmocka_run_group_tests("unit", tests, test_count, NULL, NULL);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The host of one core: its memory, its timer and its interrupts. */
+#include <sys/mman.h>
+
+#include "rig.h"
+
+#define MEMORY_BYTES (256 << 20)
+
+struct mink_rig mink_rig;
+struct mink_rig_node mink_rig_nodes[2];
+
+/* The first page is not memory, so that a null address fails. */
+static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t len)
+{
+	if (addr < MINK_PAGE || addr > MEMORY_BYTES || len > MEMORY_BYTES - addr)
+		return NULL;
+	return node->drv.memory + addr;
+}
+
+static bool mink_rig_dma_read(void *host, uint64_t addr, void *buf, size_t len)
+{
+	const uint8_t *memory = find_memory(host, addr, len);
+
+	if (memory)
+		memcpy(buf, memory, len);
+	return memory;
+}
+
+static bool mink_rig_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	uint8_t *memory = find_memory(host, addr, len);
+
+	if (memory)
+		memcpy(memory, buf, len);
+	return memory;
+}
+
+static void mink_rig_interrupt(void *host, unsigned int vector)
+{
+	((struct mink_rig_node *)host)->interrupts[vector]++;
+}
+
+static uint64_t mink_rig_now(void *host)
+{
+	return mink_rig.now;
+}
+
+static void mink_rig_set_timer(void *host, uint64_t deadline)
+{
+	((struct mink_rig_node *)host)->deadline = deadline;
+}
+
+static void mink_rig_trace_command(void *host, const char *opcode, const char *status,
+				   uint32_t object)
+{
+	expect(*opcode && *status);
+}
+
+static void mink_rig_trace_guest_error(void *host, const char *what, uint64_t detail)
+{
+	expect(what && *what);
+	((struct mink_rig_node *)host)->last_error = what;
+}
+
+static void mink_rig_trace_drop(void *host, const char *why, uint64_t detail)
+{
+	expect(why && *why);
+}
+
+static const struct mink_host_ops ops = {
+	.dma_read = mink_rig_dma_read,
+	.dma_write = mink_rig_dma_write,
+	.interrupt = mink_rig_interrupt,
+	.send = mink_rig_send,
+	.now = mink_rig_now,
+	.set_timer = mink_rig_set_timer,
+	.trace_command = mink_rig_trace_command,
+	.trace_guest_error = mink_rig_trace_guest_error,
+	.trace_drop = mink_rig_trace_drop,
+};
+
+static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
+{
+	mink_bar_write(node_of(drv)->dev, offset, value, size);
+}
+
+void mink_rig_unplug(struct mink_rig_node *node)
+{
+	if (!node->dev)
+		return;
+	mink_destroy(node->dev);
+	mink_rig_forget(node);
+	munmap(node->drv.memory, MEMORY_BYTES);
+	memset(node, 0, sizeof(*node));
+}
+
+void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
+{
+	struct mink_drv *drv = &node->drv;
+
+	mink_rig_unplug(node);
+	drv->memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	expect(drv->memory != MAP_FAILED);
+	drv->used = MINK_PAGE;
+	drv->size = MEMORY_BYTES;
+	drv->id = 1 + (node - A);
+	drv->write = mink_rig_write;
+
+	mink_drv_mac(drv->id, config.mac);
+	node->deadline = MINK_NEVER;
+	node->dev = mink_create(&config, &ops, node);
+	expect(node->dev);
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Valid commands, for tests to spoil. */
+#include "objects.h"
+
+struct mink_rig_objects mink_rig_objects(void)
+{
+	struct mink_rig_objects o = { .nic = mink_rig_nic(A), .rc = RC(), .ud = UD() };
+	struct mink_drv *drv = &A->drv;
+
+	o.cq = mink_drv_create(mink_drv_prepare_cq(drv, 4, 6));
+	o.xrcd = mink_drv_allocate(drv, MINK_OP_ALLOC_XRCD);
+	o.srq = mink_drv_create(mink_drv_prepare_srq(drv, 4));
+	o.xrc_srq = mink_drv_create(mink_drv_prepare_xrc_srq(o.cq, o.xrcd));
+	return o;
+}
+
+static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
+{
+	const struct mink_rig_nic *nic = &o->nic;
+	struct mink_drv *drv = nic->drv;
+
+	switch (opcode) {
+	case MINK_OP_CREATE_MKEY:
+		mink_drv_prepare_key(drv, mink_rig_blank(A, 64));
+		return true;
+	case MINK_OP_CREATE_EQ:
+		return mink_drv_prepare_eq(drv, 4, 2, 0);
+	case MINK_OP_CREATE_CQ:
+		return mink_drv_prepare_cq(drv, 4, 6);
+	case MINK_OP_CREATE_QP:
+		return mink_drv_prepare_qp(QP(A, RC, .send_cq = o->cq, .recv_cq = o->cq));
+	case MINK_OP_CREATE_RMP:
+		return mink_drv_prepare_srq(drv, 4);
+	case MINK_OP_CREATE_XRC_SRQ:
+		return mink_drv_prepare_xrc_srq(o->cq, o->xrcd);
+	case MINK_OP_CREATE_SQ:
+		return mink_rig_prepare_sq(nic).wq;
+	case MINK_OP_CREATE_RQ:
+		return mink_rig_prepare_rq(nic).wq;
+	case MINK_OP_CREATE_TIS:
+		return mink_rig_prepare_tis(nic);
+	case MINK_OP_CREATE_TIR:
+		return mink_rig_prepare_tir(nic, nic->rq);
+	case MINK_OP_CREATE_RQT:
+		return mink_rig_prepare_rqt(drv, &nic->rq, 1);
+	case MINK_OP_CREATE_FLOW_TABLE:
+		return mink_rig_prepare_table(drv, 0);
+	case MINK_OP_CREATE_FLOW_GROUP:
+		return mink_rig_prepare_group(drv, nic->table, 0, 9);
+	case MINK_OP_SET_FLOW_TABLE_ENTRY:
+		return mink_rig_prepare_entry(drv, nic->table, nic->group, 254, TO_TIR(nic->tir));
+	}
+	return false;
+}
+
+static bool prepare_change(const struct mink_rig_objects *o, uint16_t opcode)
+{
+	const struct {
+		uint16_t opcode, len;
+		uint32_t object;
+		unsigned int field;
+		uint32_t value;
+	} rows[] = {
+		{ MINK_OP_MODIFY_CQ, 0x110, o->cq->number },
+		{ MINK_OP_RTS2RTS_QP, 0x110, o->rc.a->number },
+		{ MINK_OP_ATTACH_TO_MCG, 0x20, o->ud.a->number },
+		{ MINK_OP_ARM_RQ, 0x10, o->srq->number, MINK_IN_OP_MOD, MINK_ARM_SRQ },
+		{ MINK_OP_ARM_XRC_SRQ, 0x10, o->xrc_srq->number, MINK_IN_OP_MOD, MINK_ARM_SRQ },
+		{ MINK_OP_MODIFY_TIS, 0xc0, o->nic.tis, MINK_WQ_CMD_SELECT, MINK_SELECT_TIS_PRIO },
+		{ MINK_OP_MODIFY_TIR, 0x110, o->nic.tir, MINK_WQ_CMD_SELECT, MINK_SELECT_TIR_HASH },
+		{ MINK_OP_MODIFY_NIC_VPORT_CONTEXT, 0x200 },
+		{ MINK_OP_SET_ROCE_ADDRESS, 0x30, 0, MINK_SET_ROCE_ADDRESS_IN_INDEX, 9 },
+		{ MINK_OP_SET_FLOW_TABLE_ROOT, 0x40, 0, MINK_FLOW_CMD_TABLE_ID, o->nic.table },
+		{ MINK_OP_QUERY_HCA_CAP, 0x10 },
+		{ MINK_OP_QUERY_HCA_VPORT_PKEY, 0x10 },
+		{ MINK_OP_QUERY_NIC_VPORT_CONTEXT, 0x10 },
+		{ MINK_OP_QUERY_MKEY, 0x10, o->nic.drv->key >> 8 },
+		{ MINK_OP_QUERY_CQ, 0x10, o->cq->number },
+		{ MINK_OP_QUERY_QP, 0x10, o->rc.a->number },
+		{ MINK_OP_QUERY_RMP, 0x10, o->srq->number },
+		{ MINK_OP_QUERY_XRC_SRQ, 0x10, o->xrc_srq->number },
+		{ MINK_OP_QUERY_SQ, 0x10, o->nic.sq.wq->number },
+		{ MINK_OP_QUERY_RQ, 0x10, o->nic.rq.wq->number },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		if (rows[i].opcode == opcode) {
+			uint8_t *in = mink_drv_prepare(o->nic.drv, opcode, rows[i].len);
+
+			mink_set(in, MINK_IN_OBJECT, rows[i].object);
+			if (rows[i].field)
+				mink_set(in, rows[i].field, rows[i].value);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool mink_rig_prepare_valid(const struct mink_rig_objects *objects, uint16_t opcode)
+{
+	const struct mink_rig_nic *nic = &objects->nic;
+
+	if (opcode == MINK_OP_ACCESS_REG)
+		return mink_drv_prepare_register(nic->drv, MINK_REG_PMTU, false);
+	if (opcode == MINK_OP_MODIFY_SQ || opcode == MINK_OP_MODIFY_RQ)
+		return mink_rig_prepare_move(opcode == MINK_OP_MODIFY_SQ ? nic->sq : nic->rq,
+					     opcode, MINK_WQ_STATE_RDY, MINK_WQ_STATE_RDY);
+	if (prepare_creation(objects, opcode) || prepare_change(objects, opcode))
+		return true;
+	mink_drv_prepare(nic->drv, opcode, MINK_IN_BYTES);
+	return false;
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Two cores, A and B, with a driver each, a link between them and a clock.
+ *
+ * Nothing moves by itself. A frame crosses the link when a test settles the rig,
+ * which looking for a completion or an event does, and time passes when it waits.
+ */
+#ifndef MINK_UNIT_RIG_H
+#define MINK_UNIT_RIG_H
+
+#include "core/mink.h"
+#include "frame.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define USEC 1000ULL
+#define MSEC 1000000ULL
+#define SEC 1000000000ULL
+#define ACK_TIMEOUT (4096ULL << PATH().timeout)
+#define MTU 1024 /* of PATH() */
+
+/* Runs the statement that follows for each element of an array. */
+#define for_each_row(row, table)                    \
+	for (__typeof__(&(table)[0]) row = (table); \
+	     row < (table) + ARRAY_SIZE(table) && mink_rig_note(#row, row - (table)); row++)
+
+struct mink_rig_frame {
+	uint64_t time;
+	struct mink_wire_packet packet; /* zeros unless it is RoCE */
+	uint32_t len;
+	uint8_t *data;
+};
+
+struct mink_rig_node {
+	struct mink_drv drv;
+	struct mink_dev *dev;
+	uint64_t deadline;
+	unsigned int interrupts[MINK_VECTORS];
+	const char *last_error; /* the guest's, as the core traced it */
+
+	/* What it has sent, whatever became of it. */
+	struct mink_rig_frame **sent;
+	unsigned int sent_count, sent_seen;
+
+	uint64_t losses; /* one bit for each of its next frames */
+	bool mute; /* all are lost */
+	unsigned int credit; /* frames until the link asks for a pause; 0: no limit */
+	bool paused;
+	unsigned int overdraft; /* frames sent in a pause */
+};
+
+struct mink_rig {
+	uint64_t now;
+	uint64_t latency;
+	unsigned int drop, repeat, reorder, corrupt; /* per cent of frames */
+	bool no_capture;
+};
+
+extern struct mink_rig mink_rig;
+extern struct mink_rig_node mink_rig_nodes[2];
+#define A (&mink_rig_nodes[0])
+#define B (&mink_rig_nodes[1])
+
+/* main.c: each test starts with both drivers started, and nothing else. */
+void mink_rig_register(const char *file, const char *name, void (*test)(void));
+#define UNIT_TEST(name)                                                \
+	static void name(void);                                        \
+	static void __attribute__((constructor)) register_##name(void) \
+	{                                                              \
+		mink_rig_register(__FILE__, #name, name);              \
+	}                                                              \
+	static void name(void)
+
+/* Remembers where a loop has got to, for the message of a failure. Returns true. */
+bool mink_rig_note(const char *name, uint64_t value);
+/* Below `limit`. Every test starts with the same seed. */
+uint32_t mink_rig_random(uint64_t limit);
+void mink_rig_seed(uint64_t seed);
+
+/* node.c: a new device in the node's place, with a driver that has done nothing. */
+void mink_rig_plug(struct mink_rig_node *node, struct mink_config config);
+void mink_rig_unplug(struct mink_rig_node *node);
+#define MINK_RIG_CONFIG ((struct mink_config){ .speed = 100, .lanes = 4 })
+
+/* link.c */
+bool mink_rig_send(void *host, const void *frame, size_t len);
+void mink_rig_clear_link(void);
+void mink_rig_forget(struct mink_rig_node *node);
+void mink_rig_resume(struct mink_rig_node *node);
+/* Does all that is due, until `delay` has passed. */
+void mink_rig_wait(uint64_t delay);
+/* Does the next thing that will happen. False if nothing will. */
+bool mink_rig_step(void);
+void mink_rig_deliver(struct mink_rig_node *to, const uint8_t *frame, uint32_t len);
+/* The node's next frame that the test has not looked at, or NULL. */
+const struct mink_rig_frame *mink_rig_next_frame(struct mink_rig_node *node);
+
+static inline void settle(void)
+{
+	mink_rig_wait(0);
+}
+
+static inline struct mink_rig_node *node_of(const struct mink_drv *drv)
+{
+	return drv == &A->drv ? A : B;
+}
+
+static inline const struct mink_stats *stats(const struct mink_rig_node *node)
+{
+	return mink_get_stats(node->dev);
+}
+
+#endif

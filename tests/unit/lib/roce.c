@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Building and parsing RoCEv2 packets. */
+#include <endian.h>
+#include <zlib.h>
+
+#include "frame.h"
+
+#define ROCE_PORT 4791
+
+struct cursor {
+	uint8_t *to; /* when building */
+	const uint8_t *from;
+	uint32_t bit;
+};
+
+static void field(struct cursor *c, uint64_t *value, int bits)
+{
+	for (; bits--; c->bit++) {
+		int shift = 7 - c->bit % 8;
+
+		if (value && c->to)
+			c->to[c->bit / 8] |= (*value >> bits & 1) << shift;
+		else if (value)
+			*value = *value << 1 | (c->from[c->bit / 8] >> shift & 1);
+	}
+}
+
+static void walk_bth(struct cursor *c, struct mink_wire_packet *p, uint64_t *pad)
+{
+	field(c, &p->opcode, 8);
+	field(c, &p->solicited, 1);
+	field(c, NULL, 1);
+	field(c, pad, 2);
+	field(c, &p->version, 4);
+	field(c, &p->pkey, 16);
+	field(c, NULL, 8);
+	field(c, &p->dqpn, 24);
+	field(c, &p->ack_request, 1);
+	field(c, NULL, 7);
+	field(c, &p->psn, 24);
+}
+
+/* Returns the bytes of all the transport headers. */
+static uint32_t walk(struct cursor c, struct mink_wire_packet *p, uint64_t *pad)
+{
+	int op;
+
+	walk_bth(&c, p, pad);
+	op = p->opcode & 0x1f;
+	if ((p->opcode & 0xe0) == ON_UD) {
+		field(&c, &p->qkey, 32);
+		field(&c, &p->sqpn, 32);
+	}
+	if ((p->opcode & 0xe0) == ON_XRC && (op < RESPONSE_FIRST || op > ATOMIC_ACKNOWLEDGE))
+		field(&c, &p->srqn, 32);
+
+	switch (op) {
+	case FLUSH_REQUEST:
+		field(&c, &p->selectivity, 28);
+		field(&c, &p->placement, 4);
+		/* fall through */
+	case WRITE_FIRST:
+	case WRITE_ONLY:
+	case WRITE_ONLY_IMM:
+	case READ_REQUEST:
+	case ATOMIC_WRITE_REQUEST:
+		field(&c, &p->addr, 64);
+		field(&c, &p->rkey, 32);
+		field(&c, &p->length, 32);
+		break;
+	case COMPARE_SWAP:
+	case FETCH_ADD:
+		field(&c, &p->addr, 64);
+		field(&c, &p->rkey, 32);
+		field(&c, &p->operand, 64);
+		field(&c, &p->compare, 64);
+		break;
+	case RESPONSE_FIRST:
+	case RESPONSE_LAST ... ATOMIC_ACKNOWLEDGE:
+		field(&c, &p->syndrome, 8);
+		field(&c, &p->msn, 24);
+		if (op == ATOMIC_ACKNOWLEDGE)
+			field(&c, &p->original, 64);
+	}
+	if (op == SEND_LAST_IMM || op == SEND_ONLY_IMM || op == WRITE_LAST_IMM ||
+	    op == WRITE_ONLY_IMM || op == SEND_LAST_INVALIDATE || op == SEND_ONLY_INVALIDATE)
+		field(&c, &p->imm, 32);
+	return c.bit / 8;
+}
+
+static uint32_t get16(const uint8_t *p)
+{
+	return p[0] << 8 | p[1];
+}
+
+static uint32_t ip_offset(const uint8_t *frame)
+{
+	return get16(frame + 12) == 0x8100 ? 18 : 14;
+}
+
+static uint32_t ip_header_len(const uint8_t *ip)
+{
+	return ip[0] >> 4 == 6 ? 40 : 20;
+}
+
+static uint32_t icrc(const uint8_t *frame, uint32_t len)
+{
+	uint8_t masked[8 + MINK_WIRE_MAX_FRAME], *ip = masked + 8, *udp;
+	uint32_t covered = len - 4 - ip_offset(frame);
+
+	memset(masked, 0xff, 8);
+	memcpy(ip, frame + ip_offset(frame), covered);
+	udp = ip + ip_header_len(ip);
+	if (ip[0] >> 4 == 6) {
+		ip[0] |= 0x0f;
+		ip[1] = ip[2] = ip[3] = ip[7] = 0xff;
+	} else {
+		ip[1] = ip[8] = ip[10] = ip[11] = 0xff;
+	}
+	udp[6] = udp[7] = udp[8 + 4] = 0xff;
+	return htole32(crc32(0, masked, 8 + covered));
+}
+
+void mink_wire_seal(uint8_t *frame, uint32_t len)
+{
+	uint32_t crc = icrc(frame, len);
+
+	memcpy(frame + len - 4, &crc, 4);
+}
+
+uint32_t mink_wire_build_roce(uint8_t *frame, struct mink_wire_inet inet,
+			      struct mink_wire_packet packet)
+{
+	uint8_t body[MINK_WIRE_MAX_FRAME] = {}, *ip;
+	uint64_t pad = -packet.len % 4;
+	uint32_t headers, len;
+
+	if (!packet.pkey)
+		packet.pkey = 0xffff;
+	headers = walk((struct cursor){ .to = body }, &packet, &pad);
+	if (packet.payload)
+		memcpy(body + headers, packet.payload, packet.len);
+	else
+		memset(body + headers, 0x77, packet.len);
+
+	inet.dport = ROCE_PORT;
+	inet.payload = body;
+	inet.len = headers + packet.len + pad + 4;
+	len = mink_wire_build_inet(frame, &inet);
+	ip = frame + ip_offset(frame);
+	memset(ip + ip_header_len(ip) + 6, 0, 2);
+	mink_wire_seal(frame, len);
+	return len;
+}
+
+bool mink_wire_parse_roce(const uint8_t *frame, uint32_t len, struct mink_wire_packet *packet)
+{
+	const uint8_t *ip = frame + ip_offset(frame), *udp = ip + ip_header_len(ip);
+	const uint8_t *end = frame + len;
+	bool ipv6 = ip[0] >> 4 == 6;
+	uint32_t headers, crc;
+	uint64_t pad = 0;
+
+	*packet = (struct mink_wire_packet){};
+	if (end - udp < 8 || ip[ipv6 ? 6 : 9] != UDP || get16(udp + 2) != ROCE_PORT)
+		return false;
+
+	expect_eq(get16(ip - 2), ipv6 ? 0x86dd : 0x0800);
+	expect_eq(get16(ip + (ipv6 ? 4 : 2)), end - (ipv6 ? udp : ip));
+	expect(ipv6 || mink_wire_sum(ip, 20, 0) == 0xffff);
+	expect_eq(get16(udp + 4), end - udp);
+	expect_eq((end - udp) % 4, 0);
+	crc = icrc(frame, len);
+	expect_bytes(end - 4, &crc, 4);
+
+	headers = walk((struct cursor){ .from = udp + 8 }, packet, &pad);
+	packet->payload = udp + 8 + headers;
+	expect(packet->payload + pad + 4 <= end);
+	packet->len = end - 4 - pad - packet->payload;
+	expect_eq(packet->version, 0);
+	expect_eq(packet->pkey, 0xffff);
+	return true;
+}
