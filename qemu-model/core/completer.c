@@ -15,13 +15,22 @@ static u64 rnr_delay(u8 code)
 	return units * 10 * MINK_USEC;
 }
 
-void mink_completer_await_ack(struct mink_dev *dev, struct mink_qp *qp)
+/* 0 means for ever. */
+static u64 ack_timeout(const struct mink_qp *qp)
 {
 	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
-	struct mink_requester *req = &qp->req;
 
-	if (exponent && req->unacked != req->psn)
-		mink_timer_start(dev, &req->timer, (u64)ACK_TIME_UNIT << exponent);
+	return exponent ? (u64)ACK_TIME_UNIT << exponent : 0;
+}
+
+void mink_completer_await_ack(struct mink_dev *dev, struct mink_qp *qp)
+{
+	struct mink_requester *req = &qp->req;
+	u64 timeout = ack_timeout(qp);
+
+	req->excused = false;
+	if (timeout && req->unacked != req->psn)
+		mink_timer_start(dev, &req->timer, timeout);
 	else
 		mink_timer_stop(&req->timer);
 }
@@ -166,6 +175,11 @@ void mink_completer_timeout(struct mink_dev *dev, struct mink_timer *timer)
 	} else if (req->task.list || !mink_port_can_send(&dev->port, qp->route.dmac)) {
 		/* The packet that asks for the ACK may not have left: nothing is lost yet. */
 		mink_completer_await_ack(dev, qp);
+	} else if (!req->excused && dev->port.resumed &&
+		   dev->now - dev->port.resumed < ack_timeout(qp)) {
+		/* It may only just have left. Once, or a busy link would hide every loss. */
+		mink_completer_await_ack(dev, qp);
+		req->excused = true;
 	} else {
 		retry(dev, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
 	}

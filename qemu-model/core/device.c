@@ -124,6 +124,8 @@ void mink_receive(struct mink_dev *dev, const void *frame, size_t len)
 
 void mink_link_ready(struct mink_dev *dev)
 {
+	if (dev->port.paused)
+		dev->port.resumed = dev->ops->now(dev->host);
 	dev->port.paused = false;
 	dev->port.overdraft = 0;
 	mink_run(dev);

@@ -65,7 +65,8 @@ struct mink_wire_counters {
 struct mink_port {
 	bool carrier;
 	bool paused; /* the host has asked for no more frames */
-	u32 overdraft; /* frames sent in spite of that */
+	u64 resumed; /* when the last pause ended, or 0 */
+	u32 overdraft; /* frames sent in spite of the pause */
 	bool admin_up;
 	bool roce_enabled;
 	u16 mtu;

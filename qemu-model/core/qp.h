@@ -41,6 +41,7 @@ struct mink_requester {
 	u8 rnr_retries;
 	bool went_back; /* and no progress since */
 	bool rnr_wait;
+	bool excused; /* the wait for an ACK has been extended for a pause */
 	bool drain_event;
 	u64 flush_delay;
 };

@@ -25,6 +25,23 @@ UNIT_TEST(long_pauses_cause_no_retransmission)
 	expect_eq(A->overdraft, 0);
 }
 
+/* The time that a request spent waiting to leave is not the peer's to answer for. */
+UNIT_TEST(pause_that_ends_just_before_the_timeout)
+{
+	for (int periods = 1; periods <= 3; periods++) {
+		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 2 * MTU);
+		struct mink_rig_pair p = RC(.retries = 0);
+
+		mink_rig.latency = 50 * USEC;
+		A->credit = 1;
+		mink_rig_start(p, &job);
+		mink_rig_wait(periods * ACK_TIMEOUT - USEC);
+		mink_rig_resume(A);
+		mink_rig_wait(MSEC);
+		expect_done(p, &job);
+	}
+}
+
 UNIT_TEST(loss_is_still_noticed_after_a_pause)
 {
 	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 8);
@@ -37,6 +54,21 @@ UNIT_TEST(loss_is_still_noticed_after_a_pause)
 	mink_rig_resume(A);
 	mink_rig_wait(2 * ACK_TIMEOUT);
 	expect_done(p, &job);
+}
+
+UNIT_TEST(pauses_that_others_cause_hide_no_loss)
+{
+	struct mink_rig_pair p = RC(.retries = 0), other = RC(.timeout = 0);
+
+	A->mute = true;
+	mink_drv_post(p.a, WR(SEND));
+	for (int i = 0; i < 4 * 8; i++) {
+		A->credit = 1;
+		mink_drv_post(other.a, WR(SEND));
+		mink_rig_resume(A);
+		mink_rig_wait(ACK_TIMEOUT / 8);
+	}
+	expect_send_error(p.a, TRANSPORT_RETRY_EXC);
 }
 
 UNIT_TEST(responses_wait_their_turn)
