@@ -214,9 +214,11 @@ static int dispatch(struct mink_dev *dev, u16 opcode, struct mink_cmd *cmd, u32 
 	if (!((command->phases ? command->phases : BIT(MINK_PHASE_RUNNING)) & BIT(dev->fw.phase)))
 		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE,
 				   "command out of order in bring-up or teardown");
-	if (cmd->in_len < command->in_len)
+	if (cmd->in_len < command->in_len ||
+	    (command->action >= USE && cmd->in_len < MINK_IN_BYTES))
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "input too short");
-	if (cmd->out_len < command->out_len)
+	if (cmd->out_len < command->out_len ||
+	    (command->action == CREATE && cmd->out_len < MINK_OUT_BYTES))
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "output too short");
 	if (mink_get(cmd->in, MINK_IN_UID))
 		return mink_bad_param(cmd, "no such user context");

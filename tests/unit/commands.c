@@ -57,6 +57,16 @@ UNIT_TEST(output_cut_short)
 	}
 }
 
+UNIT_TEST(lengths_that_leave_out_the_object_number)
+{
+	uint32_t pd = mink_drv_allocate(&A->drv, MINK_OP_ALLOC_PD);
+
+	A->drv.out_len = 8;
+	expect_refusal(MINK_STATUS_BAD_OUTPUT_LENGTH);
+	mink_set(mink_drv_prepare(&A->drv, MINK_OP_DEALLOC_PD, 8), MINK_IN_OBJECT, pd);
+	expect_refusal(MINK_STATUS_BAD_INPUT_LENGTH);
+}
+
 #define ROW(opcode, field, value, status) { MINK_OP_##opcode, field, value, MINK_STATUS_##status }
 
 static const struct spoilt {
