@@ -2,14 +2,18 @@
 /* Page lists of queues. */
 #include "core/buffer.h"
 
+#define MAX_LOG_PAGE_SIZE 31 /* the most that the contexts of other queues than XRC SRQs can say */
+
 int mink_buffer_init(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_buffer *buffer,
 		     struct mink_buffer_spec spec)
 {
 	u8 log_page = MINK_LOG_PAGE + spec.log_page_size;
-	u64 start = (u64)spec.page_offset << (log_page - 6);
-	u64 count = spec.bytes ? DIV_ROUND_UP(start + spec.bytes, 1ULL << log_page) : 0;
-	u64 *pages;
+	u64 start, count, *pages;
 
+	if (spec.log_page_size > MAX_LOG_PAGE_SIZE)
+		return mink_bad_param(cmd, "queue pages too large");
+	start = (u64)spec.page_offset << (log_page - 6);
+	count = spec.bytes ? DIV_ROUND_UP(start + spec.bytes, 1ULL << log_page) : 0;
 	if (spec.pas - cmd->in + count * 8 > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
 				   "page list too short for the queue");

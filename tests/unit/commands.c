@@ -161,6 +161,17 @@ UNIT_TEST(one_bad_field)
 	}
 }
 
+UNIT_TEST(queue_pages_larger_than_any_address)
+{
+	struct mink_rig_objects objects = mink_rig_objects();
+
+	for (uint8_t log_pages = 52; log_pages < 64; log_pages++) {
+		mink_rig_prepare_valid(&objects, MINK_OP_CREATE_XRC_SRQ);
+		mink_set(A->drv.in, XRC_SRQC(LOG_PAGE_SIZE), log_pages);
+		expect_refusal(MINK_STATUS_BAD_PARAM);
+	}
+}
+
 struct victim {
 	uint16_t opcode;
 	uint32_t number;
