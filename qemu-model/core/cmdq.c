@@ -54,11 +54,12 @@ static enum mink_delivery walk_mailbox(struct mink_dev *dev, const struct mink_c
 }
 
 /* Returns a delivery status, or MINK_STATUS_WAIT. */
-static int deliver(struct mink_dev *dev, struct mink_cmd_slot *slot)
+static int deliver(struct mink_dev *dev, struct mink_cmd_slot *slot, bool waited)
 {
 	struct mink_cmd cmd = {
 		.in_len = __be32_to_cpu(slot->in_len),
 		.out_len = __be32_to_cpu(slot->out_len),
+		.waited = waited,
 	};
 	int result;
 	u8 *in;
@@ -104,6 +105,7 @@ static void run_slot(struct mink_dev *dev, unsigned int number)
 	u64 addr = dev->fw.cmdq_addr + (number << MINK_LOG_CMD_STRIDE);
 	/* The command that creates the command EQ is itself polled for. */
 	bool event = dev->listeners[MINK_EVENT_CMD];
+	bool waited = dev->fw.waiting_slots & BIT(number);
 	struct mink_cmd_slot slot;
 	int result;
 
@@ -115,7 +117,7 @@ static void run_slot(struct mink_dev *dev, unsigned int number)
 		return;
 	}
 
-	result = deliver(dev, &slot);
+	result = deliver(dev, &slot, waited);
 	if (result == MINK_STATUS_WAIT) {
 		dev->fw.waiting_slots |= BIT(number);
 		return;

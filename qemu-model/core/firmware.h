@@ -44,6 +44,7 @@ struct mink_cmd {
 	u32 in_len;
 	u8 *out; /* zeroed */
 	u32 out_len;
+	bool waited; /* for pages, and is now run again */
 	void *obj; /* the object that the input names, or the new one to fill in */
 	const char *why; /* of a refusal */
 };

@@ -62,16 +62,14 @@ void mink_pages_balance(struct mink_dev *dev)
 int mink_pages_admit(struct mink_dev *dev, struct mink_cmd *cmd)
 {
 	struct mink_pages *pages = &dev->fw.pages;
-	bool refused = pages->refused;
 
 	if (needed(dev, dev->stats.objects + 1) <= dev->stats.pages)
 		return MINK_STATUS_OK;
 
 	/* A refusal fails the commands that waited for it. A later command asks again. */
-	if (!dev->fw.waiting_slots)
-		pages->refused = false;
-	if (refused || !dev->listeners[MINK_EVENT_PAGE_REQUEST])
+	if ((cmd->waited && pages->refused) || !dev->listeners[MINK_EVENT_PAGE_REQUEST])
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "out of firmware pages");
+	pages->refused = false;
 	ask(dev);
 	return MINK_STATUS_WAIT;
 }

@@ -73,6 +73,21 @@ UNIT_TEST(refusal_fails_the_commands_that_wait)
 	expect_status(mink_drv_collect(&A->drv, SLOT + 1), NO_RESOURCES);
 }
 
+UNIT_TEST(earlier_refusal_does_not_fail_a_later_command)
+{
+	struct mink_drv_ring *eq = start_with_page_eq();
+	struct mink_eqe eqe;
+
+	while (!mink_drv_poll_eq(eq, &eqe))
+		mink_drv_allocate(&A->drv, MINK_OP_ALLOC_PD);
+	refuse();
+	expect_no_event(eq);
+
+	allocate_until_one_waits();
+	mink_drv_give_pages(&A->drv, expect_request(eq));
+	expect_status(mink_drv_collect(&A->drv, SLOT), OK);
+}
+
 UNIT_TEST(with_nobody_to_ask_commands_fail)
 {
 	struct mink_drv_ring *eq = start_with_page_eq();
