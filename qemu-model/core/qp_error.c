@@ -57,12 +57,14 @@ static bool fail_one_send(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 void mink_qp_fail_send(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 {
 	fail_one_send(dev, qp, syndrome);
-	if (mink_qp_is_reliable(qp) || qp->service == MINK_QP_ST_REG_UMR) {
+	if (qp->sq.sink.cq->broken) {
+		mink_qp_fail_with_event(dev, qp, MINK_EVENT_WQ_CATAS_ERROR);
+	} else if (mink_qp_is_reliable(qp) || qp->service == MINK_QP_ST_REG_UMR) {
 		mink_qp_fail(dev, qp);
-		return;
+	} else {
+		qp->state = MINK_QP_STATE_SQER;
+		mink_task_wake(dev, &qp->req.task);
 	}
-	qp->state = MINK_QP_STATE_SQER;
-	mink_task_wake(dev, &qp->req.task);
 }
 
 /* From an SRQ, that is only the WQE that the QP had begun to fill. */

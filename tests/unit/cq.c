@@ -197,6 +197,24 @@ UNIT_TEST(overrun_at_the_receiver_fails_the_sender)
 	expect_queue_event(p.b, WQ_CATAS_ERROR);
 }
 
+/* With no room for the error CQE, only an event can tell of the QP. */
+UNIT_TEST(overrun_by_an_error_entry)
+{
+	static const enum mink_qp_service services[] = { MINK_QP_ST_RC, MINK_QP_ST_UC };
+
+	for_each_row(service, services) {
+		struct mink_drv_qp *qp =
+			mink_drv_create_qp((struct mink_drv_qp){ &A->drv, *service, new_cq(0) });
+
+		mink_drv_connect(qp, qp, PATH());
+		complete_nops(qp, 1);
+		mink_drv_post(qp, WR(LSO));
+		expect_cq_error(qp->send_cq, MINK_CQ_ERROR_OVERRUN);
+		expect_queue_event(qp, WQ_CATAS_ERROR);
+		expect_state(qp, ERR);
+	}
+}
+
 UNIT_TEST(overrun_can_be_ignored)
 {
 	struct mink_drv_qp *qp = loop_qp(new_cq(2), NULL);
