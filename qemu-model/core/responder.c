@@ -274,6 +274,8 @@ static const char *check_shape(const struct mink_qp *qp, const struct mink_packe
 		return len ? "payload where there is none" : NULL;
 	if (packet->flags & MINK_IS_LAST ? len > mink_qp_mtu(qp) : len != mink_qp_mtu(qp))
 		return "payload that does not fit the path MTU";
+	if (!len && !(packet->flags & MINK_IS_FIRST))
+		return "empty packet at the end of a message";
 	return NULL;
 }
 

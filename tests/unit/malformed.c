@@ -141,6 +141,12 @@ UNIT_TEST(invalid_requests)
 		expect_invalid((*row)[0], (*row)[1]);
 }
 
+UNIT_TEST(last_packet_that_is_empty)
+{
+	expect_invalid(PACKET(SEND_FIRST, .len = MTU), PACKET(SEND_LAST));
+	expect_invalid(PACKET(SEND_FIRST, .len = MTU), PACKET(SEND_LAST_IMM));
+}
+
 UNIT_TEST(repeat_of_a_request_that_was_never_made)
 {
 	struct mink_drv_span secret = mink_rig_filled(B, 8 * MTU);
