@@ -224,9 +224,11 @@ static u8 store_answer(struct mink_dev *dev, struct mink_qp *qp, const struct mi
 {
 	u32 offset = part * mink_qp_mtu(qp);
 	bool atomic = mink_packet_flags(qp->transport, request->verb->only) & MINK_HAS_ATOMICETH;
+	bool last = packet->flags & MINK_IS_LAST;
 	u8 word[MINK_ATOMIC_BYTES];
 
-	if (part >= request->psns || atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE))
+	if (part >= request->psns || last != (part + 1 == request->psns) ||
+	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE))
 		return MINK_SYNDROME_BAD_RESP_ERR;
 	if (atomic) {
 		bool swap = dev->fw.host_order_atomics && !dev->fw.big_endian_host;

@@ -183,6 +183,12 @@ UNIT_TEST(bad_responses)
 	expect_bad_response(MINK_WQE_OP_ATOMIC_FA, 8, PACKET(RESPONSE_ONLY, .len = 8));
 }
 
+UNIT_TEST(read_response_that_ends_in_the_wrong_place)
+{
+	expect_bad_response(MINK_WQE_OP_RDMA_READ, 2 * MTU, PACKET(RESPONSE_ONLY, .len = MTU));
+	expect_bad_response(MINK_WQE_OP_RDMA_READ, MTU, PACKET(RESPONSE_FIRST, .len = MTU));
+}
+
 UNIT_TEST(responses_outside_the_window_are_ignored)
 {
 	static const uint32_t psns[] = { 99, 101, 100 + (1 << 23) };
