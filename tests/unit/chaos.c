@@ -97,17 +97,18 @@ UNIT_TEST(requests_arrive_once_in_order_and_whole)
 	static const struct mink_rig links[] = {
 		{ .drop = 5, .repeat = 1, .reorder = 1, .corrupt = 1 },
 		{ .drop = 1, .repeat = 20, .reorder = 5 },
+		{ .drop = 3, .repeat = 3, .instant = true },
 	};
 
-	for (uint64_t seed = 1; seed <= 8; seed++) {
+	for (uint64_t seed = 1; seed <= 12; seed++) {
 		uint64_t now = mink_rig.now;
 
-		mink_rig = links[seed % 2];
+		mink_rig = links[seed % ARRAY_SIZE(links)];
 		mink_rig.now = now;
 		mink_rig.latency = 3 * USEC;
 		mink_rig.no_capture = true;
 		mink_rig_seed(seed);
-		run_streams(seed / 2 % 2);
+		run_streams(seed % 2);
 	}
 	expect(stats(A)->retransmitted_packets && stats(A)->icrc_errors && stats(B)->link_pauses);
 	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);

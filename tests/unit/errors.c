@@ -218,3 +218,35 @@ UNIT_TEST(nak_fails_its_own_request_and_no_earlier_one)
 	expect_eq(expect_send_error(p.a, WR_FLUSH).index, 3);
 	expect(mink_rig_is_blank(B, jobs[3].on_b));
 }
+
+UNIT_TEST(wqe_that_shrinks_while_it_is_sent)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 4 * MTU);
+	struct mink_rig_pair p = RC();
+
+	A->credit = 2;
+	mink_rig_start(p, &job);
+	mink_store32((uint8_t *)mink_drv_entry(&p.a->sq, 0) + sizeof(struct mink_wqe_ctrl), MTU);
+	mink_rig_resume(A);
+	expect_send_error(p.a, LOCAL_QP_OP);
+	expect_eq(A->sent_count, 2);
+}
+
+UNIT_TEST(read_into_inline_data)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_READ, 8);
+	struct mink_rig_pair p = RC();
+
+	job.wr.inlined = true;
+	mink_rig_start(p, &job);
+	expect_send_error(p.a, LOCAL_QP_OP);
+}
+
+UNIT_TEST(receive_counter_outside_the_ring_posts_nothing)
+{
+	struct mink_rig_pair p = RC(.rnr_retries = 0);
+
+	mink_store32(B->drv.memory + p.b->rq.dbr, mink_ring_size(p.b->rq.log_size) + 1);
+	mink_drv_post(p.a, WR(SEND));
+	expect_send_error(p.a, RNR_RETRY_EXC);
+}

@@ -137,3 +137,49 @@ UNIT_TEST(own_frames_come_back_only_when_admitted)
 	expect_cqe(nic.rq.cq, RESP_SEND);
 	expect_silence(A);
 }
+
+UNIT_TEST(cq_overrun_stops_either_kind_of_queue)
+{
+	struct mink_wire_inet inet = mink_wire_between(1, 2, MINK_DRV_IPV4);
+	struct mink_drv_span frame = mink_rig_frame_in(A, &inet), to = mink_rig_blank(B, 64);
+	struct mink_rig_nic a = mink_rig_nic(A), b = mink_rig_nic(B);
+
+	for (uint32_t i = 0; i < mink_ring_size(a.sq.cq->log_size) + 5; i++) {
+		mink_drv_receive(b.rq.wq, to);
+		mink_rig_transmit(a.sq, frame, 0, 0, 0);
+		settle();
+	}
+	for (int sends = 0; sends <= 1; sends++) {
+		struct mink_drv_ring *wq = sends ? a.sq.wq : b.rq.wq;
+		struct mink_eqe eqe;
+
+		expect_event(wq->drv->events, CQ_ERROR);
+		eqe = expect_event(wq->drv->events, WQ_CATAS_ERROR);
+		expect_eq(eqe.queue.type, sends ? MINK_QUEUE_TYPE_SQ : MINK_QUEUE_TYPE_RQ);
+		expect_eq(__be32_to_cpu(eqe.queue.number), wq->number);
+		expect_no_event(wq->drv->events);
+		expect_status(mink_drv_on(wq->drv, sends ? MINK_OP_QUERY_SQ : MINK_OP_QUERY_RQ,
+					  wq->number),
+			      OK);
+		expect_eq(mink_get(wq->drv->out, WQ_CONTEXT(SQC_STATE)), MINK_WQ_STATE_ERR);
+	}
+}
+
+UNIT_TEST(queue_in_reset_takes_nothing_and_starts_again)
+{
+	struct mink_wire_inet inet = mink_wire_between(1, 2, MINK_DRV_IPV4);
+	struct mink_drv_span frame = mink_rig_frame_in(A, &inet), to = mink_rig_blank(B, 64);
+	struct mink_rig_queue rq = mink_rig_nic(B).rq;
+
+	receive(rq, frame, to);
+	mink_drv_receive(rq.wq, to);
+	mink_rig_prepare_move(rq, MINK_OP_MODIFY_RQ, MINK_WQ_STATE_RDY, MINK_WQ_STATE_RST);
+	mink_drv_run(&B->drv);
+	mink_rig_arrive(B, &inet);
+	expect_no_cqe(rq.cq);
+
+	mink_rig_prepare_move(rq, MINK_OP_MODIFY_RQ, MINK_WQ_STATE_RST, MINK_WQ_STATE_RDY);
+	mink_drv_run(&B->drv);
+	rq.wq->counter = 0;
+	expect_eq(receive(rq, frame, to).index, 0);
+}

@@ -286,3 +286,39 @@ UNIT_TEST(send_with_invalidate)
 		}
 	}
 }
+
+UNIT_TEST(reserved_key_is_local_and_needs_rlky)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 8);
+	struct mink_drv_qp *qps[2];
+	struct mink_rig_pair p;
+
+	for (int i = 0; i < 2; i++) {
+		qps[i] = mink_drv_prepare_qp(QP(A + i, RC));
+		mink_set(qps[i]->drv->in, QPC(RLKY), 1);
+		mink_drv_finish_qp(qps[i]);
+	}
+	p = mink_rig_join(qps[0], qps[1], PATH());
+	job.wr.local[0].key = make_key(&A->drv, job.on_a, RESERVED, 0);
+	mink_rig_start(p, &job);
+	expect_done(p, &job);
+	job.wr.remote.key = make_key(&B->drv, job.on_b, RESERVED, 0);
+	mink_rig_start(p, &job);
+	expect_send_error(p.a, REMOTE_ACCESS);
+}
+
+UNIT_TEST(good_key_for_an_address_outside_memory)
+{
+	static const uint8_t opcodes[] = { MINK_WQE_OP_RDMA_WRITE, MINK_WQE_OP_RDMA_READ,
+					   MINK_WQE_OP_ATOMIC_FA, MINK_EXT_WQE_OP_ATOMIC_WRITE };
+
+	for_each_row(opcode, opcodes) {
+		struct mink_rig_job job = mink_rig_job(*opcode, 64);
+		struct mink_rig_pair p = RC();
+
+		job.wr.remote.addr = 1ULL << 40;
+		mink_rig_start(p, &job);
+		expect_send_error(p.a, REMOTE_ACCESS);
+		expect_state(p.b, ERR);
+	}
+}

@@ -129,3 +129,26 @@ UNIT_TEST(qp_whose_gid_is_removed_falls_silent)
 	expect_send_error(p.a, TRANSPORT_RETRY_EXC);
 	expect_send_error(p.b, TRANSPORT_RETRY_EXC);
 }
+
+UNIT_TEST(register_writes_that_the_port_cannot_honour)
+{
+	static const struct {
+		enum mink_register id;
+		unsigned int field;
+		uint32_t value;
+	} rows[] = {
+		{ MINK_REG_PTYS, REG(PTYS_PROTO_MASK), 1 },
+		{ MINK_REG_PTYS, REG(PTYS_PROTO_MASK), MINK_PTYS_PROTO_EN },
+		{ MINK_REG_PAOS, REG(PAOS_ASE), 1 },
+		{ MINK_REG_PMTU, REG(PMTU_ADMIN_MTU), 0xffff },
+		{ MINK_REG_PFCC, REG(PFCC_PFCRX), 1 },
+		{ MINK_REG_PPCNT, REG(PPCNT_GROUP), 0 },
+	};
+
+	for_each_row(row, rows) {
+		mink_set(mink_drv_prepare_register(&A->drv, row->id, true), row->field, row->value);
+		expect_status(mink_drv_try(&A->drv), BAD_PARAM);
+	}
+	expect_eq(read_register(A, MINK_REG_PAOS, REG(PAOS_OPER_STATUS)), MINK_PORT_UP);
+	expect_eq(read_register(A, MINK_REG_PMTU, REG(PMTU_OPER_MTU)), MINK_DRV_PORT_MTU);
+}

@@ -309,3 +309,27 @@ UNIT_TEST(answers_that_were_only_late_complete_once)
 		expect_state(p.a, RTS);
 	}
 }
+
+UNIT_TEST(stray_copies_do_not_crowd_out_new_reads)
+{
+	struct mink_rig_job jobs[16];
+	struct mink_rig_pair p = RC();
+
+	for (int i = 0; i < 20; i++) {
+		jobs[0] = mink_rig_job(MINK_WQE_OP_RDMA_READ, 8);
+		mink_rig_start(p, &jobs[0]);
+		expect_done(p, &jobs[0]);
+	}
+	B->credit = 1;
+	for (int i = 0; i < 20; i++)
+		mink_rig_deliver(B, A->sent[i]->data, A->sent[i]->len);
+	for_each_row(job, jobs) {
+		*job = mink_rig_job(MINK_WQE_OP_RDMA_READ, 8);
+		mink_rig_start(p, job);
+	}
+	settle();
+	mink_rig_deliver(B, A->sent[0]->data, A->sent[0]->len);
+	mink_rig_resume(B);
+	for_each_row(job, jobs)
+		expect_done(p, job);
+}

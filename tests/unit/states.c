@@ -272,3 +272,18 @@ UNIT_TEST(reset_forgets_everything)
 	expect_done(p, &job);
 	expect_frame(A, SEND_FIRST, 9);
 }
+
+UNIT_TEST(pd_can_be_named_as_late_as_init)
+{
+	uint32_t pd = mink_drv_allocate(&A->drv, MINK_OP_ALLOC_PD);
+	struct mink_drv_qp *qp = mink_drv_prepare_qp(QP(A, REG_UMR));
+
+	mink_set(A->drv.in, QPC(PD), 0);
+	mink_drv_finish_qp(qp);
+	expect_status(move(qp, MINK_OP_RST2INIT_QP, qp), BAD_PARAM);
+	mink_set(A->drv.in, QPC(PD), pd);
+	mink_drv_run(&A->drv);
+	expect_status(mink_drv_on(&A->drv, MINK_OP_DEALLOC_PD, pd), BAD_RESOURCE_STATE);
+	expect_status(mink_drv_on(&A->drv, MINK_OP_DESTROY_QP, qp->number), OK);
+	expect_status(mink_drv_on(&A->drv, MINK_OP_DEALLOC_PD, pd), OK);
+}

@@ -177,11 +177,12 @@ struct spread {
 	struct mink_rig_nic nic;
 	struct mink_rig_queue rqs[4];
 	uint32_t rqt, index;
+	enum mink_hash_fn function;
 };
 
 static struct spread new_spread(void)
 {
-	struct spread s = { mink_rig_nic(B) };
+	struct spread s = { mink_rig_nic(B), .function = MINK_HASH_FN_TOEPLITZ };
 	uint8_t *in;
 
 	for (size_t i = 0; i < ARRAY_SIZE(s.rqs); i++)
@@ -209,7 +210,7 @@ static uint32_t hash_of(struct spread *s, const struct vector *v, bool ports, bo
 
 	mink_set(in, WQ_CONTEXT(TIRC_DISP_TYPE), 1);
 	mink_set(in, WQ_CONTEXT(TIRC_INDIRECT_TABLE), s->rqt);
-	mink_set(in, WQ_CONTEXT(TIRC_RX_HASH_FN), MINK_HASH_FN_TOEPLITZ);
+	mink_set(in, WQ_CONTEXT(TIRC_RX_HASH_FN), s->function);
 	mink_set(in, WQ_CONTEXT(TIRC_RX_HASH_SYMMETRIC), symmetric);
 	mink_set(in, WQ_CONTEXT(TIRC_HASH) + MINK_RX_HASH_IPV6, ipv6);
 	mink_set(in, WQ_CONTEXT(TIRC_HASH) + MINK_RX_HASH_FIELDS, ports ? 0xf : 0x3);
@@ -252,4 +253,16 @@ UNIT_TEST(symmetric_hash_is_the_same_both_ways)
 
 		expect_eq(hash_of(&s, v, true, true), hash_of(&s, &back, true, true));
 	}
+}
+
+UNIT_TEST(xor_hash_spreads_flows)
+{
+	struct spread s = new_spread();
+	struct vector v = vectors[0];
+	unsigned int used = 0;
+
+	s.function = MINK_HASH_FN_INVERTED_XOR8;
+	for (v.sport = 0; v.sport < 256; v.sport += 15)
+		used |= 1 << hash_of(&s, &v, true, false) % 4;
+	expect_eq(used, 0xf);
 }

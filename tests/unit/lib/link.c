@@ -84,8 +84,12 @@ bool mink_rig_send(void *host, const void *frame, size_t len)
 	if (!mink_rig.no_capture)
 		capture(node, frame, len);
 	node->losses >>= 1;
-	for (int copies = lost ? 0 : 1 + chance(mink_rig.repeat); copies; copies--)
-		launch(node == A ? B : A, frame, len);
+	for (int copies = lost ? 0 : 1 + chance(mink_rig.repeat); copies; copies--) {
+		if (mink_rig.instant)
+			mink_rig_deliver(node == A ? B : A, frame, len);
+		else
+			launch(node == A ? B : A, frame, len);
+	}
 
 	node->overdraft += node->paused;
 	if (node->credit && !--node->credit)

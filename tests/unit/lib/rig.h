@@ -52,6 +52,7 @@ struct mink_rig {
 	uint64_t now;
 	uint64_t latency;
 	unsigned int drop, repeat, reorder, corrupt; /* per cent of frames */
+	bool instant; /* frames arrive inside the call that sends them */
 	bool no_capture;
 };
 
