@@ -106,10 +106,41 @@ static void mink_test_unanswered_frame(struct mink_machine *m)
 	expect_eq(mink_machine_stat(m, "retransmitted_packets"), 1);
 }
 
+/* The QP's peer is itself behind another MAC address, which the ICRC does not cover. */
+static void mink_test_through_the_netdev(struct mink_machine *m)
+{
+	struct mink_drv *drv = &m->drv;
+	struct mink_drv_qp *qp;
+	uint8_t frame[128];
+
+	mink_drv_start(drv);
+	qp = mink_drv_create_qp((struct mink_drv_qp){ drv, MINK_QP_ST_RC });
+	for (uint16_t opcode = MINK_OP_RST2INIT_QP; opcode <= MINK_OP_RTR2RTS_QP; opcode++) {
+		mink_set(mink_drv_prepare_transition(qp, opcode, qp, PATH()), QP_PATH(RMAC_LOW), 2);
+		mink_drv_run(drv);
+	}
+	mink_drv_receive_list(&qp->rq, NULL, 0);
+	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_SEND });
+
+	/* The SEND, then its ACK. */
+	for (int i = 0; i < 2; i++) {
+		ssize_t len = recv(m->wire, frame, sizeof(frame), 0);
+
+		expect(len > BTH_AT);
+		mink_drv_mac(drv->id, frame);
+		expect_eq(send(m->wire, frame, len, 0), len);
+	}
+	for (int tries = 0; mink_machine_stat(m, "roce_rx_packets") < 2; tries++)
+		expect(tries < 100000);
+	expect_cqe(qp->recv_cq, MINK_CQE_RESP_SEND);
+	expect_cqe(qp->send_cq, MINK_CQE_REQ);
+}
+
 void mink_add_traffic_tests(void)
 {
 	mink_machine_add_test("traffic/loopback", mink_test_loopback);
 	mink_machine_add_test("traffic/write-to-own-bar", mink_test_write_to_own_bar);
 	mink_machine_add_test("traffic/send-from-own-bar", mink_test_send_from_own_bar);
 	mink_machine_add_test("traffic/unanswered-frame", mink_test_unanswered_frame);
+	mink_machine_add_test("traffic/through-the-netdev", mink_test_through_the_netdev);
 }
