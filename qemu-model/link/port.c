@@ -8,9 +8,9 @@
  * because a turn of the main loop costs more than all the rest of a frame's
  * way. It works under the BQL, which guards all of struct port.
  *
- * Wake-ups go through defer_call(). A NIC that sends a burst between
- * defer_call_begin() and defer_call_end() wakes the receiver once, and each
- * batch of received frames is delivered inside such a section.
+ * A NIC that sends a burst between defer_call_begin() and defer_call_end() pays
+ * for one barrier, and each batch of received frames is delivered inside such
+ * a section.
  */
 #include "qemu/osdep.h"
 #include <linux/sched.h>
@@ -41,12 +41,11 @@
 #define BATCH 64
 /* How long a full ring may stand still before its frames are dropped. */
 #define STALL_MS 2000
-/* How long the thread looks for frames before it sleeps, while its guest is idle. */
+/* While the guest is idle: how long to look for frames before sleeping, or to take in a stream. */
 #define POLL_NS 100000
 /* Frames this close together start a stream, which then rides out the sender's interruptions. */
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
-#define GATHER_BYTES (8 * KiB)
 #define SLICE_NS 100000
 
 /* The memfd holds one of these for each port, all zero at first. */
@@ -65,6 +64,7 @@ struct peer {
 	/* Whether it has let a full ring stand still, and the ring's tail at the time. */
 	bool stalled;
 	uint32_t stalled_tail;
+	bool wake_due;
 };
 
 struct port {
@@ -84,7 +84,9 @@ struct port {
 	bool nic_busy;
 	unsigned int next_ring;
 	QemuThread thread;
-	bool streaming; /* the thread's own */
+	/* The NIC's deferred calls are running, and they cannot defer further ones. */
+	bool answering;
+	bool streaming;
 	bool closing;
 };
 
@@ -103,14 +105,21 @@ static void mink_link_wake(void *opaque)
 		event_notifier_set(&peer->wake);
 }
 
-static void send_or_drop(struct peer *peer, const struct iovec *iov, int count, size_t size)
+static void send_or_drop(struct port *port, struct peer *peer, const struct iovec *iov, int count, size_t size)
 {
 	if (!ring_has_room(&peer->tx, size)) {
 		trace_mink_link_drop(peer->index, size);
 		return;
 	}
 	ring_push(&peer->tx, iov, count, size);
-	defer_call(mink_link_wake, peer);
+
+	/* A sleeper starts at once. One that looks awake is checked again after the burst. */
+	if (!qatomic_read(&peer->inbox->awake))
+		mink_link_wake(peer);
+	else if (port->answering)
+		peer->wake_due = true;
+	else
+		defer_call(mink_link_wake, peer);
 }
 
 static bool push_back(struct port *port, struct peer *peer, size_t size)
@@ -149,12 +158,12 @@ static ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int c
 		mink_link_capture(port->pcap_fd, iov, count, size);
 
 	if (target >= 0) {
-		send_or_drop(&port->peers[target], iov, count, size);
+		send_or_drop(port, &port->peers[target], iov, count, size);
 		return size;
 	}
 	for (unsigned int i = 0; i < port->count; i++) {
 		if (&port->peers[i] != port->self)
-			send_or_drop(&port->peers[i], iov, count, size);
+			send_or_drop(port, &port->peers[i], iov, count, size);
 	}
 	return size;
 }
@@ -223,15 +232,19 @@ static void receive_batch(struct port *port, struct peer *peer)
 		event_notifier_set(&peer->wake);
 }
 
-static bool has_work(struct port *port)
+static bool has_frames(struct port *port)
 {
-	if (port->awaited && ring_moved(&port->awaited->tx))
-		return true;
-	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
+	for (unsigned int i = 0; i < port->count; i++) {
 		if (&port->peers[i] != port->self && !ring_is_empty(&port->peers[i].rx))
 			return true;
 	}
 	return false;
+}
+
+static bool has_work(struct port *port)
+{
+	return (port->awaited && ring_moved(&port->awaited->tx)) ||
+	       (!port->nic_busy && has_frames(port));
 }
 
 static bool may_sleep(struct port *port)
@@ -260,41 +273,45 @@ static void do_work(struct port *port)
 	}
 }
 
-static uint64_t backlog(const struct port *port)
+/* Needs no lock: only this thread moves the consumers' ends. */
+static bool poll_rings(struct port *port, int64_t ns)
 {
-	uint64_t bytes = 0;
-
-	for (unsigned int i = 0; i < port->count; i++) {
-		if (&port->peers[i] != port->self)
-			bytes += ring_backlog(&port->peers[i].rx);
+	for (int64_t end = get_clock() + ns; get_clock() < end;) {
+		if (has_frames(port))
+			return true;
+		cpu_relax();
 	}
-	return bytes;
+	return false;
 }
 
-/*
- * Spends a core that the guest is not using on sparing the sender its wake-ups.
- * A stream is left to gather, so that the NIC answers many frames at once.
- */
-static void poll_rings(struct port *port)
+/* Polling spends a core, so it is only for one that the guest is not using. */
+static bool may_poll(const struct port *port)
+{
+	return all_cpu_threads_idle() && !port->awaited && !port->nic_busy;
+}
+
+/* One section takes in as much of a stream as it can, so that one answer serves it all. */
+static void run_section(struct port *port)
 {
 	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;
-	int64_t start = get_clock(), last = start, now;
-	uint64_t seen = 0;
+	int64_t end = get_clock() + POLL_NS;
 
 	port->streaming = false;
-	do {
-		uint64_t bytes = backlog(port);
+	defer_call_begin();
+	do_work(port);
+	while (may_poll(port) && get_clock() < end && poll_rings(port, gap)) {
+		port->streaming = true;
+		do_work(port);
+	}
+	port->answering = true;
+	defer_call_end();
+	port->answering = false;
 
-		now = get_clock();
-		if (bytes != seen) {
-			port->streaming = seen;
-			seen = bytes;
-			last = now;
-		}
-		if (bytes >= GATHER_BYTES || (bytes && now - last > gap))
-			return;
-		cpu_relax();
-	} while (now - start < POLL_NS);
+	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
+		if (peer->wake_due)
+			mink_link_wake(peer);
+		peer->wake_due = false;
+	}
 }
 
 /* From Linux 6.12, a thread with a short time slice preempts others when it wakes. */
@@ -320,12 +337,10 @@ static void *mink_link_thread(void *opaque)
 	while (!port->closing) {
 		bool idle;
 
-		defer_call_begin();
-		do_work(port);
-		defer_call_end();
-		if (all_cpu_threads_idle() && !port->awaited && !port->nic_busy) {
+		run_section(port);
+		if (may_poll(port)) {
 			bql_unlock();
-			poll_rings(port);
+			poll_rings(port, POLL_NS);
 			bql_lock();
 		}
 		idle = may_sleep(port);

@@ -94,12 +94,6 @@ static inline void ring_push(struct ring_end *producer, const struct iovec *iov,
 	qatomic_store_release(&producer->ring->head, producer->index);
 }
 
-/* Bytes that wait, as a hint only. */
-static inline uint32_t ring_backlog(const struct ring_end *consumer)
-{
-	return qatomic_read(&consumer->ring->head) - consumer->index;
-}
-
 static inline bool ring_is_empty(struct ring_end *consumer)
 {
 	if (consumer->index == consumer->other)

@@ -140,7 +140,7 @@ static uint64_t mink_mmio_read(void *opaque, hwaddr offset, unsigned int size)
 	return mink_bar_read(s->core, offset, size);
 }
 
-/* Here and below, a deferred section lets the netdev wake its peer once for a burst. */
+/* Here and below, a deferred section lets the netdev treat a burst of frames as one. */
 static void mink_mmio_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
 {
 	MinkState *s = opaque;

@@ -1,25 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """One guest: its QEMU process, and every way in which that can go wrong."""
 
-import contextlib
 import json
 import os
 import signal
 import socket
 import subprocess
 from collections.abc import Callable
-from pathlib import Path
 
-from . import host
+from . import host, scheduling
 from .channel import Answer, Channel
 from .console import Console
 from .lines import Lines
 from .loop import Loop
 from .machine import Machine
+from .options import Options
 from .report import tail
 
 STOP_SECONDS = 5
-CPU_NICENESS = 10
 
 
 class Node:
@@ -51,13 +49,8 @@ class Node:
         for _, end in pairs.values():
             end.close()
 
-    def favour_link(self) -> None:
-        """Let QEMU's other threads preempt a guest CPU, which may be polling for their work."""
-        niceness = os.getpriority(os.PRIO_PROCESS, 0) + CPU_NICENESS
-        for thread in Path(f"/proc/{self._qemu.pid}/task").iterdir():
-            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # workers come and go
-                if (thread / "comm").read_text().startswith("CPU "):
-                    os.setpriority(os.PRIO_PROCESS, int(thread.name), niceness)
+    def tune(self, options: Options) -> None:
+        scheduling.tune(self._qemu.pid, self.rank, len(options.stacks), options.cpus)
 
     def _note_event(self, line: bytes) -> None:
         message = json.loads(line)

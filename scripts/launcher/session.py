@@ -115,7 +115,7 @@ class Session:
         if status:
             cause = errors.decode(errors="replace").strip()
             raise _failure(node, f"the port did not come up: {cause}", quote=True)
-        node.favour_link()
+        node.tune(self._options)
         self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
 
     def _boot_expired(self) -> Failure:
