@@ -21,6 +21,7 @@ enum {
 	MINK_LOG_MAX_CQ_SIZE = 22,
 	MINK_LOG_MAX_EQ_SIZE = 22,
 	MINK_LOG_MAX_KLM_LIST = 11,
+	MINK_MAX_KLM_VISITS = 1 << 14, /* for one packet, since nested lists multiply */
 	MINK_LOG_MAX_RQT_SIZE = 8,
 	MINK_LOG_MAX_FLOW_TABLE_SIZE = 16,
 	MINK_LOG_MAX_FLOW_DESTS = 5,

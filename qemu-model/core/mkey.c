@@ -15,6 +15,7 @@ struct transfer {
 	u8 *to; /* when reading */
 	const u8 *from; /* when writing */
 	int depth;
+	u32 visits;
 };
 
 static struct mink_mkey *refuse(struct mink_dev *dev, const char *why, u32 key)
@@ -131,6 +132,9 @@ static bool copy_ranges(struct mink_dev *dev, struct transfer *t, const struct m
 		u32 size = __be32_to_cpu(klm->byte_count);
 		u32 piece;
 
+		if (t->visits++ == MINK_MAX_KLM_VISITS)
+			return refuse(dev, "too many nested ranges for one packet",
+				      mkey->obj.id << 8);
 		if (offset >= size) {
 			offset -= size;
 			continue;

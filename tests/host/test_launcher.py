@@ -81,6 +81,7 @@ class Usage(Case):
             ("run --timeout soon -- true", "'soon' is not a positive number"),
             ("run --env KEY -- true", "'KEY' is not of the form KEY=VALUE"),
             ("run --modules absent -- true", "'absent' is not a directory"),
+            ("run --link socket -- true", "exactly two nodes"),
             ("run --stack vfio -- true", "not supported yet"),
             ("run --kernel latest -- true", "not supported yet"),
             ("run --fault drop=1 -- true", "not supported yet"),

@@ -260,6 +260,24 @@ UNIT_TEST(keys_nest_as_deep_as_advertised)
 	}
 }
 
+UNIT_TEST(nested_lists_cannot_stall_the_device)
+{
+	static struct mink_klm inner[256], outer[128];
+	struct mink_drv_span span = mink_rig_blank(B, ARRAY_SIZE(outer)), byte = span;
+
+	/* Each byte of the outer key lies behind all the other ranges of the inner one. */
+	byte.len = 1;
+	inner[ARRAY_SIZE(inner) - 1] = klm(byte);
+	byte.key = list_key(byte, MINK_ACCESS_MODE_KLMS, 0, inner, sizeof(inner));
+	for (size_t i = 0; i < ARRAY_SIZE(outer); i++)
+		outer[i] = klm(byte);
+	span.key = list_key(span, MINK_ACCESS_MODE_KLMS, 0, outer, sizeof(outer));
+
+	write_to(mink_rig_filled(A, span.len), span, MINK_SYNDROME_REMOTE_ACCESS_ERR);
+	span.len = 1;
+	write_to(mink_rig_filled(A, span.len), span, 0);
+}
+
 UNIT_TEST(send_with_invalidate)
 {
 	for (int allowed = 0; allowed <= 1; allowed++) {
