@@ -105,7 +105,8 @@ static void mink_link_wake(void *opaque)
 		event_notifier_set(&peer->wake);
 }
 
-static void send_or_drop(struct port *port, struct peer *peer, const struct iovec *iov, int count, size_t size)
+static void send_or_drop(struct port *port, struct peer *peer, const struct iovec *iov, int count,
+			 size_t size)
 {
 	if (!ring_has_room(&peer->tx, size)) {
 		trace_mink_link_drop(peer->index, size);
