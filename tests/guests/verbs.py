@@ -13,6 +13,10 @@ OWN = {"mink": ("domain", "flush", "semantics"), "mlx5": ("domain -T thread_doma
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
+    # On x86, mlx5_ib gives kernel CQs 64-byte entries only.
+    if node.stack == "mink":
+        node.run("echo 1 > /sys/module/mink/parameters/wide_cqes")
+        selftest.run([node], "kernel -F fast_registration", "mink with 128-byte CQEs")
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
