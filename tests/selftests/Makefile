@@ -20,7 +20,7 @@ LDLIBS := -libverbs
 programs := $(patsubst %.c,$(O)/mink-test-%,$(wildcard *.c))
 library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
 
-all: $(programs) $(O)/mink-allreduce module
+all: $(programs) $(O)/mink-allreduce $(O)/await-listener.so module
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -33,6 +33,10 @@ $(O)/mink-allreduce: mpi/allreduce.c Makefile
 	@mkdir -p $(@D)
 	mpicc $(CFLAGS) -o $@ $<
 
+$(O)/await-listener.so: preload/await-listener.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
+
 # Kbuild writes beside its sources, so it gets a copy.
 module:
 	@mkdir -p $(O)
@@ -40,7 +44,8 @@ module:
 	$(MAKE) -C $(KDIR) O= M=$(abspath $(O))/module modules
 
 install: all
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/mink $(O)/module/mink_test.ko
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/mink $(O)/module/mink_test.ko \
+		$(O)/await-listener.so
 	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(programs) $(O)/mink-allreduce
 	install -t $(DESTDIR)$(PREFIX)/bin mpi/mink-mpirun
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from .qmp import Monitor
-from .tap import Failed, GuestsLost
+from .tap import Failed, GuestsLost, expect
 
 LAUNCHER = Path(__file__).resolve().parents[3] / "scripts/mink"
 PATIENCE_SECONDS = 180
@@ -50,21 +50,24 @@ class Job:
     def _failure(self, how, output):
         return Failed(f"{self._node}: {self._command}\n{how}\n{output}")
 
+    def running(self):
+        return self._reader.is_alive()
+
     def stop(self):
         """End the command and its children, if they still run."""
-        _await(lambda: self._received or not self._reader.is_alive())
-        if self._reader.is_alive():
+        _await(lambda: self._received or not self.running())
+        if self.running():
             self._node.start(f"kill -KILL -{int(self._received.split()[0])}").finish()
 
     def await_output(self, text):
-        _await(lambda: text in self._output() or not self._reader.is_alive())
+        _await(lambda: text in self._output() or not self.running())
         if text not in self._output():
             raise self._failure(f"never printed '{text}'", self._output())
 
     def finish(self, seconds=PATIENCE_SECONDS):
         """Returns the exit status and the output."""
         self._reader.join(seconds)
-        if self._reader.is_alive():
+        if self.running():
             output = self._output()
             self.stop()
             raise self._failure(f"still ran after {seconds} s", output)
@@ -130,7 +133,10 @@ def client_and_server(client, client_command, server, server_command, port):
     """Run both to success, the client once the server listens. Returns both outputs."""
     with server.start(server_command) as serving:
         try:
-            output = client.run(f"mink-wait-port {server.ipv4} {port}; {client_command}")
+            with server.start(f"mink-await-listener {port}") as watching:
+                _await(lambda: not (watching.running() and serving.running()))
+                expect(not watching.running(), f"{server} never listened: {server_command}")
+            output = client.run(client_command)
         except Failed as failure:
             serving.stop()
             raise Failed(f"{failure}\nThe server printed:\n{serving.finish()[1]}") from None

@@ -24,7 +24,8 @@ def pingpong(client, server, kind, size, iterations, options=""):
 def perftest(client, server, verb, size, iterations, options=""):
     # An atomic's size cannot be set. -F: an emulated CPU has no steady frequency.
     sizing = "" if verb.startswith("atomic") else f"-s {size}"
-    output, _ = _both(client, server, f"ib_{verb} -d $MINK_DEV -x $MINK_GID -F {sizing} "
+    preload = "LD_PRELOAD=/usr/local/lib/mink/await-listener.so" if "-R" in options else ""
+    output, _ = _both(client, server, f"{preload} ib_{verb} -d $MINK_DEV -x $MINK_GID -F {sizing} "
                                       f"-n {iterations} {options}")
     tap.expect(any(line.split()[:2] == [str(size), str(iterations)]
                    for line in output.splitlines()), f"no result was printed:\n{output}")

@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian's applications, unmodified, with counters to show that their data went over RDMA."""
+
+from .lib import guests, tap, tools
+from .lib.guests import client_and_server
+
+KIB, MIB = 1 << 10, 1 << 20
+NQN = "nqn.2000-01.org.example:mink"
+
+# Unless its input is a terminal, Debian's build takes itself for part of an MPI job.
+UCX_PERFTEST = "ucx_perftest -w 5 < /dev/ptmx"
+
+NVME_TARGET = f"""
+modprobe -a nvmet-rdma
+modprobe brd rd_nr=1 rd_size=65536
+mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
+cd /sys/kernel/config/nvmet
+mkdir subsystems/{NQN} subsystems/{NQN}/namespaces/1 ports/1
+echo 1 > subsystems/{NQN}/attr_allow_any_host
+printf /dev/ram0 > subsystems/{NQN}/namespaces/1/device_path
+echo 1 > subsystems/{NQN}/namespaces/1/enable
+echo rdma > ports/1/addr_trtype
+echo ipv4 > ports/1/addr_adrfam
+echo 192.0.2.$((MINK_RANK + 1)) > ports/1/addr_traddr
+echo 4420 > ports/1/addr_trsvcid
+ln -s $PWD/subsystems/{NQN} ports/1/subsystems/
+"""
+
+FIO = ("fio --name=check --directory=/run/nvme --size=16m --rw=randwrite --bsrange=4k-256k "
+       "--ioengine=libaio --iodepth=8 --direct=1 --verify=crc32c --verify_fatal=1 "
+       "--verify_state_save=0")
+
+
+def nvme(host, target):
+    target.run(NVME_TARGET)
+    host.run("modprobe nvme-rdma; mkdir /run/nvme")
+    for prepare, fio in (("mkfs.ext4 -q /dev/nvme0n1", FIO), (":", f"{FIO} --verify_only")):
+        host.run(f"nvme connect -t rdma -a {target.ipv4} -s 4420 -n {NQN}")
+        host.await_true("[ -b /dev/nvme0n1 ]")
+        host.run(f"{prepare}; mount /dev/nvme0n1 /run/nvme; {fio}; umount /run/nvme; "
+                 f"nvme disconnect -n {NQN}; [ ! -e /dev/nvme0n1 ]")
+
+
+def ucmatose(client, server):
+    command = "ucmatose -c 4 -C 20 -S 4096"
+    for output in client_and_server(client, f"{command} -s {server.ipv4}", server, command, 7471):
+        tap.expect("return status 0" in output, output)
+
+
+def mckey(sender, receiver):
+    command = "stdbuf -oL mckey -m 233.252.0.1 -C 50 -S 1024 -b"
+    with receiver.start(f"{command} {receiver.ipv4}") as receiving:
+        receiving.await_output("joined dgid")
+        sender.run(f"{command} {sender.ipv4} -s")
+        output = receiving.wait()
+    tap.expect("return status 0" in output, output)
+
+
+def xsrq_pingpong(client, server):
+    command = "ibv_xsrq_pingpong -d $MINK_DEV -g $MINK_GID -s 4096 -n 50"
+    for output in client_and_server(client, f"{command} {server.ipv4}", server, command,
+                                    tools.EXCHANGE_PORT):
+        tap.expect("success" in output, output)
+
+
+def ucx(client, server, transport):
+    """A tagged stream through the whole library. Connected transports are set up over UD."""
+    command = f"UCX_TLS={transport},ud_verbs:aux {UCX_PERFTEST} -t tag_bw -s 65536 -n 50"
+    output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, 13337)
+    tap.expect("Final:" in output, output)
+
+
+def ucx_transport(client, server, transport):
+    """Active messages on exactly this transport."""
+    command = f"{UCX_PERFTEST} -t am_bw -x {transport} -d $MINK_DEV:1 -D bcopy -s 2048 -n 500"
+    output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, 13337)
+    tap.expect("Final:" in output, output)
+
+
+def libfabric(client, server, endpoint):
+    command = f"fi_pingpong -p verbs -e {endpoint} -c -S 4000 -I 50"
+    client_and_server(client, f"{command} {server.ipv4}", server, command, 47592)
+
+
+def mpi(*nodes):
+    jobs = [node.start("mink-mpirun mink-allreduce") for node in nodes]
+    with jobs[1], jobs[2], jobs[3]:
+        output = jobs[0].wait()
+    tap.expect_equal(output.count("of 4: all sums are right"), 4, output)
+
+
+def over_rdma(payload, function, nodes, *arguments):
+    """At least the payload must cross as RoCE, and too little for it as other Ethernet."""
+    def totals():
+        return {"roce": sum(node.stats()["roce_rx_bytes"] for node in nodes),
+                "other": sum(tap.at_once(other_bytes, nodes))}
+
+    def other_bytes(node):
+        return tools.numbers(node.run("ethtool -S $MINK_NETDEV"))["rx_vport_unicast_bytes"]
+
+    with tools.rise(totals) as counted:
+        function(*nodes, *arguments)
+    tap.expect(counted["roce"] >= payload and counted["other"] < payload / 2,
+               f"for {payload} bytes of payload, the devices received {counted}")
+
+
+def applications(stack):
+    """Yields a name, the bytes of payload, a function and its arguments."""
+    yield "NVMe over RDMA", 3 * 16 * MIB, nvme
+    yield "rping", 10 * 2 * 5000, lambda client, server: tools.rping(client, server, server.ipv4)
+    yield "ucmatose", 4 * 20 * 2 * 4096, ucmatose
+    yield "mckey", 50 * KIB, mckey
+    yield "ibv_srq_pingpong", 50 * 2 * 4096, tools.pingpong, "srq", 4096, 50
+    yield "ibv_uc_pingpong", 50 * 2 * 4096, tools.pingpong, "uc", 4096, 50
+    yield "ibv_xsrq_pingpong", 50 * 4096, xsrq_pingpong
+    for verb in ("send", "write", "read", "atomic"):
+        size, count = (8, 5000) if verb == "atomic" else (4096, 100)
+        for name in (f"{verb}_bw", f"{verb}_lat"):
+            for options in ("", "-R"):
+                yield (f"ib_{name} {options}".strip(), size * count, tools.perftest, name, size,
+                       count, options)
+    for transport in ("rc_verbs", "ud_verbs", *(["rc_mlx5"] if stack == "mlx5" else [])):
+        yield f"ucx_perftest am_bw on {transport}", 500 * 2048, ucx_transport, transport
+        yield f"ucx_perftest tag_bw on {transport}", 50 * 65536, ucx, transport
+    for endpoint in ("msg", "rdm", "dgram"):
+        yield f"fi_pingpong -e {endpoint}", 50 * 2 * 4000, libfabric, endpoint
+
+
+with tap.suite():
+    for stack in ("mink", "mlx5"):
+        with guests.boot(*[stack] * 4) as nodes:
+            for name, payload, function, *arguments in applications(stack):
+                tap.test(f"{stack}: {name}", over_rdma, payload, function, nodes[:2], *arguments)
+            tap.test(f"{stack}: Open MPI all-reduce", over_rdma, 4 * 2 * MIB, mpi, nodes)
