@@ -146,6 +146,9 @@ TEST_F(large, cq)
 	const unsigned int depth = 8192;
 	struct ibv_cq *cq = mink_create_cq(mink_device_attr().max_cqe);
 	unsigned int rounds = cq->cqe / depth;
+	unsigned int *polled = MUST_GET(calloc(rounds, sizeof(*polled)));
+	const char *flushes = "hw_counters/resp_cqe_flush_error";
+	uint64_t before = mink_counter(flushes);
 	struct ibv_recv_wr *bad, *list = MUST_GET(calloc(depth, sizeof(*list)));
 
 	for (unsigned int round = 0; round < rounds; round++) {
@@ -164,7 +167,18 @@ TEST_F(large, cq)
 		ASSERT_EQ(0, mink_move_to(&end, IBV_QPS_ERR));
 	}
 	ASSERT_GE(rounds * depth, 4000000);
-	mink_expect_run(cq, 0, rounds * depth, IBV_WC_WR_FLUSH_ERR);
+	WAIT_UNTIL(mink_counter(flushes) - before == rounds * depth);
+
+	/* Each QP's are in order, but the QPs may take turns. */
+	for (unsigned int left = rounds * depth; left; left--) {
+		struct ibv_wc wc;
+
+		ASSERT_EQ(1, ibv_poll_cq(cq, 1, &wc));
+		ASSERT_EQ(IBV_WC_WR_FLUSH_ERR, wc.status);
+		ASSERT_LT(wc.wr_id, rounds * depth);
+		ASSERT_EQ(polled[wc.wr_id / depth]++, wc.wr_id % depth);
+	}
+	mink_expect_empty(cq);
 	EXPECT_FALSE(mink_event_pending());
 }
 
