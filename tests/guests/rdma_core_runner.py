@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Usage: rdma_core_runner.py PATTERN...
+
+Runs in a guest: those files of rdma-core's test suite whose names match. For each test it
+prints "planned NAME" first, and later "result" with a JSON list of name, outcome and detail.
+"""
+
+import fnmatch
+import gzip
+import importlib
+import json
+import os
+import signal
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+INSTALLED = Path("/usr/share/doc/rdma-core/tests")
+TEST_SECONDS = 120
+
+
+class Result(unittest.TestResult):
+    def startTest(self, test):
+        super().startTest(test)
+        self._outcome = "passed", ""
+        # Unhandled, so that it also ends a test that spins in C.
+        signal.alarm(TEST_SECONDS)
+
+    def addError(self, test, error):
+        self._outcome = "failed", self._exc_info_to_string(error, test)
+
+    addFailure = addError
+
+    def addSubTest(self, test, subtest, error):
+        if error:
+            self.addError(test, error)
+
+    def addSkip(self, test, reason):
+        self._outcome = "skipped", str(reason)
+
+    def stopTest(self, test):
+        print("\nresult", json.dumps([name_of(test), *self._outcome]), flush=True)
+
+
+def name_of(test):
+    return test.id().removeprefix("tests.")
+
+
+def unpack(folder):
+    """Debian compresses the larger files. The package's own __init__ would import them all."""
+    (folder / "tests").mkdir()
+    for path in INSTALLED.glob("[!_]*.py*"):
+        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        (folder / "tests" / path.name.removesuffix(".gz")).write_bytes(content)
+    sys.path[:0] = [str(folder), str(folder / "tests")]
+
+
+def run_file(name):
+    """In a process of its own, which ends without Python's clean-up: some files crash in that."""
+    tests = unittest.defaultTestLoader.loadTestsFromName(f"tests.{name}")
+    for case in tests:
+        for test in case if isinstance(case, unittest.TestSuite) else [case]:
+            print("planned", name_of(test), flush=True)
+    if not os.fork():
+        tests.run(Result())
+        os._exit(0)
+    os.wait()
+
+
+def main():
+    folder = Path(tempfile.mkdtemp())
+    unpack(folder)
+    patterns = sys.argv[1:]
+    sys.argv[1:] = ["--dev", os.environ["MINK_DEV"]]
+    importlib.import_module("args_parser").parser.parse_args()
+    # First, since it is part of a cycle of imports that resolves only from here.
+    importlib.import_module("tests.utils")
+    for path in sorted(folder.glob("tests/test_*.py")):
+        if any(fnmatch.fnmatch(path.stem, pattern) for pattern in patterns):
+            run_file(path.stem)
+
+
+if __name__ == "__main__":
+    main()
