@@ -269,7 +269,7 @@ void mink_completer_receive(struct mink_dev *dev, struct mink_qp *qp,
 	bool is_ack = !is_answer && !(packet->syndrome & MINK_AETH_KIND);
 	u32 end = mink_psn_add(packet->psn, is_ack);
 	u32 before = req->unacked;
-	struct mink_request oldest;
+	struct mink_request oldest MINK_UNINITIALIZED;
 	bool unanswered;
 
 	if (!is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||

@@ -122,7 +122,7 @@ static enum mink_step send_packet(struct mink_dev *dev, struct mink_qp *qp,
 enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task)
 {
 	struct mink_qp *qp = container_of(task, struct mink_qp, req.task);
-	struct mink_request request;
+	struct mink_request request MINK_UNINITIALIZED;
 	u8 syndrome;
 
 	if (qp->state == MINK_QP_STATE_ERR || qp->state == MINK_QP_STATE_SQER)

@@ -66,7 +66,7 @@ static u8 run_send(struct job *job)
 {
 	const struct mink_packet *packet = job->packet;
 	struct mink_responder *resp = &job->qp->resp;
-	struct mink_receive wqe;
+	struct mink_receive wqe MINK_UNINITIALIZED;
 	u8 result = take_receive(job, &wqe);
 	u8 syndrome;
 
@@ -115,7 +115,7 @@ static u8 run_write(struct job *job)
 	struct mink_responder *resp = &job->qp->resp;
 	bool last = packet->flags & MINK_IS_LAST;
 	u8 result = MINK_AETH_ACK;
-	struct mink_receive wqe;
+	struct mink_receive wqe MINK_UNINITIALIZED;
 	u32 left;
 
 	if (packet->flags & MINK_IS_FIRST) {

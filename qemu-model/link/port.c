@@ -10,7 +10,9 @@
  *
  * A NIC that sends a burst between defer_call_begin() and defer_call_end() pays
  * for one barrier, and each batch of received frames is delivered inside such
- * a section.
+ * a section. After a burst, the sender takes in that port's answers itself. So
+ * a port that answers a stream need not wake its sender, which would interrupt
+ * the very thread that makes the stream.
  */
 #include "qemu/osdep.h"
 #include <linux/sched.h>
@@ -41,8 +43,9 @@
 #define BATCH 64
 /* How long a full ring may stand still before its frames are dropped. */
 #define STALL_MS 2000
-/* While the guest is idle: how long to look for frames before sleeping, or to take in a stream. */
+/* While the guest is idle: how long to look for frames before sleeping, and to take in a stream. */
 #define POLL_NS 100000
+#define SECTION_NS 25000
 /* Frames this close together start a stream, which then rides out the sender's interruptions. */
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
@@ -56,6 +59,7 @@ struct inbox {
 };
 
 struct peer {
+	struct port *port;
 	unsigned int index;
 	struct inbox *inbox;
 	EventNotifier wake;
@@ -65,6 +69,9 @@ struct peer {
 	bool stalled;
 	uint32_t stalled_tail;
 	bool wake_due;
+	/* Whether we count on it to take our answers unwoken, and its progress when we last did. */
+	bool trusted;
+	uint32_t trusted_at;
 };
 
 struct port {
@@ -86,7 +93,11 @@ struct port {
 	QemuThread thread;
 	/* The NIC's deferred calls are running, and they cannot defer further ones. */
 	bool answering;
+	/* We are inside the NIC's call, or it is inside ours. */
+	bool nested;
 	bool streaming;
+	/* The stream had not paused when its section ended. */
+	bool flowing;
 	bool closing;
 };
 
@@ -95,14 +106,27 @@ static struct port *to_port(NetClientState *nc)
 	return container_of(nc, struct port, nc);
 }
 
-static void mink_link_wake(void *opaque)
+static void wake(struct peer *peer)
 {
-	struct peer *peer = opaque;
-
 	/* The ring's head before the look at the flag; pairs with may_sleep(). */
 	smp_mb();
 	if (!qatomic_read(&peer->inbox->awake) && !qatomic_xchg(&peer->inbox->awake, 1))
 		event_notifier_set(&peer->wake);
+}
+
+static void receive_batch(struct port *port, struct peer *peer);
+
+static void mink_link_burst_sent(void *opaque)
+{
+	struct peer *peer = opaque;
+	struct port *port = peer->port;
+
+	wake(peer);
+	if (port->nested || port->answering)
+		return;
+	port->nested = true;
+	receive_batch(port, peer);
+	port->nested = false;
 }
 
 static void send_or_drop(struct port *port, struct peer *peer, const struct iovec *iov, int count,
@@ -115,12 +139,18 @@ static void send_or_drop(struct port *port, struct peer *peer, const struct iove
 	ring_push(&peer->tx, iov, count, size);
 
 	/* A sleeper starts at once. One that looks awake is checked again after the burst. */
-	if (!qatomic_read(&peer->inbox->awake))
-		mink_link_wake(peer);
-	else if (port->answering)
+	if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
+		wake(peer);
+	if (port->answering) {
 		peer->wake_due = true;
-	else
-		defer_call(mink_link_wake, peer);
+	} else {
+		bool nested = port->nested;
+
+		/* Outside a section, the call is made at once. */
+		port->nested = true;
+		defer_call(mink_link_burst_sent, peer);
+		port->nested = nested;
+	}
 }
 
 static bool push_back(struct port *port, struct peer *peer, size_t size)
@@ -236,7 +266,7 @@ static void receive_batch(struct port *port, struct peer *peer)
 static bool has_frames(struct port *port)
 {
 	for (unsigned int i = 0; i < port->count; i++) {
-		if (&port->peers[i] != port->self && !ring_is_empty(&port->peers[i].rx))
+		if (&port->peers[i] != port->self && !ring_looks_empty(&port->peers[i].rx))
 			return true;
 	}
 	return false;
@@ -252,7 +282,7 @@ static bool may_sleep(struct port *port)
 {
 	if (has_work(port))
 		return false;
-	/* The flag before the look at the rings; pairs with mink_link_wake(). */
+	/* The flag before the look at the rings; pairs with wake(). */
 	qatomic_set_mb(&port->self->inbox->awake, port->nic_busy);
 	if (!has_work(port))
 		return true;
@@ -274,7 +304,7 @@ static void do_work(struct port *port)
 	}
 }
 
-/* Needs no lock: only this thread moves the consumers' ends. */
+/* Needs no lock. */
 static bool poll_rings(struct port *port, int64_t ns)
 {
 	for (int64_t end = get_clock() + ns; get_clock() < end;) {
@@ -291,18 +321,32 @@ static bool may_poll(const struct port *port)
 	return all_cpu_threads_idle() && !port->awaited && !port->nic_busy;
 }
 
+/* A peer that is still sending gets one section to show that it takes answers by itself. */
+static void wake_unless_busy(struct port *port, struct peer *peer)
+{
+	uint32_t progress = ring_progress(&peer->tx);
+
+	peer->trusted = port->flowing && (!peer->trusted || progress != peer->trusted_at);
+	peer->trusted_at = progress;
+	peer->wake_due = peer->trusted && progress != peer->tx.index;
+	if (!peer->trusted && progress != peer->tx.index)
+		wake(peer);
+}
+
 /* One section takes in as much of a stream as it can, so that one answer serves it all. */
 static void run_section(struct port *port)
 {
 	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;
-	int64_t end = get_clock() + POLL_NS;
+	int64_t end = get_clock() + SECTION_NS;
 
 	port->streaming = false;
+	port->flowing = false;
 	defer_call_begin();
 	do_work(port);
-	while (may_poll(port) && get_clock() < end && poll_rings(port, gap)) {
+	while (!port->flowing && may_poll(port) && poll_rings(port, gap)) {
 		port->streaming = true;
 		do_work(port);
+		port->flowing = get_clock() >= end;
 	}
 	port->answering = true;
 	defer_call_end();
@@ -310,8 +354,7 @@ static void run_section(struct port *port)
 
 	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
 		if (peer->wake_due)
-			mink_link_wake(peer);
-		peer->wake_due = false;
+			wake_unless_busy(port, peer);
 	}
 }
 
@@ -339,12 +382,12 @@ static void *mink_link_thread(void *opaque)
 		bool idle;
 
 		run_section(port);
-		if (may_poll(port)) {
+		if (!port->flowing && may_poll(port)) {
 			bql_unlock();
 			poll_rings(port, POLL_NS);
 			bql_lock();
 		}
-		idle = may_sleep(port);
+		idle = !port->flowing && may_sleep(port);
 
 		bql_unlock();
 		if (idle)
@@ -460,6 +503,7 @@ int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, 
 	for (unsigned int i = 0; i < port->count; i++) {
 		struct peer *peer = &port->peers[i];
 
+		peer->port = port;
 		peer->index = i;
 		peer->inbox = &port->inboxes[i];
 		peer->tx.ring = &peer->inbox->from[options->port];

@@ -57,10 +57,16 @@ static inline bool ring_carries(size_t size)
 	return size >= ETH_HLEN && size <= RING_MAX_FRAME;
 }
 
+/* How far the consumer has got. Equal to the producer's index once it has taken all. */
+static inline uint32_t ring_progress(const struct ring_end *producer)
+{
+	return qatomic_read(&producer->ring->tail);
+}
+
 /* Has the consumer taken anything since the producer last looked for room? */
 static inline bool ring_moved(const struct ring_end *producer)
 {
-	return qatomic_read(&producer->ring->tail) != producer->other;
+	return ring_progress(producer) != producer->other;
 }
 
 static inline bool ring_has_room(struct ring_end *producer, size_t size)
@@ -101,6 +107,12 @@ static inline bool ring_is_empty(struct ring_end *consumer)
 	return consumer->index == consumer->other;
 }
 
+/* The same question, for a thread that does not hold the consumer's lock. */
+static inline bool ring_looks_empty(const struct ring_end *consumer)
+{
+	return qatomic_read(&consumer->index) == qatomic_read(&consumer->ring->head);
+}
+
 /* The oldest frame of a ring that is not empty, or NULL if the ring is corrupt. */
 static inline const uint8_t *ring_peek(const struct ring_end *consumer, size_t *size)
 {
@@ -115,14 +127,14 @@ static inline const uint8_t *ring_peek(const struct ring_end *consumer, size_t *
 
 static inline void ring_pop(struct ring_end *consumer, size_t size)
 {
-	consumer->index += ring_span(size);
+	qatomic_set(&consumer->index, consumer->index + ring_span(size));
 	/* Our reads of the record before the tail; pairs with ring_has_room(). */
 	qatomic_store_release(&consumer->ring->tail, consumer->index);
 }
 
 static inline void ring_discard(struct ring_end *consumer)
 {
-	consumer->index = consumer->other;
+	qatomic_set(&consumer->index, consumer->other);
 	qatomic_store_release(&consumer->ring->tail, consumer->index);
 }
 

@@ -50,7 +50,9 @@ class Node:
             end.close()
 
     def tune(self, options: Options) -> None:
-        scheduling.tune(self._qemu.pid, self.rank, len(options.stacks), options.cpus)
+        # rxe does its work on the guest's CPUs, and this would halve its bandwidth.
+        if options.stacks[self.rank] != "rxe":
+            scheduling.tune(self._qemu.pid, self.rank, len(options.stacks), options.cpus)
 
     def _note_event(self, line: bytes) -> None:
         message = json.loads(line)

@@ -59,8 +59,9 @@ def _between_guests(samples, pairs):
     for stack, pair in pairs.items():
         samples.add("tcp", stack, perftest.tcp(pair))
     samples.add("latency with events", "rxe", perftest.latency(pairs["rxe"], "-e")[0])
-    samples.add("write with events", "rxe", perftest.write(pairs["rxe"], 65536, "-e")[0])
-    samples.add("rate with events", "rxe", perftest.write(pairs["rxe"], 8, "-e")[1])
+    # ib_write_bw cannot wait for events.
+    samples.add("send with events", "rxe", perftest.stream(pairs["rxe"], "send", 65536, "-e")[0])
+    samples.add("rate with events", "rxe", perftest.stream(pairs["rxe"], "send", 8, "-e")[1])
 
 
 def _at_scale(samples, pair, pid, first):

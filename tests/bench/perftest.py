@@ -31,11 +31,15 @@ def latency(pair, options=""):
     return _run(pair, f"ib_send_lat -s 8 -I 0 {options}", 20000, (4, 5))
 
 
-def write(pair, size, options="", queues=1):
+def stream(pair, verb, size, options="", queues=1):
     """MiB/s and messages a second."""
     iterations = min(300000, (4 << 30) // size) // queues
-    rate, = _run(pair, f"ib_write_bw -s {size} -q {queues} -I 0 -N {options}", iterations, (4,))
+    rate, = _run(pair, f"ib_{verb}_bw -s {size} -q {queues} -I 0 -N {options}", iterations, (4,))
     return rate * 1e6 * size / (1 << 20), rate * 1e6
+
+
+def write(pair, size, options="", queues=1):
+    return stream(pair, "write", size, options, queues)
 
 
 def read(pair):

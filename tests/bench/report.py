@@ -20,8 +20,8 @@ SIDE_BY_SIDE = (
     ("in one guest: 64 KiB, MiB/s", "write 65536 in one guest", False),
     ("in one guest: messages/s", "rate in one guest", False),
     ("with events: latency, µs", "latency with events", True),
-    ("with events: 64 KiB, MiB/s", "write with events", False),
-    ("with events: messages/s", "rate with events", False),
+    ("with events: `ib_send_bw`, 64 KiB, MiB/s", "send with events", False),
+    ("with events: `ib_send_bw`, 8 B, messages/s", "rate with events", False),
 )
 
 # Title, a measurement, and the one to divide it by.
