@@ -44,6 +44,7 @@ mink_sources = files(
   'core/uar.c',
   'core/umr.c',
   'core/vport.c',
+  'qemu/dma.c',
   'qemu/pci.c',
 )
 

@@ -14,6 +14,7 @@
 #include "qemu/timer.h"
 
 #include "core/mink.h"
+#include "dma.h"
 #include "firmware-iface/bar.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/port.h"
@@ -32,6 +33,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
 struct MinkState {
 	PCIDevice pci;
 	MemoryRegion bar;
+	MinkDma dma;
 	NICConf conf;
 	NICState *nic;
 	QEMUTimer timer;
@@ -40,27 +42,18 @@ struct MinkState {
 	struct mink_dev *core;
 };
 
-/* DMA reaches memory only: never a device's registers, and so never our own. */
-static bool dma(MinkState *s, uint64_t addr, void *buf, size_t len, bool write)
-{
-	MemTxAttrs attrs = { .memory = true };
-
-	return address_space_rw(pci_get_address_space(&s->pci), addr, attrs, buf, len, write) ==
-	       MEMTX_OK;
-}
-
 static bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-	/* A doorbell record before the WQEs that it announces. */
-	smp_rmb();
-	return dma(host, addr, buf, len, false);
+	MinkState *s = host;
+
+	return mink_dma_load(&s->dma, addr, buf, len);
 }
 
 static bool mink_host_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-	/* Everything that an entry reports before its owner bit. */
-	smp_mb_release();
-	return dma(host, addr, (void *)buf, len, true);
+	MinkState *s = host;
+
+	return mink_dma_store(&s->dma, addr, buf, len);
 }
 
 static void mink_host_interrupt(void *host, unsigned int vector)
@@ -254,6 +247,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
 			 &s->bar);
 	add_capabilities(s);
+	mink_dma_open(&s->dma, pci_get_address_space(pci));
 
 	s->nic = qemu_new_nic(&nic_info, &s->conf, TYPE_MINK, DEVICE(s)->id,
 			      &DEVICE(s)->mem_reentrancy_guard, s);
@@ -269,6 +263,7 @@ static void mink_exit(PCIDevice *pci)
 	qemu_del_nic(s->nic);
 	timer_del(&s->timer);
 	g_clear_pointer(&s->core, mink_destroy);
+	mink_dma_close(&s->dma);
 	pcie_aer_exit(pci);
 	pcie_cap_exit(pci);
 	msix_uninit(pci, &s->bar, &s->bar);

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * DMA. A packet takes several small reads, and looking each up costs more than the
+ * copy, so they go straight to RAM. Writes cannot: TCG may have code on the page.
+ */
+#include "qemu/osdep.h"
+#include "qemu/units.h"
+
+#include "dma.h"
+
+#define LEAST_RAM MiB /* leaves out the PC's many small ranges */
+
+static const MemTxAttrs memory_only = { .memory = true };
+
+static MinkRam *find_ram(MinkDma *dma, uint64_t addr)
+{
+	for (MinkRam *ram = dma->ram; ram < dma->ram + ARRAY_SIZE(dma->ram); ram++)
+		if (addr - ram->start < ram->bytes)
+			return ram;
+	return NULL;
+}
+
+static void mink_dma_region_add(MemoryListener *listener, MemoryRegionSection *section)
+{
+	MinkDma *dma = container_of(listener, MinkDma, listener);
+	MemoryRegion *region = section->mr;
+
+	if (!memory_region_is_ram(region) || memory_region_is_ram_device(region) ||
+	    int128_get64(section->size) < LEAST_RAM)
+		return;
+	for (MinkRam *ram = dma->ram; ram < dma->ram + ARRAY_SIZE(dma->ram); ram++) {
+		if (ram->bytes)
+			continue;
+		ram->start = section->offset_within_address_space;
+		ram->bytes = int128_get64(section->size);
+		ram->host = memory_region_get_ram_ptr(region);
+		ram->host += section->offset_within_region;
+		return;
+	}
+}
+
+static void mink_dma_region_del(MemoryListener *listener, MemoryRegionSection *section)
+{
+	MinkRam *ram = find_ram(container_of(listener, MinkDma, listener),
+				section->offset_within_address_space);
+
+	if (ram)
+		ram->bytes = 0;
+}
+
+void mink_dma_open(MinkDma *dma, AddressSpace *space)
+{
+	dma->space = space;
+	dma->listener = (MemoryListener){
+		.name = "mink",
+		.region_add = mink_dma_region_add,
+		.region_del = mink_dma_region_del,
+	};
+	memory_listener_register(&dma->listener, space);
+}
+
+void mink_dma_close(MinkDma *dma)
+{
+	memory_listener_unregister(&dma->listener);
+}
+
+bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
+{
+	const MinkRam *ram = find_ram(dma, addr);
+
+	/* A doorbell record before the WQEs that it announces. */
+	smp_rmb();
+	if (!ram || len > ram->bytes - (addr - ram->start))
+		return address_space_read_full(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+	memcpy(buf, ram->host + (addr - ram->start), len);
+	return true;
+}
+
+bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
+{
+	/* Everything that an entry reports before its owner bit. */
+	smp_mb_release();
+	return address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+}
