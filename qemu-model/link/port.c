@@ -203,7 +203,11 @@ static void resume_sending(struct port *port)
 {
 	port->awaited = NULL;
 	timer_del(&port->stall_timer);
-	/* qemu_flush_queued_packets() would also wake the main loop, for nothing. */
+	if (!port->nc.peer || port->nc.peer->info->type != NET_CLIENT_DRIVER_NIC) {
+		qemu_flush_queued_packets(&port->nc);
+		return;
+	}
+	/* That also flushes a hub and wakes the main loop, which a NIC has no need of. */
 	port->nc.receive_disabled = 0;
 	qemu_net_queue_flush(port->nc.incoming_queue);
 }

@@ -20,7 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from launcher import host, qemu, root
-from launcher.link import Link
+from launcher.link import SharedLink
 
 PATIENCE = 60
 BROADCAST = b"\xff" * 6
@@ -77,7 +77,7 @@ class Switch(unittest.TestCase):
     def connect(self, count, pcap=None):
         """Ports that have all heard from each other, and have each got every greeting once."""
         self.pool = self.enterContext(ThreadPoolExecutor())
-        self.link = Link(count, pcap)
+        self.link = SharedLink(count, pcap)
         ports = [Port(self.link, index) for index in range(count)]
         for index, port in enumerate(ports):
             self.addCleanup(lambda port=port: port.socket.fileno() < 0 or port.close())
@@ -182,7 +182,7 @@ class Switch(unittest.TestCase):
         self.assertTrue(sorted(captured) == sorted(greetings + sent[0] + sent[1]))
 
     def test_bad_options_are_named(self):
-        memfd, eventfd = fds = Link(1, None).fds
+        memfd, eventfd = fds = SharedLink(1, None).fds
         for options, cause in [
             (f"memfd={memfd},eventfds={eventfd},port=1", "port 1 is not among the 1 eventfds"),
             (f"memfd={memfd},eventfds=999,port=0", "cannot use file descriptor 999"),
