@@ -27,11 +27,19 @@ enum mink_init_seg {
 	MINK_ISEG_CMD_DOORBELL = 0x18, /* one bit for each slot */
 	MINK_ISEG_INITIALIZING = 0x1fc, /* bit 31 */
 	MINK_ISEG_HEALTH_FW_VER = 0x230,
-	MINK_ISEG_HEALTH_SEVERITY = 0x238, /* one byte; bit 7 asks for a reset */
+	MINK_ISEG_HEALTH_SEVERITY = 0x238, /* one byte */
 	MINK_ISEG_HEALTH_SYNDROME = 0x23d, /* one byte */
 	MINK_ISEG_TIMER_H = 0x1000,
 	MINK_ISEG_TIMER_L = 0x1004,
 	MINK_ISEG_HEALTH_COUNTER = 0x1010, /* 24 bits that move while firmware lives */
+};
+
+enum mink_init_seg_bits {
+	/* In CMDQ_ADDR_L. It reads as disabled until it has an address. */
+	MINK_NIC_DISABLED = 1 << 8,
+	MINK_NIC_RESET = 7 << 8,
+	MINK_NIC_CAN_RESET = 1 << 30, /* in INITIALIZING */
+	MINK_HEALTH_WANTS_RESET = 1 << 7,
 };
 
 enum mink_cmdif {

@@ -22,6 +22,23 @@ enum mink_ext_feature {
 	MINK_EXT_HAS_FLUSH = 1 << 1, /* to global visibility: no memory is persistent */
 	MINK_EXT_HAS_ATOMIC_WRITE = 1 << 2,
 	MINK_EXT_HAS_SEMANTICS = 1 << 3, /* MINK_EXT_CAP_PAGE_SEMANTICS */
+	MINK_EXT_HAS_FAULTS = 1 << 4, /* the capability goes on, as enum mink_ext_faults says */
+};
+
+/*
+ * Fault rules, through configuration space so that they need no driver. Write the
+ * text, then a request. That byte then holds the answer, and the text what was
+ * asked for or what is wrong. Texts end with a zero.
+ */
+enum mink_ext_faults {
+	MINK_EXT_FAULT_REQUEST = 12, /* offsets in the capability */
+	MINK_EXT_FAULT_TEXT = 16,
+	MINK_EXT_FAULT_TEXT_BYTES = 3072,
+
+	MINK_EXT_FAULT_DONE = 0,
+	MINK_EXT_FAULT_ADD = 1,
+	MINK_EXT_FAULT_LIST = 2,
+	MINK_EXT_FAULT_REFUSED = 3,
 };
 
 /* op_mod of RTS2SQD_QP: report MINK_EVENT_SQ_DRAINED. */

@@ -14,6 +14,8 @@ mink_sources = files(
   'core/eth_rq.c',
   'core/eth_sq.c',
   'core/eth_tx.c',
+  'core/fault.c',
+  'core/fault_link.c',
   'core/flow.c',
   'core/hca.c',
   'core/inet.c',
@@ -33,6 +35,8 @@ mink_sources = files(
   'core/roce.c',
   'core/roce_rx.c',
   'core/rq.c',
+  'core/rule.c',
+  'core/rule_value.c',
   'core/sched.c',
   'core/sgl.c',
   'core/sq.c',
@@ -45,7 +49,9 @@ mink_sources = files(
   'core/umr.c',
   'core/vport.c',
   'qemu/dma.c',
+  'qemu/fault.c',
   'qemu/pci.c',
+  'qemu/slot.c',
 )
 
 mink_inc = include_directories('.')

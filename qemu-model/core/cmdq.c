@@ -100,22 +100,43 @@ out:
 	return result;
 }
 
+static void mink_end_stall(struct mink_dev *dev, struct mink_timer *timer)
+{
+	mink_cmdq_resume(dev, BIT(timer - dev->stalls));
+}
+
+static bool stall(struct mink_dev *dev, unsigned int number, const struct mink_cmd_slot *slot)
+{
+	const struct mink_rule *rule = mink_fault_at_doorbell(dev, slot->in);
+
+	if (!rule)
+		return false;
+	dev->fw.stalled_slots |= BIT(number);
+	dev->stalls[number].fire = mink_end_stall;
+	mink_timer_start(dev, &dev->stalls[number], rule->values[MINK_KEY_FOR]);
+	return true;
+}
+
 static void run_slot(struct mink_dev *dev, unsigned int number)
 {
 	u64 addr = dev->fw.cmdq_addr + (number << MINK_LOG_CMD_STRIDE);
 	/* The command that creates the command EQ is itself polled for. */
 	bool event = dev->listeners[MINK_EVENT_CMD];
 	bool waited = dev->fw.waiting_slots & BIT(number);
+	bool stalled = dev->fw.stalled_slots & BIT(number);
 	struct mink_cmd_slot slot;
 	int result;
 
 	dev->fw.waiting_slots &= ~BIT(number);
+	dev->fw.stalled_slots &= ~BIT(number);
 	if (!mink_dma_read(dev, addr, &slot, sizeof(slot)))
 		return;
 	if (!(slot.status_own & MINK_CMDQ_OWNER_DEVICE)) {
 		mink_guest_error(dev, "command doorbell for a slot that software owns", number);
 		return;
 	}
+	if (!waited && !stalled && stall(dev, number, &slot))
+		return;
 
 	result = deliver(dev, &slot, waited);
 	if (result == MINK_STATUS_WAIT) {
@@ -138,14 +159,24 @@ static void run_slots(struct mink_dev *dev, u32 slots)
 		run_slot(dev, __builtin_ctz(slots));
 }
 
-void mink_cmdq_doorbell(struct mink_dev *dev, u32 slots)
+static void serve(struct mink_dev *dev, u32 slots)
 {
-	if (!dev->fw.cmdq_addr) {
-		mink_guest_error(dev, "command doorbell before the queue's address", slots);
-		return;
-	}
 	run_slots(dev, slots);
 	if (!dev->fw.pages.asked)
 		run_slots(dev, dev->fw.waiting_slots);
 	mink_pages_balance(dev);
+}
+
+void mink_cmdq_doorbell(struct mink_dev *dev, u32 slots)
+{
+	if (dev->fw.cmdq_addr)
+		serve(dev, slots & ~dev->fw.stalled_slots);
+	else
+		mink_guest_error(dev, "command doorbell before the queue's address", slots);
+}
+
+void mink_cmdq_resume(struct mink_dev *dev, u32 slots)
+{
+	if (slots & dev->fw.stalled_slots)
+		serve(dev, slots & dev->fw.stalled_slots);
 }

@@ -229,11 +229,21 @@ static int dispatch(struct mink_dev *dev, u16 opcode, struct mink_cmd *cmd, u32 
 					   use(dev, command, cmd, id);
 }
 
+static int inject_failure(struct mink_dev *dev, u16 opcode, struct mink_cmd *cmd,
+			  const struct mink_rule *rule)
+{
+	if (opcode == MINK_OP_MANAGE_PAGES)
+		mink_pages_give_up(dev);
+	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], "injected fault");
+}
+
 bool mink_cmd_execute(struct mink_dev *dev, struct mink_cmd *cmd)
 {
+	const struct mink_rule *rule = cmd->waited ? NULL : mink_fault_at_command(dev, cmd->in);
 	u16 opcode = mink_get(cmd->in, MINK_IN_OPCODE);
 	u32 id = 0;
-	int status = dispatch(dev, opcode, cmd, &id);
+	int status = rule ? inject_failure(dev, opcode, cmd, rule) :
+			    dispatch(dev, opcode, cmd, &id);
 
 	if (status == MINK_STATUS_WAIT)
 		return false;
@@ -241,7 +251,8 @@ bool mink_cmd_execute(struct mink_dev *dev, struct mink_cmd *cmd)
 	dev->stats.commands++;
 	dev->ops->trace_command(dev->host, mink_opcode_name(opcode), mink_status_name(status), id);
 	if (status) {
-		mink_guest_error(dev, cmd->why, opcode);
+		if (!rule)
+			mink_guest_error(dev, cmd->why, opcode);
 		memset(cmd->out, 0, cmd->out_len);
 		mink_set(cmd->out, MINK_OUT_STATUS, status);
 		/* As on a card, each cause has a syndrome of its own. */

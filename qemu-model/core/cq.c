@@ -2,6 +2,7 @@
 /* Completion queues: entries, arming, moderation and resizing. */
 #include "core/cq.h"
 #include "core/eq.h"
+#include "firmware-iface/cq_ring.h"
 
 #define STATUS_OVERFLOW 0x9
 #define NO_SEQUENCE 0xff
@@ -104,6 +105,9 @@ bool mink_cq_push(struct mink_dev *dev, struct mink_cq *cq, struct mink_cqe *cqe
 
 	if (cq->broken)
 		return false;
+	if (mink_faults_watch(&dev->faults, MINK_AT_CQE) &&
+	    mink_fault_at_qp(dev, MINK_AT_CQE, mink_cqe_qpn(cqe)))
+		return fail(dev, cq, MINK_CQ_ERROR_OVERRUN);
 	if (since(cq, cq->consumer) >= size && !mink_get(cq->ctx, MINK_CQC_OI) &&
 	    read_pending(dev, cq) >= size) {
 		mink_guest_error(dev, "CQ overrun", cq->obj.id);

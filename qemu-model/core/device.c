@@ -2,7 +2,9 @@
 /* The host's entry points, and the init segment. */
 #include "core/device.h"
 
-#define MAX_TIMERS (BIT(MINK_LOG_MAX_QP) + BIT(MINK_LOG_MAX_CQ) + 1)
+/* The four are BlueFlame's, the delay line's, and those that end a flap and an unplug. */
+#define MAX_TIMERS \
+	(BIT(MINK_LOG_MAX_QP) + BIT(MINK_LOG_MAX_CQ) + BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + 4)
 
 void mink_guest_error(struct mink_dev *dev, const char *what, u64 detail)
 {
@@ -54,6 +56,7 @@ struct mink_dev *mink_create(const struct mink_config *config, const struct mink
 	dev->wake_at = MINK_NEVER;
 	dev->port.carrier = true;
 	mink_sched_init(&dev->sched);
+	mink_faults_init(dev);
 	dev->timers.heap = calloc(MAX_TIMERS + 1, sizeof(*dev->timers.heap));
 	if (!dev->timers.heap || !mink_objects_init(&dev->objects)) {
 		mink_destroy(dev);
@@ -66,6 +69,7 @@ struct mink_dev *mink_create(const struct mink_config *config, const struct mink
 void mink_destroy(struct mink_dev *dev)
 {
 	mink_reset(dev);
+	mink_faults_free(dev);
 	mink_objects_free(&dev->objects);
 	free(dev->timers.heap);
 	free(dev);
@@ -139,21 +143,30 @@ void mink_set_carrier(struct mink_dev *dev, bool up)
 
 static u32 read_word(const struct mink_dev *dev, u32 offset)
 {
+	const struct mink_firmware *fw = &dev->fw;
+
 	switch (offset) {
 	case MINK_ISEG_FW_REV:
 		return MINK_FW_MINOR << 16 | MINK_FW_MAJOR;
 	case MINK_ISEG_CMDIF_REV:
 		return MINK_CMDIF_REVISION << 16 | MINK_FW_SUBMINOR;
 	case MINK_ISEG_CMDQ_ADDR_H:
-		return dev->fw.cmdq_addr >> 32;
+		return fw->cmdq_addr >> 32;
 	case MINK_ISEG_CMDQ_ADDR_L:
-		return (u32)dev->fw.cmdq_addr | MINK_LOG_CMD_SLOTS << 4 | MINK_LOG_CMD_STRIDE;
+		return (fw->cmdq_addr ? (u32)fw->cmdq_addr : MINK_NIC_DISABLED) |
+		       MINK_LOG_CMD_SLOTS << 4 | MINK_LOG_CMD_STRIDE;
+	case MINK_ISEG_INITIALIZING:
+		return MINK_NIC_CAN_RESET;
+	case MINK_ISEG_HEALTH_SEVERITY:
+		return fw->wants_reset ? (u32)MINK_HEALTH_WANTS_RESET << 24 : 0;
+	case MINK_ISEG_HEALTH_SYNDROME - 1:
+		return fw->syndrome << 16;
 	case MINK_ISEG_TIMER_H:
 		return dev->now >> 32;
 	case MINK_ISEG_TIMER_L:
 		return dev->now;
 	case MINK_ISEG_HEALTH_COUNTER:
-		return dev->now / MINK_MSEC & 0xffffff;
+		return (fw->syndrome ? fw->died : dev->now) / MINK_MSEC & 0xffffff;
 	default:
 		return 0;
 	}
@@ -179,6 +192,10 @@ static void write_init_segment(struct mink_dev *dev, u32 offset, u32 value, unsi
 
 	if (size != 4)
 		mink_guest_error(dev, "init segment write of the wrong size", offset);
+	else if (offset == MINK_ISEG_CMDQ_ADDR_L && (value & MINK_NIC_RESET) == MINK_NIC_RESET)
+		mink_reset(dev);
+	else if (fw->syndrome)
+		return;
 	else if (offset == MINK_ISEG_CMDQ_ADDR_H)
 		fw->cmdq_addr = (u64)value << 32 | (u32)fw->cmdq_addr;
 	else if (offset == MINK_ISEG_CMDQ_ADDR_L)
@@ -193,9 +210,9 @@ void mink_bar_write(struct mink_dev *dev, uint32_t offset, uint64_t value, unsig
 {
 	dev->now = dev->ops->now(dev->host);
 	dev->running = true;
-	if (offset >= MINK_FIRST_UAR * MINK_PAGE)
-		mink_uar_write(dev, offset, value, size);
-	else
+	if (offset < MINK_FIRST_UAR * MINK_PAGE)
 		write_init_segment(dev, offset, value, size);
+	else if (!dev->fw.syndrome)
+		mink_uar_write(dev, offset, value, size);
 	run(dev);
 }

@@ -3,8 +3,7 @@
 #ifndef MINK_CORE_DEVICE_H
 #define MINK_CORE_DEVICE_H
 
-#include "core/port.h"
-#include "core/sched.h"
+#include "core/fault.h"
 #include "firmware-iface/wqe.h"
 
 #define MINK_FIRST_UAR 16 /* the init segment and the MSI-X table come before */
@@ -29,11 +28,13 @@ struct mink_dev {
 	bool running;
 
 	struct mink_firmware fw;
+	struct mink_timer stalls[BIT(MINK_LOG_CMD_SLOTS)];
 	struct mink_objects objects;
 	struct mink_eq *listeners[64]; /* by event type */
 	struct mink_sched sched;
 	struct mink_timers timers;
 	struct mink_blueflame blueflame;
+	struct mink_faults faults;
 	struct mink_port port;
 	struct mink_frame frame;
 };

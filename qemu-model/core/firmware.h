@@ -3,7 +3,7 @@
 #ifndef MINK_CORE_FIRMWARE_H
 #define MINK_CORE_FIRMWARE_H
 
-#include "core/base.h"
+#include "core/sched.h"
 #include "firmware-iface/cmd.h"
 
 #define MINK_FW_MAJOR 16
@@ -29,7 +29,13 @@ struct mink_firmware {
 	enum mink_phase phase;
 	u64 cmdq_addr;
 	u32 waiting_slots; /* commands that wait for pages */
+	u32 stalled_slots; /* commands that a fault holds up */
 	struct mink_pages pages;
+
+	/* With a syndrome it is dead, and the device does nothing until it is reset. */
+	u8 syndrome;
+	bool wants_reset;
+	u64 died;
 
 	/* The driver's choices. */
 	u16 issi;
@@ -73,12 +79,15 @@ static inline int mink_bad_resource(struct mink_cmd *cmd, const char *why)
 
 /* cmdq.c */
 void mink_cmdq_doorbell(struct mink_dev *dev, u32 slots);
+/* Runs those of the slots that are stalled. */
+void mink_cmdq_resume(struct mink_dev *dev, u32 slots);
 
 /* commands.c: fills in the output, unless it returns false to wait for pages. */
 bool mink_cmd_execute(struct mink_dev *dev, struct mink_cmd *cmd);
 
 /* hca.c */
 void mink_firmware_reset(struct mink_dev *dev);
+void mink_firmware_die(struct mink_dev *dev, u8 syndrome, bool wants_reset);
 mink_handler mink_enable_hca, mink_disable_hca, mink_init_hca, mink_teardown_hca;
 mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
 
@@ -92,6 +101,10 @@ bool mink_has_init_pages(const struct mink_dev *dev);
 int mink_pages_admit(struct mink_dev *dev, struct mink_cmd *cmd);
 /* Asks the driver for more pages, or to take some back, if it is time to. */
 void mink_pages_balance(struct mink_dev *dev);
+/* The same, whether it is time to or not. Below 0, `count` offers pages back. */
+void mink_pages_ask(struct mink_dev *dev, s32 count);
+/* MANAGE_PAGES has failed before it began, which still answers the request. */
+void mink_pages_give_up(struct mink_dev *dev);
 void mink_pages_reset(struct mink_dev *dev);
 mink_handler mink_query_pages, mink_manage_pages;
 

@@ -18,6 +18,15 @@ void mink_firmware_reset(struct mink_dev *dev)
 	};
 }
 
+void mink_firmware_die(struct mink_dev *dev, u8 syndrome, bool wants_reset)
+{
+	mink_firmware_reset(dev);
+	mink_uar_reset(dev);
+	dev->fw.syndrome = syndrome;
+	dev->fw.wants_reset = wants_reset;
+	dev->fw.died = dev->now;
+}
+
 static void note_leaked_objects(struct mink_dev *dev)
 {
 	if (dev->stats.objects)

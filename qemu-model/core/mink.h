@@ -16,6 +16,8 @@
 #define MINK_BAR_BYTES (32U << 20)
 #define MINK_VECTORS 64
 #define MINK_NEVER UINT64_MAX
+#define MINK_MAX_FAULT_PEERS 32
+#define MINK_ERROR_BYTES 640
 
 struct mink_dev;
 
@@ -30,10 +32,13 @@ struct mink_host_ops {
 	uint64_t (*now)(void *host);
 	/* Call mink_run() at `deadline`, which may have passed. Replaces the last request. */
 	void (*set_timer)(void *host, uint64_t deadline);
+	/* A fault takes the device, freshly reset, off its bus, or lets it come back. */
+	void (*set_present)(void *host, bool present);
 
 	void (*trace_command)(void *host, const char *opcode, const char *status, uint32_t object);
 	void (*trace_guest_error)(void *host, const char *what, uint64_t detail);
 	void (*trace_drop)(void *host, const char *why, uint64_t detail);
+	void (*trace_fault)(void *host, const char *fault, uint64_t detail);
 };
 
 struct mink_config {
@@ -42,6 +47,9 @@ struct mink_config {
 	uint32_t lanes;
 	bool blueflame;
 	bool rxe_flush_icrc;
+	/* Stations that cannot inject faults, so that this device does it to their frames. */
+	uint8_t fault_peers[MINK_MAX_FAULT_PEERS][6];
+	uint32_t fault_peer_count;
 };
 
 /* `objects` and `pages` are what the device holds now; the rest count from its creation. */
@@ -54,6 +62,7 @@ struct mink_config {
 	X(commands) \
 	X(guest_errors) \
 	X(dropped_frames) \
+	X(injected_faults) \
 	X(icrc_errors) \
 	X(link_pauses) \
 	X(retransmitted_packets) \
@@ -89,5 +98,10 @@ void mink_set_carrier(struct mink_dev *dev, bool up);
 void mink_run(struct mink_dev *dev);
 
 const struct mink_stats *mink_get_stats(const struct mink_dev *dev);
+
+/* Puts all the rules in the text in force, or none. */
+bool mink_add_faults(struct mink_dev *dev, const char *text, char error[MINK_ERROR_BYTES]);
+typedef void mink_rule_visitor(void *context, const char *text, uint64_t seen, uint64_t injected);
+void mink_list_faults(const struct mink_dev *dev, mink_rule_visitor *visit, void *context);
 
 #endif

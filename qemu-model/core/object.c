@@ -80,6 +80,8 @@ void *mink_obj_create(struct mink_dev *dev, enum mink_type type)
 	obj->type = type;
 	table->slots[obj->id] = obj;
 	table->used++;
+	if (obj->id >= table->end)
+		table->end = obj->id + 1;
 	dev->stats.objects++;
 	return obj;
 }
@@ -112,7 +114,7 @@ static void for_each_object(struct mink_dev *dev,
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
 		const struct mink_table *table = &dev->objects.spaces[type];
 
-		for (u32 id = 0; table->used && id < table->size; id++)
+		for (u32 id = 0; id < table->end; id++)
 			if (table->slots[id])
 				visit(dev, table->slots[id]);
 	}
@@ -123,6 +125,10 @@ void mink_objects_clear(struct mink_dev *dev)
 	/* Two passes, because releasing an object touches those that it refers to. */
 	for_each_object(dev, release);
 	for_each_object(dev, forget);
+	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
+		dev->objects.spaces[type].next = dev->objects.spaces[type].first;
+		dev->objects.spaces[type].end = 0;
+	}
 }
 
 void *mink_hold(struct mink_dev *dev, enum mink_type type, u32 id)

@@ -48,6 +48,7 @@ struct mink_table {
 	u32 first; /* lower numbers are reserved */
 	u32 size;
 	u32 used;
+	u32 end; /* no number from here on has been used */
 	u32 next; /* numbers go round, so that a stale one rarely names a new object */
 };
 

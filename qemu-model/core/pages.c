@@ -42,15 +42,27 @@ static s32 imbalance(const struct mink_dev *dev)
 	return spare > 4 * BATCH ? -2 * BATCH : 0;
 }
 
-static void ask(struct mink_dev *dev)
+void mink_pages_ask(struct mink_dev *dev, s32 count)
 {
-	s32 count = imbalance(dev);
-
-	if (!count || dev->fw.pages.asked || !dev->listeners[MINK_EVENT_PAGE_REQUEST])
+	if (!dev->listeners[MINK_EVENT_PAGE_REQUEST])
 		return;
 	dev->fw.pages.asked = true;
 	mink_event(dev, &(struct mink_eqe){ .type = MINK_EVENT_PAGE_REQUEST,
 					    .pages.count = __cpu_to_be32(count) });
+}
+
+static void ask(struct mink_dev *dev)
+{
+	s32 count = imbalance(dev);
+
+	if (count && !dev->fw.pages.asked)
+		mink_pages_ask(dev, count);
+}
+
+void mink_pages_give_up(struct mink_dev *dev)
+{
+	dev->fw.pages.asked = false;
+	dev->fw.pages.refused = true;
 }
 
 void mink_pages_balance(struct mink_dev *dev)
@@ -166,12 +178,10 @@ int mink_manage_pages(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	switch (mink_get(cmd->in, MINK_IN_OP_MOD)) {
 	case MINK_PAGES_CANNOT_GIVE:
-		dev->fw.pages.asked = false;
-		dev->fw.pages.refused = true;
+		mink_pages_give_up(dev);
 		return MINK_STATUS_OK;
 	case MINK_PAGES_GIVE:
-		dev->fw.pages.asked = false;
-		dev->fw.pages.refused = true; /* unless the pages turn out to be good */
+		mink_pages_give_up(dev); /* unless the pages turn out to be good */
 		return accept_pages(dev, cmd, count);
 	case MINK_PAGES_TAKE:
 		dev->fw.pages.asked = false;

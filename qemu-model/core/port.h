@@ -18,6 +18,7 @@ struct mink_frame {
 	u32 len;
 	bool roce;
 	u32 sender; /* RoCE: a QP that its own multicast must skip. Otherwise a transport domain. */
+	u32 qpn; /* RoCE: the QP that it comes from */
 	u8 data[MINK_MAX_PORT_MTU];
 };
 
@@ -64,6 +65,8 @@ struct mink_wire_counters {
 
 struct mink_port {
 	bool carrier;
+	bool flapping; /* a fault holds the link down */
+	bool congested; /* a fault delays as many frames as it should */
 	bool paused; /* the host has asked for no more frames */
 	u64 resumed; /* when the last pause ended, or 0 */
 	u32 overdraft; /* frames sent in spite of the pause */
@@ -88,7 +91,7 @@ struct mink_port {
 
 static inline bool mink_port_is_up(const struct mink_port *port)
 {
-	return port->carrier && port->admin_up;
+	return port->carrier && port->admin_up && !port->flapping;
 }
 
 static inline enum mink_cast mink_cast_of(const u8 *mac)
@@ -108,11 +111,15 @@ static inline void mink_traffic_add(struct mink_traffic *traffic, u32 len)
 /* port.c */
 void mink_port_reset(struct mink_dev *dev);
 void mink_port_set_state(struct mink_dev *dev, bool carrier, bool admin_up);
+void mink_port_set_flapping(struct mink_dev *dev, bool flapping);
 /* Whether a RoCE frame for `dmac` could leave now. */
 bool mink_port_can_send(const struct mink_port *port, const u8 *dmac);
 /* Sends dev->frame to the wire, back into the device, or both. */
 void mink_port_transmit(struct mink_dev *dev);
 void mink_port_receive(struct mink_dev *dev, const u8 *frame, size_t len);
+/* The halves of those two that come after the link's faults. */
+void mink_port_forward(struct mink_dev *dev, const u8 *frame, u32 len, bool roce, u32 sender);
+void mink_port_accept(struct mink_dev *dev, const u8 *frame, u32 len);
 
 /* vport.c */
 mink_handler mink_query_vport_state, mink_query_vport, mink_modify_vport;

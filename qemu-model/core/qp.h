@@ -43,6 +43,8 @@ struct mink_requester {
 	bool rnr_wait;
 	bool excused; /* the wait for an ACK has been extended for a pause */
 	bool drain_event;
+	bool examined; /* the fault rules have seen the fresh WQE */
+	u8 injected_syndrome; /* for that WQE */
 	u64 flush_delay;
 };
 
@@ -55,6 +57,7 @@ struct mink_reply {
 	u32 msn;
 	u32 srqn;
 	bool atomic;
+	bool flush;
 	bool started;
 	bool repeat;
 };
@@ -62,6 +65,7 @@ struct mink_reply {
 struct mink_responder {
 	struct mink_task task;
 	u32 psn; /* expected */
+	u32 asked; /* PSNs that questions have taken since the last SEND or WRITE packet */
 	u32 msn;
 	bool established;
 	bool nak_sent; /* for `psn`: stay silent until it comes */
@@ -108,6 +112,12 @@ struct mink_qp {
 	struct mink_requester req;
 	struct mink_responder resp;
 };
+
+/* As peers and applications know it. */
+static inline u32 mink_qp_number(const struct mink_qp *qp)
+{
+	return qp->service == MINK_QP_ST_QP1 ? 1 : qp->obj.id;
+}
 
 static inline u32 mink_qp_mtu(const struct mink_qp *qp)
 {
@@ -217,6 +227,7 @@ struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
 enum mink_step mink_replier_step(struct mink_dev *dev, struct mink_task *task);
 void mink_replier_acknowledge(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome, u32 psn);
 bool mink_replier_has_room(const struct mink_qp *qp);
+bool mink_replier_owes_flush(const struct mink_qp *qp);
 void mink_replier_queue(struct mink_dev *dev, struct mink_qp *qp, const struct mink_reply *reply);
 /* Before the QP stops: abandons its replies, and sends the ACK that it still owes. */
 void mink_replier_settle(struct mink_dev *dev, struct mink_qp *qp);

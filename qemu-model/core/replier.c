@@ -23,6 +23,14 @@ bool mink_replier_has_room(const struct mink_qp *qp)
 	return owed < BIT(mink_get(qp->ctx, MINK_QPC_LOG_RRA_MAX));
 }
 
+bool mink_replier_owes_flush(const struct mink_qp *qp)
+{
+	for (u32 i = 0; i < qp->resp.reply_count; i++)
+		if (qp->resp.replies[i].flush)
+			return true;
+	return false;
+}
+
 static void remove_reply(struct mink_responder *resp, u32 i)
 {
 	memmove(&resp->replies[i], &resp->replies[i + 1],
@@ -92,6 +100,7 @@ static bool build(struct mink_dev *dev, struct mink_qp *qp, enum mink_operation 
 		.operation = operation,
 		.flags = mink_packet_flags(qp->transport, operation),
 		.dqpn = mink_get(qp->ctx, MINK_QPC_REMOTE_QPN),
+		.sqpn = qp->obj.id,
 		.psn = reply->psn,
 		.syndrome = syndrome,
 		.msn = reply->msn,

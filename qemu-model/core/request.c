@@ -125,7 +125,6 @@ static void address_datagram(const struct mink_qp *qp, const struct mink_wqe_av 
 			     struct mink_packet *packet)
 {
 	packet->dqpn = __be32_to_cpu(av->dqpn) & MINK_PSN_MASK;
-	packet->sqpn = qp->service == MINK_QP_ST_QP1 ? 1 : qp->obj.id;
 	packet->qkey = __be32_to_cpu(av->qkey);
 	if (packet->qkey & CONTROLLED_QKEY)
 		packet->qkey = mink_get(qp->ctx, MINK_QPC_Q_KEY);
@@ -159,6 +158,7 @@ u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
 		.transport = qp->transport,
 		.operation = operation_of(request, part),
 		.dqpn = mink_get(qp->ctx, MINK_QPC_REMOTE_QPN),
+		.sqpn = mink_qp_number(qp),
 		.psn = qp->req.psn,
 		.srqn = request->srqn,
 		.length = request->length - offset, /* a READ resumes where its data stopped */

@@ -11,6 +11,7 @@ void mink_requester_start(struct mink_qp *qp, u32 psn)
 
 	req->next = req->fresh = qp->sq.tail;
 	req->tail_psn = req->unacked = req->next_psn = req->psn = req->fresh_psn = psn;
+	req->examined = false;
 }
 
 static bool has_work(const struct mink_qp *qp)
@@ -49,8 +50,26 @@ static enum mink_step fail(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome
 
 static void mark_started(struct mink_requester *req, const struct mink_request *request)
 {
-	if (req->next == req->fresh)
-		req->fresh += request->wqe.blocks;
+	if (req->next != req->fresh)
+		return;
+	req->fresh += request->wqe.blocks;
+	req->examined = false;
+}
+
+/* A WQE is fetched many times, but the rules count it once. */
+static u8 injected_syndrome(struct mink_dev *dev, struct mink_qp *qp)
+{
+	struct mink_requester *req = &qp->req;
+
+	if (req->next != req->fresh)
+		return 0;
+	if (!req->examined && mink_faults_watch(&dev->faults, MINK_AT_WQE)) {
+		const struct mink_rule *rule = mink_fault_at_qp(dev, MINK_AT_WQE, qp->obj.id);
+
+		req->injected_syndrome = rule ? rule->values[MINK_KEY_FAIL_WQE] : 0;
+		req->examined = true;
+	}
+	return req->examined ? req->injected_syndrome : 0;
 }
 
 static void move_on(struct mink_dev *dev, struct mink_qp *qp, const struct mink_request *request)
@@ -131,6 +150,8 @@ enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task)
 		return MINK_STEP_IDLE;
 
 	syndrome = mink_request_fetch(dev, qp, qp->req.next, &request);
+	if (!syndrome)
+		syndrome = injected_syndrome(dev, qp);
 	if (syndrome)
 		return fail(dev, qp, syndrome);
 	if (must_wait(qp, &request))

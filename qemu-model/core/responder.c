@@ -230,6 +230,7 @@ static struct mink_reply reply_to(const struct mink_qp *qp, const struct mink_pa
 		.msn = qp->resp.msn,
 		.srqn = packet->srqn,
 		.atomic = packet->flags & MINK_HAS_ATOMICETH,
+		.flush = packet->operation == MINK_FLUSH,
 	};
 }
 
@@ -238,8 +239,12 @@ static u8 run_question(struct job *job)
 	struct mink_reply reply = reply_to(job->qp, job->packet);
 	u8 result;
 
-	if (!mink_replier_has_room(job->qp))
+	if (!mink_replier_has_room(job->qp)) {
+		/* Soft-RoCE does not count its FLUSHes against the limit, so it is asked again. */
+		if (reply.flush || mink_replier_owes_flush(job->qp))
+			return MINK_AETH_NAK_SEQUENCE;
 		return invalid(job, "more READs and atomics than the QP allows");
+	}
 
 	if (reply.atomic) {
 		result = run_atomic(job, &reply.value);
@@ -308,6 +313,7 @@ static u8 execute(struct job *job)
 	if (packet->operation == MINK_READ_REQUEST)
 		psns = mink_packet_count(packet->length, mink_qp_mtu(job->qp));
 	resp->psn = mink_psn_add(packet->psn, psns);
+	resp->asked = packet->flags & MINK_IS_QUESTION ? resp->asked + psns : 0;
 	resp->message = packet->flags & (MINK_IS_SEND | MINK_IS_WRITE);
 	if (packet->flags & MINK_IS_LAST) {
 		resp->message = 0;
@@ -337,9 +343,10 @@ static void repeat(struct mink_dev *dev, struct mink_qp *qp, const struct mink_p
 
 	mink_qp_count(dev, qp, MINK_Q_COUNTER_DUPLICATE_REQUEST);
 	if (!(packet->flags & MINK_IS_QUESTION)) {
+		/* Soft-RoCE would take an ACK with a question's PSN for its answer. */
 		if (packet->ack_request && !resp->ack)
 			mink_replier_acknowledge(dev, qp, MINK_AETH_ACK,
-						 mink_psn_add(resp->psn, -1));
+						 mink_psn_add(resp->psn, -1 - resp->asked));
 		return;
 	}
 

@@ -4,8 +4,6 @@
 
 #include "core/roce.h"
 
-#define BTH_BYTES 12
-#define ICRC_BYTES 4
 #define IPV4_DONT_FRAGMENT 0x4000
 
 #define BTH_SOLICITED 0x80
@@ -69,7 +67,7 @@ u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operati
 static u32 header_bytes(u32 flags)
 {
 	static const u8 sizes[] = { 8, 4, 4, 16, 28, 4, 8, 4, 4 }; /* by MINK_HAS_ bit */
-	u32 bytes = BTH_BYTES;
+	u32 bytes = MINK_BTH_BYTES;
 
 	for (flags &= MINK_HAS_PAYLOAD - 1; flags; flags &= flags - 1)
 		bytes += sizes[__builtin_ctz(flags)];
@@ -84,9 +82,9 @@ static u32 ip_header_bytes(bool ipv4)
 /* Covers a packet from its IP header on, with the fields that routers may change set to ones. */
 static __le32 icrc(const struct mink_dev *dev, const u8 *ip, u32 len, bool ipv4)
 {
-	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + BTH_BYTES];
-	u32 headers = ip_header_bytes(ipv4) + MINK_UDP_HEADER + BTH_BYTES;
-	const u8 *bth = ip + headers - BTH_BYTES;
+	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + MINK_BTH_BYTES];
+	u32 headers = ip_header_bytes(ipv4) + MINK_UDP_HEADER + MINK_BTH_BYTES;
+	const u8 *bth = ip + headers - MINK_BTH_BYTES;
 	u8 *copy = masked + 8;
 	u8 *udp = copy + ip_header_bytes(ipv4);
 	u32 crc;
@@ -194,7 +192,7 @@ static u8 *put_transport(u8 *p, const struct mink_packet *packet)
 static u32 udp_length(const struct mink_packet *packet)
 {
 	return MINK_UDP_HEADER + header_bytes(packet->flags) + packet->payload_len +
-	       pad_for(packet->payload_len) + ICRC_BYTES;
+	       pad_for(packet->payload_len) + MINK_ICRC_BYTES;
 }
 
 u8 *mink_roce_begin(struct mink_dev *dev, const struct mink_route *route,
@@ -229,6 +227,7 @@ void mink_roce_finish(struct mink_dev *dev, const struct mink_route *route,
 	dev->frame.len = end + sizeof(crc) - dev->frame.data;
 	dev->frame.roce = true;
 	dev->frame.sender = 0;
+	dev->frame.qpn = packet->sqpn;
 }
 
 bool mink_is_roce(const struct mink_headers *h)
@@ -292,12 +291,12 @@ const char *mink_roce_parse(struct mink_dev *dev, const struct mink_headers *h,
 {
 	const u8 *ip = h->frame + h->l3;
 	const u8 *bth = h->frame + h->l4 + MINK_UDP_HEADER;
-	const u8 *end = h->frame + h->end - ICRC_BYTES;
+	const u8 *end = h->frame + h->end - MINK_ICRC_BYTES;
 	bool ipv4 = h->ip_version == 4;
 	u32 overhead;
 	__le32 crc;
 
-	if (h->truncated || end - bth < BTH_BYTES ||
+	if (h->truncated || end - bth < MINK_BTH_BYTES ||
 	    mink_load16(h->frame + h->l4 + MINK_UDP_LENGTH) != h->end - h->l4)
 		return "RoCE packet of the wrong length";
 	if (ipv4 && mink_ipv4_sum(ip) != 0xffff)
@@ -325,6 +324,6 @@ const char *mink_roce_parse(struct mink_dev *dev, const struct mink_headers *h,
 	if (end - bth < overhead)
 		return "RoCE packet shorter than its headers";
 	packet->payload_len = end - bth - overhead;
-	take_extended_headers(bth + BTH_BYTES, packet);
+	take_extended_headers(bth + MINK_BTH_BYTES, packet);
 	return NULL;
 }

@@ -7,6 +7,8 @@
 #include "core/inet.h"
 
 #define MINK_ROCE_PORT 4791
+#define MINK_BTH_BYTES 12
+#define MINK_ICRC_BYTES 4
 #define MINK_PSN_MASK 0xffffffU
 #define MINK_MULTICAST_QPN 0xffffffU
 #define MINK_DEFAULT_PKEY 0xffff
@@ -93,7 +95,7 @@ struct mink_packet {
 	u32 dqpn;
 	u32 psn;
 
-	u32 qkey, sqpn; /* DETH */
+	u32 qkey, sqpn; /* DETH; every packet that is being sent has the second */
 	u32 srqn; /* XRCETH */
 	u8 placement, selectivity; /* FETH */
 	u64 addr; /* RETH and AtomicETH */

@@ -38,7 +38,9 @@ static struct mink_task *next_task(struct mink_dev *dev, enum mink_lane lane)
 {
 	struct mink_task *waited = TAILQ_FIRST(&dev->sched.blocked[lane]);
 
-	return waited && !dev->port.paused ? waited : TAILQ_FIRST(&dev->sched.ready[lane]);
+	return waited && !dev->port.paused && !dev->port.congested ?
+		       waited :
+		       TAILQ_FIRST(&dev->sched.ready[lane]);
 }
 
 static void take_turn(struct mink_dev *dev, enum mink_lane lane)

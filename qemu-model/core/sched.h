@@ -55,6 +55,7 @@ struct mink_timers {
 	u32 count;
 };
 
+/* A delay of UINT64_MAX stops it. */
 void mink_timer_start(struct mink_dev *dev, struct mink_timer *timer, u64 delay);
 /* Before the timer's memory goes. */
 void mink_timer_remove(struct mink_dev *dev, struct mink_timer *timer);

@@ -30,7 +30,11 @@ static void settle(struct mink_timers *timers, struct mink_timer *timer, u32 pos
 
 void mink_timer_start(struct mink_dev *dev, struct mink_timer *timer, u64 delay)
 {
-	timer->deadline = dev->now + delay;
+	if (delay == UINT64_MAX) {
+		mink_timer_stop(timer);
+		return;
+	}
+	timer->deadline = dev->now + delay ? dev->now + delay : 1;
 	if (timer->position && timer->key <= timer->deadline)
 		return;
 	timer->key = timer->deadline;

@@ -2,45 +2,24 @@
 /* -device mink: the core behind a PCIe function and a NIC. All of it runs under the BQL. */
 #include "qemu/osdep.h"
 #include "hw/pci/msix.h"
-#include "hw/pci/pci_device.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
 #include "migration/blocker.h"
-#include "net/net.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/defer-call.h"
 #include "qemu/log.h"
-#include "qemu/timer.h"
 
-#include "core/mink.h"
-#include "dma.h"
 #include "firmware-iface/bar.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/port.h"
+#include "state.h"
 #include "trace.h"
-
-#define TYPE_MINK "mink"
-OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
 
 #define PCIE_CAP 0x60
 #define MSIX_CAP 0x9c
-#define AER_CAP 0x100
-#define EXTENSION_CAP (AER_CAP + PCI_ERR_SIZEOF)
 #define MSIX_TABLE 0x2000
 #define MSIX_PBA 0x3000
-
-struct MinkState {
-	PCIDevice pci;
-	MemoryRegion bar;
-	MinkDma dma;
-	NICConf conf;
-	NICState *nic;
-	QEMUTimer timer;
-	Error *migration_blocker;
-	struct mink_config config;
-	struct mink_dev *core;
-};
 
 static bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
@@ -60,8 +39,11 @@ static void mink_host_interrupt(void *host, unsigned int vector)
 {
 	MinkState *s = host;
 
-	if (msix_enabled(&s->pci))
-		msix_notify(&s->pci, vector);
+	if (!msix_enabled(&s->pci))
+		return;
+	s->interrupting = true;
+	msix_notify(&s->pci, vector);
+	s->interrupting = false;
 }
 
 static void mink_nic_sent(NetClientState *nc, ssize_t size)
@@ -114,6 +96,11 @@ static void mink_host_trace_drop(void *host, const char *why, uint64_t detail)
 	trace_mink_drop(name(host), why, detail);
 }
 
+static void mink_host_trace_fault(void *host, const char *fault, uint64_t detail)
+{
+	trace_mink_fault(name(host), fault, detail);
+}
+
 static const struct mink_host_ops host_ops = {
 	.dma_read = mink_host_dma_read,
 	.dma_write = mink_host_dma_write,
@@ -121,16 +108,18 @@ static const struct mink_host_ops host_ops = {
 	.send = mink_host_send,
 	.now = mink_host_now,
 	.set_timer = mink_host_set_timer,
+	.set_present = mink_host_set_present,
 	.trace_command = mink_host_trace_command,
 	.trace_guest_error = mink_host_trace_guest_error,
 	.trace_drop = mink_host_trace_drop,
+	.trace_fault = mink_host_trace_fault,
 };
 
 static uint64_t mink_mmio_read(void *opaque, hwaddr offset, unsigned int size)
 {
 	MinkState *s = opaque;
 
-	return mink_bar_read(s->core, offset, size);
+	return s->absent ? UINT64_MAX : mink_bar_read(s->core, offset, size);
 }
 
 /* Here and below, a deferred section lets the netdev treat a burst of frames as one. */
@@ -138,6 +127,8 @@ static void mink_mmio_write(void *opaque, hwaddr offset, uint64_t value, unsigne
 {
 	MinkState *s = opaque;
 
+	if (s->absent || s->interrupting)
+		return;
 	defer_call_begin();
 	mink_bar_write(s->core, offset, value, size);
 	defer_call_end();
@@ -194,6 +185,8 @@ static NetClientInfo nic_info = {
 static void add_capabilities(MinkState *s)
 {
 	PCIDevice *pci = &s->pci;
+	uint32_t bytes = s->guest_faults ? MINK_EXT_FAULT_TEXT + MINK_EXT_FAULT_TEXT_BYTES :
+					   MINK_EXT_VSEC_BYTES;
 
 	msix_init(pci, MINK_VECTORS, &s->bar, 0, MSIX_TABLE, &s->bar, 0, MSIX_PBA, MSIX_CAP,
 		  &error_fatal);
@@ -203,14 +196,16 @@ static void add_capabilities(MinkState *s)
 	pcie_endpoint_cap_init(pci, PCIE_CAP);
 	pcie_cap_fill_link_ep_usp(pci, QEMU_PCI_EXP_LNK_X16, QEMU_PCI_EXP_LNK_16GT);
 	pcie_cap_flr_init(pci);
-	pcie_aer_init(pci, PCI_ERR_VER, AER_CAP, PCI_ERR_SIZEOF, &error_fatal);
+	pcie_aer_init(pci, PCI_ERR_VER, MINK_AER_CAP, PCI_ERR_SIZEOF, &error_fatal);
 
-	pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, EXTENSION_CAP, MINK_EXT_VSEC_BYTES);
-	pci_set_long(pci->config + EXTENSION_CAP + PCI_VNDR_HEADER,
-		     MINK_EXT_VSEC_BYTES << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
-	pci_set_long(pci->config + EXTENSION_CAP + MINK_EXT_VSEC_FEATURES,
+	pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP, bytes);
+	pci_set_long(pci->config + MINK_EXTENSION_CAP + PCI_VNDR_HEADER,
+		     bytes << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
+	pci_set_long(pci->config + MINK_EXTENSION_CAP + MINK_EXT_VSEC_FEATURES,
 		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
-			     MINK_EXT_HAS_SEMANTICS);
+			     MINK_EXT_HAS_SEMANTICS | (s->guest_faults ? MINK_EXT_HAS_FAULTS : 0));
+	if (s->guest_faults)
+		mink_fault_open_window(s);
 }
 
 #define DESCRIBE_MODE(speed, lanes, extended_bit, legacy_bit) " " #speed "/" #lanes
@@ -229,19 +224,23 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 			   s->config.speed, s->config.lanes, MINK_LINK_MODES(DESCRIBE_MODE));
 		return;
 	}
-	error_setg(&s->migration_blocker, "the mink device does not support migration");
-	if (migrate_add_blocker(&s->migration_blocker, errp))
+	if (!mink_fault_read_peers(s, errp))
 		return;
 
 	qemu_macaddr_default_if_unset(&s->conf.macaddr);
 	memcpy(s->config.mac, s->conf.macaddr.a, sizeof(s->config.mac));
 	s->core = mink_create(&s->config, &host_ops, s);
 	if (!s->core) {
-		migrate_del_blocker(&s->migration_blocker);
 		error_setg(errp, "no memory for the mink device");
 		return;
 	}
 	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_timer_expired, s);
+	mink_slot_init(s);
+	if (s->early_rules && !mink_fault_add(s, s->early_rules, errp))
+		return;
+	error_setg(&s->migration_blocker, "the mink device does not support migration");
+	if (migrate_add_blocker(&s->migration_blocker, errp))
+		return;
 
 	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
@@ -254,15 +253,12 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	qemu_format_nic_info_str(qemu_get_queue(s->nic), s->conf.macaddr.a);
 }
 
+/* An interrupt aimed at the slot's power gets here from inside the core, so free nothing yet. */
 static void mink_exit(PCIDevice *pci)
 {
 	MinkState *s = MINK(pci);
 
-	/* Purging the netdev's queue reports frames as sent: leave the core nothing to follow. */
 	mink_reset(s->core);
-	qemu_del_nic(s->nic);
-	timer_del(&s->timer);
-	g_clear_pointer(&s->core, mink_destroy);
 	mink_dma_close(&s->dma);
 	pcie_aer_exit(pci);
 	pcie_cap_exit(pci);
@@ -270,10 +266,34 @@ static void mink_exit(PCIDevice *pci)
 	migrate_del_blocker(&s->migration_blocker);
 }
 
+static void mink_finalize(Object *obj)
+{
+	MinkState *s = MINK(obj);
+
+	g_clear_pointer(&s->nic, qemu_del_nic);
+	if (s->core) {
+		timer_del(&s->timer);
+		timer_del(&s->slot_timer);
+		mink_destroy(s->core);
+	}
+	g_free(s->early_rules);
+}
+
+static uint32_t mink_read_config(PCIDevice *pci, uint32_t addr, int len)
+{
+	return MINK(pci)->absent ? MAKE_64BIT_MASK(0, len * 8) :
+				   pci_default_read_config(pci, addr, len);
+}
+
 static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int len)
 {
+	MinkState *s = MINK(pci);
+
+	if (s->absent || s->interrupting)
+		return;
 	pci_default_write_config(pci, addr, value, len);
 	pcie_cap_flr_write_config(pci, addr, value, len);
+	mink_fault_write_config(s, addr, len);
 }
 
 static void mink_reset_hold(Object *obj, ResetType type)
@@ -312,6 +332,8 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
 	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
+	DEFINE_PROP_BOOL("guest-faults", MinkState, guest_faults, false),
+	DEFINE_PROP_STRING("fault-peers", MinkState, fault_peers),
 };
 
 static void mink_class_init(ObjectClass *class, void *data)
@@ -321,6 +343,7 @@ static void mink_class_init(ObjectClass *class, void *data)
 
 	pci->realize = mink_realize;
 	pci->exit = mink_exit;
+	pci->config_read = mink_read_config;
 	pci->config_write = mink_write_config;
 	pci->vendor_id = MINK_PCI_VENDOR;
 	pci->device_id = MINK_PCI_DEVICE;
@@ -339,6 +362,7 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_set_description(class, "rxe-flush-icrc",
 					      "Get the ICRC of FLUSH wrong as Soft-RoCE does");
 	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
+	mink_fault_class_init(class);
 }
 
 static const TypeInfo types[] = {
@@ -346,6 +370,7 @@ static const TypeInfo types[] = {
 		.name = TYPE_MINK,
 		.parent = TYPE_PCI_DEVICE,
 		.instance_size = sizeof(MinkState),
+		.instance_finalize = mink_finalize,
 		.class_init = mink_class_init,
 		.interfaces = (InterfaceInfo[]){ { INTERFACE_PCIE_DEVICE }, {} },
 	},

@@ -70,10 +70,11 @@ struct mink_cmd_slot *mink_drv_submit(struct mink_drv *drv, unsigned int slot)
 int mink_drv_collect(struct mink_drv *drv, unsigned int slot)
 {
 	const struct mink_cmd_slot *entry = slot_at(drv, slot);
-	uint64_t addr = __be64_to_cpu(entry->out_ptr);
+	uint64_t addr = drv->mailboxes[slot] + 2 * MAILBOX_BYTES - MINK_CMDQ_BLOCK_ALIGN;
 	uint32_t len = __be32_to_cpu(entry->out_len);
 
 	expect_eq(entry->status_own, MINK_DELIVERY_OK);
+	expect(len <= sizeof(drv->out));
 	memcpy(drv->out, entry->out, sizeof(entry->out));
 	for (uint32_t at = MINK_CMDQ_INLINE; at < len; at += MINK_CMDQ_BLOCK_DATA) {
 		memcpy(drv->out + at, drv->memory + addr,

@@ -42,9 +42,39 @@ uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset)
 	return bswap32(qtest_readl(m->qts, m->bar.addr + offset));
 }
 
+uint64_t mink_machine_config_address(uint32_t offset)
+{
+	return ECAM + (DEVFN << 12) + offset;
+}
+
 uint32_t mink_machine_config(struct mink_machine *m, uint32_t offset)
 {
-	return qtest_readl(m->qts, ECAM + (DEVFN << 12) + offset);
+	return qtest_readl(m->qts, mink_machine_config_address(offset));
+}
+
+void mink_machine_set_config(struct mink_machine *m, uint32_t offset, uint32_t value)
+{
+	qtest_writel(m->qts, mink_machine_config_address(offset), value);
+}
+
+uint32_t mink_machine_find_extensions(struct mink_machine *m)
+{
+	uint32_t at = PCI_CFG_SPACE_SIZE;
+
+	while (PCI_EXT_CAP_ID(mink_machine_config(m, at)) != PCI_EXT_CAP_ID_VNDR) {
+		uint32_t next = PCI_EXT_CAP_NEXT(mink_machine_config(m, at));
+
+		expect(next > at);
+		at = next;
+	}
+	return at;
+}
+
+void mink_machine_expect_error(QDict *error, const char *part)
+{
+	if (!strstr(qdict_get_str(error, "desc"), part))
+		mink_drv_fail(__FILE__, __LINE__, "'%s' does not say '%s'",
+			      qdict_get_str(error, "desc"), part);
 }
 
 uint64_t mink_machine_stat(struct mink_machine *m, const char *name)
@@ -56,7 +86,8 @@ uint64_t mink_machine_stat(struct mink_machine *m, const char *name)
 	return qdict_get_int(stats, name);
 }
 
-void mink_machine_route_vector(struct mink_machine *m, unsigned int vector, uint64_t target)
+void mink_machine_route_message(struct mink_machine *m, unsigned int vector, uint64_t target,
+				uint32_t message)
 {
 	uint8_t cap = qpci_find_capability(m->pci, PCI_CAP_ID_MSIX, 0);
 	uint64_t entry = m->bar.addr + qpci_config_readl(m->pci, cap + PCI_MSIX_TABLE) +
@@ -64,7 +95,7 @@ void mink_machine_route_vector(struct mink_machine *m, unsigned int vector, uint
 
 	qpci_config_writew(m->pci, cap + PCI_MSIX_FLAGS, PCI_MSIX_FLAGS_ENABLE);
 	qtest_writeq(m->qts, entry + PCI_MSIX_ENTRY_LOWER_ADDR, target);
-	qtest_writel(m->qts, entry + PCI_MSIX_ENTRY_DATA, MINK_MACHINE_MESSAGE);
+	qtest_writel(m->qts, entry + PCI_MSIX_ENTRY_DATA, message);
 	qtest_writel(m->qts, entry + PCI_MSIX_ENTRY_VECTOR_CTRL, 0);
 }
 
@@ -137,5 +168,6 @@ int main(int argc, char **argv)
 	mink_add_pci_tests();
 	mink_add_traffic_tests();
 	mink_add_monitor_tests();
+	mink_add_fault_tests();
 	return g_test_run();
 }

@@ -26,14 +26,24 @@ void mink_machine_enable_device(struct mink_machine *m);
 uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset);
 /* Configuration space, extended too. */
 uint32_t mink_machine_config(struct mink_machine *m, uint32_t offset);
+void mink_machine_set_config(struct mink_machine *m, uint32_t offset, uint32_t value);
+uint64_t mink_machine_config_address(uint32_t offset);
+/* The offset of the model's own capability. */
+uint32_t mink_machine_find_extensions(struct mink_machine *m);
+/* A QMP error's message must have `part` in it. */
+void mink_machine_expect_error(QDict *error, const char *part);
 uint64_t mink_machine_stat(struct mink_machine *m, const char *name);
-/* Aims an MSI-X vector at `target` and unmasks it. The message is MINK_MACHINE_MESSAGE. */
-void mink_machine_route_vector(struct mink_machine *m, unsigned int vector, uint64_t target);
+/* Aims an MSI-X vector at `target` and unmasks it. */
+void mink_machine_route_message(struct mink_machine *m, unsigned int vector, uint64_t target,
+				uint32_t message);
 #define MINK_MACHINE_MESSAGE 0x01010101
+#define mink_machine_route_vector(m, vector, target) \
+	mink_machine_route_message(m, vector, target, MINK_MACHINE_MESSAGE)
 
 /* Each file of tests has one. */
 void mink_add_pci_tests(void);
 void mink_add_traffic_tests(void);
 void mink_add_monitor_tests(void);
+void mink_add_fault_tests(void);
 
 #endif

@@ -5,13 +5,6 @@
 
 #include "machine.h"
 
-static void expect_message(QDict *error, const char *part)
-{
-	if (!strstr(qdict_get_str(error, "desc"), part))
-		mink_drv_fail(__FILE__, __LINE__, "'%s' does not say '%s'",
-			      qdict_get_str(error, "desc"), part);
-}
-
 static void mink_test_stats(struct mink_machine *m)
 {
 	expect_eq(mink_machine_stat(m, "commands"), 0);
@@ -55,9 +48,9 @@ static void mink_test_impossible_link_mode(struct mink_machine *m)
 		m->qts, "{'execute': 'device_add', 'arguments': "
 			"{'driver': 'mink', 'bus': 'rp', 'speed': 400, 'lanes': 1}}");
 
-	expect_message(error, "speed=400 and lanes=1");
+	mink_machine_expect_error(error, "speed=400 and lanes=1");
 #define EXPECT_LISTED(speed, lanes, extended_bit, legacy_bit) \
-	expect_message(error, " " #speed "/" #lanes);
+	mink_machine_expect_error(error, " " #speed "/" #lanes);
 	MINK_LINK_MODES(EXPECT_LISTED)
 }
 
@@ -66,7 +59,7 @@ static void mink_test_migration(struct mink_machine *m)
 	g_autoptr(QDict) error = qtest_qmp_assert_failure_ref(
 		m->qts, "{'execute': 'migrate', 'arguments': {'uri': 'file:/dev/null'}}");
 
-	expect_message(error, "mink device does not support migration");
+	mink_machine_expect_error(error, "mink device does not support migration");
 }
 
 /* With no guest to let go of it, the device leaves at the next reset. */

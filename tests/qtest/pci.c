@@ -27,7 +27,7 @@ static void mink_test_bar(struct mink_machine *m)
 
 	expect_eq(mink_machine_read(m, MINK_ISEG_CMDIF_REV) >> 16, 5);
 	expect_eq(qtest_readb(m->qts, m->bar.addr + MINK_ISEG_CMDQ_ADDR_L + 3), 0x56);
-	expect_eq(mink_machine_read(m, MINK_ISEG_INITIALIZING), 0);
+	expect_eq(mink_machine_read(m, MINK_ISEG_INITIALIZING), MINK_NIC_CAN_RESET);
 	qtest_clock_step(m->qts, 1000000000);
 	expect(mink_machine_read(m, MINK_ISEG_HEALTH_COUNTER) != health);
 
@@ -50,14 +50,8 @@ static void mink_test_extensions(struct mink_machine *m)
 {
 	uint32_t wanted = MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
 			  MINK_EXT_HAS_SEMANTICS;
-	uint32_t at = PCI_CFG_SPACE_SIZE;
+	uint32_t at = mink_machine_find_extensions(m);
 
-	while (PCI_EXT_CAP_ID(mink_machine_config(m, at)) != PCI_EXT_CAP_ID_VNDR) {
-		uint32_t next = PCI_EXT_CAP_NEXT(mink_machine_config(m, at));
-
-		expect(next > at);
-		at = next;
-	}
 	expect_eq(mink_machine_config(m, at + PCI_VNDR_HEADER),
 		  MINK_EXT_VSEC_BYTES << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
 	expect_eq(mink_machine_config(m, at + MINK_EXT_VSEC_FEATURES) & wanted, wanted);
@@ -137,7 +131,7 @@ static void mink_test_function_reset(struct mink_machine *m)
 	expect_eq(qpci_config_readw(m->pci, PCI_COMMAND), 0);
 
 	mink_machine_enable_device(m);
-	expect_eq(mink_machine_read(m, MINK_ISEG_CMDQ_ADDR_L), 0x56);
+	expect_eq(mink_machine_read(m, MINK_ISEG_CMDQ_ADDR_L), MINK_NIC_DISABLED | 0x56);
 	mink_drv_init_cmdq(&m->drv);
 	expect_eq(mink_drv_on(&m->drv, MINK_OP_ALLOC_PD, 0), MINK_STATUS_BAD_SYSTEM_STATE);
 	mink_drv_start(&m->drv);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Mixed requests over a link that drops, repeats, reorders, corrupts and pauses at random. */
+#include <stdlib.h>
+
 #include "lib/verbs.h"
 
 #define DEPTH 24
 #define JOBS 400
+#define STREAMS 2
 
 struct stream {
 	struct mink_rig_pair pair;
@@ -59,7 +62,7 @@ static void jostle(struct mink_rig_node *node)
 
 static void run_streams(bool pauses)
 {
-	struct stream streams[2] = {};
+	struct stream streams[STREAMS] = {};
 
 	for_each_row(s, streams) {
 		struct mink_drv_path path = PATH(.mtu = 1, .timeout = 7);
@@ -112,4 +115,24 @@ UNIT_TEST(requests_arrive_once_in_order_and_whole)
 	}
 	expect(stats(A)->retransmitted_packets && stats(A)->icrc_errors && stats(B)->link_pauses);
 	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);
+}
+
+/* tests/suites/full/million asks for more. */
+UNIT_TEST(injected_faults_cost_no_request)
+{
+	const char *wanted = getenv("MINK_OPERATIONS");
+	long rounds = (wanted ? atol(wanted) : 8000) / (STREAMS * JOBS);
+
+	mink_rig.latency = 3 * USEC;
+	mink_rig.no_capture = true;
+	for (long seed = 1; seed <= rounds; seed++) {
+		mink_rig_restart();
+		mink_rig_seed(seed);
+		for (struct mink_rig_node *node = A; node <= B; node++)
+			mink_rig_inject(
+				node, "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01,seed=%ld",
+				seed);
+		run_streams(false);
+		expect(stats(A)->retransmitted_packets && stats(B)->injected_faults);
+	}
 }

@@ -225,6 +225,40 @@ UNIT_TEST(outstanding_reads_are_limited)
 	}
 }
 
+UNIT_TEST(a_flush_beyond_the_limit_is_asked_for_again)
+{
+	struct mink_rig_pair p = RC(.log_reads = 0);
+	struct mink_drv_span word = mink_rig_blank(B, 8);
+
+	B->paused = true;
+	mink_drv_post(p.b, WR(RDMA_WRITE));
+	for (uint32_t psn = 0; psn < 2; psn++)
+		mink_rig_forge(p.b, PACKET(.opcode = psn ? READ_REQUEST : FLUSH_REQUEST, .psn = psn,
+					   .addr = word.addr, .rkey = word.key, .length = 8,
+					   .placement = MINK_EXT_FLUSH_GLOBAL));
+	skip_frames(B);
+	mink_rig_resume(B);
+	expect_frame(B, RESPONSE_ONLY, 0);
+	expect_ack(B, NAK_SEQUENCE, 1);
+	expect_state(p.b, RTS);
+}
+
+UNIT_TEST(a_repeated_write_is_not_acknowledged_with_a_later_atomic_s_psn)
+{
+	static const uint8_t opcodes[] = { MINK_WQE_OP_RDMA_WRITE, MINK_WQE_OP_ATOMIC_FA };
+	struct mink_rig_pair p = RC();
+
+	for_each_row(opcode, opcodes) {
+		struct mink_rig_job job = mink_rig_job(*opcode, 8);
+
+		mink_rig_start(p, &job);
+		expect_done(p, &job);
+	}
+	skip_frames(B);
+	mink_rig_deliver(B, A->sent[0]->data, A->sent[0]->len);
+	expect_ack(B, ACK, 0);
+}
+
 UNIT_TEST(long_message_needs_no_time_out)
 {
 	struct mink_rig_pair p = RC(.mtu = 1);

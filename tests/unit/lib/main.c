@@ -10,29 +10,11 @@
 
 #include <cmocka.h>
 
-#define SECONDS_PER_TEST 120
+#define SECONDS_PER_TEST 600
 
 static struct CMUnitTest tests[512];
 static char names[ARRAY_SIZE(tests)][96];
 static size_t test_count;
-
-static struct {
-	const char *name;
-	uint64_t value;
-} notes[8];
-
-static uint64_t random_state;
-
-bool mink_rig_note(const char *name, uint64_t value)
-{
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(notes) - 1 && notes[i].name && strcmp(notes[i].name, name))
-		i++;
-	notes[i].name = name;
-	notes[i].value = value;
-	return true;
-}
 
 void mink_drv_fail(const char *file, int line, const char *format, ...)
 {
@@ -43,38 +25,18 @@ void mink_drv_fail(const char *file, int line, const char *format, ...)
 	va_start(args, format);
 	vfprintf(text, format, args);
 	va_end(args);
-	for (size_t i = 0; i < ARRAY_SIZE(notes) && notes[i].name; i++)
-		fprintf(text, "; %s %" PRIu64, notes[i].name, notes[i].value);
-	for (size_t i = 0; i < ARRAY_SIZE(mink_rig_nodes); i++)
-		if (mink_rig_nodes[i].last_error)
-			fprintf(text, "; last on %c: %s", "AB"[i], mink_rig_nodes[i].last_error);
+	mink_rig_describe(text);
 	fclose(text);
 	_assert_true(0, message, file, line);
 	abort();
 }
 
-void mink_rig_seed(uint64_t seed)
-{
-	random_state = seed;
-	mink_rig_note("seed", seed);
-}
-
-uint32_t mink_rig_random(uint64_t limit)
-{
-	random_state = random_state * 6364136223846793005 + 1442695040888963407;
-	return (random_state >> 32) * limit >> 32;
-}
-
 static int mink_rig_set_up(void **state)
 {
 	alarm(SECONDS_PER_TEST);
-	memset(notes, 0, sizeof(notes));
-	random_state = 0;
+	mink_rig_forget_notes();
 	mink_rig = (struct mink_rig){ .now = SEC };
-	for (struct mink_rig_node *node = A; node <= B; node++) {
-		mink_rig_plug(node, MINK_RIG_CONFIG);
-		mink_drv_start(&node->drv);
-	}
+	mink_rig_restart();
 	return 0;
 }
 

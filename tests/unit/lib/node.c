@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The host of one core: its memory, its timer and its interrupts. */
+#include <assert.h>
+#include <stdarg.h>
 #include <sys/mman.h>
 
 #include "rig.h"
@@ -53,18 +55,29 @@ static void mink_rig_set_timer(void *host, uint64_t deadline)
 static void mink_rig_trace_command(void *host, const char *opcode, const char *status,
 				   uint32_t object)
 {
-	expect(*opcode && *status);
+	assert(*opcode && *status);
 }
 
 static void mink_rig_trace_guest_error(void *host, const char *what, uint64_t detail)
 {
-	expect(what && *what);
+	assert(what && *what);
 	((struct mink_rig_node *)host)->last_error = what;
 }
 
 static void mink_rig_trace_drop(void *host, const char *why, uint64_t detail)
 {
-	expect(why && *why);
+	assert(why && *why);
+}
+
+static void mink_rig_set_present(void *host, bool present)
+{
+	((struct mink_rig_node *)host)->absent = !present;
+}
+
+static void mink_rig_trace_fault(void *host, const char *fault, uint64_t detail)
+{
+	assert(*fault);
+	((struct mink_rig_node *)host)->traced_faults++;
 }
 
 static const struct mink_host_ops ops = {
@@ -74,9 +87,11 @@ static const struct mink_host_ops ops = {
 	.send = mink_rig_send,
 	.now = mink_rig_now,
 	.set_timer = mink_rig_set_timer,
+	.set_present = mink_rig_set_present,
 	.trace_command = mink_rig_trace_command,
 	.trace_guest_error = mink_rig_trace_guest_error,
 	.trace_drop = mink_rig_trace_drop,
+	.trace_fault = mink_rig_trace_fault,
 };
 
 static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
@@ -111,4 +126,25 @@ void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
 	node->deadline = MINK_NEVER;
 	node->dev = mink_create(&config, &ops, node);
 	expect(node->dev);
+}
+
+void mink_rig_restart(void)
+{
+	mink_rig_clear_link();
+	for (struct mink_rig_node *node = A; node <= B; node++) {
+		mink_rig_plug(node, MINK_RIG_CONFIG);
+		mink_drv_start(&node->drv);
+	}
+}
+
+void mink_rig_inject(struct mink_rig_node *node, const char *format, ...)
+{
+	char rules[1024], error[MINK_ERROR_BYTES];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(rules, sizeof(rules), format, args);
+	va_end(args);
+	if (!mink_add_faults(node->dev, rules, error))
+		mink_drv_fail(__FILE__, __LINE__, "%s", error);
 }

@@ -8,6 +8,8 @@
 #ifndef MINK_UNIT_RIG_H
 #define MINK_UNIT_RIG_H
 
+#include <stdio.h>
+
 #include "core/mink.h"
 #include "frame.h"
 
@@ -36,6 +38,8 @@ struct mink_rig_node {
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];
 	const char *last_error; /* the guest's, as the core traced it */
+	unsigned int traced_faults;
+	bool absent;
 
 	/* What it has sent, whatever became of it. */
 	struct mink_rig_frame **sent;
@@ -71,15 +75,23 @@ void mink_rig_register(const char *file, const char *name, void (*test)(void));
 	}                                                              \
 	static void name(void)
 
-/* Remembers where a loop has got to, for the message of a failure. Returns true. */
+/* notes.c: remembers where a loop has got to, for the message of a failure. Returns true. */
 bool mink_rig_note(const char *name, uint64_t value);
 /* Below `limit`. Every test starts with the same seed. */
 uint32_t mink_rig_random(uint64_t limit);
 void mink_rig_seed(uint64_t seed);
+void mink_rig_forget_notes(void);
+/* The notes and the guests' last mistakes, to end a message with. */
+void mink_rig_describe(FILE *text);
 
 /* node.c: a new device in the node's place, with a driver that has done nothing. */
 void mink_rig_plug(struct mink_rig_node *node, struct mink_config config);
 void mink_rig_unplug(struct mink_rig_node *node);
+/* New devices and an empty link, with both drivers started. */
+void mink_rig_restart(void);
+/* Adds fault rules, which must be good. */
+void mink_rig_inject(struct mink_rig_node *node, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 #define MINK_RIG_CONFIG ((struct mink_config){ .speed = 100, .lanes = 4 })
 
 /* link.c */

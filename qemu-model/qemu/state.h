@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The device, as QEMU knows it. */
+#ifndef MINK_QEMU_STATE_H
+#define MINK_QEMU_STATE_H
+
+#include "hw/pci/pci_device.h"
+#include "net/net.h"
+#include "qemu/timer.h"
+
+#include "core/mink.h"
+#include "dma.h"
+
+#define TYPE_MINK "mink"
+OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
+
+#define MINK_AER_CAP 0x100
+#define MINK_EXTENSION_CAP (MINK_AER_CAP + PCI_ERR_SIZEOF)
+
+struct MinkState {
+	PCIDevice pci;
+	MemoryRegion bar;
+	MinkDma dma;
+	NICConf conf;
+	NICState *nic;
+	QEMUTimer timer;
+	Error *migration_blocker;
+	struct mink_config config;
+	struct mink_dev *core;
+	bool interrupting; /* the guest aims an interrupt, and so may aim it at the device */
+
+	char *early_rules; /* given before there was a core */
+	char *fault_peers;
+	bool guest_faults;
+
+	/* After a surprise removal, reads give all ones and writes are lost. */
+	bool absent;
+	bool announced; /* to the guest, which must hear of the shortest absence */
+	bool returning;
+	QEMUTimer slot_timer;
+};
+
+/* fault.c */
+void mink_fault_class_init(ObjectClass *class);
+bool mink_fault_read_peers(MinkState *s, Error **errp);
+bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
+void mink_fault_open_window(MinkState *s);
+void mink_fault_write_config(MinkState *s, uint32_t addr, int len);
+
+/* slot.c */
+void mink_slot_init(MinkState *s);
+void mink_host_set_present(void *host, bool present);
+
+#endif
