@@ -26,7 +26,7 @@ OWN_CFLAGS := -std=gnu11 -fPIC -fno-plt -fno-strict-aliasing -D_GNU_SOURCE -MMD 
 	-Wmissing-prototypes -Wshadow -I.. -I$(O) -isystem $(RDMA_CORE)/build/include
 
 .PHONY: all install
-all: $(O)/$(LIBRARY)
+all: $(O)/$(LIBRARY) $(O)/mink-fault
 
 $(O)/kernel-abi/mink-abi.h: ../kernel/uapi/mink-abi.h
 	mkdir -p $(@D)
@@ -39,7 +39,12 @@ $(O)/$(LIBRARY): $(OBJECTS) provider/libmink.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--no-undefined \
 		-Wl,--version-script,provider/libmink.map -o $@ $(OBJECTS) -libverbs -pthread
 
+$(O)/mink-fault: tools/mink-fault.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
+
 install: all
+	install -D -t $(DESTDIR)$(PREFIX)/sbin $(O)/mink-fault
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/$(LIBRARY)
 	ln -sf $(LIBRARY) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmink.so
@@ -53,4 +58,4 @@ install: all
 	sed -e '/^#/d;s|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|' \
 		provider/libmink.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libmink.pc
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(O)/mink-fault.d

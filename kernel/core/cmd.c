@@ -9,12 +9,16 @@
 #include <linux/dma-mapping.h>
 #include <linux/dmapool.h>
 #include <linux/iopoll.h>
+#include <linux/module.h>
 
 #include "core.h"
 
-#define CMD_TIMEOUT_MS 60000
 #define CMD_POLL_US 200
 #define CMD_MAX_LOG_SLOTS 5
+
+static unsigned int command_timeout = 60;
+module_param(command_timeout, uint, 0644);
+MODULE_PARM_DESC(command_timeout, "Seconds, from 1 to 3600, that firmware may take over a command");
 
 struct mailbox_block {
 	struct mink_cmd_block *cpu;
@@ -154,6 +158,7 @@ static bool is_answered(const struct mink_cmd_slot *slot)
 static void wait_for_answer(struct mink_dev *dev, const struct mink_cmd_slot *slot,
 			    unsigned int index)
 {
+	unsigned long seconds = clamp(READ_ONCE(command_timeout), 1, 3600);
 	struct mink_cmd_queue *queue = &dev->cmd;
 	bool answered;
 
@@ -161,10 +166,10 @@ static void wait_for_answer(struct mink_dev *dev, const struct mink_cmd_slot *sl
 		wait_event_timeout(queue->wait,
 				   (!test_bit(index, &queue->awaited) && is_answered(slot)) ||
 					   mink_has_failed(dev),
-				   msecs_to_jiffies(CMD_TIMEOUT_MS));
+				   seconds * HZ);
 	else
 		read_poll_timeout(is_answered, answered, answered || mink_has_failed(dev),
-				  CMD_POLL_US, CMD_TIMEOUT_MS * USEC_PER_MSEC, false, slot);
+				  CMD_POLL_US, seconds * USEC_PER_SEC, false, slot);
 }
 
 static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned int index)

@@ -45,6 +45,9 @@ struct mink_queue_cmd {
 	unsigned int log_page_size; /* in units of MINK_PAGE */
 };
 
+/* The driver's own event, under a number that firmware uses only for completions. */
+#define MINK_EVENT_NO_MORE MINK_EVENT_COMP
+
 /* A CQ, QP or SRQ that gets asynchronous events. The handler may sleep. */
 struct mink_object {
 	u32 id;
@@ -100,6 +103,7 @@ struct mink_cmd_queue {
 struct mink_health {
 	struct delayed_work poll;
 	struct work_struct report;
+	struct delayed_work recover;
 	struct mutex lock; /* makes a second mink_fail() wait until DMA is off */
 	bool failed;
 	u32 counter;
@@ -116,6 +120,7 @@ enum mink_dev_event {
 struct mink_dev {
 	struct pci_dev *pdev;
 	void __iomem *iseg;
+	bool started; /* all stages are up; under the device lock */
 	struct mink_cmd_queue cmd;
 	struct mink_health health;
 	struct blocking_notifier_head notifier;
@@ -215,6 +220,9 @@ void mink_hca_stop(struct mink_dev *dev);
 u64 mink_read_clock(struct mink_dev *dev);
 
 /* health.c */
+void mink_health_init(struct mink_dev *dev);
+void mink_health_cleanup(struct mink_dev *dev);
+void mink_health_reset(struct mink_dev *dev);
 void mink_health_start(struct mink_dev *dev);
 void mink_health_stop(struct mink_dev *dev);
 __printf(2, 3) void mink_fail(struct mink_dev *dev, const char *fmt, ...);
@@ -242,6 +250,9 @@ int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage);
 void mink_pages_request(struct mink_dev *dev, s32 count);
 void mink_pages_reclaim_all(struct mink_dev *dev);
 
+/* pci.c: the caller holds the device lock. */
+void mink_restart(struct mink_dev *dev);
+
 /* port.c */
 int mink_reg_read(struct mink_dev *dev, u16 reg, void *data, size_t len);
 int mink_reg_write(struct mink_dev *dev, u16 reg, void *data, size_t len);
@@ -262,8 +273,9 @@ static inline void mink_ring_doorbell(struct mink_dev *dev, enum mink_uar_reg re
 	writeq(swab64(value), dev->uar + reg);
 }
 
-/* The two halves that pci.c adds to a running function. */
-int mink_net_add(struct mink_dev *dev);
+/* The two halves that pci.c adds to a running function. The network device outlasts a reset. */
+int mink_net_attach(struct mink_dev *dev);
+void mink_net_detach(struct mink_dev *dev);
 void mink_net_remove(struct mink_dev *dev);
 struct net_device *mink_net_device(struct mink_dev *dev);
 int mink_rdma_add(struct mink_dev *dev);

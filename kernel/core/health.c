@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Noticing that the device has failed, and cutting it off when it has. */
+/* Noticing that the device has failed, cutting it off, and bringing it back. */
+#include <linux/module.h>
+
 #include "core.h"
 
-#define HEALTH_PERIOD (2 * HZ)
-#define HEALTH_MAX_STALLS 3
-#define HEALTH_WANTS_RESET BIT(7)
+#define HEALTH_PERIOD HZ
+#define HEALTH_MAX_STALLS 5
+#define RECOVERY_DELAY (HZ / 4)
+
+static bool recover = true;
+module_param(recover, bool, 0644);
+MODULE_PARM_DESC(recover, "Reset a device that has failed, and start it again");
 
 /*
  * Gives up on the device. Once this returns it can no longer reach memory, every
@@ -32,22 +38,64 @@ void mink_fail(struct mink_dev *dev, const char *fmt, ...)
 	schedule_work(&health->report);
 }
 
+static void recover_later(struct mink_dev *dev)
+{
+	queue_delayed_work(system_unbound_wq, &dev->health.recover, RECOVERY_DELAY);
+}
+
 static void mink_health_report(struct work_struct *work)
 {
 	struct mink_dev *dev = container_of(work, struct mink_dev, health.report);
 
 	blocking_notifier_call_chain(&dev->notifier, MINK_DEV_FAILED, NULL);
+	if (READ_ONCE(recover))
+		recover_later(dev);
 }
 
-/* Firmware that merely stalls or complains can still carry traffic, so that is only logged. */
+/* Removal waits for this with the device lock held, so this may not wait for the lock. */
+static void mink_health_recover(struct work_struct *work)
+{
+	struct mink_dev *dev = container_of(work, struct mink_dev, health.recover.work);
+
+	if (!device_trylock(&dev->pdev->dev)) {
+		recover_later(dev);
+		return;
+	}
+	if (dev->started && mink_has_failed(dev))
+		mink_restart(dev);
+	device_unlock(&dev->pdev->dev);
+}
+
+/* While nothing uses the function: resets it if we have given it up, or firmware has. */
+void mink_health_reset(struct mink_dev *dev)
+{
+	struct pci_dev *pdev = dev->pdev;
+	int err;
+
+	if (!pci_device_is_present(pdev) ||
+	    (!dev->health.failed && !ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME)))
+		return;
+
+	pci_save_state(pdev);
+	err = pcie_reset_flr(pdev, false);
+	pci_restore_state(pdev);
+	if (err)
+		pci_err(pdev, "cannot reset the function: %pe\n", ERR_PTR(err));
+	else
+		dev->health.failed = false;
+}
+
+/* Firmware that either stalls or complains can still carry traffic, so that is only logged. */
 static void check_firmware(struct mink_dev *dev)
 {
 	u32 counter = ioread32be(dev->iseg + MINK_ISEG_HEALTH_COUNTER);
 	u8 syndrome = ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME);
 	struct mink_health *health = &dev->health;
 
-	if (syndrome && ioread8(dev->iseg + MINK_ISEG_HEALTH_SEVERITY) & HEALTH_WANTS_RESET)
+	if (syndrome && ioread8(dev->iseg + MINK_ISEG_HEALTH_SEVERITY) & MINK_HEALTH_WANTS_RESET)
 		mink_fail(dev, "firmware asks for a reset, syndrome %#x", syndrome);
+	else if (syndrome && counter == health->counter)
+		mink_fail(dev, "firmware has stopped, syndrome %#x", syndrome);
 	else if (syndrome && syndrome != health->syndrome)
 		pci_warn(dev->pdev, "firmware reports syndrome %#x\n", syndrome);
 	health->syndrome = syndrome;
@@ -72,11 +120,21 @@ static void mink_health_poll(struct work_struct *work)
 		schedule_delayed_work(&dev->health.poll, round_jiffies_relative(HEALTH_PERIOD));
 }
 
-void mink_health_start(struct mink_dev *dev)
+void mink_health_init(struct mink_dev *dev)
 {
 	mutex_init(&dev->health.lock);
 	INIT_WORK(&dev->health.report, mink_health_report);
 	INIT_DELAYED_WORK(&dev->health.poll, mink_health_poll);
+	INIT_DELAYED_WORK(&dev->health.recover, mink_health_recover);
+}
+
+void mink_health_cleanup(struct mink_dev *dev)
+{
+	cancel_delayed_work_sync(&dev->health.recover);
+}
+
+void mink_health_start(struct mink_dev *dev)
+{
 	schedule_delayed_work(&dev->health.poll, HEALTH_PERIOD);
 }
 

@@ -2,6 +2,8 @@
 /* Firmware objects: making and destroying them, and routing events to their owners. */
 #include "core.h"
 
+#define UNDO_ATTEMPTS 3
+
 int mink_fw_create(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len, u32 *id)
 {
 	u8 out[MINK_OUT_BYTES];
@@ -37,14 +39,18 @@ int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, 
 
 /*
  * Runs a command that makes the device let go of something. That cannot fail for
- * the caller: a device that refuses loses its access to memory instead.
+ * the caller: a device that keeps refusing loses its access to memory instead.
  */
 void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len)
 {
-	int err = mink_cmd_exec(dev, op, in, len, NULL, 0);
+	int err;
 
-	if (err)
-		mink_fail(dev, "%s failed: %pe", mink_opcode_name(op), ERR_PTR(err));
+	for (int attempt = 0; attempt < UNDO_ATTEMPTS; attempt++) {
+		err = mink_cmd_exec(dev, op, in, len, NULL, 0);
+		if (!err)
+			return;
+	}
+	mink_fail(dev, "%s failed: %pe", mink_opcode_name(op), ERR_PTR(err));
 }
 
 void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id)

@@ -38,7 +38,7 @@ static const struct {
 	{ "firmware", mink_hca_start, mink_hca_stop },
 	{ "doorbells", map_uar, unmap_uar },
 	{ "event queues", mink_eqs_create, mink_eqs_destroy },
-	{ "the network device", mink_net_add, mink_net_remove },
+	{ "the network device", mink_net_attach, mink_net_detach },
 	{ "the RDMA device", mink_rdma_add, mink_rdma_remove },
 };
 
@@ -47,10 +47,16 @@ static void stop_stages(struct mink_dev *dev, size_t count)
 	while (count--)
 		stages[count].stop(dev);
 	pci_clear_master(dev->pdev);
+	mink_health_reset(dev);
 }
 
-static int start_stages(struct mink_dev *dev)
+static int start_device(struct mink_dev *dev)
 {
+	mink_health_reset(dev);
+	/* It might still do what we have given up waiting for. */
+	if (mink_has_failed(dev))
+		return -EIO;
+
 	pci_set_master(dev->pdev);
 	for (size_t i = 0; i < ARRAY_SIZE(stages); i++) {
 		int err = stages[i].start(dev);
@@ -61,7 +67,26 @@ static int start_stages(struct mink_dev *dev)
 					     stages[i].name);
 		}
 	}
+	dev->started = true;
 	return 0;
+}
+
+static void stop_device(struct mink_dev *dev)
+{
+	if (!dev->started)
+		return;
+	if (!pci_device_is_present(dev->pdev))
+		mink_fail(dev, "it was removed");
+	stop_stages(dev, ARRAY_SIZE(stages));
+	dev->started = false;
+}
+
+/* A device that does not start stays down until its next reset. */
+void mink_restart(struct mink_dev *dev)
+{
+	stop_device(dev);
+	if (!start_device(dev))
+		pci_info(dev->pdev, "the device is back\n");
 }
 
 /* All that this takes is released with the driver's binding. */
@@ -84,6 +109,16 @@ static int claim_function(struct mink_dev *dev)
 	return dev->iseg && dev->records ? 0 : -ENOMEM;
 }
 
+static void mink_remove(struct pci_dev *pdev)
+{
+	struct mink_dev *dev = pci_get_drvdata(pdev);
+
+	stop_device(dev);
+	mink_health_cleanup(dev);
+	mink_net_remove(dev);
+	pci_disable_device(pdev);
+}
+
 static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 {
 	struct mink_dev *dev = devm_kzalloc(&pdev->dev, sizeof(*dev), GFP_KERNEL);
@@ -97,6 +132,7 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	xa_init(&dev->cqs);
 	xa_init(&dev->qps);
 	xa_init(&dev->srqs);
+	mink_health_init(dev);
 	pci_set_drvdata(pdev, dev);
 
 	err = pci_enable_device_mem(pdev);
@@ -104,21 +140,26 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 		return err;
 	err = claim_function(dev);
 	if (!err)
-		err = start_stages(dev);
+		err = start_device(dev);
 	if (err)
-		pci_disable_device(pdev);
+		mink_remove(pdev);
 	return err;
 }
 
-static void mink_remove(struct pci_dev *pdev)
+static void mink_reset_prepare(struct pci_dev *pdev)
 {
-	struct mink_dev *dev = pci_get_drvdata(pdev);
-
-	if (!pci_device_is_present(pdev))
-		mink_fail(dev, "it was removed");
-	stop_stages(dev, ARRAY_SIZE(stages));
-	pci_disable_device(pdev);
+	stop_device(pci_get_drvdata(pdev));
 }
+
+static void mink_reset_done(struct pci_dev *pdev)
+{
+	mink_restart(pci_get_drvdata(pdev));
+}
+
+static const struct pci_error_handlers mink_error_handlers = {
+	.reset_prepare = mink_reset_prepare,
+	.reset_done = mink_reset_done,
+};
 
 /* The model alone: a card has other subsystem ids, and takes driver_override. */
 static const struct pci_device_id mink_pci_ids[] = {
@@ -133,6 +174,7 @@ static struct pci_driver mink_driver = {
 	.id_table = mink_pci_ids,
 	.probe = mink_probe,
 	.remove = mink_remove,
+	.err_handler = &mink_error_handlers,
 	/* Leaves firmware ready for the next kernel, which kexec starts with no reset. */
 	.shutdown = mink_remove,
 };

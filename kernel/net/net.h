@@ -59,13 +59,14 @@ struct mink_steering {
 	unsigned long rules; /* those that are set */
 };
 
-/* The queues and the steering exist while the device is open. RTNL guards their set-up. */
+/* The queues and the steering exist while it is open: up, and not in a reset. RTNL guards that. */
 struct mink_net {
 	struct mink_dev *dev;
 	struct net_device *netdev;
 	struct napi_struct napi;
 	struct notifier_block notifier;
 	struct work_struct sync;
+	bool open;
 	u32 pdn;
 	u32 transport_domain;
 	u32 counter_set;

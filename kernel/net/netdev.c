@@ -37,7 +37,7 @@ static void mink_net_sync(struct work_struct *work)
 	int err;
 
 	rtnl_lock();
-	if (netif_running(net->netdev)) {
+	if (net->open) {
 		update_carrier(net);
 		err = mink_steering_set_promisc(net, net->netdev->flags & IFF_PROMISC);
 		if (err && !mink_has_failed(net->dev))
@@ -85,6 +85,7 @@ static int mink_open(struct net_device *netdev)
 	napi_schedule(&net->napi);
 	local_bh_enable();
 	netif_start_queue(netdev);
+	net->open = true;
 	update_carrier(net);
 	return 0;
 
@@ -101,6 +102,9 @@ static int mink_stop(struct net_device *netdev)
 {
 	struct mink_net *net = netdev_priv(netdev);
 
+	if (!net->open)
+		return 0;
+	net->open = false;
 	netif_carrier_off(netdev);
 	napi_disable(&net->napi);
 	netif_tx_disable(netdev);
@@ -167,6 +171,9 @@ static int alloc_resources(struct mink_net *net)
 	struct mink_dev *dev = net->dev;
 	int err;
 
+	err = mink_port_set_frame(dev, net->netdev->mtu + MINK_FRAME_OVERHEAD);
+	if (err)
+		return err;
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &net->pdn);
 	if (err)
 		return err;
@@ -220,9 +227,6 @@ static int describe_netdev(struct mink_net *net)
 	err = mink_port_max_frame(dev, &max_frame);
 	if (err)
 		return err;
-	err = mink_port_set_frame(dev, netdev->mtu + MINK_FRAME_OVERHEAD);
-	if (err)
-		return err;
 	netdev->max_mtu = clamp(max_frame, netdev->mtu + MINK_FRAME_OVERHEAD, MINK_RX_MAX_FRAME) -
 			  MINK_FRAME_OVERHEAD;
 
@@ -241,7 +245,7 @@ static int describe_netdev(struct mink_net *net)
 	return 0;
 }
 
-int mink_net_add(struct mink_dev *dev)
+static int add_netdev(struct mink_dev *dev)
 {
 	struct net_device *netdev = alloc_etherdev(sizeof(struct mink_net));
 	struct mink_net *net;
@@ -278,14 +282,54 @@ err_free:
 	return err;
 }
 
+/* After a reset, the network device comes back as it was, with its addresses. */
+static int reattach(struct mink_net *net)
+{
+	int err = alloc_resources(net);
+
+	if (err)
+		return err;
+	err = netif_running(net->netdev) ? mink_open(net->netdev) : 0;
+	if (err) {
+		free_resources(net);
+		return err;
+	}
+	netif_device_attach(net->netdev);
+	schedule_work(&net->sync);
+	return 0;
+}
+
+int mink_net_attach(struct mink_dev *dev)
+{
+	int err;
+
+	if (!dev->net)
+		return add_netdev(dev);
+	rtnl_lock();
+	err = reattach(dev->net);
+	rtnl_unlock();
+	return err;
+}
+
+void mink_net_detach(struct mink_dev *dev)
+{
+	rtnl_lock();
+	netif_device_detach(dev->net->netdev);
+	mink_stop(dev->net->netdev);
+	rtnl_unlock();
+	free_resources(dev->net);
+}
+
+/* Once it is detached, if it was ever added. */
 void mink_net_remove(struct mink_dev *dev)
 {
 	struct mink_net *net = dev->net;
 
+	if (!net)
+		return;
 	unregister_netdev(net->netdev);
 	blocking_notifier_chain_unregister(&dev->notifier, &net->notifier);
 	cancel_work_sync(&net->sync);
-	free_resources(net);
 	free_netdev(net->netdev);
 }
 

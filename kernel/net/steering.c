@@ -115,14 +115,20 @@ static int create_table(struct mink_net *net)
 	return err;
 }
 
-static int set_root(struct mink_net *net, bool connect)
+static int connect_root(struct mink_net *net)
 {
 	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
 
-	mink_set(in, MINK_IN_OP_MOD, !connect);
-	if (connect)
-		name_table(net, in);
+	name_table(net, in);
 	return mink_cmd_exec(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in), NULL, 0);
+}
+
+static void disconnect_root(struct mink_net *net)
+{
+	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
+
+	mink_set(in, MINK_IN_OP_MOD, 1);
+	mink_fw_undo(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
 }
 
 static int create_tir(struct mink_net *net)
@@ -166,7 +172,7 @@ int mink_steering_open(struct mink_net *net)
 	err = add_rule(net, MINK_RULE_MULTICAST, rule_masks[MINK_RULE_MULTICAST]);
 	if (err)
 		goto err_table;
-	err = set_root(net, true);
+	err = connect_root(net);
 	if (err)
 		goto err_table;
 	return 0;
@@ -180,8 +186,7 @@ err_tir:
 
 void mink_steering_close(struct mink_net *net)
 {
-	/* If firmware keeps its root, destroying the table fails and deals with that. */
-	set_root(net, false);
+	disconnect_root(net);
 	destroy_table(net, MINK_RULE_COUNT);
 	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->steering.tirn);
 }

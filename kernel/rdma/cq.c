@@ -14,8 +14,10 @@ MODULE_PARM_DESC(wide_cqes, "Give new kernel CQs 128-byte entries, whatever the 
 
 static void mink_cq_complete(struct mink_hw_cq *hw)
 {
-	struct ib_cq *ibcq = &container_of(hw, struct mink_cq, hw)->ibcq;
+	struct mink_cq *cq = container_of(hw, struct mink_cq, hw);
+	struct ib_cq *ibcq = &cq->ibcq;
 
+	clear_bit(0, &cq->armed);
 	if (ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 }
@@ -29,7 +31,9 @@ static void mink_cq_event(struct mink_object *object, enum mink_event type)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	if (ibcq->event_handler)
+	if (type == MINK_EVENT_NO_MORE)
+		mink_cq_abandon(to_mink_cq(ibcq));
+	else if (ibcq->event_handler)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 
@@ -60,7 +64,7 @@ static int read_create_request(struct ib_udata *udata, struct mink_uapi_create_c
 		return -EOPNOTSUPP;
 	if (request->log_stride != MINK_LOG_CQE_64 && request->log_stride != MINK_LOG_CQE_128)
 		return -EINVAL;
-	return 0;
+	return IS_ALIGNED(request->record, sizeof(struct mink_uapi_cq_record)) ? 0 : -EINVAL;
 }
 
 static void put_memory(struct mink_cq *cq)
@@ -74,6 +78,9 @@ static int mink_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct mink_cq *cq = to_mink_cq(ibcq);
 
 	mink_hw_cq_destroy(to_mink_dev(ibcq->device), &cq->hw);
+	/* When the device goes, the RDMA core destroys CQs that their users still poll. */
+	mink_cq_abandon(cq);
+	cancel_work_sync(&cq->flush_notice);
 	put_memory(cq);
 	return 0;
 }
@@ -99,6 +106,7 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
+	mink_flush_init_cq(cq);
 	cq->hw = (struct mink_hw_cq){
 		.object.event = mink_cq_event,
 		.complete = mink_cq_complete,

@@ -153,9 +153,17 @@ static int mink_rdma_event(struct notifier_block *block, unsigned long event, vo
 {
 	struct mink_rdma *rdma = container_of(block, struct mink_rdma, dev_notifier);
 	const struct ib_event fatal = { .device = &rdma->ibdev, .event = IB_EVENT_DEVICE_FATAL };
+	struct mink_object *cq;
+	unsigned long cqn;
 
-	if (event == MINK_DEV_FAILED)
+	if (event != MINK_DEV_FAILED)
+		return NOTIFY_DONE;
+	if (ib_device_try_get(&rdma->ibdev)) {
 		ib_dispatch_event(&fatal);
+		ib_device_put(&rdma->ibdev);
+	}
+	xa_for_each(&rdma->dev->cqs, cqn, cq)
+		mink_object_event(&rdma->dev->cqs, cqn, MINK_EVENT_NO_MORE);
 	return NOTIFY_OK;
 }
 
@@ -234,6 +242,8 @@ int mink_rdma_add(struct mink_dev *dev)
 	err = alloc_resources(rdma);
 	if (err)
 		goto err_dealloc;
+	/* Around registration, since kernel users have work under way in it and in its reverse. */
+	blocking_notifier_chain_register(&dev->notifier, &rdma->dev_notifier);
 	err = ib_register_device(&rdma->ibdev, "mink_%d", &dev->pdev->dev);
 	if (err)
 		goto err_resources;
@@ -241,7 +251,6 @@ int mink_rdma_add(struct mink_dev *dev)
 	if (err)
 		goto err_unregister;
 
-	blocking_notifier_chain_register(&dev->notifier, &rdma->dev_notifier);
 	dev->rdma = rdma;
 	ibdev_info(&rdma->ibdev, "firmware %u.%u.%04u\n", dev->fw_version[0], dev->fw_version[1],
 		   dev->fw_version[2]);
@@ -250,6 +259,7 @@ int mink_rdma_add(struct mink_dev *dev)
 err_unregister:
 	ib_unregister_device(&rdma->ibdev);
 err_resources:
+	blocking_notifier_chain_unregister(&dev->notifier, &rdma->dev_notifier);
 	free_resources(rdma);
 err_dealloc:
 	ib_dealloc_device(&rdma->ibdev);
@@ -260,9 +270,9 @@ void mink_rdma_remove(struct mink_dev *dev)
 {
 	struct mink_rdma *rdma = dev->rdma;
 
-	blocking_notifier_chain_unregister(&dev->notifier, &rdma->dev_notifier);
 	mink_port_unwatch(rdma);
 	ib_unregister_device(&rdma->ibdev);
+	blocking_notifier_chain_unregister(&dev->notifier, &rdma->dev_notifier);
 	free_resources(rdma);
 	ib_dealloc_device(&rdma->ibdev);
 }

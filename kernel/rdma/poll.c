@@ -32,17 +32,6 @@ static void read_error(const struct mink_cqe *cqe, struct ib_wc *wc)
 			wc->status = statuses[i].status;
 }
 
-/* Frees the slot of WQE number `counter`, and those of all before it. */
-static void retire(struct mink_wq *wq, u32 counter, struct ib_wc *wc)
-{
-	const struct mink_wq_slot *slot = &wq->slots[mink_ring_slot(counter, wq->size.log_size)];
-
-	wc->wr_id = slot->wr_id;
-	wc->opcode = slot->opcode;
-	/* Be done with the slot before a poster can see that it is free. */
-	smp_store_release(&wq->completed, slot->count);
-}
-
 static void read_source(const struct mink_cqe *cqe, struct ib_wc *wc)
 {
 	u32 source = be32_to_cpu(cqe->flags_rqpn);
@@ -78,17 +67,12 @@ static void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode
 	read_source(cqe, wc);
 }
 
-static bool is_outstanding(const struct mink_wq *wq)
-{
-	return wq->slots && READ_ONCE(wq->posted) != wq->completed;
-}
-
 static bool read_send(struct mink_cq *cq, struct mink_qp *qp, const struct mink_cqe *cqe,
 		      struct ib_wc *wc)
 {
-	if (qp->ibqp.send_cq != &cq->ibcq || !is_outstanding(&qp->sq))
+	if (qp->ibqp.send_cq != &cq->ibcq || !mink_wq_is_outstanding(&qp->sq))
 		return false;
-	retire(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc);
+	mink_wq_retire(&qp->sq, be16_to_cpu(cqe->wqe_counter), wc);
 	if (wc->opcode == IB_WC_COMP_SWAP || wc->opcode == IB_WC_FETCH_ADD)
 		wc->byte_len = sizeof(u64);
 	return true;
@@ -105,9 +89,9 @@ static bool read_receive(struct mink_cq *cq, struct mink_qp *qp, const struct mi
 		wc->opcode = IB_WC_RECV;
 		return true;
 	}
-	if (!is_outstanding(&qp->rq))
+	if (!mink_wq_is_outstanding(&qp->rq))
 		return false;
-	retire(&qp->rq, qp->rq.completed, wc);
+	mink_wq_retire(&qp->rq, qp->rq.completed, wc);
 	return true;
 }
 
@@ -138,8 +122,9 @@ static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib
 
 static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 {
+	bool failed = mink_has_failed(to_mink_dev(ibcq->device));
 	struct mink_cq *cq = to_mink_cq(ibcq);
-	const struct mink_cqe *cqe;
+	const struct mink_cqe *cqe = NULL;
 	unsigned long flags;
 	int polled = 0;
 	u32 first;
@@ -162,6 +147,8 @@ static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 	}
 	if (cq->hw.consumer != first)
 		mink_hw_cq_release(&cq->hw);
+	if (unlikely(failed) && !cqe)
+		polled += mink_flush_poll(cq, count - polled, wc + polled);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return polled;
 }
@@ -175,11 +162,13 @@ static int mink_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify
 	bool waiting;
 
 	spin_lock_irqsave(&cq->lock, flags);
+	set_bit(0, &cq->armed);
 	mink_hw_cq_arm(to_mink_dev(ibcq->device), hw,
 		       solicited ? MINK_CQ_ARM_SOLICITED : MINK_CQ_ARM_NEXT);
 	waiting = mink_cq_entry_is_ready(mink_cq_entry(&hw->ring, hw->consumer), hw->consumer,
 					 hw->ring.shape.log_size);
 	spin_unlock_irqrestore(&cq->lock, flags);
+	mink_flush_if_failed(ibcq);
 	return notify & IB_CQ_REPORT_MISSED_EVENTS && waiting;
 }
 

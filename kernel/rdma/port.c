@@ -77,6 +77,7 @@ static int mink_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pk
 
 static int set_address(const struct ib_gid_attr *attr, bool present)
 {
+	struct mink_dev *dev = to_mink_dev(attr->device);
 	u8 in[MINK_SET_ROCE_ADDRESS_IN_BYTES] = {};
 	void *address = mink_at(in, MINK_SET_ROCE_ADDRESS_IN_ADDRESS);
 	bool ipv4 = present && ipv6_addr_v4mapped((const struct in6_addr *)&attr->gid);
@@ -98,8 +99,10 @@ static int set_address(const struct ib_gid_attr *attr, bool present)
 	mink_set(address, MINK_ROCE_ADDR_L3_TYPE,
 		 ipv4 ? MINK_ROCE_L3_TYPE_IPV4 : MINK_ROCE_L3_TYPE_IPV6);
 	mink_set(in, MINK_SET_ROCE_ADDRESS_IN_INDEX, attr->index);
-	return mink_cmd_exec(to_mink_dev(attr->device), MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in),
-			     NULL, 0);
+	if (present)
+		return mink_cmd_exec(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in), NULL, 0);
+	mink_fw_undo(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in));
+	return 0;
 }
 
 static int mink_add_gid(const struct ib_gid_attr *attr, void **context)

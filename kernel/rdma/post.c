@@ -228,11 +228,13 @@ static bool is_full(const struct mink_wq *wq)
 	return wq->posted - smp_load_acquire(&wq->completed) >= wq->size.max_wr;
 }
 
-static void record_request(struct mink_wq *wq, u32 counter, u64 wr_id, enum ib_wc_opcode opcode)
+static void record_request(struct mink_wq *wq, u32 counter, u32 entries, u64 wr_id,
+			   enum ib_wc_opcode opcode)
 {
-	WRITE_ONCE(wq->posted, wq->posted + 1);
 	wq->slots[mink_ring_slot(counter, wq->size.log_size)] =
-		(struct mink_wq_slot){ wr_id, wq->posted, opcode };
+		(struct mink_wq_slot){ wr_id, wq->posted + 1, counter + entries, opcode };
+	/* Pairs with mink_wq_is_outstanding(). */
+	smp_store_release(&wq->posted, wq->posted + 1);
 }
 
 /* A key changes only after the work before it, and before the work after it. */
@@ -280,7 +282,7 @@ static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *d
 	wqe.ctrl->flags = control_flags(qp, op, wr);
 	*doorbell = mink_load64(wqe.ctrl);
 
-	record_request(&qp->sq, qp->sq_head, wr->wr_id, op->completion);
+	record_request(&qp->sq, qp->sq_head, mink_wqe_blocks(wqe.units), wr->wr_id, op->completion);
 	qp->sq_head += mink_wqe_blocks(wqe.units);
 	qp->next_fence = op->opcode == MINK_WQE_OP_UMR ? MINK_WQE_SMALL_FENCE : 0;
 	return 0;
@@ -308,6 +310,7 @@ static int mink_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		mink_ring_doorbell(to_mink_dev(ibqp->device), MINK_UAR_SEND, doorbell);
 	}
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
+	mink_flush_if_failed(ibqp->send_cq);
 	return err;
 }
 
@@ -336,7 +339,7 @@ static int post_one_recv(struct mink_qp *qp, const struct ib_recv_wr *wr)
 
 	mink_fill_scatter_list(mink_buf_at(&qp->ring.buf, index << size->log_stride),
 			       BIT(size->log_stride) / MINK_WQE_UNIT, wr);
-	record_request(&qp->rq, index, wr->wr_id, IB_WC_RECV);
+	record_request(&qp->rq, index, 1, wr->wr_id, IB_WC_RECV);
 	return 0;
 }
 
@@ -358,6 +361,7 @@ static int mink_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	dma_wmb();
 	WRITE_ONCE(record->recv, cpu_to_be32((u16)qp->rq.posted));
 	spin_unlock_irqrestore(&qp->rq.lock, flags);
+	mink_flush_if_failed(ibqp->recv_cq);
 	return err;
 }
 

@@ -295,18 +295,19 @@ static int mink_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static int change_group(struct ib_qp *ibqp, enum mink_opcode op, const union ib_gid *gid)
+static void name_membership(void *in, struct ib_qp *ibqp, const union ib_gid *gid)
 {
-	u8 in[MINK_MCG_IN_BYTES] = {};
-
 	mink_set(in, MINK_IN_OBJECT, to_mink_qp(ibqp)->object.id);
 	memcpy(mink_at(in, MINK_MCG_IN_GID), gid, sizeof(*gid));
-	return mink_cmd_exec(to_mink_dev(ibqp->device), op, in, sizeof(in), NULL, 0);
 }
 
 static int mink_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return change_group(ibqp, MINK_OP_ATTACH_TO_MCG, gid);
+	u8 in[MINK_MCG_IN_BYTES] = {};
+
+	name_membership(in, ibqp, gid);
+	return mink_cmd_exec(to_mink_dev(ibqp->device), MINK_OP_ATTACH_TO_MCG, in, sizeof(in), NULL,
+			     0);
 }
 
 /*
@@ -315,11 +316,14 @@ static int mink_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
  */
 static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	int err = change_group(ibqp, MINK_OP_DETACH_FROM_MCG, gid);
+	struct mink_dev *dev = to_mink_dev(ibqp->device);
+	u8 in[MINK_MCG_IN_BYTES] = {};
+	int err;
 
+	name_membership(in, ibqp, gid);
+	err = mink_cmd_exec(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in), NULL, 0);
 	if (err && err != -EINVAL)
-		mink_fail(to_mink_dev(ibqp->device), "QP %#x cannot leave %pI6c", ibqp->qp_num,
-			  gid);
+		mink_fw_undo(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in));
 	return 0;
 }
 

@@ -270,14 +270,17 @@ static void clear_kernel_queues(struct mink_qp *qp)
 	if (!qp->record.record.cpu)
 		return;
 
+	mink_flush_remove_qp(qp);
 	mink_cq_purge_qp(qp->ibqp.recv_cq, qp);
 	if (qp->ibqp.send_cq != qp->ibqp.recv_cq)
 		mink_cq_purge_qp(qp->ibqp.send_cq, qp);
 	memset(qp->record.record.cpu, 0, sizeof(struct mink_wq_dbr));
 	qp->sq.posted = 0;
 	qp->sq.completed = 0;
+	qp->sq.oldest = 0;
 	qp->rq.posted = 0;
 	qp->rq.completed = 0;
+	qp->rq.oldest = 0;
 	qp->sq_head = 0;
 	qp->next_fence = 0;
 }
@@ -285,8 +288,15 @@ static void clear_kernel_queues(struct mink_qp *qp)
 static int leave_service(struct mink_qp *qp, enum ib_qp_state state)
 {
 	enum mink_opcode op = state == IB_QPS_RESET ? MINK_OP_2RST_QP : MINK_OP_2ERR_QP;
-	int err = mink_fw_run(to_mink_dev(qp->ibqp.device), op, qp->object.id);
+	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
+	int err = mink_fw_run(dev, op, qp->object.id);
 
+	/* A failed device has stopped the QP for good, and whoever drains it waits to hear so. */
+	if (err && mink_has_failed(dev)) {
+		err = 0;
+		if (state == IB_QPS_ERR && qp->ibqp.srq)
+			qp->object.event(&qp->object, MINK_EVENT_SRQ_LAST_WQE);
+	}
 	if (!err && state == IB_QPS_RESET) {
 		clear_kernel_queues(qp);
 		qp->kept = (struct mink_qp_kept){};
@@ -358,9 +368,12 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		err = leave_service(qp, to);
 	else
 		err = run_transition(qp, &transitions[from][to], attr, mask);
-	if (!err)
-		WRITE_ONCE(qp->state, to);
-	return err;
+	if (err)
+		return err;
+	if (to != IB_QPS_RESET)
+		mink_flush_add_qp(qp);
+	WRITE_ONCE(qp->state, to);
+	return 0;
 }
 
 static int mink_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

@@ -78,9 +78,12 @@ struct mink_cq {
 	struct mink_record_mem record;
 	/* Held across a resize, and by whatever moves entries within the ring. */
 	struct mutex resize_lock;
-	/* Of a kernel CQ: guards hw.ring, hw.consumer, next_ring and its queues' tails. */
+	/* Of a kernel CQ: guards hw.ring, hw.consumer, next_ring, its queues and their tails. */
 	spinlock_t lock;
 	struct mink_cq_ring next_ring; /* where a resize under way leads, if frags is set */
+	struct list_head queues; /* of QPs that are out of RESET, for flush.c */
+	unsigned long armed; /* bit 0 */
+	struct work_struct flush_notice;
 };
 
 struct mink_srq {
@@ -114,7 +117,8 @@ struct mink_srq_links {
 struct mink_wq_slot {
 	u64 wr_id;
 	u32 count; /* work requests posted, up to and including this one */
-	enum ib_wc_opcode opcode;
+	u16 next; /* the counter of the WQE after it */
+	u8 opcode; /* enum ib_wc_opcode */
 };
 
 /* Only `size` is used in a user's QP. */
@@ -123,8 +127,30 @@ struct mink_wq {
 	spinlock_t lock; /* guards posting */
 	struct mink_wq_slot *slots; /* by the first ring entry of each WQE */
 	u32 posted;
-	u32 completed; /* written under the CQ's lock */
+	/* Written under the CQ's lock. */
+	u32 completed;
+	u16 oldest; /* the counter of the first WQE that has not completed */
+	struct list_head cq_link;
+	struct ib_qp *ibqp;
 };
+
+static inline bool mink_wq_is_outstanding(const struct mink_wq *wq)
+{
+	/* Pairs with the poster, which fills a slot before it counts it. */
+	return wq->slots && smp_load_acquire(&wq->posted) != wq->completed;
+}
+
+/* Frees the slot of WQE number `counter`, and those of all before it. */
+static inline void mink_wq_retire(struct mink_wq *wq, u32 counter, struct ib_wc *wc)
+{
+	const struct mink_wq_slot *slot = &wq->slots[mink_ring_slot(counter, wq->size.log_size)];
+
+	wc->wr_id = slot->wr_id;
+	wc->opcode = slot->opcode;
+	wq->oldest = slot->next;
+	/* Be done with the slot before a poster can see that it is free. */
+	smp_store_release(&wq->completed, slot->count);
+}
 
 /* Attributes that firmware stores rounded or combined, or that a later change needs again. */
 struct mink_qp_kept {
@@ -219,6 +245,14 @@ static inline int mink_udata_expect_none(struct ib_udata *udata)
 
 /* device.c */
 u32 mink_max_cqe(const struct mink_dev *dev);
+
+/* flush.c */
+void mink_flush_init_cq(struct mink_cq *cq);
+void mink_flush_add_qp(struct mink_qp *qp);
+void mink_flush_remove_qp(struct mink_qp *qp);
+int mink_flush_poll(struct mink_cq *cq, int count, struct ib_wc *wc);
+void mink_flush_if_failed(struct ib_cq *ibcq);
+void mink_cq_abandon(struct mink_cq *cq);
 
 /* mem.c */
 int mink_ring_get(struct ib_device *ibdev, struct mink_ring_mem *mem, const u64 *user_addr,

@@ -26,13 +26,12 @@ struct umr_queue {
 	struct mink_own_cq cq;
 	struct mink_buf buf;
 	struct mink_record record;
-	struct completion done;
 	u32 qpn;
 };
 
 static void mink_umr_complete(struct mink_hw_cq *cq)
 {
-	complete(&container_of(cq, struct umr_queue, cq.hw)->done);
+	wake_up_all(&container_of(cq, struct umr_queue, cq.hw)->rdma->dev->cmd.wait);
 }
 
 static void describe_qp(const struct umr_queue *queue, void *qpc)
@@ -108,8 +107,10 @@ static int run_wqe(struct umr_queue *queue, u32 key, u32 pdn, int access)
 	WRITE_ONCE(record->send, cpu_to_be32(mink_ring_size(LOG_WQE_BLOCKS)));
 	mink_ring_doorbell(dev, MINK_UAR_SEND, mink_load64(&wqe->ctrl));
 
-	wait_for_completion_timeout(&queue->done, UMR_TIMEOUT);
-	cqe = mink_hw_cq_next(&queue->cq.hw);
+	/* Where commands wait, because a failure of the device wakes those. */
+	wait_event_timeout(dev->cmd.wait,
+			   (cqe = mink_hw_cq_next(&queue->cq.hw)) || mink_has_failed(dev),
+			   UMR_TIMEOUT);
 	if (!cqe) {
 		/* We no longer know which rights the key has. */
 		mink_fail(dev, "no completion for a change of key %#x", key);
@@ -120,8 +121,7 @@ static int run_wqe(struct umr_queue *queue, u32 key, u32 pdn, int access)
 
 int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access)
 {
-	struct umr_queue queue = { .rdma = rdma,
-				   .done = COMPLETION_INITIALIZER_ONSTACK(queue.done) };
+	struct umr_queue queue = { .rdma = rdma };
 	struct mink_dev *dev = rdma->dev;
 	int err;
 

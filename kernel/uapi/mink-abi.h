@@ -38,6 +38,13 @@ struct mink_uapi_context {
 	__u32 max_send_blocks; /* 64-byte blocks in one send queue */
 };
 
+/* A CQ's doorbell record, on a 16-byte boundary. */
+struct mink_uapi_cq_record {
+	__u8 for_device[8];
+	__u32 abandoned; /* the kernel sets it when the device has failed or gone */
+	__u32 reserved;
+};
+
 /* The ring has the least power of two of entries that is above the CQ's size. */
 struct mink_uapi_create_cq {
 	__aligned_u64 ring;

@@ -125,6 +125,14 @@ MINK_INLINE const struct mink_cqe *peek(const struct mink_cq *cq)
 	return cqe;
 }
 
+/* So that a program that only polls learns that nothing more will come. */
+MINK_INLINE bool is_abandoned(const struct mink_cq *cq)
+{
+	const struct mink_uapi_cq_record *record = cq->mem.record;
+
+	return unlikely(__atomic_load_n(&record->abandoned, __ATOMIC_RELAXED));
+}
+
 /* Apart from mink_poll_cq(), so that finding a CQ empty saves no registers. */
 static __attribute__((noinline)) int drain(struct mink_cq *cq, int count, struct ibv_wc *wc)
 {
@@ -151,7 +159,10 @@ static int mink_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc)
 	int polled;
 
 	mink_lock(&cq->lock);
-	polled = peek(cq) ? drain(cq, count, wc) : 0;
+	if (peek(cq))
+		polled = drain(cq, count, wc);
+	else
+		polled = is_abandoned(cq) ? -EIO : 0;
 	mink_unlock(&cq->lock);
 	return polled;
 }
@@ -223,7 +234,7 @@ static int mink_start_poll(struct ibv_cq_ex *ibcq, struct ibv_poll_cq_attr *attr
 		mink_unlock(&cq->lock);
 	else if (err)
 		mink_end_poll(ibcq);
-	return err;
+	return err == ENOENT && is_abandoned(cq) ? EIO : err;
 }
 
 #define DEFINE_READER(type, name, member)                       \
