@@ -4,7 +4,8 @@
 import os
 from pathlib import Path
 
-from . import CHECKOUT, cpio, kernel, link, parts
+from . import CHECKOUT, cpio, link, modules, parts
+from .kernel import Kernel
 from .root import Root
 
 
@@ -14,13 +15,12 @@ def _hosts(nodes: int) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def write(path: Path, root: Root, nodes: int, module_folder: Path | None) -> None:
-    own_modules = kernel.read_modules(root, module_folder) if module_folder else {}
-    modules = {name: content for stage in parts.stages(root, parts.MODULE)
-               for name, content in kernel.read_modules(root, stage).items()} | own_modules
-    stages = parts.stages(root, parts.TOOLS, parts.USERSPACE, parts.SELFTESTS)
-    if modules:
-        stages.append(kernel.index(root, modules))
+def write(path: Path, root: Root, kernel: Kernel, nodes: int, module_folder: Path | None) -> None:
+    own = modules.read(kernel, module_folder) if module_folder else {}
+    added = modules.read(kernel, parts.build(root, kernel, parts.MODULE)) | own
+    stages = [*kernel.stages, modules.index(root, kernel, added),
+              *(parts.build(root, kernel, part)
+                for part in (parts.TOOLS, parts.USERSPACE, parts.SELFTESTS))]
 
     with path.open("wb") as file:
         archive = cpio.Archive(file)
@@ -30,13 +30,13 @@ def write(path: Path, root: Root, nodes: int, module_folder: Path | None) -> Non
         archive.link("bin/sh", "busybox")
         archive.copy("init", CHECKOUT / "scripts/guest/init")
         archive.file("share-point", os.fsencode(root.share_point(Path.cwd())))
-        for module in (kernel.unpacked(root) / "modules").iterdir():
-            name = kernel.module_name(module.name.partition("-")[2])
-            archive.file(f"modules/{module.name}", modules.get(name) or module.read_bytes())
+        for module in kernel.early_modules:
+            name = modules.module_name(module.name.partition("-")[2])
+            archive.file(f"modules/{module.name}", added.get(name) or module.read_bytes())
 
         for stage in stages:
             archive.copy("stage", stage)
-        for name, content in modules.items():
-            archive.file(f"stage/usr/lib/modules/{root.release}/updates/{name}.ko", content)
+        for name, content in added.items():
+            archive.file(f"stage/usr/lib/modules/{kernel.release}/updates/{name}.ko", content)
         archive.file("stage/etc/hosts", _hosts(nodes))
         archive.finish()

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The kernel as guests boot it, and the modules that are added to Debian's."""
+"""The kernels that guests can boot."""
 
-import re
-import shutil
 import struct
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import cache, host, sandbox
-from .report import Failure
+from . import CHECKOUT, cache, host, sandbox, sources
 from .root import Root
 
 # What it takes to mount the disk and the shared folder.
@@ -23,6 +21,20 @@ modprobe -S "$1" --show-depends -a crc32c_generic virtio_blk ext4 9pnet_virtio 9
 """
 
 
+@dataclass(frozen=True)
+class Kernel:
+    identity: str
+    release: str
+    image: Path
+    # To build modules: the headers' path inside the root, and what must be mounted for it.
+    kdir: str
+    mounts: dict[str, Path] = field(default_factory=dict)
+    # Modules that the initramfs loads, in the order of their names.
+    early_modules: list[Path] = field(default_factory=list)
+    # What to lay over the root, for the rest of its modules.
+    stages: list[Path] = field(default_factory=list)
+
+
 def _payload(bzimage: bytes) -> bytes:
     """The compressed ELF file in a bzImage, less the size that follows it."""
     offset, size = struct.unpack_from("<II", bzimage, 0x248)
@@ -30,8 +42,8 @@ def _payload(bzimage: bytes) -> bytes:
     return bzimage[start:start + size - 4]
 
 
-def unpacked(root: Root) -> Path:
-    """A directory with vmlinux and modules/, since emulated CPUs are slow to decompress."""
+def _debian(root: Root) -> Kernel:
+    """Unpacked, since emulated CPUs are slow to decompress."""
     def fill(out: Path, log: Path) -> None:
         bzimage = (root.tree / f"boot/vmlinuz-{root.release}").read_bytes()
         (out / "vmlinux.zst").write_bytes(_payload(bzimage))
@@ -39,51 +51,32 @@ def unpacked(root: Root) -> Path:
                   sandbox.command([root.tree], ["sh", "-ec", _UNPACK, "sh", root.release],
                                   cwd="/mink/out", write={"/mink/out": out}), log)
 
-    return cache.entry("kernel", cache.digest(root.identity, _UNPACK), fill, keep=2)
+    path = cache.entry("kernel", cache.digest(root.identity, _UNPACK), fill, keep=2)
+    return Kernel(root.identity, root.release, path / "vmlinux",
+                  f"/usr/src/linux-headers-{root.release}",
+                  early_modules=list((path / "modules").iterdir()))
 
 
-def module_name(file_name: str) -> str:
-    return file_name.removesuffix(".ko").replace("-", "_")
+def _debug(root: Root) -> Kernel:
+    script = (CHECKOUT / "scripts/build-debug-kernel").read_text()
+    config = (CHECKOUT / "scripts/debug-kernel.config").read_text()
 
-
-def _modinfo(module: bytes, fields: bytes) -> list[bytes]:
-    return re.findall(rb"(?<=\0)(?:" + fields + rb")=([^\0]*)", module)
-
-
-def read_modules(root: Root, folder: Path) -> dict[str, bytes]:
-    """The .ko files under a folder, by module name."""
-    modules = {}
-    for path in sorted(folder.rglob("*.ko")):
-        content = path.read_bytes()
-        built_for = [text.decode(errors="replace").partition(" ")[0]
-                     for text in _modinfo(content, b"vermagic")]
-        if not built_for:
-            raise Failure(f"{path} is not a kernel module")
-        if root.release not in built_for:
-            raise Failure(f"{path} was built for Linux {built_for[0]}, but guests run "
-                          f"{root.release}: build it under `mink env`, against $KDIR")
-        modules[module_name(path.name)] = content
-    if not modules:
-        raise Failure(f"there is no .ko file under {folder}")
-    return modules
-
-
-def index(root: Root, modules: dict[str, bytes]) -> Path:
-    """A stage with depmod's files for Debian's modules and these, which go in updates/.
-
-    depmod takes seconds, so it runs only when something that it records has changed.
-    """
     def fill(out: Path, log: Path) -> None:
-        updates = out / "layer/usr/lib/modules" / root.release / "updates"
-        updates.mkdir(parents=True)
-        for name, content in modules.items():
-            (updates / f"{name}.ko").write_bytes(content)
-        (out / "stage").mkdir()
-        host.step("indexing the kernel's modules",
-                  sandbox.command([out / "layer", root.tree],
-                                  ["depmod", "-m", "/usr/lib/modules", "-o", "/mink/out",
-                                   root.release], write={"/mink/out": out / "stage"}), log)
-        shutil.rmtree(out / "layer")
+        read = sources.mounts(root, ["linux"])
+        with cache.workspace("debug-kernel-build", root.identity, keep=1) as work:
+            (work / "wanted.config").write_text(config)
+            host.step("building the debug kernel (once, about 15 minutes)",
+                      sandbox.command([root.tree], ["sh", "-c", script, "build-debug-kernel",
+                                                    "/mink/linux", "wanted.config", "/mink/out"],
+                                      cwd="/mink/work", read=read,
+                                      write={"/mink/work": work, "/mink/out": out}), log)
 
-    facts = {name: _modinfo(content, b"depends|alias|softdep") for name, content in modules.items()}
-    return cache.entry("module-index", cache.digest(root.identity, facts), fill) / "stage"
+    identity = cache.digest(root.identity, script, config)
+    path = cache.entry("debug-kernel", identity, fill, keep=2)
+    (modules,) = (path / "stage/usr/lib/modules").iterdir()
+    return Kernel(identity, modules.name, path / "bzImage", "/mink/headers",
+                  {"/mink/headers": path / "headers"}, stages=[path / "stage"])
+
+
+def get(root: Root, which: str) -> Kernel:
+    return _debug(root) if which == "debug" else _debian(root)

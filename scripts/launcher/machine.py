@@ -69,8 +69,10 @@ class Machine:
         ]
         for name, fd in sockets.items():
             command += ["-chardev", f"socket,id={name},fd={fd}"]
-        for name, value in options.device_properties.items():
-            command += ["-global", f"mink.{name}={value}"]
+        peers = (link.mac(peer) for peer, its in enumerate(options.stacks) if its == "rxe")
+        properties = {"guest-faults": "on", "fault-peers": ";".join(peers)}
+        for name, value in (properties | options.device_properties).items():
+            command += ["-global", f"mink.{name}={value}"] if stack != "rxe" else []
         if options.qmp:
             path = options.qmp / f"node{rank}.qmp"
             command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={escape(path)}",

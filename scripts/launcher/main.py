@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from types import FrameType
 
-from . import env, initramfs, options, qemu, root, session
+from . import env, initramfs, kernel, options, qemu, root, session
 from .report import EXIT_FAILURE, Failure, say
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -21,7 +21,8 @@ def _interrupted(number: int, _frame: FrameType | None) -> None:
 
 
 def _build(debian: root.Root) -> None:
-    initramfs.write(Path(os.devnull), debian, nodes=1, module_folder=None)
+    initramfs.write(Path(os.devnull), debian, kernel.get(debian, "lts"), nodes=1,
+                    module_folder=None)
     qemu.build(debian)
 
 

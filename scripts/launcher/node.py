@@ -28,6 +28,8 @@ class Node:
         self.console = Console(machine.logs / f"{self.name}.console")
         self._qemu_log = machine.logs / f"{self.name}.qemu"
         self._event: str | None = None
+        # What QEMU has said to the fault rules: nothing yet, an empty text, or what is wrong.
+        self.fault_answer: str | None = None
 
         pairs = {name: socket.socketpair() for name in ("console", "agent", "terminal", "monitor")}
         ours = {name: pair[0] for name, pair in pairs.items()}
@@ -37,8 +39,9 @@ class Node:
         # The console first: a report printed before a command ends is seen before its end.
         loop.receive(ours["console"], self.console.feed)
         loop.receive(ours["agent"], self.channel.feed)
-        loop.receive(ours["monitor"], Lines(self._note_event).feed)
-        ours["monitor"].sendall(b'{"execute": "qmp_capabilities"}\n')
+        loop.receive(ours["monitor"], Lines(self._note_message).feed)
+        self._monitor = ours["monitor"]
+        self._monitor.sendall(b'{"execute": "qmp_capabilities"}\n')
 
         with self._qemu_log.open("wb") as log:
             self._qemu = subprocess.Popen(
@@ -54,9 +57,18 @@ class Node:
         if options.stacks[self.rank] != "rxe":
             scheduling.tune(self._qemu.pid, self.rank, len(options.stacks), options.cpus)
 
-    def _note_event(self, line: bytes) -> None:
+    def add_faults(self, rules: str) -> None:
+        arguments = {"path": "/machine/peripheral/nic", "property": "fault", "value": rules}
+        self._monitor.sendall(json.dumps({"execute": "qom-set", "arguments": arguments,
+                                          "id": "fault"}).encode() + b"\n")
+
+    def _note_message(self, line: bytes) -> None:
         message = json.loads(line)
-        if message.get("event") == "STOP":
+        if "error" in message:
+            self.fault_answer = self.fault_answer or message["error"]["desc"]
+        elif message.get("id") == "fault":
+            self.fault_answer = ""
+        elif message.get("event") == "STOP":
             self._event = self._event or "QEMU stopped the guest"
         elif message.get("event") == "SHUTDOWN":
             self._event = self._event or f"QEMU shut down ({message['data']['reason']})"

@@ -11,6 +11,7 @@ from pathlib import Path
 from . import host, link
 
 STACKS = ("mink", "mlx5", "rxe")
+KERNELS = ("lts", "debug")
 MAX_CPUS = 255
 
 
@@ -21,6 +22,7 @@ class Options:
     # Empty for an interactive shell.
     command: list[str]
     stacks: list[str]
+    kernel: str
     accel: str
     link: str
     cpus: int
@@ -28,6 +30,7 @@ class Options:
     timeout: float | None
     boot_timeout: float
     pcap: Path | None
+    faults: list[str]
     qmp: Path | None
     control: Path | None
     device_properties: dict[str, str]
@@ -39,6 +42,7 @@ class Options:
 class EnvOptions:
     command: list[str]
     env: dict[str, str]
+    kernel: str
     qemu: bool
 
 
@@ -69,13 +73,10 @@ def _stacks(text: str) -> list[str]:
 
 
 def _kernel(text: str) -> str:
-    if text != "lts":
-        raise argparse.ArgumentTypeError(f"'{text}' is not supported yet; only lts is")
+    if text not in KERNELS:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not supported yet (choose from {', '.join(KERNELS)})")
     return text
-
-
-def _fault(text: str) -> str:
-    raise argparse.ArgumentTypeError("fault injection is not supported yet")
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -97,7 +98,6 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="number of guests (default: 1, or one per word of --stack)")
     add("--stack", type=_stacks, default=["mink"], metavar="LIST",
         help="mink (default), mlx5 or rxe: one word for all nodes, or one each with commas")
-    add("--kernel", type=_kernel, metavar="WHICH", help="lts (default)")
     add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
         help="auto (default) takes KVM where it works")
     add("--link", choices=("shared", "socket"), default="shared",
@@ -106,7 +106,8 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="CPUs per guest (default: 2 for a lone guest, else a share of the host's)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="limit, from the command's start")
     add("--pcap", type=Path, metavar="FILE", help="record every frame on the link")
-    add("--fault", type=_fault, help=argparse.SUPPRESS)
+    add("--fault", action="append", default=[], metavar="RULES",
+        help="inject faults from the command's start, such as drop=0.05,seed=7; may be repeated")
     add("--qmp", type=Path, metavar="DIR", help="offer QMP on the sockets DIR/nodeN.qmp")
     add("--control", type=Path, metavar="SOCKET",
         help="run further commands in the guests for programs that connect to SOCKET")
@@ -131,6 +132,8 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
                                 help="put QEMU with the model, and mink-qtest, on PATH")
         else:
             _add_guest_options(action)
+        action.add_argument("--kernel", type=_kernel, default="lts", metavar="WHICH",
+                            help="lts (default), or debug, which has sanitizers")
         action.add_argument("--env", type=_variable, action="append", default=[],
                             metavar="KEY=VALUE", help="set a variable; may be repeated")
     actions.add_parser("build", help="build whatever is missing or stale, and stop")
@@ -158,16 +161,21 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
     if given.link == "socket" and (nodes != 2 or given.pcap):
         parser.error("--link socket joins exactly two nodes, and has no --pcap")
 
+    if given.fault and set(given.stack) == {"rxe"}:
+        parser.error("--fault needs a node with the mink or mlx5 stack, whose device injects it")
+
     obstacle = "not wanted" if given.accel == "tcg" else _kvm_obstacle()
     if obstacle and given.accel == "kvm":
         parser.error(f"--accel kvm: {obstacle}")
 
     try:
-        boot_timeout = _seconds(os.environ.get("MINK_BOOT_TIMEOUT") or str(90 + 30 * nodes))
+        usual = (90 + 30 * nodes) * (4 if given.kernel == "debug" else 1)
+        boot_timeout = _seconds(os.environ.get("MINK_BOOT_TIMEOUT") or str(usual))
     except argparse.ArgumentTypeError as error:
         parser.error(f"MINK_BOOT_TIMEOUT: {error}")
 
     return Options(command=command, stacks=given.stack * (nodes // len(given.stack)),
+                   kernel=given.kernel, faults=given.fault,
                    accel="tcg" if obstacle else "kvm", link=given.link,
                    cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
                    env=dict(given.env), timeout=given.timeout, boot_timeout=boot_timeout,
@@ -196,5 +204,5 @@ def parse(argv: list[str]) -> Options | EnvOptions | None:
     if given.action == "build":
         return None
     if given.action == "env":
-        return EnvOptions(command, dict(given.env), given.qemu)
+        return EnvOptions(command, dict(given.env), given.kernel, given.qemu)
     return _guest_options(parser, given, command)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import CHECKOUT, cache, host, sandbox, sources
+from .kernel import Kernel
 from .root import Root
 from .snapshot import Snapshot
 
@@ -18,6 +19,7 @@ class Part:
     inputs: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     recipe: str = 'make -j"$JOBS" -C "$FOLDER" O="$O" DESTDIR="$DESTDIR" install'
+    has_module: bool = False
 
 
 # Kbuild writes beside its sources, which here are a copy.
@@ -28,36 +30,31 @@ strip --strip-debug -o "$DESTDIR/mink.ko" "$O/kernel/mink.ko"
 """
 
 TOOLS = Part("guest-tools", "scripts/guest")
-MODULE = Part("module", "kernel", ("firmware-iface",), recipe=_KBUILD)
+MODULE = Part("module", "kernel", ("firmware-iface",), recipe=_KBUILD, has_module=True)
 USERSPACE = Part("userspace", "userspace", ("firmware-iface", "kernel/uapi"), ("rdma-core",))
 SELFTESTS = Part("selftests", "tests/selftests", ("firmware-iface", "kernel/uapi", "userspace"),
-                 ("kselftest",))
+                 ("kselftest",), has_module=True)
 
 
-def variables(root: Root) -> dict[str, str]:
-    return {"KDIR": root.kdir, "RDMA_CORE": sources.RDMA_CORE, "KSELFTEST": sources.KSELFTEST}
+def variables(kernel: Kernel) -> dict[str, str]:
+    return {"KDIR": kernel.kdir, "RDMA_CORE": sources.RDMA_CORE, "KSELFTEST": sources.KSELFTEST}
 
 
-def _build(root: Root, part: Part) -> Path:
+def build(root: Root, kernel: Kernel, part: Part) -> Path:
     snapshot = Snapshot([part.folder, *part.inputs])
+    identity = kernel.identity if part.has_module else root.identity
 
     def fill(out: Path, log: Path) -> None:
-        read = sources.mounts(root, part.sources)
-        with cache.workspace(f"{part.name}-build", cache.digest(root.identity, CHECKOUT),
-                             keep=8) as work:
+        read = sources.mounts(root, part.sources) | kernel.mounts
+        with cache.workspace(f"{part.name}-build", cache.digest(identity, CHECKOUT), 8) as work:
             if snapshot.write(work / "checkout"):
                 shutil.rmtree(work / "build", ignore_errors=True)
             (work / "build").mkdir(exist_ok=True)
-            env = variables(root) | {"FOLDER": part.folder, "O": "/mink/work/build",
-                                     "DESTDIR": "/mink/out", "JOBS": str(host.JOBS)}
+            env = variables(kernel) | {"FOLDER": part.folder, "O": "/mink/work/build",
+                                       "DESTDIR": "/mink/out", "JOBS": str(host.JOBS)}
             host.step(f"building {part.folder}/",
                       sandbox.command([root.tree], ["sh", "-ec", part.recipe], env=env,
                                       cwd="/mink/work/checkout", read=read,
                                       write={"/mink/work": work, "/mink/out": out}), log)
 
-    return cache.entry(part.name, cache.digest(root.identity, part, snapshot.key), fill)
-
-
-def stages(root: Root, *parts: Part) -> list[Path]:
-    """Build those of the parts that the checkout has."""
-    return [_build(root, part) for part in parts if (CHECKOUT / part.folder).is_dir()]
+    return cache.entry(part.name, cache.digest(identity, part, snapshot.key), fill)

@@ -4,6 +4,7 @@
 import sys
 from pathlib import Path
 
+EXIT_USAGE = 2
 # As timeout(1) has them.
 EXIT_TIMEOUT = 124
 EXIT_FAILURE = 125

@@ -19,10 +19,6 @@ class Root:
     identity: str
     release: str
 
-    @property
-    def kdir(self) -> str:
-        return f"/usr/src/linux-headers-{self.release}"
-
     def share_point(self, folder: Path) -> str:
         """Where a host's folder appears inside: at its own path, unless that hides the system."""
         inside = self.tree / folder.relative_to("/")

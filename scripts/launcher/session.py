@@ -19,13 +19,14 @@ from .machine import Machine
 from .node import Node
 from .options import Options
 from .rendezvous import Rendezvous
-from .report import EXIT_FAILURE, EXIT_TIMEOUT, Failure, say
+from .report import EXIT_FAILURE, EXIT_TIMEOUT, EXIT_USAGE, Failure, say
 from .root import Root
 
 KEPT_LOGS = 100
 TURN_SECONDS = 0.2
 # Time for the kernel to print the rest of a report.
 REPORT_SECONDS = 1.5
+LEAK_SCAN_SECONDS = 900
 
 
 @contextmanager
@@ -69,6 +70,8 @@ class Session:
                 self._nodes.append(Node(self._machine, rank, self._loop, self._rendezvous.ask))
             with _limit(self._options.boot_timeout, self._boot_expired):
                 self._boot()
+                if self._options.faults:
+                    self._add_faults()
             if control:
                 control.serve()
             with _limit(self._options.timeout, self._command_expired):
@@ -76,6 +79,9 @@ class Session:
                     self._run_command()
                 else:
                     self._run_shell()
+            if self._options.kernel == "debug":
+                with _limit(LEAK_SCAN_SECONDS, lambda: Failure("kmemleak's scan did not end")):
+                    self._find_leaks()
         finally:
             for node in self._nodes:
                 node.terminate()
@@ -117,6 +123,28 @@ class Session:
             raise _failure(node, f"the port did not come up: {cause}", quote=True)
         node.tune(self._options)
         self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
+
+    def _add_faults(self) -> None:
+        nodes = [node for node in self._nodes if self._options.stacks[node.rank] != "rxe"]
+        for node in nodes:
+            node.add_faults(";".join(self._options.faults))
+        for node in nodes:
+            while node.fault_answer is None:
+                self._turn()
+            if node.fault_answer:
+                raise Failure(f"--fault: {node.fault_answer}", EXIT_USAGE)
+
+    def _find_leaks(self) -> None:
+        statuses: dict[Node, int] = {}
+        for node in self._nodes:
+            sink = self._sink(node, 2)
+            node.channel.run(["mink-find-leaks"], "/", {"PATH": sandbox.PATH},
+                             Job(sink, sink, partial(statuses.__setitem__, node)))
+        while len(statuses) < len(self._nodes):
+            self._turn()
+        for node, status in statuses.items():
+            if status:
+                raise _failure(node, "kmemleak found a leak")
 
     def _boot_expired(self) -> Failure:
         late = [node for node in self._nodes if node not in self._port_variables] or self._nodes
@@ -180,10 +208,10 @@ def run(root: Root, options: Options) -> None:
     logs = cache.run_folder(KEPT_LOGS)
     with ExitStack() as cleanup:
         cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
-        initramfs.write(logs / "initramfs", root, len(options.stacks), options.modules)
-        machine = Machine(options, qemu.command(root, qemu.build(root)),
-                          kernel.unpacked(root) / "vmlinux", logs / "initramfs", root.image, link,
-                          logs)
+        linux = kernel.get(root, options.kernel)
+        initramfs.write(logs / "initramfs", root, linux, len(options.stacks), options.modules)
+        machine = Machine(options, qemu.command(root, qemu.build(root)), linux.image,
+                          logs / "initramfs", root.image, link, logs)
         if options.qmp:
             options.qmp.mkdir(parents=True, exist_ok=True)
         for rank in range(len(options.stacks) if options.trace else 0):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""scripts/mink, as docs/launcher.md describes it. On rxe, so that the model plays no part."""
+"""scripts/mink, as docs/launcher.md describes it. Mostly on rxe, apart from the model."""
 
 import json
 import os
@@ -64,10 +64,11 @@ class Case(unittest.TestCase):
 
         return self.until(started)
 
-    def module(self, name):
+    def module(self, name, *options):
         """A folder with one of our modules in it, built the way a user would."""
         shutil.copytree(HERE / "modules", self.folder, dirs_exist_ok=True)
-        self.finish(self.start("env", "--", "sh", "-c", f'make -C "$KDIR" M="$PWD" {name}.ko'), 0)
+        self.finish(self.start("env", *options, "--", "sh", "-c",
+                               f'make -C "$KDIR" M="$PWD" {name}.ko'), 0)
         return self.folder
 
 
@@ -84,7 +85,7 @@ class Usage(Case):
             ("run --link socket -- true", "exactly two nodes"),
             ("run --stack vfio -- true", "not supported yet"),
             ("run --kernel latest -- true", "not supported yet"),
-            ("run --fault drop=1 -- true", "not supported yet"),
+            ("run --stack rxe --fault drop=1 -- true", "--fault needs a node with the mink"),
             ("run ls", "put -- before the command 'ls'"),
             ("run", "no command"),
             ("env --", "no command"),
@@ -180,6 +181,12 @@ class Run(Case):
         _, errors = self.finish(launcher, 125, "the kernel reported: WARNING:")
         log = Path(re.search("console log is (.*)", errors)[1]).read_text()
         self.assertRegex(log, r"(?s)mink_warn_init.*end trace")
+
+    def test_faults_reach_the_device(self):
+        launcher = self.start("run", "--fault", "drop=0.5,seed=2", "--fault", "delay=1ms", "--",
+                              "mink-fault")
+        self.assertRegex(self.finish(launcher, 0)[0], r"^drop=0.5,seed=2: .*\ndelay=1ms: .*\n$")
+        self.finish(self.start("run", "--fault", "drop=5", "--", "true"), 2, "'drop=5'")
 
     def test_guest_that_never_boots(self):
         launcher = self.start(*RUN, "--modules", self.module("virtio_blk"), "--", "true",
