@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Builds a program for each fuzz target in the directory O.
+
+ifndef O
+$(error set O to a directory outside the checkout)
+endif
+
+top := ../..
+targets := commands wqes frames rules
+core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c))
+rig := $(filter-out %/main.c,$(wildcard $(top)/tests/driver/*.c $(top)/tests/unit/lib/*.c))
+objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(O)/tests/fuzz/harness.o $(O)/tests/fuzz/world.o
+
+sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
+flags := -g1 -O1 -Wall -Werror -Wno-initializer-overrides -Wno-missing-braces \
+	 -I$(top) -I$(top)/qemu-model -I$(top)/tests
+
+all: $(addprefix $(O)/,$(targets))
+
+# The rig only gets in the search's way, and the unit tests have it under the sanitizers.
+$(core): flags += $(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth \
+		  -fprofile-instr-generate -fcoverage-mapping
+
+$(addprefix $(O)/,$(targets)): $(O)/%: $(O)/tests/fuzz/%.o $(objects)
+	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate -o $@ $^ -ldeflate -lz
+
+$(O)/%.o: $(top)/%.c Makefile
+	@mkdir -p $(@D)
+	clang $(flags) -MMD -c -o $@ $<
+
+-include $(wildcard $(O)/*/*/*.d $(O)/*/*/*/*.d)
+
+.PHONY: all
+.SECONDARY:

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Running one input. The sanitizers judge crashes and leaks, and libFuzzer judges hangs. */
+#include <assert.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "fuzz.h"
+
+/* A guest may ask for hours of work. Only each turn of it must be short. */
+#define MAX_TURNS 16
+#define MAX_STEPS 48
+
+static const uint8_t *input, *input_end;
+static jmp_buf step_end;
+static bool in_step;
+
+uint64_t mink_fuzz_take(unsigned int bytes)
+{
+	uint64_t value = 0;
+
+	while (bytes--)
+		value = value << 8 | (input < input_end ? *input++ : 0);
+	return value;
+}
+
+void mink_fuzz_damage(void *data, uint32_t len)
+{
+	for (int count = mink_fuzz_take(1) % 8; count && len; count--) {
+		uint32_t place = mink_fuzz_take(2), at = place % 0x4000 % len;
+
+		for (int width = 1 << place / 0x4000; width && at < len; width--)
+			((uint8_t *)data)[at++] = mink_fuzz_take(1);
+	}
+}
+
+void mink_drv_fail(const char *file, int line, const char *format, ...)
+{
+	if (in_step)
+		longjmp(step_end, 1);
+	fprintf(stderr, "%s:%d: a check failed on a device that was reset\n", file, line);
+	abort();
+}
+
+/* Far quicker than a new device, and it shows that a reset leaves nothing. */
+static void reset(struct mink_rig_node *node)
+{
+	struct mink_drv *drv = &node->drv;
+
+	mink_rig_inject(node, "clear");
+	mink_reset(node->dev);
+	mink_run(node->dev);
+	assert(!stats(node)->objects && !stats(node)->pages);
+
+	madvise(drv->memory, drv->size, MADV_DONTNEED);
+	memset(drv->mailboxes, 0, sizeof(drv->mailboxes));
+	drv->used = MINK_PAGE;
+	drv->token = drv->ring_count = drv->qp_count = 0;
+	mink_drv_start(drv);
+}
+
+static void run_step(struct mink_fuzz_world *world)
+{
+	in_step = true;
+	if (!setjmp(step_end))
+		mink_fuzz_step(world);
+	in_step = false;
+	for (int turns = mink_fuzz_take(1) % MAX_TURNS; turns && mink_rig_step(); turns--)
+		;
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	struct mink_config config = MINK_RIG_CONFIG;
+
+	mink_rig = (struct mink_rig){ .now = SEC, .latency = USEC, .no_capture = true };
+	mink_drv_mac(1, config.fault_peers[config.fault_peer_count++]);
+	mink_rig_plug(B, config);
+	config.blueflame = true;
+	mink_rig_plug(A, config);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct mink_fuzz_world world;
+
+	reset(A);
+	reset(B);
+	mink_rig_clear_link();
+	mink_rig_forget_notes();
+	mink_fuzz_build(&world);
+
+	input = data;
+	input_end = data + size;
+	for (int steps = 0; steps < MAX_STEPS && input < input_end; steps++)
+		run_step(&world);
+	return 0;
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Fault rules, from words and from raw bytes, and the traffic and commands that they act on. */
+#include <assert.h>
+
+#include "fuzz.h"
+
+static const char *const words[] = {
+	"drop",
+	"duplicate",
+	"reorder",
+	"corrupt",
+	"drop=0.5",
+	"reorder=.3",
+	"delay=",
+	"delay=1ms",
+	"fail-command",
+	"stall-command",
+	"refuse-pages",
+	"fail-wqe",
+	"overrun-cq",
+	"ask-pages=",
+	"flap",
+	"fatal",
+	"unplug",
+	"clear",
+	",packet=",
+	",command=",
+	",qp=",
+	",nth=",
+	",count=",
+	",seed=",
+	",status=",
+	",for=",
+	",after=",
+	",reset-request=",
+	",direction=receive",
+	"=",
+	",",
+	";",
+	"-",
+	"0x",
+	"1",
+	"2",
+	"18",
+	"3600s",
+	"5us",
+	"all",
+	"any",
+	"off",
+	"SEND",
+	"ACK",
+	"NOP",
+	"NO_RESOURCES",
+	"IBV_WC_REM_ACCESS_ERR",
+};
+
+static void mink_check_rule(void *context, const char *text, uint64_t seen, uint64_t injected)
+{
+	assert(*text);
+}
+
+static void add_rules(struct mink_rig_node *node)
+{
+	char text[1024], error[MINK_ERROR_BYTES] = "", *end = text;
+
+	for (int count = mink_fuzz_take(1) % 32; count; count--) {
+		uint8_t byte = mink_fuzz_take(1);
+
+		if (byte < ARRAY_SIZE(words))
+			end = stpcpy(end, words[byte]);
+		else
+			*end++ = mink_fuzz_take(1);
+	}
+	*end = 0;
+	if (!mink_add_faults(node->dev, text, error))
+		assert(*error);
+	mink_list_faults(node->dev, mink_check_rule, NULL);
+}
+
+void mink_fuzz_step(struct mink_fuzz_world *world)
+{
+	struct mink_rig_node *node = mink_fuzz_take(1) % 2 ? B : A;
+
+	switch (mink_fuzz_take(1) % 8) {
+	case 0:
+		mink_drv_on(&node->drv, MINK_OP_NOP, 0);
+		break;
+	case 1:
+		mink_drv_give_pages(&node->drv, 1);
+		break;
+	case 2:
+		mink_reset(node->dev);
+		mink_drv_start(&node->drv);
+		break;
+	case 3:
+	case 4:
+		mink_fuzz_traffic(world);
+		break;
+	default:
+		add_rules(node);
+	}
+}
