@@ -1,44 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Debian's applications, unmodified, with counters to show that their data went over RDMA."""
 
-from .lib import guests, tap, tools
+from .lib import guests, nvme, tap, tools
 from .lib.guests import client_and_server
 
 KIB, MIB = 1 << 10, 1 << 20
-NQN = "nqn.2000-01.org.example:mink"
 
 # Unless its input is a terminal, Debian's build takes itself for part of an MPI job.
 UCX_PERFTEST = "ucx_perftest -w 5 < /dev/ptmx"
-
-NVME_TARGET = f"""
-modprobe -a nvmet-rdma
-modprobe brd rd_nr=1 rd_size=65536
-mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
-cd /sys/kernel/config/nvmet
-mkdir subsystems/{NQN} subsystems/{NQN}/namespaces/1 ports/1
-echo 1 > subsystems/{NQN}/attr_allow_any_host
-printf /dev/ram0 > subsystems/{NQN}/namespaces/1/device_path
-echo 1 > subsystems/{NQN}/namespaces/1/enable
-echo rdma > ports/1/addr_trtype
-echo ipv4 > ports/1/addr_adrfam
-echo 192.0.2.$((MINK_RANK + 1)) > ports/1/addr_traddr
-echo 4420 > ports/1/addr_trsvcid
-ln -s $PWD/subsystems/{NQN} ports/1/subsystems/
-"""
 
 FIO = ("fio --name=check --directory=/run/nvme --size=16m --rw=randwrite --bsrange=4k-256k "
        "--ioengine=libaio --iodepth=8 --direct=1 --verify=crc32c --verify_fatal=1 "
        "--verify_state_save=0")
 
 
-def nvme(host, target):
-    target.run(NVME_TARGET)
-    host.run("modprobe nvme-rdma; mkdir /run/nvme")
+def nvme_file_system(host, target):
+    target.run(nvme.TARGET)
+    host.run("mkdir /run/nvme")
     for prepare, fio in (("mkfs.ext4 -q /dev/nvme0n1", FIO), (":", f"{FIO} --verify_only")):
-        host.run(f"nvme connect -t rdma -a {target.ipv4} -s 4420 -n {NQN}")
-        host.await_true("[ -b /dev/nvme0n1 ]")
+        nvme.connect(host, target)
         host.run(f"{prepare}; mount /dev/nvme0n1 /run/nvme; {fio}; umount /run/nvme; "
-                 f"nvme disconnect -n {NQN}; [ ! -e /dev/nvme0n1 ]")
+                 f"nvme disconnect -n {nvme.NQN}; [ ! -e /dev/nvme0n1 ]")
 
 
 def ucmatose(client, server):
@@ -106,7 +88,7 @@ def over_rdma(payload, function, nodes, *arguments):
 
 def applications(stack):
     """Yields a name, the bytes of payload, a function and its arguments."""
-    yield "NVMe over RDMA", 3 * 16 * MIB, nvme
+    yield "NVMe over RDMA", 3 * 16 * MIB, nvme_file_system
     yield "rping", 10 * 2 * 5000, lambda client, server: tools.rping(client, server, server.ipv4)
     yield "ucmatose", 4 * 20 * 2 * 4096, ucmatose
     yield "mckey", 50 * KIB, mckey

@@ -10,7 +10,7 @@ O ?= build
 PREFIX ?= /usr/local
 
 CFLAGS ?= -O2 -g
-override CFLAGS += -std=gnu11 -D_GNU_SOURCE -MMD -isystem $(KSELFTEST) -Wall -Wextra -Werror
+override CFLAGS += -std=gnu11 -D_GNU_SOURCE -MMD -I../.. -isystem $(KSELFTEST) -Wall -Wextra -Werror
 # The harness compares across signedness, and tables leave out or override defaults.
 override CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 		   -Wno-override-init

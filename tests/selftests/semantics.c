@@ -4,8 +4,8 @@
 #include <endian.h>
 #include <sys/param.h>
 
-#include "../../userspace/provider/minkdv.h"
 #include "lib/selftest.h"
+#include "userspace/provider/minkdv.h"
 
 #define LONGEST (256 * KIB)
 

@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import json
+import os
 import socket
 import subprocess
 import tempfile
@@ -15,7 +16,8 @@ from .qmp import Monitor
 from .tap import Failed, GuestsLost, expect
 
 LAUNCHER = Path(__file__).resolve().parents[3] / "scripts/mink"
-PATIENCE_SECONDS = 180
+KERNEL = os.environ.get("MINK_KERNEL", "lts")
+PATIENCE_SECONDS = 600 if KERNEL == "debug" else 180
 PCI = "0000:01:00.0"
 NIC = "/machine/peripheral/nic"
 
@@ -98,6 +100,11 @@ def _await(condition):
         time.sleep(0.01)
 
 
+def await_condition(condition, what):
+    _await(condition)
+    expect(condition(), f"waited in vain for {what}")
+
+
 class Node:
     def __init__(self, folder, stack, rank):
         self.folder = folder
@@ -128,6 +135,9 @@ class Node:
         """The model's own counters."""
         return self.monitor.execute("qom-get", path=NIC, property="stats")
 
+    def inject(self, rules):
+        self.monitor.execute("qom-set", path=NIC, property="fault", value=rules)
+
 
 def client_and_server(client, client_command, server, server_command, port):
     """Run both to success, the client once the server listens. Returns both outputs."""
@@ -149,7 +159,7 @@ def boot(*stacks, options=(), share="."):
     with tempfile.TemporaryDirectory(prefix="mink-") as name:
         folder = Path(name)
         launcher = subprocess.Popen(
-            [LAUNCHER, "run", "--stack", ",".join(stacks), "--qmp", folder,
+            [LAUNCHER, "run", "--stack", ",".join(stacks), "--kernel", KERNEL, "--qmp", folder,
              "--control", folder / "control", *options, "--", "sh", "-c", _STAY_UP],
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:

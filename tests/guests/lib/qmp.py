@@ -28,8 +28,11 @@ class Monitor:
         return message
 
     def execute(self, command, **arguments):
-        print(json.dumps({"execute": command, "arguments": arguments}), file=self._stream,
-              flush=True)
+        try:
+            print(json.dumps({"execute": command, "arguments": arguments}), file=self._stream,
+                  flush=True)
+        except ConnectionError as error:
+            raise GuestsLost("QEMU has closed its monitor") from error
         while "return" not in (message := self._read()):
             if "error" in message:
                 raise Failed(f"{command}: {message['error']['desc']}")

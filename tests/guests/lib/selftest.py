@@ -36,10 +36,10 @@ def _parse(node, status, output):
     return results
 
 
-def results(nodes, command):
+def results(nodes, command, variables=""):
     """Yields name, passed, remarks and reason to skip. A test must pass on every node."""
     outcomes = [_parse(node, *job.finish(PATIENCE_SECONDS))
-                for node, job in zip(nodes, start(nodes, command))]
+                for node, job in zip(nodes, start(nodes, command, variables))]
     for name in {name: None for outcome in outcomes for name in outcome}:
         passed, remarks, skips = zip(*(outcome.get(name, (False, "", None))
                                        for outcome in outcomes))
@@ -55,7 +55,7 @@ def run(nodes, command, title=None):
             tap.report(f"{prefix}.{re.sub(rf'^(global|{program})[.]', '', name)}", *result)
 
 
-def require(nodes, command):
+def require(nodes, command, variables=""):
     """Run a program as a step of another test."""
-    for name, passed, remarks, skip in results(nodes, command):
+    for name, passed, remarks, skip in results(nodes, command, variables):
         tap.expect(passed and not skip, f"{name} did not pass\n{remarks}")

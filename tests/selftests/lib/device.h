@@ -38,4 +38,7 @@ bool mink_event_pending(void);
 /* A file under the port's directory in sysfs, such as "hw_counters/out_of_buffer". */
 uint64_t mink_counter(const char *name);
 
+/* Through mink-fault. A format makes the rules, with no quotation mark in them. */
+#define INJECT(format, ...) mink_shell("mink-fault '" format "'", ##__VA_ARGS__)
+
 #endif

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the suites about faults have in common."""
+
+import contextlib
+
+from . import guests, selftest, tap, tools
+
+BAD_LINK = "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01"
+
+
+def pinned_pages(node):
+    lines = node.run("cat /proc/sys/vm/stat_refresh /proc/vmstat").splitlines()
+    counts = dict(line.split() for line in lines)
+    return int(counts["nr_foll_pin_acquired"]) - int(counts["nr_foll_pin_released"])
+
+
+@contextlib.contextmanager
+def nothing_left(node):
+    objects = node.stats()["objects"]
+    yield
+    guests.await_condition(lambda: not pinned_pages(node), "pages to be unpinned")
+    # mlx5_ib keeps spare keys.
+    if node.stack == "mink":
+        guests.await_condition(lambda: node.stats()["objects"] == objects, "objects to go")
+
+
+def bad_link(pair, operations):
+    devices = [node for node in pair if node.stack != "rxe"]
+
+    def totals():
+        return {name: sum(node.stats()[name] for node in devices)
+                for name in ("injected_faults", "icrc_errors")}
+
+    try:
+        for node in devices:
+            node.inject(BAD_LINK)
+        with tools.rise(totals) as counted:
+            selftest.require(pair, "lossy", f"MINK_OPERATIONS={operations}")
+    finally:
+        for node in devices:
+            node.inject("clear")
+    tap.expect(counted["injected_faults"] > 0.05 * operations and counted["icrc_errors"],
+               f"the link was too good: {counted}")
+
+
+def works(node, peer):
+    """Once its RDMA device is there again."""
+    node.await_true(f"[ -e /sys/bus/pci/devices/{guests.PCI}/infiniband_verbs/uverbs0 ]")
+    node.run("mink-port-up")
+    selftest.require([node, peer], "data -r one.write.padded")
+
+
+def lose_under_traffic(node, take_away):
+    with node.start("mink-test-lost") as application:
+        application.await_output("busy")
+        take_away()
+        application.wait()
+    tap.expect_equal(pinned_pages(node), 0, "pinned pages")
