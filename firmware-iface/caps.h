@@ -69,6 +69,7 @@ enum mink_cap_layout {
 	MINK_CAP_UC = MINK_FIELD(0x44, 1, 1),
 	MINK_CAP_RC = MINK_FIELD(0x44, 0, 0),
 	MINK_CAP_UAR_SZ = MINK_FIELD(0x48, 21, 16), /* log2(BAR size / 1 MiB) */
+	MINK_CAP_UMEM_UID_0 = MINK_FIELD(0x48, 13, 13), /* UMEMs without a user context */
 	MINK_CAP_LOG_PG_SZ = MINK_FIELD(0x48, 7, 0),
 	MINK_CAP_BF = MINK_FIELD(0x4c, 31, 31),
 	MINK_CAP_LOG_BF_REG_SIZE = MINK_FIELD(0x4c, 20, 16),

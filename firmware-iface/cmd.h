@@ -97,7 +97,9 @@
 	X(DESTROY_FLOW_GROUP, 0x934) \
 	X(SET_FLOW_TABLE_ENTRY, 0x936) \
 	X(DELETE_FLOW_TABLE_ENTRY, 0x938) \
-	X(MODIFY_FLOW_TABLE, 0x93c)
+	X(MODIFY_FLOW_TABLE, 0x93c) \
+	X(CREATE_UMEM, 0xa08) \
+	X(DESTROY_UMEM, 0xa0a)
 /* clang-format on */
 
 /* clang-format off */

@@ -7,7 +7,8 @@
 
 /* The input of CREATE_MKEY and the output of QUERY_MKEY. */
 enum mink_mkey_cmd_layout {
-	MINK_MKEY_CMD_ON_DEMAND = MINK_FIELD(0x0c, 31, 31),
+	MINK_MKEY_CMD_PAGE_RIGHTS = MINK_FIELD(0x0c, 31, 31), /* obey each page's flags */
+	MINK_MKEY_CMD_IN_UMEM = MINK_FIELD(0x0c, 30, 30),
 	MINK_MKEY_CMD_CONTEXT = MINK_REGION(0x10),
 	MINK_MKEY_CMD_OCTOWORDS = MINK_FIELD(0x60, 31, 0), /* 16-byte units that follow */
 	MINK_MKEY_CMD_TRANSLATIONS = MINK_REGION(0x110),
@@ -46,6 +47,20 @@ enum mink_access_mode {
 enum mink_mkey_misc {
 	MINK_MKEY_ANY_QP = 0xffffff,
 	MINK_MTT_FLAGS = 7, /* the low bits of a page entry are not address */
+	MINK_MTT_READ = 1 << 0,
+	MINK_MTT_WRITE = 1 << 1,
+};
+
+/* A UMEM is a list of pages with a number. */
+enum mink_create_umem_in_layout {
+	MINK_CREATE_UMEM_IN_UMEM = MINK_REGION(0x10),
+};
+
+enum mink_umem_layout {
+	MINK_UMEM_LOG_PAGE_SIZE = MINK_FIELD(0x10, 4, 0),
+	MINK_UMEM_PAGE_OFFSET = MINK_FIELD(0x14, 31, 0),
+	MINK_UMEM_NUM_OF_MTT = MINK_FIELD64(0x18),
+	MINK_UMEM_MTT = MINK_REGION(0x20),
 };
 
 struct mink_klm {

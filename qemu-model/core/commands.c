@@ -37,6 +37,7 @@ struct command {
 #define CQ_LEN MINK_OFFSET(MINK_CQ_CMD_PAS)
 #define QP_LEN MINK_OFFSET(MINK_QP_CMD_PAS)
 #define MKEY_LEN MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)
+#define UMEM_LEN MINK_OFFSET(MINK_CREATE_UMEM_IN_UMEM + MINK_UMEM_MTT)
 #define XRC_LEN MINK_OFFSET(MINK_XRC_SRQ_CMD_PAS)
 #define WQ_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TIRC_BYTES)
 #define TIS_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES)
@@ -82,6 +83,8 @@ static const struct command commands[] = {
 	OP(CREATE_MKEY) = { mink_create_mkey, ON(CREATE, MKEY), MKEY_LEN },
 	OP(QUERY_MKEY) = { mink_query_mkey, ON(USE, MKEY), .out_len = MKEY_LEN },
 	OP(DESTROY_MKEY) = { ON(DESTROY, MKEY) },
+	OP(CREATE_UMEM) = { mink_create_umem, ON(CREATE, UMEM), UMEM_LEN },
+	OP(DESTROY_UMEM) = { ON(DESTROY, UMEM) },
 	OP(QUERY_SPECIAL_CONTEXTS) = { mink_query_special_contexts },
 
 	OP(CREATE_QP) = { mink_create_qp, ON(CREATE, QP), QP_LEN },

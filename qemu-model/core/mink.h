@@ -21,6 +21,17 @@
 
 struct mink_dev;
 
+/* A QP's send WQE, as the device begins it. */
+struct mink_traced_wqe {
+	const char *opcode;
+	uint32_t qpn;
+	uint16_t index;
+	uint8_t flags;
+	uint32_t length;
+	uint32_t rkey;
+	uint64_t remote_addr;
+};
+
 struct mink_host_ops {
 	/* Both return false for anything but memory, and take effect in the order of the calls. */
 	bool (*dma_read)(void *host, uint64_t addr, void *buf, size_t len);
@@ -36,6 +47,7 @@ struct mink_host_ops {
 	void (*set_present)(void *host, bool present);
 
 	void (*trace_command)(void *host, const char *opcode, const char *status, uint32_t object);
+	void (*trace_wqe)(void *host, const struct mink_traced_wqe *wqe);
 	void (*trace_guest_error)(void *host, const char *what, uint64_t detail);
 	void (*trace_drop)(void *host, const char *why, uint64_t detail);
 	void (*trace_fault)(void *host, const char *fault, uint64_t detail);

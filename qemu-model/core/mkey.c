@@ -106,8 +106,10 @@ static bool copy_pages(struct mink_dev *dev, struct transfer *t, const struct mi
 
 		if (log_page < MINK_LOG_PAGE || index >= mkey->room / 8)
 			return refuse(dev, "memory key longer than its pages", mkey->obj.id << 8);
-		page = mink_load64(mkey->translations + index * 8) & ~(u64)MINK_MTT_FLAGS;
-		if (!move(dev, t, page + (offset & mask), piece))
+		page = mink_load64(mkey->translations + index * 8);
+		if (mkey->page_rights && !(page & (t->from ? MINK_MTT_WRITE : MINK_MTT_READ)))
+			return refuse(dev, "page that lacks the access right", mkey->obj.id << 8);
+		if (!move(dev, t, (page & ~(u64)MINK_MTT_FLAGS) + (offset & mask), piece))
 			return false;
 		offset += piece;
 		len -= piece;
@@ -192,7 +194,7 @@ static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 	u8 mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
 
 	if (mode > MINK_ACCESS_MODE_KLMS || mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) ||
-	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_ON_DEMAND))
+	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM))
 		return mink_bad_param(cmd, "kind of key that the device does not advertise");
 	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
 		return mink_bad_param(cmd, "only a key of bus addresses can cover them all");
@@ -219,6 +221,7 @@ int mink_create_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (!mkey->pd)
 		return mink_bad_resource(cmd, "no such PD");
 
+	mkey->page_rights = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
 	mkey->room = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->room)
 		return mink_bad_param(cmd, "more translations than the key has room for");
@@ -244,6 +247,20 @@ int mink_query_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
 int mink_query_special_contexts(struct mink_dev *dev, struct mink_cmd *cmd)
 {
 	mink_set(cmd->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY, MINK_RESERVED_LKEY);
+	return MINK_STATUS_OK;
+}
+
+/* Nothing can be placed in a UMEM without DEVX, so its pages are not kept. */
+int mink_create_umem(struct mink_dev *dev, struct mink_cmd *cmd)
+{
+	const u8 *umem = mink_at(cmd->in, MINK_CREATE_UMEM_IN_UMEM);
+	u64 pages = mink_get(umem, MINK_UMEM_NUM_OF_MTT);
+	u8 log_page = MINK_LOG_PAGE + mink_get(umem, MINK_UMEM_LOG_PAGE_SIZE);
+
+	if (!pages || mink_get(umem, MINK_UMEM_PAGE_OFFSET) >> log_page)
+		return mink_bad_param(cmd, "UMEM with no page, or an offset past its first");
+	if (pages > (cmd->in + cmd->in_len - mink_at(umem, MINK_UMEM_MTT)) / 8U)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "UMEM's pages cut short");
 	return MINK_STATUS_OK;
 }
 

@@ -15,6 +15,7 @@ struct mink_mkey {
 	u8 ctx[MINK_MKC_BYTES];
 	u8 *translations; /* as the guest wrote them */
 	size_t room; /* bytes */
+	bool page_rights;
 };
 
 /* Who is using a key. */
@@ -41,7 +42,7 @@ struct mink_place {
 };
 
 extern const struct mink_class mink_mkey_class;
-mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts;
+mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
 
 /* Returns the key if `actor` has `right` to it, whatever the range. */
 struct mink_mkey *mink_mkey_lookup(struct mink_dev *dev, const struct mink_actor *actor, u32 key,

@@ -22,6 +22,7 @@ static const struct {
 	[MINK_OBJ_EQ] = { &mink_eq_class, MINK_LOG_MAX_EQ, 1 },
 	[MINK_OBJ_CQ] = { &mink_cq_class, MINK_LOG_MAX_CQ, 1 },
 	[MINK_OBJ_MKEY] = { &mink_mkey_class, MINK_LOG_MAX_MKEY, (MINK_RESERVED_LKEY >> 8) + 1 },
+	[MINK_OBJ_UMEM] = { &plain, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16 },
 	[MINK_OBJ_SQ] = { &mink_eth_sq_class, 0, 0 },
 	[MINK_OBJ_RQ] = { &mink_eth_rq_class, 0, 0 },

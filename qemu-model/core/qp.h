@@ -154,6 +154,7 @@ void mink_qp_flush_poll(struct mink_dev *dev, struct mink_qp *qp);
 
 /* What a WQE opcode means. */
 struct mink_verb {
+	const char *name;
 	u8 transports; /* one bit each; 0: no such opcode */
 	bool local; /* sends nothing */
 	bool remote_address;

@@ -48,10 +48,27 @@ static enum mink_step fail(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome
 	return MINK_STEP_IDLE;
 }
 
-static void mark_started(struct mink_requester *req, const struct mink_request *request)
+static void trace(struct mink_dev *dev, const struct mink_qp *qp,
+		  const struct mink_request *request)
 {
+	struct mink_traced_wqe wqe = { request->verb->name, mink_qp_number(qp), request->wqe.index,
+				       request->wqe.ctrl.flags, request->length };
+
+	if (request->verb->remote_address) {
+		wqe.rkey = __be32_to_cpu(request->raddr->rkey);
+		wqe.remote_addr = __be64_to_cpu(request->raddr->addr);
+	}
+	dev->ops->trace_wqe(dev->host, &wqe);
+}
+
+static void mark_started(struct mink_dev *dev, struct mink_qp *qp,
+			 const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+
 	if (req->next != req->fresh)
 		return;
+	trace(dev, qp, request);
 	req->fresh += request->wqe.blocks;
 	req->examined = false;
 }
@@ -93,7 +110,7 @@ static enum mink_step run_local(struct mink_dev *dev, struct mink_qp *qp,
 		if (syndrome)
 			return fail(dev, qp, syndrome);
 	}
-	mark_started(&qp->req, request);
+	mark_started(dev, qp, request);
 	move_on(dev, qp, request);
 	return MINK_STEP_AGAIN;
 }
@@ -129,7 +146,7 @@ static enum mink_step send_packet(struct mink_dev *dev, struct mink_qp *qp,
 	if (mink_psn_diff(req->psn, req->fresh_psn) > 0)
 		req->fresh_psn = req->psn;
 	req->questions += request->question;
-	mark_started(req, request);
+	mark_started(dev, qp, request);
 
 	if (mink_qp_is_reliable(qp) && !req->timer.deadline)
 		mink_completer_await_ack(dev, qp);

@@ -85,6 +85,13 @@ static void mink_host_trace_command(void *host, const char *opcode, const char *
 	trace_mink_command(name(host), opcode, status, object);
 }
 
+static void mink_host_trace_wqe(void *host, const struct mink_traced_wqe *wqe)
+{
+	if (trace_event_get_state_backends(TRACE_MINK_WQE))
+		trace_mink_wqe(name(host), wqe->qpn, wqe->index, wqe->opcode, wqe->length,
+			       wqe->flags, wqe->remote_addr, wqe->rkey);
+}
+
 static void mink_host_trace_guest_error(void *host, const char *what, uint64_t detail)
 {
 	trace_mink_guest_error(name(host), what, detail);
@@ -110,6 +117,7 @@ static const struct mink_host_ops host_ops = {
 	.set_timer = mink_host_set_timer,
 	.set_present = mink_host_set_present,
 	.trace_command = mink_host_trace_command,
+	.trace_wqe = mink_host_trace_wqe,
 	.trace_guest_error = mink_host_trace_guest_error,
 	.trace_drop = mink_host_trace_drop,
 	.trace_fault = mink_host_trace_fault,

@@ -30,6 +30,7 @@
 #define EQC(field) (MINK_CREATE_EQ_IN_CONTEXT + MINK_EQC_##field)
 #define CQC(field) (MINK_CQ_CMD_CONTEXT + MINK_CQC_##field)
 #define MKC(field) (MINK_MKEY_CMD_CONTEXT + MINK_MKC_##field)
+#define UMEM(field) (MINK_CREATE_UMEM_IN_UMEM + MINK_UMEM_##field)
 #define QPC(field) (MINK_QP_CMD_CONTEXT + MINK_QPC_##field)
 #define QP_PATH(field) (QPC(PATH) + MINK_PATH_##field)
 #define XRC_SRQC(field) (MINK_XRC_SRQ_CMD_CONTEXT + MINK_XRC_SRQC_##field)

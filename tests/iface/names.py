@@ -31,6 +31,8 @@ LAYOUTS = {
     "CQC": "cqc",
     "MKEY_CMD": "create_mkey_in",
     "MKC": "mkc",
+    "CREATE_UMEM_IN": "create_umem_in",
+    "UMEM": "umem",
     "QP_CMD": "create_qp_in",
     "QPC": "qpc",
     "PATH": "ads",
@@ -136,7 +138,8 @@ FIELDS = {
     "CQ_CMD_SELECT": "modify_field_select_resize_field_select",
     "CQ_CMD_CONTEXT": "cq_context",
     "CQC_EQN": "c_eqn_or_apu_element",
-    "MKEY_CMD_ON_DEMAND": "pg_access",
+    "MKEY_CMD_PAGE_RIGHTS": "pg_access",
+    "MKEY_CMD_IN_UMEM": "mkey_umem_valid",
     "MKEY_CMD_CONTEXT": "memory_key_mkey_entry",
     "MKEY_CMD_OCTOWORDS": "translations_octword_actual_size",
     "MKEY_CMD_TRANSLATIONS": "klm_pas_mtt",
@@ -484,7 +487,7 @@ USER_STRUCTS = [
 UNPUBLISHED = """
     EXT_ OP_RTS2SQD_QP OP_SQD2SQD_QP
     CMDIF_REVISION CMDQ_BLOCK_ALIGN CMDQ_INLINE CMDQ_OWNER_DEVICE COUNTER_MASK CQE_HDR_VLAN
-    CQE_SOLICITED CQE_SRC_GRH DELIVERY_ FLOW_TABLE_NIC_RX MKEY_ANY_QP MTT_FLAGS PCI_DEVICE
+    CQE_SOLICITED CQE_SRC_GRH DELIVERY_ FLOW_TABLE_NIC_RX MKEY_ANY_QP MTT_ PCI_DEVICE
     HEALTH_WANTS_RESET NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
     LOG_CQE_ LOG_WQE_UNIT NUMBER_MASK WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()

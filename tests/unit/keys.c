@@ -340,3 +340,35 @@ UNIT_TEST(good_key_for_an_address_outside_memory)
 		expect_state(p.b, ERR);
 	}
 }
+
+UNIT_TEST(a_key_can_obey_its_pages_flags)
+{
+	for (uint64_t flags = 0; flags <= (MINK_MTT_READ | MINK_MTT_WRITE); flags++) {
+		struct mink_drv_span page = { mink_drv_alloc(&B->drv, MINK_PAGE, MINK_PAGE), 8 };
+		uint8_t *in = B->drv.in;
+
+		mink_drv_prepare_key(&B->drv, page);
+		mink_set(in, MINK_MKEY_CMD_PAGE_RIGHTS, 1);
+		mink_set(in, MKC(ACCESS_MODE), MINK_ACCESS_MODE_MTT);
+		mink_set(in, MKC(LOG_PAGE_SIZE), MINK_LOG_PAGE);
+		mink_set(in, MKC(OCTOWORDS), 1);
+		mink_set(in, MINK_MKEY_CMD_OCTOWORDS, 1);
+		mink_store64(in + B->drv.in_len, page.addr | flags);
+		B->drv.in_len += MINK_WQE_UNIT;
+		page.key = mink_drv_create_key(&B->drv);
+
+		for (uint64_t need = MINK_MTT_READ; need <= MINK_MTT_WRITE; need++) {
+			struct mink_drv_wr wr = need == MINK_MTT_READ ? WR(RDMA_READ) :
+									WR(RDMA_WRITE);
+			struct mink_rig_pair p = RC();
+
+			wr.local[0] = mink_rig_blank(A, 8);
+			wr.remote = page;
+			mink_drv_post(p.a, wr);
+			if (flags & need)
+				expect_sent(p.a);
+			else
+				expect_send_error(p.a, REMOTE_ACCESS);
+		}
+	}
+}

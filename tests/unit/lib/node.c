@@ -58,6 +58,11 @@ static void mink_rig_trace_command(void *host, const char *opcode, const char *s
 	assert(*opcode && *status);
 }
 
+static void mink_rig_trace_wqe(void *host, const struct mink_traced_wqe *wqe)
+{
+	assert(*wqe->opcode);
+}
+
 static void mink_rig_trace_guest_error(void *host, const char *what, uint64_t detail)
 {
 	assert(what && *what);
@@ -89,6 +94,7 @@ static const struct mink_host_ops ops = {
 	.set_timer = mink_rig_set_timer,
 	.set_present = mink_rig_set_present,
 	.trace_command = mink_rig_trace_command,
+	.trace_wqe = mink_rig_trace_wqe,
 	.trace_guest_error = mink_rig_trace_guest_error,
 	.trace_drop = mink_rig_trace_drop,
 	.trace_fault = mink_rig_trace_fault,

@@ -23,6 +23,10 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 	case MINK_OP_CREATE_MKEY:
 		mink_drv_prepare_key(drv, mink_rig_blank(A, 64));
 		return true;
+	case MINK_OP_CREATE_UMEM:
+		mink_drv_prepare(drv, opcode, MINK_OFFSET(UMEM(MTT)) + 8);
+		mink_set(drv->in, UMEM(NUM_OF_MTT), 1);
+		return true;
 	case MINK_OP_CREATE_EQ:
 		return mink_drv_prepare_eq(drv, 4, 2, 0);
 	case MINK_OP_CREATE_CQ:
