@@ -57,7 +57,6 @@ struct mink_reply {
 	u32 msn;
 	u32 srqn;
 	bool atomic;
-	bool flush;
 	bool started;
 	bool repeat;
 };
@@ -228,7 +227,6 @@ struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
 enum mink_step mink_replier_step(struct mink_dev *dev, struct mink_task *task);
 void mink_replier_acknowledge(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome, u32 psn);
 bool mink_replier_has_room(const struct mink_qp *qp);
-bool mink_replier_owes_flush(const struct mink_qp *qp);
 void mink_replier_queue(struct mink_dev *dev, struct mink_qp *qp, const struct mink_reply *reply);
 /* Before the QP stops: abandons its replies, and sends the ACK that it still owes. */
 void mink_replier_settle(struct mink_dev *dev, struct mink_qp *qp);

@@ -23,14 +23,6 @@ bool mink_replier_has_room(const struct mink_qp *qp)
 	return owed < BIT(mink_get(qp->ctx, MINK_QPC_LOG_RRA_MAX));
 }
 
-bool mink_replier_owes_flush(const struct mink_qp *qp)
-{
-	for (u32 i = 0; i < qp->resp.reply_count; i++)
-		if (qp->resp.replies[i].flush)
-			return true;
-	return false;
-}
-
 static void remove_reply(struct mink_responder *resp, u32 i)
 {
 	memmove(&resp->replies[i], &resp->replies[i + 1],

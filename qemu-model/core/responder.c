@@ -230,7 +230,6 @@ static struct mink_reply reply_to(const struct mink_qp *qp, const struct mink_pa
 		.msn = qp->resp.msn,
 		.srqn = packet->srqn,
 		.atomic = packet->flags & MINK_HAS_ATOMICETH,
-		.flush = packet->operation == MINK_FLUSH,
 	};
 }
 
@@ -239,12 +238,8 @@ static u8 run_question(struct job *job)
 	struct mink_reply reply = reply_to(job->qp, job->packet);
 	u8 result;
 
-	if (!mink_replier_has_room(job->qp)) {
-		/* Soft-RoCE does not count its FLUSHes against the limit, so it is asked again. */
-		if (reply.flush || mink_replier_owes_flush(job->qp))
-			return MINK_AETH_NAK_SEQUENCE;
+	if (!mink_replier_has_room(job->qp))
 		return invalid(job, "more READs and atomics than the QP allows");
-	}
 
 	if (reply.atomic) {
 		result = run_atomic(job, &reply.value);

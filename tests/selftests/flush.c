@@ -35,7 +35,12 @@ TEST_F(extension, among_other_traffic)
 		.min_length = 1,
 		.max_length = 9000,
 	};
-	FLUSH_PAIR(p, .family = variant->family, .psn = MINK_PSN_MASK - 100);
+	enum mink_stack requester = mink_stack();
+
+	/* rxe does not count a FLUSH among its outstanding reads, so its queue must limit them. */
+	mink_group_share(0, &requester, sizeof(requester));
+	FLUSH_PAIR(p, .family = variant->family, .psn = MINK_PSN_MASK - 100,
+		   .depth = requester == MINK_STACK_RXE ? 16 : 128);
 
 	mink_run_traffic(&p, 1, &traffic);
 }

@@ -225,7 +225,7 @@ UNIT_TEST(outstanding_reads_are_limited)
 	}
 }
 
-UNIT_TEST(a_flush_beyond_the_limit_is_asked_for_again)
+UNIT_TEST(a_flush_counts_against_the_limit_of_reads)
 {
 	struct mink_rig_pair p = RC(.log_reads = 0);
 	struct mink_drv_span word = mink_rig_blank(B, 8);
@@ -236,11 +236,7 @@ UNIT_TEST(a_flush_beyond_the_limit_is_asked_for_again)
 		mink_rig_forge(p.b, PACKET(.opcode = psn ? READ_REQUEST : FLUSH_REQUEST, .psn = psn,
 					   .addr = word.addr, .rkey = word.key, .length = 8,
 					   .placement = MINK_EXT_FLUSH_GLOBAL));
-	skip_frames(B);
-	mink_rig_resume(B);
-	expect_frame(B, RESPONSE_ONLY, 0);
-	expect_ack(B, NAK_SEQUENCE, 1);
-	expect_state(p.b, RTS);
+	expect_state(p.b, ERR);
 }
 
 UNIT_TEST(a_repeated_write_is_not_acknowledged_with_a_later_atomic_s_psn)
