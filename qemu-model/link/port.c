@@ -19,26 +19,18 @@
 #include <linux/sched/types.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include "monitor/monitor.h"
-#include "net/clients.h"
-#include "net/net.h"
 #include "net/queue.h"
-#include "qapi/error.h"
 #include "qemu/defer-call.h"
 #include "qemu/error-report.h"
-#include "qemu/event_notifier.h"
 #include "qemu/main-loop.h"
 #include "qemu/processor.h"
 #include "qemu/rcu.h"
-#include "qemu/timer.h"
 #include "system/cpus.h"
 
 #include "capture.h"
-#include "mac-table.h"
-#include "ring.h"
+#include "port.h"
 #include "trace.h"
 
-#define MAX_PORTS 32
 /* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
 #define BATCH 64
 /* How long a full ring may stand still before its frames are dropped. */
@@ -50,61 +42,6 @@
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
 #define SLICE_NS 100000
-
-/* The memfd holds one of these for each port, all zero at first. */
-struct inbox {
-	/* Clear while the port sleeps. Whoever sets it owes the port a wake-up. */
-	uint32_t awake QEMU_ALIGNED(RING_ALIGN);
-	struct ring from[MAX_PORTS];
-};
-
-struct peer {
-	struct port *port;
-	unsigned int index;
-	struct inbox *inbox;
-	EventNotifier wake;
-	struct ring_end tx;
-	struct ring_end rx;
-	/* Whether it has let a full ring stand still, and the ring's tail at the time. */
-	bool stalled;
-	uint32_t stalled_tail;
-	bool wake_due;
-	/* Whether we count on it to take our answers unwoken, and its progress when we last did. */
-	bool trusted;
-	uint32_t trusted_at;
-};
-
-struct port {
-	NetClientState nc;
-	struct inbox *inboxes;
-	unsigned int count;
-	struct peer peers[MAX_PORTS];
-	struct peer *self;
-	struct mac_table macs;
-	int pcap_fd;
-
-	/* The peer whose full ring holds up our NIC. */
-	struct peer *awaited;
-	QEMUTimer stall_timer;
-
-	/* Our NIC has refused a frame, which the net layer keeps for it. */
-	bool nic_busy;
-	unsigned int next_ring;
-	QemuThread thread;
-	/* The NIC's deferred calls are running, and they cannot defer further ones. */
-	bool answering;
-	/* We are inside the NIC's call, or it is inside ours. */
-	bool nested;
-	bool streaming;
-	/* The stream had not paused when its section ended. */
-	bool flowing;
-	bool closing;
-};
-
-static struct port *to_port(NetClientState *nc)
-{
-	return container_of(nc, struct port, nc);
-}
 
 static void wake(struct peer *peer)
 {
@@ -167,7 +104,7 @@ static bool push_back(struct port *port, struct peer *peer, size_t size)
 	return true;
 }
 
-static ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int count)
+ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int count)
 {
 	struct port *port = to_port(nc);
 	size_t size = iov_size(iov, count);
@@ -212,7 +149,7 @@ static void resume_sending(struct port *port)
 	qemu_net_queue_flush(port->nc.incoming_queue);
 }
 
-static void mink_link_stall(void *opaque)
+void mink_link_stall(void *opaque)
 {
 	struct port *port = opaque;
 
@@ -375,7 +312,7 @@ static void ask_for_short_slice(void)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-static void *mink_link_thread(void *opaque)
+void *mink_link_thread(void *opaque)
 {
 	struct port *port = opaque;
 
@@ -401,121 +338,4 @@ static void *mink_link_thread(void *opaque)
 	bql_unlock();
 	rcu_unregister_thread();
 	return NULL;
-}
-
-static void mink_link_cleanup(NetClientState *nc)
-{
-	struct port *port = to_port(nc);
-
-	if (port->inboxes) {
-		port->closing = true;
-		event_notifier_set(&port->self->wake);
-		bql_unlock();
-		qemu_thread_join(&port->thread);
-		bql_lock();
-		qemu_purge_queued_packets(nc);
-		timer_del(&port->stall_timer);
-		munmap(port->inboxes, port->count * sizeof(struct inbox));
-	}
-	for (unsigned int i = 0; i < port->count; i++)
-		event_notifier_cleanup(&port->peers[i].wake);
-	if (port->pcap_fd >= 0)
-		close(port->pcap_fd);
-}
-
-static NetClientInfo mink_link_info = {
-	.type = NET_CLIENT_DRIVER_MINK_LINK,
-	.size = sizeof(struct port),
-	.receive_iov = mink_link_send,
-	.cleanup = mink_link_cleanup,
-};
-
-static int take_fd(const char *name, Error **errp)
-{
-	int fd = monitor_fd_param(monitor_cur(), name, errp);
-
-	if (fd >= 0 && fcntl(fd, F_SETFD, FD_CLOEXEC)) {
-		error_setg_errno(errp, errno, "cannot use file descriptor %s", name);
-		return -1;
-	}
-	return fd;
-}
-
-static bool take_eventfds(struct port *port, const NetdevMinkLinkOptions *options, Error **errp)
-{
-	g_auto(GStrv) names = g_strsplit(options->eventfds, ":", -1);
-	unsigned int count = g_strv_length(names);
-
-	if (count > MAX_PORTS) {
-		error_setg(errp, "a link has at most %d ports, not %u", MAX_PORTS, count);
-		return false;
-	}
-	if (options->port >= count) {
-		error_setg(errp, "port %u is not among the %u eventfds", options->port, count);
-		return false;
-	}
-	for (; port->count < count; port->count++) {
-		int fd = take_fd(names[port->count], errp);
-
-		if (fd < 0)
-			return false;
-		/* The port's thread sleeps in read(). */
-		g_unix_set_fd_nonblocking(fd, false, NULL);
-		event_notifier_init_fd(&port->peers[port->count].wake, fd);
-	}
-	port->self = &port->peers[options->port];
-	return true;
-}
-
-static bool map_inboxes(struct port *port, const char *name, Error **errp)
-{
-	size_t size = port->count * sizeof(struct inbox);
-	void *memory = MAP_FAILED;
-	int fd = take_fd(name, errp);
-
-	if (fd < 0)
-		return false;
-	/* The seal keeps a peer from taking mapped pages away. Unused rings get no pages. */
-	if (!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) && !ftruncate(fd, size))
-		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (memory == MAP_FAILED)
-		error_setg_errno(errp, errno, "cannot seal, size and map memfd %s", name);
-	else
-		port->inboxes = memory;
-	close(fd);
-	return port->inboxes;
-}
-
-static bool take_fds(struct port *port, const NetdevMinkLinkOptions *options, Error **errp)
-{
-	port->pcap_fd = options->pcap_fd ? take_fd(options->pcap_fd, errp) : -1;
-	if (options->pcap_fd && port->pcap_fd < 0)
-		return false;
-	return take_eventfds(port, options, errp) && map_inboxes(port, options->memfd, errp);
-}
-
-int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, Error **errp)
-{
-	const NetdevMinkLinkOptions *options = &netdev->u.mink_link;
-	struct port *port = to_port(qemu_new_net_client(&mink_link_info, nic, "mink-link", name));
-
-	if (!take_fds(port, options, errp)) {
-		qemu_del_net_client(&port->nc);
-		return -1;
-	}
-
-	for (unsigned int i = 0; i < port->count; i++) {
-		struct peer *peer = &port->peers[i];
-
-		peer->port = port;
-		peer->index = i;
-		peer->inbox = &port->inboxes[i];
-		peer->tx.ring = &peer->inbox->from[options->port];
-		peer->rx.ring = &port->inboxes[options->port].from[i];
-	}
-	timer_init_ms(&port->stall_timer, QEMU_CLOCK_REALTIME, mink_link_stall, port);
-	qemu_thread_create(&port->thread, "mink-link", mink_link_thread, port,
-			   QEMU_THREAD_JOINABLE);
-	qemu_set_info_str(&port->nc, "port %u of %u", options->port, port->count);
-	return 0;
 }
