@@ -197,7 +197,7 @@ static int resize_user_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 	return err;
 }
 
-static int mink_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udata)
+static int mink_resize_cq(struct ib_cq *ibcq, MINK_CQ_ENTRIES entries, struct ib_udata *udata)
 {
 	struct mink_dev *dev = to_mink_dev(ibcq->device);
 	struct mink_uapi_resize_cq request = {};
@@ -236,7 +236,7 @@ static int mink_resize_cq(struct ib_cq *ibcq, int entries, struct ib_udata *udat
 const struct ib_device_ops mink_cq_ops = {
 	.create_cq = mink_create_cq,
 	.modify_cq = mink_modify_cq,
-	.resize_cq = mink_resize_cq,
+	.MINK_RESIZE_CQ_OP = mink_resize_cq,
 	.destroy_cq = mink_destroy_cq,
 	INIT_RDMA_OBJ_SIZE(ib_cq, mink_cq, ibcq),
 };

@@ -15,7 +15,7 @@ static int pin(struct ib_device *ibdev, struct ib_umem **umem, u64 addr, size_t 
 
 	if (!IS_ALIGNED(addr, align))
 		return -EINVAL;
-	pinned = ib_umem_get(ibdev, addr, bytes, IB_ACCESS_LOCAL_WRITE);
+	pinned = ib_umem_get_va(ibdev, addr, bytes, IB_ACCESS_LOCAL_WRITE);
 	if (IS_ERR(pinned))
 		return PTR_ERR(pinned);
 	*umem = pinned;

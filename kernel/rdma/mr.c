@@ -102,8 +102,8 @@ static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
 	return err;
 }
 
-static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-				      int access, struct ib_udata *udata)
+static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
+				    struct ib_udata *udata)
 {
 	int err = mink_udata_expect_none(udata);
 	struct ib_umem *umem;
@@ -120,13 +120,19 @@ static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	umem = ib_umem_get(ibpd->device, start, length, access);
+	umem = ib_umem_get_va(ibpd->device, start, length, access);
 	if (IS_ERR(umem))
 		return finish_mr(mr, PTR_ERR(umem));
 
 	mr->umem = umem;
 	mr->access = access;
 	return finish_mr(mr, create_user_key(ibpd, mr, iova));
+}
+
+static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
+				      int access, MINK_REG_MR_UDATA)
+{
+	return register_pages(ibpd, start, length, iova, access, udata);
 }
 
 /* Keys stay the same unless the pages change. On failure the region is as it was. */
@@ -142,7 +148,7 @@ static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->access;
 	if (flags & IB_MR_REREG_TRANS)
-		return mink_reg_user_mr(ibpd, start, length, iova, access, udata);
+		return register_pages(ibpd, start, length, iova, access, udata);
 
 	if (access & IB_ACCESS_ON_DEMAND || (access ^ mr->access) & IB_ZERO_BASED)
 		return ERR_PTR(-EOPNOTSUPP);

@@ -134,7 +134,8 @@ static int mink_netdev_event(struct notifier_block *block, unsigned long type, v
 		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	};
 
-	if (netdev_notifier_info_to_dev(info) != rdma->netdev || active == rdma->port_active)
+	if (MINK_CORE_WATCHES_PORT || netdev_notifier_info_to_dev(info) != rdma->netdev ||
+	    active == rdma->port_active)
 		return NOTIFY_DONE;
 	rdma->port_active = active;
 	ib_dispatch_event(&event);
