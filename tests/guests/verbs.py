@@ -4,10 +4,14 @@
 from .lib import guests, selftest, tap
 
 COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
-          "bypass", "counters", "kernel", "limits -F large -F many", "port")
+          "bypass", "counters", "limits -F large -F many", "port")
+
+# mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ.
+SPARE_KMEMLEAK = "-T resize_below_what_is_pending_changes_nothing" * (guests.KERNEL == "debug")
 
 # full/properties has the thread domain on mlx5, which needs BlueFlame.
-OWN = {"mink": ("domain", "flush", "semantics"), "mlx5": ("domain -T thread_domain",)}
+OWN = {"mink": ("domain", "flush", "semantics", "kernel"),
+       "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}")}
 
 
 def judge(node):

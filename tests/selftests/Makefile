@@ -1,55 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Each .c file here is one program, installed as mink-test-NAME.
-#
-#   O          where to build
-#   KSELFTEST  the directory of kselftest_harness.h
-#   KDIR       the kernel headers for module/
-#   DESTDIR    where to install
+# A kselftest collection, which builds as tools/testing/selftests/mink in a kernel tree too.
+# Each .c file here is one program, mink-test-NAME.
 
-O ?= build
-PREFIX ?= /usr/local
+KSELFTEST ?= ..
+MINK_SOURCE ?= ../..
 
-CFLAGS ?= -O2 -g
-override CFLAGS += -std=gnu11 -D_GNU_SOURCE -MMD -I../.. -isystem $(KSELFTEST) -Wall -Wextra -Werror
+CFLAGS += -O2 -g -std=gnu11 -MMD -I$(MINK_SOURCE) -isystem $(KSELFTEST) -Wall -Wextra -Werror
 # The harness compares across signedness, and tables leave out or override defaults.
-override CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
-		   -Wno-override-init
-override CFLAGS += -DMODULE_PATH='"$(PREFIX)/lib/mink/mink_test.ko"'
-LDLIBS := -libverbs
+CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers -Wno-override-init
+LDLIBS += -libverbs
 
-programs := $(patsubst %.c,$(O)/mink-test-%,$(wildcard *.c))
-library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+names := $(basename $(wildcard *.c))
+ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)
+$(warning leaving out isolation and semantics: set MINK_SOURCE to the source of mink)
+names := $(filter-out isolation semantics,$(names))
+endif
+# These take several nodes, injected faults or gigabytes.
+special := faults isolation limits lossy lost mesh stream unwind
 
-all: $(programs) $(O)/mink-allreduce $(O)/await-listener.so module
+TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
+TEST_GEN_PROGS_EXTENDED := $(addprefix mink-test-,$(filter $(special),$(names)))
+TEST_GEN_MODS_DIR := module
+EXTRA_CLEAN = $(OUTPUT)/objects
 
-$(O)/%.o: %.c Makefile
+include $(KSELFTEST)/lib.mk
+
+programs := $(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED)
+library := $(patsubst %.c,$(OUTPUT)/objects/%.o,$(wildcard lib/*.c))
+
+$(OUTPUT)/objects/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) -c -o $@ $<
 
-$(O)/mink-test-%: $(O)/%.o $(library)
+$(programs): $(OUTPUT)/mink-test-%: $(OUTPUT)/objects/%.o $(library)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(O)/mink-allreduce: mpi/allreduce.c Makefile
-	@mkdir -p $(@D)
+$(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 	mpicc $(CFLAGS) -o $@ $<
 
-$(O)/await-listener.so: preload/await-listener.c Makefile
-	@mkdir -p $(@D)
+$(OUTPUT)/await-listener.so: preload/await-listener.c Makefile
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
-# Kbuild writes beside its sources, so it gets a copy.
-module:
-	@mkdir -p $(O)
-	cp -Rp module $(O)
-	$(MAKE) -C $(KDIR) O= M=$(abspath $(O))/module modules
+# What the launcher lays over its guests. It builds module/ for each kernel itself.
+stage: $(programs) $(OUTPUT)/mink-allreduce $(OUTPUT)/await-listener.so
+	install -D -m 644 -t $(DESTDIR)/usr/local/lib/mink $(OUTPUT)/await-listener.so
+	install -D -s -t $(DESTDIR)/usr/local/bin $(programs) $(OUTPUT)/mink-allreduce
+	install -t $(DESTDIR)/usr/local/bin mpi/mink-mpirun
 
-install: all
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/mink $(O)/module/mink_test.ko \
-		$(O)/await-listener.so
-	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(programs) $(O)/mink-allreduce
-	install -t $(DESTDIR)$(PREFIX)/bin mpi/mink-mpirun
+-include $(wildcard $(OUTPUT)/objects/*.d $(OUTPUT)/objects/lib/*.d)
 
--include $(wildcard $(O)/*.d $(O)/lib/*.d)
-
-.PHONY: all module install
+.PHONY: stage
 .SECONDARY:

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "lib/selftest.h"
 #include "module/request.h"
@@ -13,19 +12,29 @@ static int run_in_kernel(unsigned long test, struct mink_test_request request)
 	static int fd;
 
 	if (!fd) {
-		int module = open(MODULE_PATH, O_RDONLY);
-
-		if (syscall(SYS_finit_module, module, "", 0) && errno != EEXIST)
-			mink_fail("%s: %m", MODULE_PATH);
+		/* The launcher installs it; in a kernel tree it is built beside us. */
+		mink_shell("modprobe -q mink_test || [ -e /sys/module/mink_test ] || "
+			   "insmod module/mink_test.ko");
 		fd = open("/sys/kernel/debug/mink_test", O_RDWR);
 	}
 	request.ifindex = if_nametoindex(mink_env("MINK_NETDEV"));
 	request.gid_index = atoi(mink_env("MINK_GID"));
 	if (!ioctl(fd, test, &request))
 		return 0;
+	if (errno == ENOTTY)
+		return ENOTTY;
 	mink_shell("dmesg | grep mink_test: | tail -n 1 | sed 's/^/# /'");
 	return -1;
 }
+
+#define ASSERT_RESIZES(test, request)                                      \
+	do {                                                               \
+		int result = run_in_kernel(test, request);                 \
+                                                                           \
+		if (result == ENOTTY)                                      \
+			SKIP(return, "this kernel has no ib_resize_cq()"); \
+		ASSERT_EQ(0, result);                                      \
+	} while (0)
 
 TABLE(resize)
 {
@@ -55,7 +64,7 @@ TEST_F(resize, keeps_every_completion)
 			.resize.armed = i % 2,
 		};
 
-		ASSERT_EQ(0, run_in_kernel(MINK_TEST_RESIZE, request));
+		ASSERT_RESIZES(MINK_TEST_RESIZE, request);
 	}
 }
 
@@ -65,14 +74,14 @@ TEST(resize_below_what_is_pending_changes_nothing)
 		.resize = { .size = 63, .new_size = 15, .consumed = 55, .pending = 16 },
 	};
 
-	ASSERT_EQ(0, run_in_kernel(MINK_TEST_RESIZE, request));
+	ASSERT_RESIZES(MINK_TEST_RESIZE, request);
 }
 
 TEST(resize_under_traffic)
 {
 	const struct mink_test_request request = {};
 
-	ASSERT_EQ(0, run_in_kernel(MINK_TEST_RESIZE_BUSY, request));
+	ASSERT_RESIZES(MINK_TEST_RESIZE_BUSY, request);
 }
 
 TABLE(fast_registration)

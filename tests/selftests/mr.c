@@ -75,7 +75,8 @@ TEST(many_scattered_pages)
 	struct ibv_mr *mr;
 	PAIR(p);
 
-	ASSERT_EQ(0, madvise(memory, size, MADV_NOHUGEPAGE));
+	/* EINVAL: the kernel has no transparent huge pages anyway. */
+	ASSERT_TRUE(!madvise(memory, size, MADV_NOHUGEPAGE) || errno == EINVAL);
 	for (size_t i = 0; i < size / PAGE; i++)
 		memory[i * 1021 * PAGE % size] = 1;
 	mr = MUST_GET(ibv_reg_mr(mink_pd(), memory, size, MINK_FULL_ACCESS));

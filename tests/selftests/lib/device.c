@@ -4,6 +4,7 @@
 #include <net/if.h>
 #include <netinet/in.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,18 @@
 #include "device.h"
 
 #define MAX_GIDS 64
+#define EXIT_SKIP 4
+
+/* With no device named there is nothing to test, which kselftest calls a skip. */
+static __attribute__((constructor)) void require_device(void)
+{
+	if (!getenv("MINK_DEV")) {
+		puts("1..0 # SKIP set MINK_DEV, MINK_NETDEV and MINK_GID, as \"mink run\" does");
+		exit(EXIT_SKIP);
+	}
+	setenv("MINK_RANK", "0", 0);
+	setenv("MINK_NODES", "1", 0);
+}
 
 enum mink_stack mink_stack(void)
 {

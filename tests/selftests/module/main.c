@@ -10,9 +10,11 @@ static const struct {
 	unsigned int command;
 	int (*run)(struct mink_loop *loop, const struct mink_test_request *request);
 } tests[] = {
-	{ MINK_TEST_RESIZE, mink_test_resize },
-	{ MINK_TEST_RESIZE_BUSY, mink_test_resize_busy },
-	{ MINK_TEST_FAST_REG, mink_test_fast_reg },
+#ifdef HAS_RESIZE
+	[_IOC_NR(MINK_TEST_RESIZE)] = { MINK_TEST_RESIZE, mink_test_resize },
+	[_IOC_NR(MINK_TEST_RESIZE_BUSY)] = { MINK_TEST_RESIZE_BUSY, mink_test_resize_busy },
+#endif
+	[_IOC_NR(MINK_TEST_FAST_REG)] = { MINK_TEST_FAST_REG, mink_test_fast_reg },
 };
 
 static struct dentry *control;
