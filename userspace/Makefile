@@ -21,12 +21,14 @@ PRIVATE_ABI := $(shell awk '/define IBVERBS_PABI_VERSION/ { print $$3 }' \
 	$(RDMA_CORE)/build/include/config.h)
 
 OBJECTS := $(patsubst provider/%.c,$(O)/%.o,$(wildcard provider/*.c))
+VFIO_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard vfio/*.c))
+MINKCTL_OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard vfio/minkctl/*.c))
 OWN_CFLAGS := -std=gnu11 -fPIC -fno-plt -fno-strict-aliasing -D_GNU_SOURCE -MMD -MP \
 	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wmissing-prototypes -Wshadow -I.. -I$(O) -isystem $(RDMA_CORE)/build/include
 
 .PHONY: all install
-all: $(O)/$(LIBRARY) $(O)/mink-fault
+all: $(O)/$(LIBRARY) $(O)/mink-fault $(O)/minkctl
 
 $(O)/kernel-abi/mink-abi.h: ../kernel/uapi/mink-abi.h
 	mkdir -p $(@D)
@@ -43,8 +45,25 @@ $(O)/mink-fault: tools/mink-fault.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
+$(O)/fields.inc: vfio/minkctl/fields.awk $(addprefix ../firmware-iface/,caps.h hca.h port.h)
+	@mkdir -p $(@D)
+	awk -f $^ >$@
+
+$(O)/vfio/%.o: vfio/%.c $(O)/fields.inc Makefile
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/libminkvfio.a: $(VFIO_OBJECTS)
+	$(AR) rcs $@ $^
+
+$(O)/minkctl: $(MINKCTL_OBJECTS) $(O)/libminkvfio.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
 install: all
-	install -D -t $(DESTDIR)$(PREFIX)/sbin $(O)/mink-fault
+	install -D -t $(DESTDIR)$(PREFIX)/sbin $(O)/mink-fault $(O)/minkctl
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man8 tools/*.8 vfio/minkctl/*.8
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include vfio/minkvfio.h
+	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/libminkvfio.a
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $(O)/$(LIBRARY)
 	ln -sf $(LIBRARY) $(DESTDIR)$(LIBDIR)/$(SONAME)
 	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libmink.so
@@ -58,4 +77,4 @@ install: all
 	sed -e '/^#/d;s|@PREFIX@|$(PREFIX)|;s|@LIBDIR@|$(LIBDIR)|;s|@VERSION@|$(VERSION)|' \
 		provider/libmink.pc.in >$(DESTDIR)$(LIBDIR)/pkgconfig/libmink.pc
 
--include $(OBJECTS:.o=.d) $(O)/mink-fault.d
+-include $(patsubst %.o,%.d,$(OBJECTS) $(VFIO_OBJECTS) $(MINKCTL_OBJECTS)) $(O)/mink-fault.d

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Memory that firmware keeps its state in. Pages that come back are kept for its next request. */
+#include <sys/param.h>
+
+#include <firmware-iface/hca.h>
+
+#include "device.h"
+
+#define BATCH 1024
+#define LIST MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS)
+
+static int add_spare(struct mink_vfio *dev, size_t count)
+{
+	struct mink_vfio_pages *pages = &dev->pages;
+	size_t total = pages->given + pages->spare_count + count;
+	uint64_t *spare = reallocarray(pages->spare, total, sizeof(*spare));
+	struct mink_vfio_dma *chunks =
+		reallocarray(pages->chunks, pages->chunk_count + 1, sizeof(*chunks));
+
+	pages->spare = spare ?: pages->spare;
+	pages->chunks = chunks ?: pages->chunks;
+	if (!spare || !chunks)
+		return mink_vfio_fail(ENOMEM, "out of memory");
+	if (mink_vfio_dma_alloc(dev, &chunks[pages->chunk_count], count * MINK_PAGE))
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		spare[pages->spare_count++] = chunks[pages->chunk_count].iova + i * MINK_PAGE;
+	pages->chunk_count++;
+	return 0;
+}
+
+static int give(struct mink_vfio *dev, uint32_t count)
+{
+	struct mink_vfio_pages *pages = &dev->pages;
+	size_t len = LIST + count * sizeof(uint64_t);
+	uint8_t *in;
+	int result;
+
+	if (pages->spare_count < count && add_spare(dev, count - pages->spare_count))
+		return -1;
+	in = mink_vfio_alloc(len);
+	if (!in)
+		return -1;
+	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_GIVE);
+	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
+	for (size_t i = 0; i < count; i++)
+		mink_store64(in + LIST + i * sizeof(uint64_t),
+			     pages->spare[pages->spare_count - 1 - i]);
+	result = mink_vfio_exec(dev, MINK_OP_MANAGE_PAGES, in, len, NULL, 0);
+	if (!result) {
+		pages->spare_count -= count;
+		pages->given += count;
+	}
+	free(in);
+	return result;
+}
+
+/* Stops early if firmware keeps the rest. */
+static int take(struct mink_vfio *dev, size_t wanted)
+{
+	struct mink_vfio_pages *pages = &dev->pages;
+	uint8_t in[MINK_IN_BYTES] = {}, out[LIST + BATCH * sizeof(uint64_t)];
+	size_t count = 1;
+
+	for (wanted = MIN(wanted, pages->given); wanted && count; wanted -= count) {
+		count = MIN(wanted, BATCH);
+		mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_TAKE);
+		mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
+		if (mink_vfio_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), out,
+				   LIST + count * sizeof(uint64_t)))
+			return -1;
+		count = MIN(count, mink_get(out, MINK_MANAGE_PAGES_OUT_NUM_PAGES));
+		for (size_t i = 0; i < count; i++)
+			pages->spare[pages->spare_count++] =
+				mink_load64(out + LIST + i * sizeof(uint64_t));
+		pages->given -= count;
+	}
+	return 0;
+}
+
+int mink_vfio_pages_startup(struct mink_vfio *dev, unsigned int stage)
+{
+	uint8_t in[MINK_IN_BYTES] = {}, out[MINK_OUT_BYTES];
+	int32_t count;
+
+	mink_set(in, MINK_IN_OP_MOD, stage);
+	if (mink_vfio_exec(dev, MINK_OP_QUERY_PAGES, in, sizeof(in), out, sizeof(out)))
+		return -1;
+	count = mink_get(out, MINK_QUERY_PAGES_OUT_NUM_PAGES);
+	return count > 0 ? give(dev, count) : 0;
+}
+
+/* Firmware wants `count` more pages, or has -`count` to spare. */
+int mink_vfio_pages_request(struct mink_vfio *dev, int32_t count)
+{
+	uint8_t in[MINK_IN_BYTES] = {};
+
+	if (count <= 0)
+		return take(dev, -(int64_t)count);
+	if (!give(dev, count))
+		return 0;
+	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_CANNOT_GIVE);
+	return mink_vfio_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
+}
+
+/* Whatever firmware keeps, the IOMMU takes from it. */
+int mink_vfio_pages_reclaim(struct mink_vfio *dev)
+{
+	struct mink_vfio_pages *pages = &dev->pages;
+	int result = take(dev, pages->given);
+
+	while (pages->chunk_count)
+		mink_vfio_dma_free(dev, &pages->chunks[--pages->chunk_count]);
+	free(pages->chunks);
+	free(pages->spare);
+	return result;
+}
