@@ -98,16 +98,29 @@ def entry(kind: str, key: str, fill: Callable[[Path, Path], None], keep: int = 8
     return path
 
 
-def run_folder(keep: int) -> Path:
-    """A new directory for logs, which outlives the launcher until newer ones push it out."""
-    runs = home() / "runs"
-    runs.mkdir(parents=True, exist_ok=True)
-    for old in sorted(runs.glob("*/"), reverse=True)[keep:]:
+def _prune_runs(keep: int) -> None:
+    for old in sorted(home().glob("runs/????????-??????-*/"), reverse=True)[keep:]:
         with suppress(BlockingIOError, FileNotFoundError), ExitStack() as cleanup:
             lock = os.open(old, os.O_RDONLY)
             cleanup.callback(os.close, lock)
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             shutil.rmtree(old)
+
+
+def run_folder(keep: int) -> Path:
+    """A new directory for logs, which outlives the launcher until newer ones push it out."""
+    runs = home() / "runs"
+    runs.mkdir(parents=True, exist_ok=True)
+    _prune_runs(keep)
     path = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-", time.gmtime()), dir=runs))
     fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
     return path
+
+
+def clean() -> None:
+    """Remove only what launchers made, since the cache can be any folder."""
+    _prune_runs(0)
+    for kind in home().glob("*/"):
+        _prune(kind, 0)
+    if left := [lock for lock in home().glob("*/*.use") if lock.with_suffix("").exists()]:
+        say(f"kept {len(left)} folders that running launchers use")

@@ -6,23 +6,25 @@ import signal
 import subprocess
 from pathlib import Path
 
-from . import host, kernel, parts, qemu, sandbox, sources
+from . import host, parts, qemu, sandbox, sources
 from .options import EnvOptions
-from .root import Root
+from .system import System
 
 
-def run(root: Root, options: EnvOptions) -> int:
-    linux = kernel.get(root, options.kernel)
-    read = sources.mounts(root, ["rdma-core", "kselftest"]) | linux.mounts
-    variables = parts.variables(linux) | {"TERM": os.environ.get("TERM", "dumb")}
+def run(system: System, options: EnvOptions) -> int:
+    read = sources.mounts(system.base, ["rdma-core", "kselftest"]) | system.kernel.mounts
+    layers = [parts.build(system, parts.USERSPACE), system.root.tree]
+    variables = parts.variables(system) | {"TERM": os.environ.get("TERM", "dumb")}
+    if system.rdma_core:
+        read |= system.rdma_core.mounts
+        layers.insert(1, system.rdma_core.stage)
     if options.qemu:
-        read["/mink/bin"] = qemu.build(root)
+        read["/mink/bin"] = qemu.build(system.base)
         variables |= {"PATH": f"/mink/bin:{sandbox.PATH}",
                       "QTEST_QEMU_BINARY": f"/mink/bin/{qemu.BINARY}"}
-    share = root.share_point(Path.cwd())
+    share = system.root.share_point(Path.cwd())
     # Through the shell, for its statuses 126 and 127 when the command cannot be run.
-    command = sandbox.command([parts.build(root, linux, parts.USERSPACE), root.tree],
-                              ["/bin/sh", "-c", 'exec "$@"', "mink", *options.command],
+    command = sandbox.command(layers, ["/bin/sh", "-c", 'exec "$@"', "mink", *options.command],
                               cwd=share, read=read, write={share: Path.cwd()},
                               env=variables | options.env, network=True)
     status = subprocess.call(host.tied(command, signal.SIGKILL))

@@ -2,6 +2,7 @@
 """Running programs on the host."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -46,3 +47,14 @@ def step(what: str, command: Command, log: Path) -> None:
             child.wait()
     if child.returncode:
         raise Failure(f"failed while {what}:{tail(log, 40)}\nThe whole log is {log}")
+
+
+def kvm_obstacle() -> str | None:
+    try:
+        os.close(os.open("/dev/kvm", os.O_RDWR))
+    except OSError as error:
+        return f"cannot open /dev/kvm: {error.strerror}"
+    # Without either flag /dev/kvm may still open, but a guest hangs in early boot.
+    if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+        return "the CPU has neither the vmx nor the svm flag"
+    return None

@@ -2,11 +2,12 @@
 """The initramfs, which carries all that differs from run to run so that the disk never does."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import CHECKOUT, cpio, link, modules, parts
-from .kernel import Kernel
-from .root import Root
+from .report import EXIT_FAILURE, Failure, say
+from .system import System
 
 
 def _hosts(nodes: int) -> bytes:
@@ -15,11 +16,24 @@ def _hosts(nodes: int) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def write(path: Path, root: Root, kernel: Kernel, nodes: int, module_folder: Path | None) -> None:
+def _build_module(system: System, part: parts.Part, needed: bool) -> dict[str, bytes]:
+    try:
+        return modules.read(system.kernel, parts.build(system, part))
+    except Failure as failure:
+        if needed or failure.status != EXIT_FAILURE:
+            raise
+        say(f"{part.folder}/ does not build for this kernel, and is left out")
+        return {}
+
+
+def write(path: Path, system: System, stacks: Sequence[str], module_folder: Path | None) -> None:
+    root, kernel = system.root, system.kernel
     own = modules.read(kernel, module_folder) if module_folder else {}
-    added = modules.read(kernel, parts.build(root, kernel, parts.MODULE)) | own
-    stages = [*kernel.stages, modules.index(root, kernel, added),
-              *(parts.build(root, kernel, part)
+    # Work on mlx5 in any version of Linux should not wait for our modules to follow.
+    added = (_build_module(system, parts.MODULE, kernel.supported or "mink" in stacks) |
+             _build_module(system, parts.TEST_MODULE, kernel.supported) | own)
+    stages = [*system.stages, modules.index(root, kernel, added),
+              *(parts.build(system, part)
                 for part in (parts.TOOLS, parts.USERSPACE, parts.SELFTESTS))]
 
     with path.open("wb") as file:
@@ -38,5 +52,5 @@ def write(path: Path, root: Root, kernel: Kernel, nodes: int, module_folder: Pat
             archive.copy("stage", stage)
         for name, content in added.items():
             archive.file(f"stage/usr/lib/modules/{kernel.release}/updates/{name}.ko", content)
-        archive.file("stage/etc/hosts", _hosts(nodes))
+        archive.file("stage/etc/hosts", _hosts(len(stacks)))
         archive.finish()

@@ -7,8 +7,6 @@ from pathlib import Path
 from . import host, link
 from .options import Options
 
-MEMORY = "2G"
-
 # x86-64-v2 and a little more. Wider vectors and more protection only slow emulation down.
 TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
 
@@ -37,6 +35,11 @@ class Machine:
     disk: Path
     link: link.Link
     logs: Path
+    # For sockets, whose paths must be short.
+    scratch: Path
+
+    def gdb_socket(self, rank: int) -> Path:
+        return self.scratch / f"node{rank}.gdb"
 
     def trace_log(self, rank: int) -> Path:
         return self.logs / f"node{rank}.trace"
@@ -46,14 +49,20 @@ class Machine:
         options = self.options
         stack = options.stacks[rank]
         nic = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
+        arguments = [*_KERNEL_ARGUMENTS, f"rank={rank}", f"stack={stack}"]
+        arguments += ["nokaslr"] if options.gdb else []
+        iommu = []
+        if stack == "vfio":
+            arguments.append("intel_iommu=on")
+            iommu = ["-machine", "kernel-irqchip=split", "-device", "intel-iommu,intremap=on"]
         command: list[str | Path] = [
             *self.qemu, "-name", f"node{rank},process=qemu-system-x86,debug-threads=on",
             "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
             "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off", "-accel", options.accel,
             "-cpu", "host" if options.accel == "kvm" else TCG_CPU,
-            "-smp", str(options.cpus), "-m", MEMORY,
+            "-smp", str(options.cpus), "-m", f"{options.memory_mib}M",
             "-kernel", self.kernel, "-initrd", self.initramfs,
-            "-append", " ".join([*_KERNEL_ARGUMENTS, f"rank={rank}", f"stack={stack}"]),
+            "-append", " ".join(arguments), *iommu,
             "-drive", f"if=none,id=root,driver=raw,snapshot=on,file.filename={escape(self.disk)}",
             "-device", "virtio-blk-pci,drive=root",
             "-fsdev", "local,id=share,path=.,security_model=none,multidevs=remap",
@@ -79,4 +88,8 @@ class Machine:
                         "-mon", "qmp,mode=control"]
         if options.trace:
             command += ["-trace", "mink_*", "-msg", "timestamp=on", "-D", self.trace_log(rank)]
+        if options.gdb:
+            path = self.gdb_socket(rank)
+            command += ["-chardev", f"socket,id=gdb,server=on,wait=off,path={escape(path)}",
+                        "-gdb", "chardev:gdb", *["-S"] * (rank == 0)]
         return command

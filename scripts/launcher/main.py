@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from types import FrameType
 
-from . import env, initramfs, kernel, options, qemu, root, session
+from . import cache, doctor, env, initramfs, options, qemu, session, system
 from .report import EXIT_FAILURE, Failure, say
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -20,10 +20,10 @@ def _interrupted(number: int, _frame: FrameType | None) -> None:
     raise Failure(f"interrupted by {signal.Signals(number).name}", 128 + number)
 
 
-def _build(debian: root.Root) -> None:
-    initramfs.write(Path(os.devnull), debian, kernel.get(debian, "lts"), nodes=1,
-                    module_folder=None)
-    qemu.build(debian)
+def _build() -> None:
+    usual = system.get(options.Software())
+    initramfs.write(Path(os.devnull), usual, ["mink"], module_folder=None)
+    qemu.build(usual.base)
 
 
 def main() -> int:
@@ -33,11 +33,15 @@ def main() -> int:
             signal.signal(number, _interrupted)
     try:
         if isinstance(given, options.EnvOptions):
-            return env.run(root.get(), given)
-        if given:
-            session.run(root.get(), given)
+            return env.run(system.get(given.software), given)
+        if isinstance(given, options.Options):
+            session.run(system.get(given.software, given.stacks), given)
+        elif given == "doctor":
+            return doctor.run()
+        elif given == "clean":
+            cache.clean()
         else:
-            _build(root.get())
+            _build()
         return 0
     except Failure as failure:
         say(str(failure))

@@ -55,4 +55,5 @@ def index(root: Root, kernel: Kernel, modules: dict[str, bytes]) -> Path:
         shutil.rmtree(out / "layer")
 
     facts = {name: _modinfo(content, b"depends|alias|softdep") for name, content in modules.items()}
-    return cache.entry("module-index", cache.digest(kernel.identity, facts), fill) / "stage"
+    key = cache.digest(kernel.identity, kernel.stages, facts)
+    return cache.entry("module-index", key, fill) / "stage"

@@ -28,6 +28,7 @@ class Node:
         self.console = Console(machine.logs / f"{self.name}.console")
         self._qemu_log = machine.logs / f"{self.name}.qemu"
         self._event: str | None = None
+        self._debugged = machine.options.gdb
         # What QEMU has said to the fault rules: nothing yet, an empty text, or what is wrong.
         self.fault_answer: str | None = None
 
@@ -68,7 +69,7 @@ class Node:
             self.fault_answer = self.fault_answer or message["error"]["desc"]
         elif message.get("id") == "fault":
             self.fault_answer = ""
-        elif message.get("event") == "STOP":
+        elif message.get("event") == "STOP" and not self._debugged:
             self._event = self._event or "QEMU stopped the guest"
         elif message.get("event") == "SHUTDOWN":
             self._event = self._event or f"QEMU shut down ({message['data']['reason']})"

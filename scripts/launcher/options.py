@@ -10,9 +10,21 @@ from pathlib import Path
 
 from . import host, link
 
-STACKS = ("mink", "mlx5", "rxe")
-KERNELS = ("lts", "debug")
+STACKS = ("mink", "mlx5", "rxe", "vfio")
+KERNELS = ("lts", "latest", "debug")
 MAX_CPUS = 255
+LEAST_MIB, MOST_MIB = 256, 512 * 1024
+# Those with no options.
+CHORES = {"build": "build whatever is missing or stale, and stop",
+          "doctor": "check that this host can run guests",
+          "clean": "empty the cache, but for what is in use"}
+
+
+@dataclass(frozen=True)
+class Software:
+    kernel: str | Path = "lts"
+    packages: tuple[str, ...] = ()
+    rdma_core: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -22,13 +34,14 @@ class Options:
     # Empty for an interactive shell.
     command: list[str]
     stacks: list[str]
-    kernel: str
+    software: Software
     accel: str
     link: str
     cpus: int
+    memory_mib: int
     env: dict[str, str]
     timeout: float | None
-    boot_timeout: float
+    boot_timeout: float | None
     pcap: Path | None
     faults: list[str]
     qmp: Path | None
@@ -36,13 +49,14 @@ class Options:
     device_properties: dict[str, str]
     modules: Path | None
     trace: bool
+    gdb: bool
 
 
 @dataclass(frozen=True)
 class EnvOptions:
     command: list[str]
     env: dict[str, str]
-    kernel: str
+    software: Software
     qemu: bool
 
 
@@ -64,19 +78,34 @@ def _seconds(text: str) -> float:
 
 def _stacks(text: str) -> list[str]:
     for stack in text.split(","):
-        if stack == "vfio":
-            raise argparse.ArgumentTypeError("the vfio stack is not supported yet")
         if stack not in STACKS:
             raise argparse.ArgumentTypeError(
                 f"unknown stack '{stack}' (choose from {', '.join(STACKS)})")
     return text.split(",")
 
 
-def _kernel(text: str) -> str:
-    if text not in KERNELS:
+def _kernel(text: str) -> str | Path:
+    if text not in KERNELS and not Path(os.path.expanduser(text)).is_dir():
         raise argparse.ArgumentTypeError(
-            f"'{text}' is not supported yet (choose from {', '.join(KERNELS)})")
-    return text
+            f"'{text}' is neither a kernel's build directory nor one of {', '.join(KERNELS)}")
+    return text if text in KERNELS else _folder(text).resolve()
+
+
+def _mebibytes(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(?:([MG])(?:I?B)?)?", text.upper())
+    size = int(float(match[1]) * (1024 if match[2] == "G" else 1)) if match else 0
+    if not LEAST_MIB <= size <= MOST_MIB:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a size from {LEAST_MIB}M to {MOST_MIB // 1024}G, such as 4G")
+    return size
+
+
+def _packages(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    for name in names:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+", name):
+            raise argparse.ArgumentTypeError(f"'{name}' is not the name of a Debian package")
+    return names
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -87,9 +116,9 @@ def _variable(text: str) -> tuple[str, str]:
 
 
 def _folder(text: str) -> Path:
-    if not Path(text).is_dir():
+    if not Path(os.path.expanduser(text)).is_dir():
         raise argparse.ArgumentTypeError(f"'{text}' is not a directory")
-    return Path(text)
+    return Path(os.path.expanduser(text))
 
 
 def _add_guest_options(parser: argparse.ArgumentParser) -> None:
@@ -97,13 +126,15 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
     add("-n", dest="nodes", type=lambda text: _count(text, link.MAX_PORTS),
         help="number of guests (default: 1, or one per word of --stack)")
     add("--stack", type=_stacks, default=["mink"], metavar="LIST",
-        help="mink (default), mlx5 or rxe: one word for all nodes, or one each with commas")
+        help="mink (default), mlx5, rxe or vfio: one word for all nodes, or one each with commas")
     add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
         help="auto (default) takes KVM where it works")
     add("--link", choices=("shared", "socket"), default="shared",
         help="shared memory (default), or QEMU's dgram backend between two nodes")
     add("--cpus", type=lambda text: _count(text, MAX_CPUS), metavar="N",
         help="CPUs per guest (default: 2 for a lone guest, else a share of the host's)")
+    add("--memory", type=_mebibytes, default=2048, metavar="SIZE",
+        help="memory per guest, such as 512M or 4G (default: 2G)")
     add("--timeout", type=_seconds, metavar="SECONDS", help="limit, from the command's start")
     add("--pcap", type=Path, metavar="FILE", help="record every frame on the link")
     add("--fault", action="append", default=[], metavar="RULES",
@@ -115,7 +146,18 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="set a property of every mink device; may be repeated")
     add("--modules", type=_folder, metavar="DIR",
         help="add the .ko files under DIR, in place of any of the same name")
-    add("--trace", action="store_true", help="log the model's trace events, in a file per node")
+    add("--trace", action="store_true", help="print commands, WQEs, drops and guest mistakes")
+    add("--gdb", action="store_true", help="hold node0 until a debugger continues it")
+
+
+def _add_software_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--kernel", type=_kernel, default="lts", metavar="WHICH",
+        help="lts (default), latest, debug, or the path of a kernel's build tree")
+    add("--packages", type=_packages, action="extend", default=[], metavar="LIST",
+        help="add these Debian packages, parted by commas; may be repeated")
+    add("--rdma-core", type=lambda text: _folder(text).resolve(), metavar="DIR",
+        help="use the rdma-core that is built in DIR/build")
 
 
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -132,23 +174,16 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
                                 help="put QEMU with the model, and mink-qtest, on PATH")
         else:
             _add_guest_options(action)
-        action.add_argument("--kernel", type=_kernel, default="lts", metavar="WHICH",
-                            help="lts (default), or debug, which has sanitizers")
+        _add_software_options(action)
         action.add_argument("--env", type=_variable, action="append", default=[],
                             metavar="KEY=VALUE", help="set a variable; may be repeated")
-    actions.add_parser("build", help="build whatever is missing or stale, and stop")
+    for name, summary in CHORES.items():
+        actions.add_parser(name, help=summary, description=summary)
     return parser, actions.choices
 
 
-def _kvm_obstacle() -> str | None:
-    try:
-        os.close(os.open("/dev/kvm", os.O_RDWR))
-    except OSError as error:
-        return f"cannot open /dev/kvm: {error.strerror}"
-    # Without either flag /dev/kvm may still open, but a guest hangs in early boot.
-    if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
-        return "the CPU has neither the vmx nor the svm flag"
-    return None
+def _software(given: argparse.Namespace) -> Software:
+    return Software(given.kernel, tuple(sorted(set(given.packages))), given.rdma_core)
 
 
 def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
@@ -162,29 +197,30 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         parser.error("--link socket joins exactly two nodes, and has no --pcap")
 
     if given.fault and set(given.stack) == {"rxe"}:
-        parser.error("--fault needs a node with the mink or mlx5 stack, whose device injects it")
+        parser.error("--fault needs a node with the mink device, which injects it")
 
-    obstacle = "not wanted" if given.accel == "tcg" else _kvm_obstacle()
+    obstacle = "not wanted" if given.accel == "tcg" else host.kvm_obstacle()
     if obstacle and given.accel == "kvm":
         parser.error(f"--accel kvm: {obstacle}")
 
     try:
-        usual = (90 + 30 * nodes) * (4 if given.kernel == "debug" else 1)
+        usual = (90 + 30 * nodes) * (1 if given.kernel in ("lts", "latest") else 4)
         boot_timeout = _seconds(os.environ.get("MINK_BOOT_TIMEOUT") or str(usual))
     except argparse.ArgumentTypeError as error:
         parser.error(f"MINK_BOOT_TIMEOUT: {error}")
 
     return Options(command=command, stacks=given.stack * (nodes // len(given.stack)),
-                   kernel=given.kernel, faults=given.fault,
+                   software=_software(given), faults=given.fault, gdb=given.gdb,
                    accel="tcg" if obstacle else "kvm", link=given.link,
                    cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
-                   env=dict(given.env), timeout=given.timeout, boot_timeout=boot_timeout,
+                   memory_mib=given.memory, env=dict(given.env), timeout=given.timeout,
+                   boot_timeout=None if given.gdb else boot_timeout,
                    pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace,
                    control=given.control, device_properties=dict(given.device_property))
 
 
-def parse(argv: list[str]) -> Options | EnvOptions | None:
-    """None stands for build, which has no options."""
+def parse(argv: list[str]) -> Options | EnvOptions | str:
+    """A chore is returned by name."""
     split = argv.index("--") if "--" in argv else len(argv)
     command = argv[split + 1:]
     top, parsers = _parsers()
@@ -193,7 +229,7 @@ def parse(argv: list[str]) -> Options | EnvOptions | None:
 
     if extra and extra[0].startswith("-"):
         parser.error(f"unknown option {extra[0]}")
-    if given.action in ("shell", "build"):
+    if given.action in ("shell", *CHORES):
         if extra or command:
             parser.error(f"{given.action} takes no command: use run")
     elif extra:
@@ -201,8 +237,8 @@ def parse(argv: list[str]) -> Options | EnvOptions | None:
     elif not command:
         parser.error("no command was given")
 
-    if given.action == "build":
-        return None
+    if given.action in CHORES:
+        return str(given.action)
     if given.action == "env":
-        return EnvOptions(command, dict(given.env), given.kernel, given.qemu)
+        return EnvOptions(command, dict(given.env), _software(given), given.qemu)
     return _guest_options(parser, given, command)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import CHECKOUT, cache, host, sandbox, sources
-from .kernel import Kernel
-from .root import Root
 from .snapshot import Snapshot
+from .system import System
 
 
 @dataclass(frozen=True)
@@ -19,41 +18,50 @@ class Part:
     inputs: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     recipe: str = 'make -j"$JOBS" -C "$FOLDER" O="$O" DESTDIR="$DESTDIR" install'
-    has_module: bool = False
 
 
 # Kbuild writes beside its sources, which here are a copy.
 _KBUILD = """
-rsync -rt firmware-iface kernel "$O"
-make -j"$JOBS" -C "$KDIR" M="$O/kernel" KCPPFLAGS="-I$O" modules
-strip --strip-debug -o "$DESTDIR/mink.ko" "$O/kernel/mink.ko"
+rsync -rtR firmware-iface "$FOLDER" "$O"
+make -j"$JOBS" -C "$KDIR" M="$O/$FOLDER" KCPPFLAGS="-I$O" modules
+for module in "$O/$FOLDER"/*.ko; do
+    strip --strip-debug -o "$DESTDIR/${module##*/}" "$module"
+done
 """
 
 TOOLS = Part("guest-tools", "scripts/guest")
-MODULE = Part("module", "kernel", ("firmware-iface",), recipe=_KBUILD, has_module=True)
+MODULE = Part("module", "kernel", ("firmware-iface",), recipe=_KBUILD)
+TEST_MODULE = Part("test-module", "tests/selftests/module", ("firmware-iface",), recipe=_KBUILD)
 USERSPACE = Part("userspace", "userspace", ("firmware-iface", "kernel/uapi"), ("rdma-core",))
-SELFTESTS = Part("selftests", "tests/selftests", ("firmware-iface", "kernel/uapi", "userspace"),
-                 ("kselftest",), has_module=True)
+SELFTESTS = Part("selftests", "tests/selftests",
+                 ("firmware-iface", "kernel/uapi", "userspace/provider"), ("kselftest",),
+                 'make -j"$JOBS" -C "$FOLDER" OUTPUT="$O" DESTDIR="$DESTDIR" stage')
 
 
-def variables(kernel: Kernel) -> dict[str, str]:
-    return {"KDIR": kernel.kdir, "RDMA_CORE": sources.RDMA_CORE, "KSELFTEST": sources.KSELFTEST}
+def variables(system: System) -> dict[str, str]:
+    return {"KDIR": system.kernel.kdir, "RDMA_CORE": sources.RDMA_CORE,
+            "KSELFTEST": sources.KSELFTEST}
 
 
-def build(root: Root, kernel: Kernel, part: Part) -> Path:
+def build(system: System, part: Part) -> Path:
     snapshot = Snapshot([part.folder, *part.inputs])
-    identity = kernel.identity if part.has_module else root.identity
+    identity, layers, mounts = system.base.identity, [system.base.tree], {}
+    if part.recipe == _KBUILD:
+        identity, layers, mounts = system.kernel.identity, [system.root.tree], system.kernel.mounts
+    elif system.rdma_core and "rdma-core" in part.sources:
+        identity = cache.digest(identity, system.rdma_core.stage)
+        layers, mounts = [system.rdma_core.stage, *layers], system.rdma_core.mounts
 
     def fill(out: Path, log: Path) -> None:
-        read = sources.mounts(root, part.sources) | kernel.mounts
+        read = sources.mounts(system.base, part.sources) | mounts
         with cache.workspace(f"{part.name}-build", cache.digest(identity, CHECKOUT), 8) as work:
             if snapshot.write(work / "checkout"):
                 shutil.rmtree(work / "build", ignore_errors=True)
             (work / "build").mkdir(exist_ok=True)
-            env = variables(kernel) | {"FOLDER": part.folder, "O": "/mink/work/build",
+            env = variables(system) | {"FOLDER": part.folder, "O": "/mink/work/build",
                                        "DESTDIR": "/mink/out", "JOBS": str(host.JOBS)}
             host.step(f"building {part.folder}/",
-                      sandbox.command([root.tree], ["sh", "-ec", part.recipe], env=env,
+                      sandbox.command(layers, ["sh", "-ec", part.recipe], env=env,
                                       cwd="/mink/work/checkout", read=read,
                                       write={"/mink/work": work, "/mink/out": out}), log)
 

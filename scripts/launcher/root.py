@@ -2,13 +2,20 @@
 """The Debian root: a tree that builds run in, and the same files as a disk image for guests."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from . import CHECKOUT, cache, host, sandbox
+from .report import Failure
 
 SUITE = "trixie"
-IMAGE_SIZE = "8G"
+IMAGE_SIZE = "16G"
+
+_KERNEL = ("linux-image-amd64", "linux-headers-amd64")
+_ADD_BACKPORTS = (f"cd \"$1/etc/apt\" && sed -n 's/ {SUITE} / {SUITE}-backports /p' sources.list"
+                  " > sources.list.d/backports.list")
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ def _packages() -> list[str]:
     return sorted(name for line in lines for name in line.partition("#")[0].split())
 
 
-def _install(out: Path, log: Path) -> None:
+def _install(what: str, packages: list[str], hooks: list[str], out: Path, log: Path) -> None:
     host.require("mmdebstrap", "mmdebstrap")
     host.require("bwrap", "bubblewrap")
     if os.geteuid():
@@ -40,9 +47,9 @@ def _install(out: Path, log: Path) -> None:
     archive, tree = out / "root.tar", out / "tree"
     mirror = os.environ.get("MINK_MIRROR")
     # INITRD=No spares building Debian's initramfs, which guests do not use.
-    host.step(f"installing Debian {SUITE} (once, about 2 minutes)",
+    host.step(f"installing {what} (once, about 2 minutes)",
               ["env", "INITRD=No", "mmdebstrap", "--variant=apt", "--dpkgopt=force-unsafe-io",
-               "--include=" + ",".join(_packages()), SUITE, archive,
+               "--include=" + ",".join(packages), *hooks, SUITE, archive,
                *([mirror] if mirror else [])], log)
     tree.mkdir()
     host.step("unpacking the root",
@@ -58,9 +65,27 @@ def _install(out: Path, log: Path) -> None:
     archive.unlink()
 
 
-def get() -> Root:
-    path = cache.entry("root", cache.digest(SUITE, _packages()), _install, keep=2)
+def _open(path: Path) -> Root:
     tree = path / "tree"
-    (modules,) = (tree / "usr/lib/modules").iterdir()
+    modules, *others = (tree / "usr/lib/modules").iterdir()
+    if others:
+        raise Failure("--packages cannot add a kernel: use --kernel")
     identity = cache.digest((tree / "var/lib/dpkg/status").read_bytes())
     return Root(tree, path / "root.img", identity, modules.name)
+
+
+def get() -> Root:
+    install = partial(_install, f"Debian {SUITE}", _packages(), [])
+    return _open(cache.entry("root", cache.digest(SUITE, _packages()), install, keep=2))
+
+
+def extended(added: Sequence[str], latest_kernel: bool) -> Root:
+    """A root of its own, so that its package database is true."""
+    packages = sorted({f"{name}/{SUITE}-backports" if latest_kernel and name in _KERNEL else name
+                       for name in (*_packages(), *added)})
+    if packages == _packages():
+        return get()
+    what = ", ".join([*added, *["the latest kernel"] * latest_kernel])
+    install = partial(_install, f"Debian {SUITE} with {what}", packages,
+                      [f"--setup-hook={_ADD_BACKPORTS}"] * latest_kernel)
+    return _open(cache.entry("extended-root", cache.digest(SUITE, packages), install, keep=4))

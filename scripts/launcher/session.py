@@ -3,13 +3,15 @@
 
 import os
 import signal
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
-from . import cache, initramfs, kernel, qemu, sandbox, terminal
+from . import cache, initramfs, qemu, sandbox, terminal
 from .channel import Job, Sink
 from .control import Control
 from .lines import Lines, write_all
@@ -20,9 +22,10 @@ from .node import Node
 from .options import Options
 from .rendezvous import Rendezvous
 from .report import EXIT_FAILURE, EXIT_TIMEOUT, EXIT_USAGE, Failure, say
-from .root import Root
+from .system import System
 
 KEPT_LOGS = 100
+TRACE_CHUNK = 1 << 20
 TURN_SECONDS = 0.2
 # Time for the kernel to print the rest of a report.
 REPORT_SECONDS = 1.5
@@ -50,16 +53,18 @@ def _failure(node: Node, cause: str, status: int = EXIT_FAILURE, quote: bool = F
 
 
 class Session:
-    def __init__(self, machine: Machine, cwd: str) -> None:
+    def __init__(self, machine: Machine, system: System) -> None:
         self._machine = machine
         self._options = machine.options
-        self._cwd = cwd
+        self._cwd = system.root.share_point(Path.cwd())
+        self._variables = system.variables
         self._loop = Loop()
         self._nodes: list[Node] = []
         self._rendezvous = Rendezvous(self._nodes)
         self._port_variables: dict[Node, dict[str, str]] = {}
         self._statuses: dict[Node, int] = {}
         self._streams: list[Lines] = []
+        self._traces: list[tuple[BinaryIO, Sink]] = []
 
     def run(self) -> None:
         control = self._options.control and Control(
@@ -68,6 +73,9 @@ class Session:
         try:
             for rank in range(len(self._options.stacks)):
                 self._nodes.append(Node(self._machine, rank, self._loop, self._rendezvous.ask))
+                if self._options.trace:
+                    self._traces.append((self._machine.trace_log(rank).open("a+b", buffering=0),
+                                         self._sink(self._nodes[rank], 2)))
             with _limit(self._options.boot_timeout, self._boot_expired):
                 self._boot()
                 if self._options.faults:
@@ -79,7 +87,7 @@ class Session:
                     self._run_command()
                 else:
                     self._run_shell()
-            if self._options.kernel == "debug":
+            if self._options.software.kernel == "debug":
                 with _limit(LEAK_SCAN_SECONDS, lambda: Failure("kmemleak's scan did not end")):
                     self._find_leaks()
         finally:
@@ -87,11 +95,20 @@ class Session:
                 node.terminate()
             for node in self._nodes:
                 node.reap()
+            self._print_traces()
             for stream in self._streams:
                 stream.flush()
 
+    def _print_traces(self) -> None:
+        """By way of files, so that a slow terminal does not slow the device."""
+        for file, sink in self._traces:
+            left = os.fstat(file.fileno()).st_size - file.tell()
+            for _ in range(0, left, TRACE_CHUNK):
+                sink(file.read(TRACE_CHUNK))
+
     def _turn(self) -> None:
         self._loop.turn(TURN_SECONDS)
+        self._print_traces()
         for node in self._nodes:
             if node.trouble():
                 self._await_report(node)
@@ -174,7 +191,7 @@ class Session:
     def _run_job(self, node: Node, argv: list[str], extra: dict[str, str], job: Job) -> None:
         env = {"PATH": sandbox.PATH, "HOME": "/root", "USER": "root", "LANG": "C.UTF-8",
                "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._nodes)),
-               **self._port_variables[node], **extra, **self._options.env}
+               **self._variables, **self._port_variables[node], **extra, **self._options.env}
         node.channel.run(argv, self._cwd, env, job)
 
     def _check_statuses(self) -> None:
@@ -202,19 +219,27 @@ class Session:
         self._check_statuses()
 
 
-def run(root: Root, options: Options) -> None:
+def _check_room(archive: Path, options: Options) -> None:
+    """The guest holds the initramfs twice while it unpacks it, and needs room to live."""
+    if (needed := (archive.stat().st_size * 3 >> 20) + 128) > options.memory_mib:
+        raise Failure(f"the modules and programs to add need --memory {needed}M", EXIT_USAGE)
+
+
+def run(system: System, options: Options) -> None:
     link = (SocketLink() if options.link == "socket" else
             SharedLink(len(options.stacks), options.pcap))
     logs = cache.run_folder(KEPT_LOGS)
     with ExitStack() as cleanup:
         cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
-        linux = kernel.get(root, options.kernel)
-        initramfs.write(logs / "initramfs", root, linux, len(options.stacks), options.modules)
-        machine = Machine(options, qemu.command(root, qemu.build(root)), linux.image,
-                          logs / "initramfs", root.image, link, logs)
+        initramfs.write(logs / "initramfs", system, options.stacks, options.modules)
+        _check_room(logs / "initramfs", options)
+        machine = Machine(options, qemu.command(system.base, qemu.build(system.base)),
+                          system.kernel.image, logs / "initramfs", system.root.image, link, logs,
+                          Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mink-"))))
         if options.qmp:
             options.qmp.mkdir(parents=True, exist_ok=True)
-        for rank in range(len(options.stacks) if options.trace else 0):
-            say(f"node{rank}: tracing to {machine.trace_log(rank)}")
+        for rank in range(len(options.stacks) if options.gdb else 0):
+            say(f"node{rank} {'can take' if rank else 'waits for'} gdb: "
+                f"target remote {machine.gdb_socket(rank)}")
         say(f"booting {', '.join(options.stacks)} ({options.accel})")
-        Session(machine, root.share_point(Path.cwd())).run()
+        Session(machine, system).run()

@@ -86,7 +86,7 @@ def debian_boot(folder):
     debian = root.get()
     seconds, console = _seconds([
         *_qemu(), "-machine", "q35", "-accel", "tcg", "-cpu", machine.TCG_CPU, "-smp", "2",
-        "-m", machine.MEMORY, "-no-reboot", "-serial", "stdio",
+        "-m", "2G", "-no-reboot", "-serial", "stdio",
         "-kernel", debian.tree / f"boot/vmlinuz-{debian.release}",
         "-initrd", folder / "initrd.img",
         "-append", "console=ttyS0 quiet panic=-1 root=/dev/vda init=/bin/true",

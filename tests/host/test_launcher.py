@@ -33,15 +33,15 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, mink=MINK, **options):
         defaults = {"cwd": self.folder, "stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                     "stderr": subprocess.PIPE, "errors": "surrogateescape"}
-        launcher = self.enterContext(subprocess.Popen([MINK, *arguments], **defaults | options))
+        launcher = self.enterContext(subprocess.Popen([mink, *arguments], **defaults | options))
         self.addCleanup(launcher.terminate)
         return launcher
 
-    def finish(self, launcher, status, cause=""):
-        output, errors = launcher.communicate(timeout=PATIENCE)
+    def finish(self, launcher, status, cause="", seconds=PATIENCE):
+        output, errors = launcher.communicate(timeout=seconds)
         self.assertEqual(launcher.returncode, status, f"{output}\n{errors}")
         self.assertIn(cause, errors)
         self.assertNotIn("Traceback", errors)
@@ -83,8 +83,11 @@ class Usage(Case):
             ("run --env KEY -- true", "'KEY' is not of the form KEY=VALUE"),
             ("run --modules absent -- true", "'absent' is not a directory"),
             ("run --link socket -- true", "exactly two nodes"),
-            ("run --stack vfio -- true", "not supported yet"),
-            ("run --kernel latest -- true", "not supported yet"),
+            ("run --kernel newest -- true", "'newest' is neither a kernel's build directory"),
+            ("run --kernel . -- true", "has no .config"),
+            ("run --rdma-core . -- true", "has no build/include/config.h"),
+            ("run --memory 4 -- true", "'4' is not a size from 256M"),
+            ("run --packages vim,$(x) -- true", "'$(x)' is not the name of a Debian package"),
             ("run --stack rxe --fault drop=1 -- true", "--fault needs a node with the mink"),
             ("run ls", "put -- before the command 'ls'"),
             ("run", "no command"),

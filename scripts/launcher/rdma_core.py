@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""--rdma-core DIR: a user's own build of rdma-core, laid over Debian's."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, sources
+from .report import EXIT_USAGE, Failure
+
+_LIBRARIES = "usr/lib/x86_64-linux-gnu"
+
+# Its libibverbs looks for the list of providers wherever it was configured to.
+VARIABLES = {"RDMAV_DRIVERS": "mink:mlx5:rxe"}
+
+
+@dataclass(frozen=True)
+class RdmaCore:
+    stage: Path
+    # To build against it.
+    mounts: dict[str, Path]
+
+
+def get(source: Path) -> RdmaCore:
+    build = source / "build"
+    for name in ("include/config.h", "lib/libibverbs.so.1"):
+        if not (build / name).is_file():
+            raise Failure(f"--rdma-core: {source} has no build/{name}: "
+                          "give rdma-core's source, built in its build/", EXIT_USAGE)
+    files = {path: f"{folder}/{path.name}"
+             for folder, pattern in ((_LIBRARIES, "lib/*.so*"), ("usr/bin", "bin/*"))
+             for path in sorted(build.glob(pattern))}
+
+    def fill(out: Path, _log: Path) -> None:
+        for path, name in files.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            if path.is_symlink():
+                (out / name).symlink_to(path.resolve().name)
+            else:
+                shutil.copy(path, out / name)
+        # libibverbs warns if this folder is missing.
+        config = (build / "include/config.h").read_text()
+        for folder in re.findall(r'^#define IBV_CONFIG_DIR "/+([^"]*)"', config, re.MULTILINE):
+            if (place := (out / folder).resolve()).is_relative_to(out):
+                place.mkdir(parents=True, exist_ok=True)
+                (place / ".keep").touch()
+
+    dates = {path: path.stat().st_mtime_ns for path in files}
+    # Its headers may be links by absolute path.
+    return RdmaCore(cache.entry("own-rdma-core", cache.digest(dates), fill, keep=2),
+                    {sources.RDMA_CORE: source, str(source): source})

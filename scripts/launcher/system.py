@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The software that guests run, and that builds for them see."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import kernel, kernel_tree, rdma_core, root
+from .kernel import Kernel
+from .options import Software
+from .rdma_core import RdmaCore
+from .root import Root
+
+
+@dataclass(frozen=True)
+class System:
+    # Builds QEMU and all else that further packages should not make stale.
+    base: Root
+    root: Root
+    kernel: Kernel
+    rdma_core: RdmaCore | None
+
+    @property
+    def stages(self) -> list[Path]:
+        return [*self.kernel.stages, *([self.rdma_core.stage] if self.rdma_core else [])]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return rdma_core.VARIABLES if self.rdma_core else {}
+
+
+def get(wanted: Software, stacks: Collection[str] = ()) -> System:
+    own_rdma_core = rdma_core.get(wanted.rdma_core) if wanted.rdma_core else None
+    base = root.get()
+    debian = root.extended(wanted.packages, latest_kernel=wanted.kernel == "latest")
+    if isinstance(wanted.kernel, Path):
+        linux = kernel_tree.get(base, wanted.kernel, stacks)
+    else:
+        linux = kernel.debug(base) if wanted.kernel == "debug" else kernel.debian(debian)
+    return System(base, debian, linux, own_rdma_core)
