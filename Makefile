@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-.PHONY: build demo test test-full bench lint format host
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+
+.PHONY: build demo test test-full bench lint format install dist deb host
 
 build: host
 	@scripts/mink build
@@ -23,6 +26,18 @@ lint: host
 
 format: host
 	@scripts/mink env -- scripts/lint --format
+
+# In the environment, so that any name survives the shell.
+install: export MINK_PREFIX = $(PREFIX)
+install:
+	@scripts/install
+
+dist:
+	@mkdir -p dist
+	git archive --prefix=mink-$(VERSION)/ -o dist/mink-$(VERSION).tar.gz HEAD
+
+deb: host
+	@scripts/mink env --packages debhelper,dh-dkms,lintian -- scripts/build-deb
 
 host:
 	@scripts/prepare-host
