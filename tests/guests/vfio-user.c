@@ -50,7 +50,7 @@ static void fill(uint8_t *data, unsigned int seed)
 
 static struct side open_vfio(void)
 {
-	struct side own;
+	struct side own = {};
 	char ip[32];
 
 	snprintf(ip, sizeof(ip), "192.0.2.%d", atoi(getenv("MINK_RANK")) + 1);
@@ -91,7 +91,7 @@ static uint8_t loop_back(struct side from, struct side to)
 static void stray(void)
 {
 	static uint8_t secret[SIZE] __attribute__((aligned(4096))), before[SIZE];
-	struct side own = open_vfio(), gone;
+	struct side own = open_vfio(), gone = {};
 
 	require(!mink_vfio_map(dev, secret, SIZE, &gone.address));
 	require(!mink_vfio_register(dev, gone.address, SIZE, &gone.key));
