@@ -2,7 +2,10 @@
 # A kselftest collection, which builds as tools/testing/selftests/mink in a kernel tree too.
 # Each .c file here is one program, mink-test-NAME.
 
-KSELFTEST ?= ..
+# Outside a kernel tree, the caller says where lib.mk is.
+ifneq ($(wildcard ../lib.mk),)
+KSELFTEST := ..
+endif
 MINK_SOURCE ?= ../..
 
 CFLAGS += -O2 -g -std=gnu11 -MMD -I$(MINK_SOURCE) -isystem $(KSELFTEST) -Wall -Wextra -Werror
