@@ -28,9 +28,10 @@ def get(source: Path) -> RdmaCore:
         if not (build / name).is_file():
             raise Failure(f"--rdma-core: {source} has no build/{name}: "
                           "give rdma-core's source, built in its build/", EXIT_USAGE)
+    # A partial build has links to the providers that it left out.
     files = {path: f"{folder}/{path.name}"
              for folder, pattern in ((_LIBRARIES, "lib/*.so*"), ("usr/bin", "bin/*"))
-             for path in sorted(build.glob(pattern))}
+             for path in sorted(build.glob(pattern)) if path.exists()}
 
     def fill(out: Path, _log: Path) -> None:
         for path, name in files.items():
