@@ -26,6 +26,9 @@ def nothing_left(node):
 
 def bad_link(pair, operations):
     devices = [node for node in pair if node.stack != "rxe"]
+    # The retries together outlast a peer that the host has not scheduled for 2 s. Under KASAN,
+    # rxe takes longer than that to reach the last requests of the first burst.
+    timeout = 20 if guests.KERNEL == "debug" and devices != pair else 16
 
     def totals():
         return {name: sum(node.stats()[name] for node in devices)
@@ -35,7 +38,8 @@ def bad_link(pair, operations):
         for node in devices:
             node.inject(BAD_LINK)
         with tools.rise(totals) as counted:
-            selftest.require(pair, "lossy", f"MINK_OPERATIONS={operations}")
+            selftest.require(pair, "lossy",
+                             f"MINK_OPERATIONS={operations} MINK_ACK_TIMEOUT={timeout}")
     finally:
         for node in devices:
             node.inject("clear")
