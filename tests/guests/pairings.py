@@ -16,9 +16,10 @@ def devinfo(node):
 
 
 def ping(client, server):
-    output = client.run(f"for to in {server.ipv4} {server.ipv6}; do "
-                        "ping -A -c 3 -W 30 -M do -s 8952 $to; done")
-    tap.expect(output.count(" 3 received") == 2 and "wrong data" not in output, output)
+    # After one answer ping ignores -W, and gives the last request only two round trips.
+    for address in (server.ipv4, server.ipv6) * 3:
+        output = client.run(f"ping -c 1 -W 30 -M do -s 8952 {address}")
+        tap.expect(" 1 received" in output and "wrong data" not in output, output)
 
 
 STOCK_TOOLS = {
