@@ -10,9 +10,10 @@ from . import cache, sources
 from .report import EXIT_USAGE, Failure
 
 _LIBRARIES = "usr/lib/x86_64-linux-gnu"
+_PROVIDERS = ("mink", "mlx5", "rxe")
 
 # Its libibverbs looks for the list of providers wherever it was configured to.
-VARIABLES = {"RDMAV_DRIVERS": "mink:mlx5:rxe"}
+VARIABLES = {"RDMAV_DRIVERS": ":".join(_PROVIDERS)}
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,17 @@ class RdmaCore:
     stage: Path
     # To build against it.
     mounts: dict[str, Path]
+
+
+def _link_providers(libraries: Path, config: str) -> None:
+    """Puts each provider both in Debian's folder for them and on the library path."""
+    (libraries / "libibverbs").mkdir()
+    for abi in re.findall(r"^#define IBVERBS_PABI_VERSION (\d+)", config, re.MULTILINE):
+        for name in (f"lib{provider}-rdmav{abi}.so" for provider in _PROVIDERS):
+            if (libraries / name).exists():
+                (libraries / "libibverbs" / name).symlink_to(f"../{name}")
+            else:
+                (libraries / name).symlink_to(f"libibverbs/{name}")
 
 
 def get(source: Path) -> RdmaCore:
@@ -40,8 +52,9 @@ def get(source: Path) -> RdmaCore:
                 (out / name).symlink_to(path.resolve().name)
             else:
                 shutil.copy(path, out / name)
-        # libibverbs warns if this folder is missing.
         config = (build / "include/config.h").read_text()
+        _link_providers(out / _LIBRARIES, config)
+        # libibverbs warns if this folder is missing.
         for folder in re.findall(r'^#define IBV_CONFIG_DIR "/+([^"]*)"', config, re.MULTILINE):
             if (place := (out / folder).resolve()).is_relative_to(out):
                 place.mkdir(parents=True, exist_ok=True)

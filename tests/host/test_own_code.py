@@ -46,15 +46,22 @@ class OwnCode(test_launcher.Case):
         self.assertRegex(output, "(?s)\nok 1 selftests: mink: mink-test-cq\n.*"
                                  "\nok 2 selftests: mink: mink-test-kernel\n")
 
-    def test_changed_rdma_core(self):
+    def changed_rdma_core(self, options):
         self.env(rf"""mkdir rdma-core && cd rdma-core
             tar -c -C "$RDMA_CORE" --exclude=./build . | tar -x
             sed -i '/^int ibverbs_init/,/^$/s/^$/\tfputs("{GREETING}\\n", stderr);/' \
                 libibverbs/init.c
-            cmake -G Ninja -B build -DIN_PLACE=1 -DNO_MAN_PAGES=1 -DNO_PYVERBS=1
+            cmake -G Ninja -B build {options} -DNO_MAN_PAGES=1 -DNO_PYVERBS=1
             ninja -C build ibverbs mlx5 ibv_devinfo""")
-        launcher = self.start("run", "--stack", "mink,mlx5", "--rdma-core", "rdma-core", "--", "sh",
-                              "-ec", "ibv_devinfo; mink-test-data -v write")
+        launcher = self.start("run", "--stack", "mink,mlx5,rxe", "--rdma-core", "rdma-core", "--",
+                              "sh", "-ec", "ibv_devinfo; mink-test-data -v write")
         output, errors = self.finish(launcher, 0, f"node0: {GREETING}")
         self.assertIn(f"node1: {GREETING}", errors)
-        self.assertEqual(output.count("PORT_ACTIVE"), 2)
+        self.assertEqual(output.count("PORT_ACTIVE"), 3)
+        return errors
+
+    def test_changed_rdma_core(self):
+        self.assertNotIn("libibverbs: Warning", self.changed_rdma_core(""))
+
+    def test_changed_rdma_core_built_in_place(self):
+        self.changed_rdma_core("-DIN_PLACE=1")
