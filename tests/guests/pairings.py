@@ -25,9 +25,7 @@ def ping(client, server):
 STOCK_TOOLS = {
     "ping": (ping,),
     "ibv_rc_pingpong, 1 byte": (tools.pingpong, "rc", 1, 20),
-    "ibv_rc_pingpong, 1 MiB": (tools.pingpong, "rc", MIB, 2, "-m 4096"),
     "ibv_rc_pingpong -e, 1 byte": (tools.pingpong, "rc", 1, 20, "-e"),
-    "ibv_rc_pingpong -e, 1 MiB": (tools.pingpong, "rc", MIB, 2, "-m 4096 -e"),
     "ibv_ud_pingpong": (tools.pingpong, "ud", 2048, 20),
     "ib_send_bw": (tools.perftest, "send_bw", 16384, 50),
     "ib_write_bw": (tools.perftest, "write_bw", 16384, 50),
@@ -48,6 +46,14 @@ def judge(client, server):
     stacks = {client.stack, server.stack}
     for name, (tool, *arguments) in STOCK_TOOLS.items():
         tap.test(f"{selftest.label(pair)}: {name}", tool, *pair, *arguments)
+
+    # ibv_rc_pingpong gives up after half a second with no ACK. Under KASAN, rxe can take
+    # longer than that to receive a burst of 1 MiB.
+    slow_peer = "rxe" in stacks and guests.KERNEL == "debug"
+    size, amount = (MIB // 16, "64 KiB") if slow_peer else (MIB, "1 MiB")
+    for events in ("", " -e"):
+        tap.test(f"{selftest.label(pair)}: ibv_rc_pingpong{events}, {amount}",
+                 tools.pingpong, *pair, "rc", size, 2, f"-m 4096{events}")
 
     if "rxe" in stacks:
         # rxe has no XRC, and takes too long over 65,536 requests.
