@@ -32,8 +32,8 @@ for part in meson.build Kconfig core qemu ../firmware-iface; do
 done
 
 : > "$new/qtest/meson.build"
-if [ -d "$model/../tests/qtest" ]; then
-	cp -R "$model/../tests/qtest/." "$model/../tests/driver" "$new/qtest"
+if [ -d "$model/../tests/model/qtest" ]; then
+	cp -R "$model/../tests/model/qtest/." "$model/../tests/model/driver" "$new/qtest"
 	sources=$(cd "$new/qtest" && printf "'%s', " *.c driver/*.c)
 	cat > "$new/qtest/meson.build" <<END
 executable('mink-qtest', files($sources),

@@ -13,7 +13,7 @@ BINARY = "qemu-system-x86_64"
 def build(root: Root) -> Path:
     """The directory that holds the binary, and the qtest."""
     script = (CHECKOUT / "scripts/build-qemu").read_text()
-    model = Snapshot(["qemu-model", "firmware-iface", "tests/qtest", "tests/driver"])
+    model = Snapshot(["qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/driver"])
     base = cache.digest(root.identity, script, model.files[Path("qemu-model/qemu.patch")][0])
 
     def fill(out: Path, log: Path) -> None:

@@ -5,15 +5,16 @@ ifndef O
 $(error set O to a directory outside the checkout)
 endif
 
-top := ../..
+top := ../../..
+model := tests/model
 targets := commands wqes frames rules
-core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c))
-rig := $(filter-out %/main.c,$(wildcard $(top)/tests/driver/*.c $(top)/tests/unit/lib/*.c))
-objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(O)/tests/fuzz/harness.o $(O)/tests/fuzz/world.o
+core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c $(top)/qemu-model/core/*/*.c))
+rig := $(filter-out %/main.c,$(wildcard $(top)/$(model)/driver/*.c $(top)/$(model)/unit/lib/*.c))
+objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(O)/$(model)/fuzz/harness.o $(O)/$(model)/fuzz/world.o
 
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 flags := -g1 -O1 -Wall -Werror -Wno-initializer-overrides -Wno-missing-braces \
-	 -I$(top) -I$(top)/qemu-model -I$(top)/tests
+	 -I$(top) -I$(top)/qemu-model -I$(top)/$(model)
 
 all: $(addprefix $(O)/,$(targets))
 
@@ -21,14 +22,14 @@ all: $(addprefix $(O)/,$(targets))
 $(core): flags += $(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth \
 		  -fprofile-instr-generate -fcoverage-mapping
 
-$(addprefix $(O)/,$(targets)): $(O)/%: $(O)/tests/fuzz/%.o $(objects)
+$(addprefix $(O)/,$(targets)): $(O)/%: $(O)/$(model)/fuzz/%.o $(objects)
 	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate -o $@ $^ -ldeflate -lz
 
 $(O)/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)
 	clang $(flags) -MMD -c -o $@ $<
 
--include $(wildcard $(O)/*/*/*.d $(O)/*/*/*/*.d)
+-include $(wildcard $(O)/*/*/*.d $(O)/*/*/*/*.d $(O)/*/*/*/*/*.d)
 
 .PHONY: all
 .SECONDARY:

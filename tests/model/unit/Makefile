@@ -5,13 +5,13 @@ ifndef O
 $(error set O to a directory outside the checkout)
 endif
 
-top := ../..
-sources := $(wildcard $(top)/qemu-model/core/*.c $(top)/tests/driver/*.c \
-		      $(top)/tests/unit/lib/*.c $(top)/tests/unit/*.c)
+top := ../../..
+sources := $(wildcard $(addprefix $(top)/,qemu-model/core/*.c qemu-model/core/*/*.c \
+		      tests/model/driver/*.c tests/model/unit/*.c tests/model/unit/*/*.c))
 objects := $(sources:$(top)/%.c=$(O)/%.o)
 
 flags := -g1 -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
-	 -I$(top) -I$(top)/qemu-model -I$(top)/tests $(CFLAGS)
+	 -I$(top) -I$(top)/qemu-model -I$(top)/tests/model -I. $(CFLAGS)
 
 $(O)/mink-unit: $(objects)
 	$(CC) $(flags) -o $@ $^ -lcmocka -ldeflate -lz
