@@ -25,7 +25,7 @@ enum mink_init_seg {
 	MINK_ISEG_CMDQ_ADDR_H = 0x10,
 	MINK_ISEG_CMDQ_ADDR_L = 0x14, /* written last; reads log slots << 4 | log stride */
 	MINK_ISEG_CMD_DOORBELL = 0x18, /* one bit for each slot */
-	MINK_ISEG_INITIALIZING = 0x1fc, /* bit 31 */
+	MINK_ISEG_INITIALIZING = 0x1fc,
 	MINK_ISEG_HEALTH_FW_VER = 0x230,
 	MINK_ISEG_HEALTH_SEVERITY = 0x238, /* one byte */
 	MINK_ISEG_HEALTH_SYNDROME = 0x23d, /* one byte */
@@ -41,6 +41,12 @@ enum mink_init_seg_bits {
 	MINK_NIC_CAN_RESET = 1 << 30, /* in INITIALIZING */
 	MINK_HEALTH_WANTS_RESET = 1 << 7,
 };
+
+/* In INITIALIZING: firmware is still starting, and takes no command yet. */
+#define MINK_NIC_INITIALIZING (1U << 31)
+
+/* The function's only port, as firmware and the RDMA core both number it. */
+#define MINK_PORT 1
 
 enum mink_cmdif {
 	MINK_CMDIF_REVISION = 5,

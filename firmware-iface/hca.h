@@ -5,7 +5,9 @@
 
 #include "field.h"
 
-/* ISSI is the version of the command set. */
+/* The version of the command set (interface step sequence id) that these headers describe. */
+#define MINK_ISSI 1
+
 enum mink_query_issi_out_layout {
 	MINK_QUERY_ISSI_OUT_CURRENT = MINK_FIELD(0x08, 15, 0),
 	MINK_QUERY_ISSI_OUT_SUPPORTED = MINK_FIELD(0x6c, 31, 0), /* one bit for each */

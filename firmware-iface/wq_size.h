@@ -10,7 +10,6 @@
 enum mink_wqe_budget {
 	MINK_LOG_WQE_UNIT = 4,
 	MINK_WQE_BLOCK_UNITS = MINK_WQE_BLOCK / MINK_WQE_UNIT,
-	MINK_WQE_INLINE_HEADER = 4, /* bytes before inline data */
 	MINK_WQE_UMR_UNITS = 12, /* a window bind: the largest WQE without a gather list */
 };
 

@@ -12,6 +12,7 @@
 
 enum mink_wqe_size {
 	MINK_WQE_UNIT = 16,
+	MINK_WQE_INLINE_HEADER = 4, /* bytes before inline data */
 	MINK_LOG_WQE_BLOCK = 6,
 	MINK_WQE_BLOCK = 1 << 6,
 	MINK_WQE_MAX_UNITS = 63,

@@ -22,9 +22,6 @@
 #include <firmware-iface/eq.h>
 #include <firmware-iface/ext.h>
 
-/* The only port, as firmware and the RDMA core both number it. */
-#define MINK_PORT 1
-
 /* Queue memory of the kernel's, one page to a fragment. */
 struct mink_buf {
 	void **frags;

@@ -9,8 +9,6 @@
 
 #define FW_READY_TIMEOUT_US (120 * USEC_PER_SEC)
 #define FW_READY_POLL_US (20 * USEC_PER_MSEC)
-#define FW_INITIALIZING BIT(31)
-#define ISSI 1
 #define HOST_ENDIANNESS_BYTES 16
 #define HOST_IS_BIG_ENDIAN 0x80
 
@@ -26,8 +24,8 @@ static int wait_for_firmware(struct mink_dev *dev)
 
 	/* A device that is gone reads as all ones. */
 	err = readx_poll_timeout(ioread32be, dev->iseg + MINK_ISEG_INITIALIZING, word,
-				 !(word & FW_INITIALIZING) || word == U32_MAX, FW_READY_POLL_US,
-				 FW_READY_TIMEOUT_US);
+				 !(word & MINK_NIC_INITIALIZING) || word == U32_MAX,
+				 FW_READY_POLL_US, FW_READY_TIMEOUT_US);
 	if (!err && word == U32_MAX)
 		err = -ENODEV;
 	return err ? dev_err_probe(&dev->pdev->dev, err, "firmware is not ready\n") : 0;
@@ -54,10 +52,10 @@ static int set_issi(struct mink_dev *dev)
 	err = mink_fw_query(dev, MINK_OP_QUERY_ISSI, 0, out, sizeof(out));
 	if (err)
 		return err;
-	if (!(mink_get(out, MINK_QUERY_ISSI_OUT_SUPPORTED) & BIT(ISSI)))
+	if (!(mink_get(out, MINK_QUERY_ISSI_OUT_SUPPORTED) & BIT(MINK_ISSI)))
 		return -EOPNOTSUPP;
 
-	mink_set(in, MINK_SET_ISSI_IN_CURRENT, ISSI);
+	mink_set(in, MINK_SET_ISSI_IN_CURRENT, MINK_ISSI);
 	return mink_cmd_exec(dev, MINK_OP_SET_ISSI, in, sizeof(in), NULL, 0);
 }
 

@@ -9,8 +9,6 @@
 #define UMR_OCTOWORDS 4
 /* A card wants a fast registration's page list aligned to this. */
 #define PAGE_LIST_ALIGN SZ_2K
-/* In the low bits of a fast registration's page entries. */
-#define MTT_READ_WRITE 3
 
 void mink_mkc_set_access(void *mkc, int access)
 {
@@ -226,7 +224,7 @@ static int mink_add_page(struct ib_mr *ibmr, u64 addr)
 
 	if (mr->page_count == mr->max_pages)
 		return -ENOMEM;
-	mr->pages[mr->page_count++] = cpu_to_be64(addr | MTT_READ_WRITE);
+	mr->pages[mr->page_count++] = cpu_to_be64(addr | MINK_MTT_READ | MINK_MTT_WRITE);
 	return 0;
 }
 

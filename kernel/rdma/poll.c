@@ -4,32 +4,22 @@
 
 #include "rdma.h"
 
-static const struct {
-	u8 syndrome;
-	enum ib_wc_status status;
-} statuses[] = {
-	{ MINK_SYNDROME_WR_FLUSH_ERR, IB_WC_WR_FLUSH_ERR },
-	{ MINK_SYNDROME_LOCAL_LENGTH_ERR, IB_WC_LOC_LEN_ERR },
-	{ MINK_SYNDROME_LOCAL_QP_OP_ERR, IB_WC_LOC_QP_OP_ERR },
-	{ MINK_SYNDROME_LOCAL_PROT_ERR, IB_WC_LOC_PROT_ERR },
-	{ MINK_SYNDROME_MW_BIND_ERR, IB_WC_MW_BIND_ERR },
-	{ MINK_SYNDROME_BAD_RESP_ERR, IB_WC_BAD_RESP_ERR },
-	{ MINK_SYNDROME_LOCAL_ACCESS_ERR, IB_WC_LOC_ACCESS_ERR },
-	{ MINK_SYNDROME_REMOTE_INVAL_REQ_ERR, IB_WC_REM_INV_REQ_ERR },
-	{ MINK_SYNDROME_REMOTE_ACCESS_ERR, IB_WC_REM_ACCESS_ERR },
-	{ MINK_SYNDROME_REMOTE_OP_ERR, IB_WC_REM_OP_ERR },
-	{ MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR, IB_WC_RETRY_EXC_ERR },
-	{ MINK_SYNDROME_RNR_RETRY_EXC_ERR, IB_WC_RNR_RETRY_EXC_ERR },
-	{ MINK_SYNDROME_REMOTE_ABORTED_ERR, IB_WC_REM_ABORT_ERR },
-};
+#define WC_STATUS_CASE(name, value, wc_status) \
+	case value:                            \
+		return IB_WC_##wc_status;
+
+static enum ib_wc_status wc_status(u8 syndrome)
+{
+	switch (syndrome) {
+		MINK_SYNDROMES(WC_STATUS_CASE)
+	}
+	return IB_WC_GENERAL_ERR;
+}
 
 static void read_error(const struct mink_cqe *cqe, struct ib_wc *wc)
 {
-	wc->status = IB_WC_GENERAL_ERR;
+	wc->status = wc_status(cqe->syndrome);
 	wc->vendor_err = cqe->vendor_syndrome;
-	for (size_t i = 0; i < ARRAY_SIZE(statuses); i++)
-		if (statuses[i].syndrome == cqe->syndrome)
-			wc->status = statuses[i].status;
 }
 
 static void read_source(const struct mink_cqe *cqe, struct ib_wc *wc)

@@ -3,7 +3,6 @@
 #include "core/device.h"
 #include "firmware-iface/hca.h"
 
-#define ISSI 1
 #define PSID "MINK_0000000001"
 
 void mink_firmware_reset(struct mink_dev *dev)
@@ -59,7 +58,7 @@ int mink_disable_hca(struct mink_dev *dev, struct mink_cmd *cmd)
 
 int mink_init_hca(struct mink_dev *dev, struct mink_cmd *cmd)
 {
-	if (dev->fw.issi != ISSI)
+	if (dev->fw.issi != MINK_ISSI)
 		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, "INIT_HCA before SET_ISSI");
 	if (!mink_has_init_pages(dev))
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "INIT_HCA before the init pages");
@@ -80,15 +79,15 @@ int mink_teardown_hca(struct mink_dev *dev, struct mink_cmd *cmd)
 int mink_query_issi(struct mink_dev *dev, struct mink_cmd *cmd)
 {
 	mink_set(cmd->out, MINK_QUERY_ISSI_OUT_CURRENT, dev->fw.issi);
-	mink_set(cmd->out, MINK_QUERY_ISSI_OUT_SUPPORTED, BIT(ISSI));
+	mink_set(cmd->out, MINK_QUERY_ISSI_OUT_SUPPORTED, BIT(MINK_ISSI));
 	return MINK_STATUS_OK;
 }
 
 int mink_set_issi(struct mink_dev *dev, struct mink_cmd *cmd)
 {
-	if (mink_get(cmd->in, MINK_SET_ISSI_IN_CURRENT) != ISSI)
+	if (mink_get(cmd->in, MINK_SET_ISSI_IN_CURRENT) != MINK_ISSI)
 		return mink_bad_param(cmd, "unsupported ISSI");
-	dev->fw.issi = ISSI;
+	dev->fw.issi = MINK_ISSI;
 	return MINK_STATUS_OK;
 }
 

@@ -29,7 +29,7 @@ static void report_change(struct mink_dev *dev, bool was_up)
 	mink_event(dev, &(struct mink_eqe){ .type = MINK_EVENT_PORT_CHANGE,
 					    .sub_type = was_up ? MINK_PORT_CHANGE_DOWN :
 								 MINK_PORT_CHANGE_ACTIVE,
-					    .port.number = 1 << 4 });
+					    .port.number = MINK_PORT << 4 });
 }
 
 void mink_port_set_state(struct mink_dev *dev, bool carrier, bool admin_up)

@@ -168,7 +168,7 @@ int mink_access_reg(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (reg->of_port) {
 		if (mink_get(a.in, MINK_PMTU_LOCAL_PORT) != 1)
 			return mink_bad_param(cmd, "no such port");
-		mink_set(a.out, MINK_PMTU_LOCAL_PORT, 1);
+		mink_set(a.out, MINK_PMTU_LOCAL_PORT, MINK_PORT);
 	}
 	return reg->access(dev, &a);
 }

@@ -134,27 +134,12 @@ const char *mink_parse_status(const char *text, u64 *value)
 	return "a firmware status other than OK, such as NO_RESOURCES or 0xf";
 }
 
-#define SYNDROME(verbs, own) { #verbs "_ERR", MINK_SYNDROME_##own##_ERR }
+#define WC_STATUS(name, value, wc_status) NAME(wc_status, value)
 
 /* By the names that applications see. */
 const char *mink_parse_syndrome(const char *text, u64 *value)
 {
-	static const struct name names[] = {
-		SYNDROME(LOC_LEN, LOCAL_LENGTH),
-		SYNDROME(LOC_QP_OP, LOCAL_QP_OP),
-		SYNDROME(LOC_PROT, LOCAL_PROT),
-		SYNDROME(WR_FLUSH, WR_FLUSH),
-		SYNDROME(MW_BIND, MW_BIND),
-		SYNDROME(BAD_RESP, BAD_RESP),
-		SYNDROME(LOC_ACCESS, LOCAL_ACCESS),
-		SYNDROME(REM_INV_REQ, REMOTE_INVAL_REQ),
-		SYNDROME(REM_ACCESS, REMOTE_ACCESS),
-		SYNDROME(REM_OP, REMOTE_OP),
-		SYNDROME(RETRY_EXC, TRANSPORT_RETRY_EXC),
-		SYNDROME(RNR_RETRY_EXC, RNR_RETRY_EXC),
-		SYNDROME(REM_ABORT, REMOTE_ABORTED),
-		{},
-	};
+	static const struct name names[] = { MINK_SYNDROMES(WC_STATUS){} };
 	static const char prefix[] = "IBV_WC_";
 
 	if (!strncasecmp(text, prefix, strlen(prefix)))

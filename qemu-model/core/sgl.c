@@ -2,8 +2,6 @@
 /* Copying between a packet and the data segments of a WQE. */
 #include "core/wq.h"
 
-#define INLINE_HEADER 4
-
 struct segment {
 	u64 len;
 	struct mink_place at;
@@ -22,11 +20,12 @@ static bool next_segment(struct mink_sgl *sgl, struct segment *seg)
 	seg->len = count & ~MINK_WQE_INLINE;
 
 	if (count & MINK_WQE_INLINE && !sgl->receive) {
-		u64 size = DIV_ROUND_UP(INLINE_HEADER + seg->len, MINK_WQE_UNIT) * MINK_WQE_UNIT;
+		u64 size = DIV_ROUND_UP(MINK_WQE_INLINE_HEADER + seg->len, MINK_WQE_UNIT) *
+			   MINK_WQE_UNIT;
 
 		if (size > (u64)(sgl->end - sgl->start))
 			return false;
-		seg->inline_data = sgl->start + INLINE_HEADER;
+		seg->inline_data = sgl->start + MINK_WQE_INLINE_HEADER;
 		sgl->start += size;
 		return true;
 	}

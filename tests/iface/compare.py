@@ -21,7 +21,7 @@ def read_iface():
     text = "".join(path.read_text() for path in sorted(IFACE.glob("*.h")))
     constants = dict(re.findall(r"^\tMINK_(\w+) =\s+(.*),", text, re.M))
     constants.update(re.findall(r"^#define MINK_(\w+) ([(\d].*)", text, re.M))
-    for macro, prefix in ("OPCODES", "OP_"), ("STATUSES", "STATUS_"):
+    for macro, prefix in ("OPCODES", "OP_"), ("STATUSES", "STATUS_"), ("SYNDROMES", "SYNDROME_"):
         rows = re.search(rf"#define MINK_{macro}\(X\)((?:.*\\\n)+.*)", text)[1]
         constants.update((prefix + name, "") for name in re.findall(r"X\((\w+),", rows))
     return constants, set(re.findall(r"MINK_ASSERT_SIZE\(struct mink_(\w+),", text))
@@ -61,7 +61,7 @@ def linux_checks(constants):
         prefix = longest_prefix(name, names.PREFIXES)
         if name in names.CONSTANTS:
             checks.append(f"MINK_{name} == ({names.CONSTANTS[name]})")
-        elif name in names.USER_CONSTANTS or longest_prefix(name, names.UNPUBLISHED):
+        elif name in names.USER_CONSTANTS or longest_prefix(name + "$", names.UNPUBLISHED):
             continue
         elif layout and (definition.startswith("MINK_") or name == layout + "BYTES"):
             checks += layout_checks(name, definition, layout[:-1])

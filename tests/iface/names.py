@@ -484,11 +484,12 @@ USER_STRUCTS = [
 
 # Prefixes of names that no installed header has. Apart from the extensions, these
 # are private to the stock drivers, which judge them by running on the model.
+# A prefix that ends in $ is a whole name.
 UNPUBLISHED = """
     EXT_ OP_RTS2SQD_QP OP_SQD2SQD_QP
     CMDIF_REVISION CMDQ_BLOCK_ALIGN CMDQ_INLINE CMDQ_OWNER_DEVICE COUNTER_MASK CQE_HDR_VLAN
     CQE_SOLICITED CQE_SRC_GRH DELIVERY_ FLOW_TABLE_NIC_RX MKEY_ANY_QP MTT_ PCI_DEVICE
-    HEALTH_WANTS_RESET NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
+    HEALTH_WANTS_RESET ISSI$ PORT$ NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
     LOG_CQE_ LOG_WQE_UNIT NUMBER_MASK WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()
 UNPUBLISHED_STRUCTS = {"cq_dbr", "wq_dbr", "wqe_flush", "wqe_atomic_write"}

@@ -21,8 +21,6 @@
 #include "abi.h"
 #include "minkdv.h"
 
-#define MINK_PORT 1
-
 /* A lock that objects of a thread domain do without. */
 struct mink_lock {
 	pthread_spinlock_t spin;

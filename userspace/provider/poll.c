@@ -2,32 +2,22 @@
 /* Taking completions out of a CQ, and arming it. */
 #include "mink.h"
 
-static const struct {
-	uint8_t syndrome;
-	enum ibv_wc_status status;
-} statuses[] = {
-	{ MINK_SYNDROME_WR_FLUSH_ERR, IBV_WC_WR_FLUSH_ERR },
-	{ MINK_SYNDROME_LOCAL_LENGTH_ERR, IBV_WC_LOC_LEN_ERR },
-	{ MINK_SYNDROME_LOCAL_QP_OP_ERR, IBV_WC_LOC_QP_OP_ERR },
-	{ MINK_SYNDROME_LOCAL_PROT_ERR, IBV_WC_LOC_PROT_ERR },
-	{ MINK_SYNDROME_MW_BIND_ERR, IBV_WC_MW_BIND_ERR },
-	{ MINK_SYNDROME_BAD_RESP_ERR, IBV_WC_BAD_RESP_ERR },
-	{ MINK_SYNDROME_LOCAL_ACCESS_ERR, IBV_WC_LOC_ACCESS_ERR },
-	{ MINK_SYNDROME_REMOTE_INVAL_REQ_ERR, IBV_WC_REM_INV_REQ_ERR },
-	{ MINK_SYNDROME_REMOTE_ACCESS_ERR, IBV_WC_REM_ACCESS_ERR },
-	{ MINK_SYNDROME_REMOTE_OP_ERR, IBV_WC_REM_OP_ERR },
-	{ MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR, IBV_WC_RETRY_EXC_ERR },
-	{ MINK_SYNDROME_RNR_RETRY_EXC_ERR, IBV_WC_RNR_RETRY_EXC_ERR },
-	{ MINK_SYNDROME_REMOTE_ABORTED_ERR, IBV_WC_REM_ABORT_ERR },
-};
+#define WC_STATUS_CASE(name, value, wc_status) \
+	case value:                            \
+		return IBV_WC_##wc_status;
+
+static enum ibv_wc_status wc_status(uint8_t syndrome)
+{
+	switch (syndrome) {
+		MINK_SYNDROMES(WC_STATUS_CASE)
+	}
+	return IBV_WC_GENERAL_ERR;
+}
 
 static void read_error(const struct mink_cqe *cqe, struct ibv_wc *wc)
 {
-	wc->status = IBV_WC_GENERAL_ERR;
+	wc->status = wc_status(cqe->syndrome);
 	wc->vendor_err = cqe->vendor_syndrome;
-	for (size_t i = 0; i < sizeof(statuses) / sizeof(statuses[0]); i++)
-		if (statuses[i].syndrome == cqe->syndrome)
-			wc->status = statuses[i].status;
 }
 
 /* Frees the slot of WQE number `counter`, and those of all before it. */

@@ -13,7 +13,6 @@
 #define COMMAND_MS 60000
 #define LEAST_LENGTH 8
 #define MOST_LENGTH (64 << 20)
-#define INITIALIZING (1U << 31)
 
 int64_t mink_vfio_milliseconds(void)
 {
@@ -28,7 +27,7 @@ static int await_firmware(struct mink_vfio *dev)
 	int64_t deadline = mink_vfio_milliseconds() + READY_MS;
 	uint32_t word;
 
-	while ((word = mink_vfio_read32(dev, MINK_ISEG_INITIALIZING)) & INITIALIZING) {
+	while ((word = mink_vfio_read32(dev, MINK_ISEG_INITIALIZING)) & MINK_NIC_INITIALIZING) {
 		if (word == UINT32_MAX || mink_vfio_milliseconds() > deadline)
 			return mink_vfio_fail(EIO, "firmware does not become ready");
 		usleep(20000);

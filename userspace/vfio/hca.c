@@ -7,8 +7,6 @@
 
 #include "device.h"
 
-#define ISSI 1
-
 int mink_vfio_query_caps(struct mink_vfio *dev, enum mink_cap_page page, uint8_t *caps)
 {
 	uint8_t in[MINK_IN_BYTES] = {}, out[MINK_HCA_CAP_BYTES];
@@ -45,7 +43,7 @@ static int set_caps(struct mink_vfio *dev)
 
 static int give_pages(struct mink_vfio *dev)
 {
-	return -(mink_vfio_exec_on(dev, MINK_OP_SET_ISSI, ISSI, NULL) ||
+	return -(mink_vfio_exec_on(dev, MINK_OP_SET_ISSI, MINK_ISSI, NULL) ||
 		 mink_vfio_pages_startup(dev, MINK_QUERY_PAGES_BOOT) || set_caps(dev) ||
 		 mink_vfio_pages_startup(dev, MINK_QUERY_PAGES_INIT));
 }

@@ -64,7 +64,7 @@ static int raise_link(struct mink_vfio *dev)
 	int64_t deadline = mink_vfio_milliseconds() + LINK_MS;
 	uint8_t paos[MINK_PAOS_BYTES] = {};
 
-	mink_set(paos, MINK_PAOS_LOCAL_PORT, 1);
+	mink_set(paos, MINK_PAOS_LOCAL_PORT, MINK_PORT);
 	mink_set(paos, MINK_PAOS_ADMIN_STATUS, MINK_PORT_UP);
 	mink_set(paos, MINK_PAOS_ASE, 1);
 	if (mink_vfio_register_access(dev, MINK_REG_PAOS, true, paos, sizeof(paos)))

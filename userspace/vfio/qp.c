@@ -111,7 +111,7 @@ int mink_vfio_qp_connect(struct mink_vfio_qp *qp, const struct mink_vfio_endpoin
 	mink_set(context, MINK_QPC_RETRY_COUNT, RETRIES);
 	mink_set(context, MINK_QPC_LOG_SRA_MAX, LOG_READS);
 	mink_set(context, MINK_QPC_LOG_RRA_MAX, mink_get(dev->caps, MINK_CAP_LOG_MAX_RA_RES_QP));
-	mink_set(path, MINK_PATH_PORT, 1);
+	mink_set(path, MINK_PATH_PORT, MINK_PORT);
 	mink_set(path, MINK_PATH_ACK_TIMEOUT, ACK_TIMEOUT);
 	mink_set(path, MINK_PATH_HOP_LIMIT, 64);
 	mink_set(path, MINK_PATH_UDP_SPORT, dev->udp_port);
