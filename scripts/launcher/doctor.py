@@ -11,8 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import cache, host
-from .root import SUITE
+from .base import cache, host
+from .software.root import SUITE
 
 LEAST_LINUX = (5, 11)
 CACHE_GIB = 6

@@ -6,9 +6,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-from . import host, parts, qemu, sandbox, sources
-from .options import EnvOptions
-from .system import System
+from .base import host, sandbox
+from .base.options import EnvOptions
+from .software import parts, qemu, sources
+from .software.system import System
 
 
 def run(system: System, options: EnvOptions) -> int:

@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 from types import FrameType
 
-from . import cache, doctor, env, initramfs, options, qemu, session, system
-from .report import EXIT_FAILURE, Failure, say
+from . import doctor, env, session
+from .base import cache, options
+from .base.report import EXIT_FAILURE, Failure, say
+from .software import initramfs, qemu, system
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

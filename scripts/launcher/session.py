@@ -11,18 +11,20 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from . import cache, initramfs, qemu, sandbox, terminal
-from .channel import Job, Sink
-from .control import Control
-from .lines import Lines, write_all
-from .link import SharedLink, SocketLink
-from .loop import Loop
-from .machine import Machine
-from .node import Node
-from .options import Options
-from .rendezvous import Rendezvous
-from .report import EXIT_FAILURE, EXIT_TIMEOUT, EXIT_USAGE, Failure, say
-from .system import System
+from .base import cache, sandbox
+from .base.lines import Lines, write_all
+from .base.link import SharedLink, SocketLink
+from .base.loop import Loop
+from .base.options import Options
+from .base.report import EXIT_FAILURE, EXIT_TIMEOUT, EXIT_USAGE, Failure, say
+from .software import initramfs, qemu
+from .software.system import System
+from .vm import terminal
+from .vm.channel import Job, Sink
+from .vm.control import Control
+from .vm.machine import Machine
+from .vm.node import Node
+from .vm.rendezvous import Rendezvous
 
 KEPT_LOGS = 100
 TRACE_CHUNK = 1 << 20

@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 
 from guests.lib.guests import LAUNCHER
-from launcher import machine, qemu, root
+from launcher.software import qemu, root
+from launcher.vm import machine
 
 GUEST_RAM_KIB = 1 << 20
 IDLE_SECONDS = 4

@@ -19,8 +19,9 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from launcher import host, qemu, root
-from launcher.link import SharedLink
+from launcher.base import host
+from launcher.base.link import SharedLink
+from launcher.software import qemu, root
 
 PATIENCE = 60
 BROADCAST = b"\xff" * 6

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 
 import test_launcher
-from launcher import CHECKOUT, cache, kernel, root, sandbox
+from launcher import CHECKOUT
+from launcher.base import cache, sandbox
+from launcher.software import kernel, root
 
 BUILD_SECONDS = 1500
 GREETING = "hello from my build"

@@ -7,7 +7,9 @@ import subprocess
 from pathlib import Path
 
 import test_launcher
-from launcher import CHECKOUT, machine, qemu, root
+from launcher import CHECKOUT
+from launcher.software import qemu, root
+from launcher.vm import machine
 
 HERE = Path(__file__).parent
 PACKAGES = ("dkms", "systemd-sysv")

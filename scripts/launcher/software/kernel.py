@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import CHECKOUT, cache, host, sandbox, sources
+from .. import CHECKOUT
+from ..base import cache, host, sandbox
+from . import sources
 from .root import Root
 
 GUEST_CONFIG = CHECKOUT / "scripts/kernel-guest.config"

@@ -7,10 +7,10 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
+from ..base.lines import Lines
+from ..base.loop import Loop
+from ..base.report import EXIT_FAILURE, Failure
 from .channel import Job
-from .lines import Lines
-from .loop import Loop
-from .report import EXIT_FAILURE, Failure
 
 
 class Control:

@@ -8,14 +8,15 @@ import socket
 import subprocess
 from collections.abc import Callable
 
-from . import host, scheduling
+from ..base import host
+from ..base.lines import Lines
+from ..base.loop import Loop
+from ..base.options import Options
+from ..base.report import tail
+from . import scheduling
 from .channel import Answer, Channel
 from .console import Console
-from .lines import Lines
-from .loop import Loop
 from .machine import Machine
-from .options import Options
-from .report import tail
 
 STOP_SECONDS = 5
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from . import CHECKOUT, cache, host, sandbox
-from .report import Failure
+from .. import CHECKOUT
+from ..base import cache, host, sandbox
+from ..base.report import Failure
 
 SUITE = "trixie"
 IMAGE_SIZE = "16G"

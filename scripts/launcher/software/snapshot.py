@@ -4,7 +4,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import CHECKOUT, cache
+from .. import CHECKOUT
+from ..base import cache
 
 
 class Snapshot:

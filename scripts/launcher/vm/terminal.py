@@ -9,10 +9,10 @@ import tty
 from collections.abc import Iterator
 from functools import partial
 
-from . import sandbox
+from ..base import sandbox
+from ..base.lines import write_all
+from ..base.loop import Loop
 from .channel import Job
-from .lines import write_all
-from .loop import Loop
 from .node import Node
 
 # A session leader that opens a terminal for reading makes it its controlling one.

@@ -5,7 +5,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import CHECKOUT, cache, host, sandbox, sources
+from .. import CHECKOUT
+from ..base import cache, host, sandbox
+from . import sources
 from .snapshot import Snapshot
 from .system import System
 

@@ -5,8 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import CHECKOUT, cpio, link, modules, parts
-from .report import EXIT_FAILURE, Failure, say
+from .. import CHECKOUT
+from ..base import link
+from ..base.report import EXIT_FAILURE, Failure, say
+from . import cpio, modules, parts
 from .system import System
 
 

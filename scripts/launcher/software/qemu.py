@@ -3,7 +3,9 @@
 
 from pathlib import Path
 
-from . import CHECKOUT, cache, host, sandbox, sources
+from .. import CHECKOUT
+from ..base import cache, host, sandbox
+from . import sources
 from .root import Root
 from .snapshot import Snapshot
 

@@ -6,8 +6,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, sources
-from .report import EXIT_USAGE, Failure
+from ..base import cache
+from ..base.report import EXIT_USAGE, Failure
+from . import sources
 
 _LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _PROVIDERS = ("mink", "mlx5", "rxe")

@@ -4,8 +4,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import host, link
-from .options import Options
+from ..base import host, link
+from ..base.options import Options
 
 # x86-64-v2 and a little more. Wider vectors and more protection only slow emulation down.
 TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"

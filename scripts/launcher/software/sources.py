@@ -4,7 +4,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import CHECKOUT, cache, host, sandbox
+from .. import CHECKOUT
+from ..base import cache, host, sandbox
 from .root import Root
 
 RDMA_CORE = "/mink/rdma-core"

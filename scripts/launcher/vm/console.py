@@ -5,7 +5,7 @@ import re
 from collections import deque
 from pathlib import Path
 
-from .lines import Lines
+from ..base.lines import Lines
 
 _REPORT = re.compile(rb"\[ *\d+\.\d+\] ((?:watchdog: )?BUG[: ]|WARNING: |kernel BUG at |Oops"
                      rb"|general protection fault|Kernel panic|UBSAN: )")

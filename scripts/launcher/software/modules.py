@@ -5,9 +5,9 @@ import re
 import shutil
 from pathlib import Path
 
-from . import cache, host, sandbox
+from ..base import cache, host, sandbox
+from ..base.report import Failure
 from .kernel import Kernel
-from .report import Failure
 from .root import Root
 
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..base.options import Software
 from . import kernel, kernel_tree, rdma_core, root
 from .kernel import Kernel
-from .options import Software
 from .rdma_core import RdmaCore
 from .root import Root
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from . import cache, host, sandbox
+from ..base import cache, host, sandbox
+from ..base.report import EXIT_USAGE, Failure
 from .kernel import GUEST_CONFIG, Kernel, copy_early_modules
-from .report import EXIT_USAGE, Failure
 from .root import Root
 
 _IMAGE = "arch/x86/boot/bzImage"

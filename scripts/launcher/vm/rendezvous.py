@@ -3,7 +3,7 @@
 
 from collections import defaultdict
 
-from . import link, sandbox
+from ..base import link, sandbox
 from .channel import Answer, Job
 from .node import Node
 
