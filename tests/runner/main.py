@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from . import suite
+from . import suite, table
 from .skips import Skips
 from .tap import Result
 
@@ -24,18 +24,17 @@ def _arguments():
     parser.add_argument("--timeout", type=float, metavar="SECONDS",
                         help=f"for each suite (default: {QUICK_SECONDS}; full/: {FULL_SECONDS})")
     parser.add_argument("--tests", type=Path, default=Path(__file__).resolve().parents[1],
-                        metavar="DIR", help="where suites/ and skips.txt are")
+                        metavar="DIR", help="where suites.txt and skips.txt are")
     given = parser.parse_args()
 
-    folder = given.tests / "suites"
-    quick, full = ([str(path.relative_to(folder)) for path in sorted(folder.glob(pattern))
-                    if path.is_file()] for pattern in ("[!.]*", "full/[!.]*"))
+    suites = table.read(given.tests / "suites.txt")
     for name in given.names:
-        if name not in quick + full:
-            parser.error(f"there is no suite '{name}' (choose from {', '.join(quick + full)})")
-    given.names = given.names or quick + (full if given.full else [])
-    if not given.names:
-        parser.error(f"there is no suite in {folder}")
+        if name not in suites:
+            parser.error(f"there is no suite '{name}' (choose from {', '.join(suites)})")
+    given.suites = ([suites[name] for name in given.names] or
+                    [each for each in suites.values() if given.full or not each.full])
+    if not given.suites:
+        parser.error(f"there is no suite in {given.tests / 'suites.txt'}")
     return given
 
 
@@ -48,13 +47,14 @@ def main():
 
     totals = Counter()
     summary = []
-    for name in given.names:
+    for each in given.suites:
+        name = each.name
         print(f"# suite {name}", flush=True)
         began = time.monotonic()
-        limit = given.timeout or (FULL_SECONDS if name.startswith("full/") else QUICK_SECONDS)
+        limit = given.timeout or (FULL_SECONDS if each.full else QUICK_SECONDS)
         results = [Result("failed", result.name, f"skipped, and not in skips.txt: {result.detail}")
                    if result.outcome == "skipped" and not skips.allow(name, result.name) else result
-                   for result in suite.run(tests / "suites" / name, tests.parent, limit)]
+                   for result in suite.run(each, tests.parent, limit)]
         totals.update(result.outcome for result in results)
         summary.append(f"{name:24} {len(results):5} tests {time.monotonic() - began:6.0f} s")
         summary += [f"  FAILED {result.name}" + (f" ({result.detail})" if result.detail else "")

@@ -42,10 +42,11 @@ def _end_group(child):
     child.wait()
 
 
-def run(path, cwd, seconds):
+def run(suite, cwd, seconds):
     try:
-        child = subprocess.Popen([path], cwd=cwd, stdin=subprocess.DEVNULL,
-                                 stdout=subprocess.PIPE, start_new_session=True)
+        child = subprocess.Popen(suite.command, cwd=cwd, env=suite.environment,
+                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                                 start_new_session=True)
     except OSError as error:
         return [Result("failed", "cannot run it", error.strerror)]
     try:

@@ -4,7 +4,7 @@
 import shutil
 import subprocess
 
-import test_launcher
+from common.case import Case
 from launcher import CHECKOUT
 from launcher.base import cache, sandbox
 from launcher.software import kernel, root
@@ -13,7 +13,7 @@ BUILD_SECONDS = 1500
 GREETING = "hello from my build"
 
 
-class OwnCode(test_launcher.Case):
+class OwnCode(Case):
     def env(self, script, *options):
         return self.finish(self.start("env", *options, "--", "sh", "-ec", script), 0,
                            seconds=BUILD_SECONDS)[0]

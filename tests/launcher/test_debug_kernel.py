@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Each of the debug kernel's checks is on, and fails a run."""
 
-import test_launcher
+from common.case import RUN, Case
 
 DEBUG = ("--kernel", "debug")
 
 
-class Checks(test_launcher.Case):
+class Checks(Case):
     def test_each_mistake_is_reported(self):
         folder = self.module("careless", *DEBUG)
         for mistake, cause in (("overflow", "KASAN: slab-out-of-bounds"), ("lock", "lock held"),
                                ("dma", "kernel/dma/debug.c"), ("none", "kmemleak found a leak")):
             with self.subTest(mistake):
-                self.finish(self.start(*test_launcher.RUN, *DEBUG, "--modules", folder, "--",
+                self.finish(self.start(*RUN, *DEBUG, "--modules", folder, "--",
                                        "modprobe", "careless", f"mistake={mistake}"), 125, cause)

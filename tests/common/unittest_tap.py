@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Usage: tap.py MODULE[.CLASS[.TEST]]...   Runs unittest tests and prints TAP."""
+"""Usage: unittest_tap.py FILE [CLASS[.TEST]]...   Runs the tests in FILE and prints TAP."""
 
 import sys
 import unittest
+from pathlib import Path
 
 
 class TapResult(unittest.TestResult):
@@ -33,6 +34,9 @@ class TapResult(unittest.TestResult):
 
 
 if __name__ == "__main__":
-    tests = unittest.defaultTestLoader.loadTestsFromNames(sys.argv[1:])
+    file = Path(sys.argv[1]).resolve()
+    sys.path[0] = str(file.parent)
+    tests = unittest.defaultTestLoader.loadTestsFromNames(
+        [f"{file.stem}.{name}" for name in sys.argv[2:]] or [file.stem])
     print(f"TAP version 13\n1..{tests.countTestCases()}", flush=True)
     sys.exit(not tests.run(TapResult()).wasSuccessful())

@@ -7,12 +7,11 @@ import shutil
 import socket
 import subprocess
 
-import test_launcher
+from common.case import MINK, PATIENCE, RUN, Case
 from launcher import CHECKOUT
-from test_launcher import MINK, PATIENCE, RUN
 
 
-class Workbench(test_launcher.Case):
+class Workbench(Case):
     def test_installed_copy_runs_the_example(self):
         source, prefix = self.folder / "source", self.folder / "a b's"
         shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".git", "dist"))

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import test_launcher
+from common.case import Case
 from launcher import CHECKOUT
 from launcher.software import qemu, root
 from launcher.vm import machine
@@ -16,7 +16,7 @@ PACKAGES = ("dkms", "systemd-sysv")
 GUEST_SECONDS = 2400
 
 
-class Plain(test_launcher.Case):
+class Plain(Case):
     def setUp(self):
         super().setUp()
         self.debian = root.extended(PACKAGES, latest_kernel=False)

@@ -13,11 +13,11 @@ class Runner(unittest.TestCase):
     def check(self, tap, totals, cause="", *, then="", skips="", arguments=()):
         with tempfile.TemporaryDirectory() as folder:
             tests = Path(folder)
-            (tests / "suites/full").mkdir(parents=True)
+            (tests / "suites.txt").write_text(f"quick | quick | lts | sh '{tests}/quick'\n"
+                                              f"slow | full | lts | sh '{tests}/slow'\n")
             (tests / "skips.txt").write_text(skips)
-            for name, text in (("quick", tap), ("full/slow", "1..1\nok 1 slow")):
-                (tests / "suites" / name).write_text(f"#!/bin/sh\necho '{text}'\n{then}\n")
-                (tests / "suites" / name).chmod(0o755)
+            for name, text in (("quick", tap), ("slow", "1..1\nok 1 slow")):
+                (tests / name).write_text(f"echo '{text}'\n{then}\n")
             done = subprocess.run([RUN, "--tests", tests, *arguments], capture_output=True,
                                   text=True, timeout=60)
         self.assertEqual(done.stdout.splitlines()[-1],
