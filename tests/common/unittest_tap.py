@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Usage: unittest_tap.py FILE [CLASS[.TEST]]...   Runs the tests in FILE and prints TAP."""
+"""Usage: unittest_tap.py FILE [CLASS[.TEST]]...
+       unittest_tap.py FOLDER
+
+Runs the unittest tests in FILE, or in every test_*.py of FOLDER, and prints TAP.
+"""
 
 import sys
 import unittest
@@ -34,9 +38,10 @@ class TapResult(unittest.TestResult):
 
 
 if __name__ == "__main__":
-    file = Path(sys.argv[1]).resolve()
-    sys.path[0] = str(file.parent)
+    path = Path(sys.argv[1]).resolve()
+    files = sorted(path.glob("test_*.py")) if path.is_dir() else [path]
+    sys.path[0] = str(files[0].parent)
     tests = unittest.defaultTestLoader.loadTestsFromNames(
-        [f"{file.stem}.{name}" for name in sys.argv[2:]] or [file.stem])
+        [f"{path.stem}.{name}" for name in sys.argv[2:]] or [file.stem for file in files])
     print(f"TAP version 13\n1..{tests.countTestCases()}", flush=True)
     sys.exit(not tests.run(TapResult()).wasSuccessful())

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """tests/run, given suites that go wrong in each way it must notice."""
 
+import os
 import subprocess
 import tempfile
 import unittest
@@ -12,14 +13,16 @@ RUN = Path(__file__).resolve().parents[1] / "run"
 class Runner(unittest.TestCase):
     def check(self, tap, totals, cause="", *, then="", skips="", arguments=()):
         with tempfile.TemporaryDirectory() as folder:
-            tests = Path(folder)
-            (tests / "suites.txt").write_text(f"quick | quick | lts | sh '{tests}/quick'\n"
-                                              f"slow | full | lts | sh '{tests}/slow'\n")
+            tests = Path(folder) / "tests"
+            tests.mkdir()
+            (tests / "suites.txt").write_text("quick | quick | lts | sh tests/quick |\n"
+                                              "slow | full | lts | sh tests/slow |\n")
             (tests / "skips.txt").write_text(skips)
             for name, text in (("quick", tap), ("slow", "1..1\nok 1 slow")):
                 (tests / name).write_text(f"echo '{text}'\n{then}\n")
             done = subprocess.run([RUN, "--tests", tests, *arguments], capture_output=True,
-                                  text=True, timeout=60)
+                                  text=True, timeout=60,
+                                  env=os.environ | {"MINK_CACHE": f"{folder}/cache"})
         self.assertEqual(done.stdout.splitlines()[-1],
                          "%d passed, %d failed, %d skipped" % totals, done.stdout)
         self.assertEqual(done.returncode, 1 if totals[1] else 0)

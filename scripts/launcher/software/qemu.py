@@ -10,12 +10,14 @@ from .root import Root
 from .snapshot import Snapshot
 
 BINARY = "qemu-system-x86_64"
+# The folders of the checkout that the build sees.
+FOLDERS = ("qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/driver")
 
 
 def build(root: Root) -> Path:
     """The directory that holds the binary, and the qtest."""
     script = (CHECKOUT / "scripts/build-qemu").read_text()
-    model = Snapshot(["qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/driver"])
+    model = Snapshot(FOLDERS)
     base = cache.digest(root.identity, script, model.files[Path("qemu-model/qemu.patch")][0])
 
     def fill(out: Path, log: Path) -> None:
