@@ -28,7 +28,7 @@ mink_sources = files(
   'core/qp_error.c',
   'core/qp_modify.c',
   'core/registers.c',
-  'core/replier.c',
+  'core/response.c',
   'core/request.c',
   'core/requester.c',
   'core/responder.c',

@@ -28,7 +28,7 @@ void mink_completer_await_ack(struct mink_dev *dev, struct mink_qp *qp)
 	struct mink_requester *req = &qp->req;
 	u64 timeout = ack_timeout(qp);
 
-	req->excused = false;
+	req->timeout_extended = false;
 	if (timeout && req->unacked != req->psn)
 		mink_timer_start(dev, &req->timer, timeout);
 	else
@@ -37,7 +37,7 @@ void mink_completer_await_ack(struct mink_dev *dev, struct mink_qp *qp)
 
 void mink_completer_check_drained(struct mink_dev *dev, struct mink_qp *qp)
 {
-	if (qp->state != MINK_QP_STATE_SQ_DRAINING || qp->sq.tail != qp->req.fresh)
+	if (qp->state != MINK_QP_STATE_SQ_DRAINING || qp->sq.tail != qp->req.unstarted)
 		return;
 	qp->state = MINK_QP_STATE_SQD;
 	if (qp->req.drain_event)
@@ -49,9 +49,9 @@ static void restart_at_tail(struct mink_qp *qp)
 	struct mink_requester *req = &qp->req;
 
 	req->next = qp->sq.tail;
-	req->next_psn = req->tail_psn;
+	req->wqe_psn = req->tail_psn;
 	req->psn = req->unacked;
-	req->questions = 0;
+	req->rd_atomics = 0;
 }
 
 void mink_completer_retire(struct mink_dev *dev, struct mink_qp *qp,
@@ -69,7 +69,7 @@ void mink_completer_retire(struct mink_dev *dev, struct mink_qp *qp,
 	if (overtakes)
 		restart_at_tail(qp);
 	else
-		req->questions -= request->question;
+		req->rd_atomics -= request->rd_atomic;
 	mink_completer_check_drained(dev, qp);
 }
 
@@ -85,13 +85,13 @@ static bool fetch_oldest(struct mink_dev *dev, struct mink_qp *qp, struct mink_r
 	u16 tail = qp->sq.tail;
 	u8 syndrome;
 
-	if (!is_sending(qp) || tail == req->fresh)
+	if (!is_sending(qp) || tail == req->unstarted)
 		return false;
 
 	/* It was good when it was sent, so these are the guest's later changes. */
 	syndrome = mink_request_fetch(dev, qp, tail, oldest);
 	if (!syndrome &&
-	    oldest->wqe.blocks > (u16)((req->next == tail ? req->fresh : req->next) - tail))
+	    oldest->wqe.blocks > (u16)((req->next == tail ? req->unstarted : req->next) - tail))
 		syndrome = MINK_SYNDROME_LOCAL_QP_OP_ERR;
 	if (syndrome)
 		mink_qp_fail_send(dev, qp, syndrome);
@@ -108,7 +108,7 @@ static bool acknowledge(struct mink_dev *dev, struct mink_qp *qp, u32 end,
 	struct mink_requester *req = &qp->req;
 
 	while (fetch_oldest(dev, qp, oldest)) {
-		if (oldest->question)
+		if (oldest->rd_atomic)
 			return true;
 		if (mink_psn_diff(end, req->tail_psn) < (s32)oldest->psns) {
 			if (mink_psn_diff(end, req->unacked) > 0)
@@ -120,10 +120,10 @@ static bool acknowledge(struct mink_dev *dev, struct mink_qp *qp, u32 end,
 	return false;
 }
 
-static void go_back(struct mink_dev *dev, struct mink_qp *qp)
+static void retry_from_unacked(struct mink_dev *dev, struct mink_qp *qp)
 {
 	restart_at_tail(qp);
-	qp->req.went_back = true;
+	qp->req.retrying = true;
 	mink_timer_stop(&qp->req.timer);
 	mink_task_wake(dev, &qp->req.task);
 }
@@ -134,17 +134,17 @@ static void retry(struct mink_dev *dev, struct mink_qp *qp, unsigned int counter
 	if (qp->req.retries++ >= mink_get(qp->ctx, MINK_QPC_RETRY_COUNT))
 		mink_qp_fail_send(dev, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
 	else
-		go_back(dev, qp);
+		retry_from_unacked(dev, qp);
 }
 
 /* One loss shows in every packet behind it, and deserves one retry. */
 static void retry_once(struct mink_dev *dev, struct mink_qp *qp, unsigned int counter)
 {
-	if (!qp->req.went_back)
+	if (!qp->req.retrying)
 		retry(dev, qp, counter);
 }
 
-static void wait_for_receiver(struct mink_dev *dev, struct mink_qp *qp, u8 code)
+static void take_rnr_nak(struct mink_dev *dev, struct mink_qp *qp, u8 code)
 {
 	u8 limit = mink_get(qp->ctx, MINK_QPC_RNR_RETRY);
 	struct mink_requester *req = &qp->req;
@@ -156,7 +156,7 @@ static void wait_for_receiver(struct mink_dev *dev, struct mink_qp *qp, u8 code)
 		mink_qp_fail_send(dev, qp, MINK_SYNDROME_RNR_RETRY_EXC_ERR);
 		return;
 	}
-	go_back(dev, qp);
+	retry_from_unacked(dev, qp);
 	req->retries = 0; /* the peer is alive */
 	req->rnr_wait = true;
 	mink_timer_start(dev, &req->timer, rnr_delay(code));
@@ -172,14 +172,14 @@ void mink_completer_timeout(struct mink_dev *dev, struct mink_timer *timer)
 	} else if (req->rnr_wait) {
 		req->rnr_wait = false;
 		mink_task_wake(dev, &req->task);
-	} else if (req->task.list || !mink_port_can_send(&dev->port, qp->route.dmac)) {
+	} else if (req->task.list || !mink_port_can_send(&dev->port, qp->av.dmac)) {
 		/* The packet that asks for the ACK may not have left: nothing is lost yet. */
 		mink_completer_await_ack(dev, qp);
-	} else if (!req->excused && dev->port.resumed &&
+	} else if (!req->timeout_extended && dev->port.resumed &&
 		   dev->now - dev->port.resumed < ack_timeout(qp)) {
 		/* It may only just have left. Once, or a busy link would hide every loss. */
 		mink_completer_await_ack(dev, qp);
-		req->excused = true;
+		req->timeout_extended = true;
 	} else {
 		retry(dev, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
 	}
@@ -195,7 +195,7 @@ static void note_progress(struct mink_dev *dev, struct mink_qp *qp, u32 unacked_
 		restart_at_tail(qp);
 	req->retries = 0;
 	req->rnr_retries = 0;
-	req->went_back = false;
+	req->retrying = false;
 	req->rnr_wait = false;
 	mink_completer_await_ack(dev, qp);
 	if (req->next != qp->sq.head)
@@ -205,7 +205,7 @@ static void note_progress(struct mink_dev *dev, struct mink_qp *qp, u32 unacked_
 static void take_nak(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 {
 	if ((syndrome & MINK_AETH_KIND) == MINK_AETH_RNR)
-		wait_for_receiver(dev, qp, syndrome & ~MINK_AETH_KIND);
+		take_rnr_nak(dev, qp, syndrome & ~MINK_AETH_KIND);
 	else if (syndrome == MINK_AETH_NAK_SEQUENCE)
 		retry_once(dev, qp, MINK_Q_COUNTER_PACKET_SEQ_ERR);
 	else if (syndrome == MINK_AETH_NAK_INVALID)
@@ -219,11 +219,12 @@ static void take_nak(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 }
 
 /* Returns 0 or a CQE syndrome. */
-static u8 store_answer(struct mink_dev *dev, struct mink_qp *qp, const struct mink_request *request,
-		       const struct mink_packet *packet, u32 part)
+static u8 store_response(struct mink_dev *dev, struct mink_qp *qp,
+			 const struct mink_request *request, const struct mink_packet *packet,
+			 u32 part)
 {
 	u32 offset = part * mink_qp_mtu(qp);
-	bool atomic = mink_packet_flags(qp->transport, request->verb->only) & MINK_HAS_ATOMICETH;
+	bool atomic = mink_packet_flags(qp->transport, request->info->only) & MINK_HAS_ATOMICETH;
 	bool last = packet->flags & MINK_IS_LAST;
 	u8 word[MINK_ATOMIC_BYTES];
 
@@ -234,20 +235,21 @@ static u8 store_answer(struct mink_dev *dev, struct mink_qp *qp, const struct mi
 		bool swap = dev->fw.host_order_atomics && !dev->fw.big_endian_host;
 
 		mink_store64(word, swap ? __builtin_bswap64(packet->original) : packet->original);
-		return mink_sgl_scatter(dev, &qp->rq.actor, request->sgl, 0, word, sizeof(word));
+		return mink_sgl_scatter(dev, &qp->rq.access_ctx, request->sgl, 0, word,
+					sizeof(word));
 	}
 	if (packet->payload_len != mink_min(request->length - offset, mink_qp_mtu(qp)))
 		return MINK_SYNDROME_BAD_RESP_ERR;
-	return mink_sgl_scatter(dev, &qp->rq.actor, request->sgl, offset, packet->payload,
+	return mink_sgl_scatter(dev, &qp->rq.access_ctx, request->sgl, offset, packet->payload,
 				packet->payload_len);
 }
 
-static void take_answer(struct mink_dev *dev, struct mink_qp *qp, struct mink_request *request,
-			const struct mink_packet *packet)
+static void take_response(struct mink_dev *dev, struct mink_qp *qp, struct mink_request *request,
+			  const struct mink_packet *packet)
 {
 	struct mink_requester *req = &qp->req;
 	u32 part = mink_psn_diff(packet->psn, req->tail_psn);
-	u8 syndrome = store_answer(dev, qp, request, packet, part);
+	u8 syndrome = store_response(dev, qp, request, packet, part);
 
 	if (syndrome) {
 		mink_qp_fail_send(dev, qp, syndrome);
@@ -265,29 +267,29 @@ void mink_completer_receive(struct mink_dev *dev, struct mink_qp *qp,
 			    const struct mink_packet *packet)
 {
 	struct mink_requester *req = &qp->req;
-	bool is_answer = packet->operation != MINK_ACKNOWLEDGE;
-	bool is_ack = !is_answer && !(packet->syndrome & MINK_AETH_KIND);
+	bool has_result = packet->operation != MINK_ACKNOWLEDGE;
+	bool is_ack = !has_result && !(packet->syndrome & MINK_AETH_KIND);
 	u32 end = mink_psn_add(packet->psn, is_ack);
 	u32 before = req->unacked;
 	struct mink_request oldest MINK_UNINITIALIZED;
-	bool unanswered;
+	bool awaits_response;
 
 	if (!is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||
-	    mink_psn_diff(packet->psn, req->fresh_psn) >= 0) {
+	    mink_psn_diff(packet->psn, req->next_send_psn) >= 0) {
 		mink_drop(dev, "response to no outstanding request", qp->obj.id);
 		return;
 	}
 
-	unanswered = acknowledge(dev, qp, end, &oldest);
+	awaits_response = acknowledge(dev, qp, end, &oldest);
 	note_progress(dev, qp, before);
 	if (!is_sending(qp))
 		return;
 
 	if (req->unacked != end)
 		retry_once(dev, qp, MINK_Q_COUNTER_IMPLIED_NAK_SEQ_ERR);
-	else if (is_answer && unanswered)
-		take_answer(dev, qp, &oldest, packet);
-	else if (is_answer)
+	else if (has_result && awaits_response)
+		take_response(dev, qp, &oldest, packet);
+	else if (has_result)
 		mink_qp_fail_send(dev, qp, MINK_SYNDROME_BAD_RESP_ERR);
 	else if (!is_ack)
 		take_nak(dev, qp, packet->syndrome);

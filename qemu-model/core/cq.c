@@ -80,7 +80,7 @@ void mink_cq_arm(struct mink_dev *dev, struct mink_cq *cq, u32 arm_word)
 
 static bool fail(struct mink_dev *dev, struct mink_cq *cq, enum mink_cq_error syndrome)
 {
-	cq->broken = true;
+	cq->in_error = true;
 	mink_event(dev, &(struct mink_eqe){ .type = MINK_EVENT_CQ_ERROR,
 					    .cq_error.cqn = __cpu_to_be32(cq->obj.id),
 					    .cq_error.syndrome = syndrome });
@@ -103,7 +103,7 @@ bool mink_cq_push(struct mink_dev *dev, struct mink_cq *cq, struct mink_cqe *cqe
 	bool error = mink_cqe_is_error(cqe);
 	bool solicited = error || cqe->op_own & MINK_CQE_SOLICITED;
 
-	if (cq->broken)
+	if (cq->in_error)
 		return false;
 	if (mink_faults_watch(&dev->faults, MINK_AT_CQE) &&
 	    mink_fault_at_qp(dev, MINK_AT_CQE, mink_cqe_qpn(cqe)))
@@ -174,7 +174,7 @@ static int resize(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_cq *cq
 	struct mink_buffer buffer;
 	int status;
 
-	if (cq->broken)
+	if (cq->in_error)
 		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "resize of a CQ in error");
 	if (mink_get(cq->ctx, MINK_CQC_OI) && pending > mink_ring_size(log_size(cq->ctx)))
 		pending = 0; /* such a CQ's owner need not keep its doorbell record */
@@ -229,7 +229,7 @@ int mink_query_cq(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	read_pending(dev, cq);
 	memcpy(cqc, cq->ctx, sizeof(cq->ctx));
-	mink_set(cqc, MINK_CQC_STATUS, cq->broken ? STATUS_OVERFLOW : 0);
+	mink_set(cqc, MINK_CQC_STATUS, cq->in_error ? STATUS_OVERFLOW : 0);
 	mink_set(cqc, MINK_CQC_PRODUCER_COUNTER, cq->producer);
 	mink_set(cqc, MINK_CQC_CONSUMER_COUNTER, cq->consumer);
 	return MINK_STATUS_OK;

@@ -18,7 +18,7 @@ struct mink_cq {
 	struct mink_eq *eq;
 	struct mink_buffer buffer;
 	u8 ctx[MINK_CQC_BYTES];
-	bool broken;
+	bool in_error;
 
 	u32 producer;
 	u32 consumer; /* when the doorbell record was last read */

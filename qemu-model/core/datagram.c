@@ -4,20 +4,20 @@
 
 #define GRH_BYTES 40
 
-void mink_datagram_route(const struct mink_wqe_av *av, struct mink_route *route)
+void mink_datagram_av(const struct mink_wqe_av *wqe_av, struct mink_av *av)
 {
-	u32 gid_flow = __be32_to_cpu(av->gid_flow);
+	u32 gid_flow = __be32_to_cpu(wqe_av->gid_flow);
 
-	*route = (struct mink_route){
+	*av = (struct mink_av){
 		.sgid_index = gid_flow >> 20,
-		.tclass = av->tclass,
-		.hop_limit = av->hop_limit,
-		.priority = av->rate_sl >> 1 & 7,
-		.udp_sport = __be16_to_cpu(av->udp_sport),
+		.tclass = wqe_av->tclass,
+		.hop_limit = wqe_av->hop_limit,
+		.priority = wqe_av->rate_sl >> 1 & 7,
+		.udp_sport = __be16_to_cpu(wqe_av->udp_sport),
 		.flow_label = gid_flow & 0xfffff,
 	};
-	memcpy(route->dmac, av->rmac, sizeof(route->dmac));
-	memcpy(route->dgid, av->rgid, sizeof(route->dgid));
+	memcpy(av->dmac, wqe_av->rmac, sizeof(av->dmac));
+	memcpy(av->dgid, wqe_av->rgid, sizeof(av->dgid));
 }
 
 /* The IP header takes the place of a GRH. An IPv4 one goes at the end. */
@@ -29,10 +29,10 @@ static u8 scatter(struct mink_dev *dev, const struct mink_target *target, struct
 	u8 syndrome;
 
 	memcpy(grh + sizeof(grh) - ip_len, h->frame + h->l3, ip_len);
-	syndrome = mink_sgl_scatter(dev, &target->rq->actor, sgl, 0, grh, sizeof(grh));
+	syndrome = mink_sgl_scatter(dev, &target->rq->access_ctx, sgl, 0, grh, sizeof(grh));
 	if (syndrome)
 		return syndrome;
-	return mink_sgl_scatter(dev, &target->rq->actor, sgl, sizeof(grh), packet->payload,
+	return mink_sgl_scatter(dev, &target->rq->access_ctx, sgl, sizeof(grh), packet->payload,
 				packet->payload_len);
 }
 

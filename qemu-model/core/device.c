@@ -131,7 +131,7 @@ void mink_link_ready(struct mink_dev *dev)
 	if (dev->port.paused)
 		dev->port.resumed = dev->ops->now(dev->host);
 	dev->port.paused = false;
-	dev->port.overdraft = 0;
+	dev->port.forced_acks = 0;
 	mink_run(dev);
 }
 

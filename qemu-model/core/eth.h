@@ -18,7 +18,7 @@ struct mink_eth_sq {
 	enum mink_wq_state state;
 	bool flushes; /* in error */
 	struct mink_tis *tis; /* NULL on a queue that is only for NOPs */
-	struct mink_actor actor;
+	struct mink_access_ctx access_ctx;
 	struct mink_buffer buffer;
 	struct mink_sq sq;
 	struct mink_task task;
@@ -32,7 +32,7 @@ struct mink_eth_rq {
 	bool keeps_vlan;
 	u8 counter_set;
 	struct mink_rq rq;
-	struct mink_sink sink;
+	struct mink_cq_binding binding;
 	struct mink_task task;
 };
 

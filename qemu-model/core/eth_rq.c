@@ -49,7 +49,7 @@ static u8 scatter(struct mink_dev *dev, const struct mink_eth_rq *rq, struct min
 	bool strip = h->tag_type == MINK_ETHERTYPE_CVLAN && !rq->keeps_vlan;
 	u32 before = strip ? MINK_ETHERTYPE_AT : 0;
 	u32 after = strip ? MINK_ETHERTYPE_AT + MINK_VLAN_TAG : 0;
-	u8 syndrome = mink_sgl_scatter(dev, &rq->rq.actor, sgl, 0, h->frame, before);
+	u8 syndrome = mink_sgl_scatter(dev, &rq->rq.access_ctx, sgl, 0, h->frame, before);
 
 	if (strip) {
 		cqe->headers |= MINK_CQE_HDR_VLAN;
@@ -58,7 +58,8 @@ static u8 scatter(struct mink_dev *dev, const struct mink_eth_rq *rq, struct min
 	cqe->byte_count = __cpu_to_be32(before + h->len - after);
 	if (syndrome)
 		return syndrome;
-	return mink_sgl_scatter(dev, &rq->rq.actor, sgl, before, h->frame + after, h->len - after);
+	return mink_sgl_scatter(dev, &rq->rq.access_ctx, sgl, before, h->frame + after,
+				h->len - after);
 }
 
 static void fail(struct mink_dev *dev, struct mink_eth_rq *rq)
@@ -70,7 +71,7 @@ static void fail(struct mink_dev *dev, struct mink_eth_rq *rq)
 void mink_eth_receive(struct mink_dev *dev, struct mink_eth_rq *rq, const struct mink_headers *h,
 		      u32 flow_tag, struct mink_cqe *cqe)
 {
-	struct mink_sink sink = rq->sink;
+	struct mink_cq_binding binding = rq->binding;
 	struct mink_receive wqe;
 	u8 syndrome;
 
@@ -91,9 +92,9 @@ void mink_eth_receive(struct mink_dev *dev, struct mink_eth_rq *rq, const struct
 		*cqe = mink_receive_error(syndrome);
 		fail(dev, rq);
 	} else if (dev->fw.cqe_version) {
-		sink.number = flow_tag; /* user_index names the queue, which frees this field */
+		binding.number = flow_tag; /* user_index names the queue, which frees this field */
 	}
-	if (!mink_rq_complete(dev, &sink, 0, wqe.index, cqe)) {
+	if (!mink_rq_complete(dev, &binding, 0, wqe.index, cqe)) {
 		mink_queue_event(dev, MINK_EVENT_WQ_CATAS_ERROR, &rq->obj);
 		fail(dev, rq);
 	}
@@ -107,8 +108,8 @@ static enum mink_step mink_eth_rq_flush_step(struct mink_dev *dev, struct mink_t
 
 	if (rq->state != MINK_WQ_STATE_ERR || !rq->flushes || !mink_rq_take(dev, &rq->rq, &wqe))
 		return MINK_STEP_IDLE;
-	return mink_rq_complete(dev, &rq->sink, 0, wqe.index, &cqe) ? MINK_STEP_AGAIN :
-								      MINK_STEP_IDLE;
+	return mink_rq_complete(dev, &rq->binding, 0, wqe.index, &cqe) ? MINK_STEP_AGAIN :
+									 MINK_STEP_IDLE;
 }
 
 int mink_create_rq(struct mink_dev *dev, struct mink_cmd *cmd)
@@ -124,14 +125,15 @@ int mink_create_rq(struct mink_dev *dev, struct mink_cmd *cmd)
 	rq->flushes = mink_get(rqc, MINK_RQC_FLUSH_IN_ERROR_EN);
 	rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
 	rq->counter_set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
-	rq->task = (struct mink_task){ .step = mink_eth_rq_flush_step, .lane = MINK_LANE_REQUESTS };
-	rq->rq.actor.rlky = mink_get(rqc, MINK_RQC_RLKY);
-	rq->sink = (struct mink_sink){
+	rq->task = (struct mink_task){ .step = mink_eth_rq_flush_step,
+				       .priority = MINK_PRIORITY_REQUESTS };
+	rq->rq.access_ctx.rlky = mink_get(rqc, MINK_RQC_RLKY);
+	rq->binding = (struct mink_cq_binding){
 		.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(rqc, MINK_RQC_CQN)),
 		.number = rq->obj.id,
 		.user_index = mink_get(rqc, MINK_RQC_USER_INDEX),
 	};
-	if (!rq->sink.cq)
+	if (!rq->binding.cq)
 		return mink_bad_resource(cmd, "no such CQ");
 	return mink_rq_init(dev, cmd, &rq->rq, mink_at(rqc, MINK_RQC_WQ));
 }
@@ -166,8 +168,8 @@ int mink_query_rq(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	mink_set(rqc, MINK_RQC_STATE, rq->state);
 	mink_set(rqc, MINK_RQC_VSD, rq->keeps_vlan);
-	mink_set(rqc, MINK_RQC_CQN, rq->sink.cq->obj.id);
-	mink_set(rqc, MINK_RQC_USER_INDEX, rq->sink.user_index);
+	mink_set(rqc, MINK_RQC_CQN, rq->binding.cq->obj.id);
+	mink_set(rqc, MINK_RQC_USER_INDEX, rq->binding.user_index);
 	mink_set(rqc, MINK_RQC_COUNTER_SET_ID, rq->counter_set);
 	mink_rq_query(&rq->rq, mink_at(rqc, MINK_RQC_WQ));
 	return MINK_STATUS_OK;
@@ -179,7 +181,7 @@ static void mink_release_eth_rq(struct mink_dev *dev, void *obj)
 
 	mink_task_cancel(&rq->task);
 	mink_rq_release(dev, &rq->rq);
-	mink_put(rq->sink.cq);
+	mink_put(rq->binding.cq);
 }
 
 const struct mink_class mink_eth_rq_class = { sizeof(struct mink_eth_rq), mink_release_eth_rq };

@@ -93,8 +93,9 @@ int mink_create_sq(struct mink_dev *dev, struct mink_cmd *cmd)
 		return mink_bad_param(cmd, "SQ of the wrong type, stride or size");
 
 	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
-	sq->task = (struct mink_task){ .step = mink_eth_sq_step, .lane = MINK_LANE_REQUESTS };
-	sq->actor = (struct mink_actor){
+	sq->task =
+		(struct mink_task){ .step = mink_eth_sq_step, .priority = MINK_PRIORITY_REQUESTS };
+	sq->access_ctx = (struct mink_access_ctx){
 		.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD)),
 		.qpn = sq->obj.id,
 		.rlky = mink_get(sqc, MINK_SQC_RLKY),
@@ -104,13 +105,13 @@ int mink_create_sq(struct mink_dev *dev, struct mink_cmd *cmd)
 		.log_size = mink_get(wq, MINK_WQ_LOG_SIZE),
 		.dbr = mink_get(wq, MINK_WQ_DBR_ADDR),
 		.uar = mink_hold(dev, MINK_OBJ_UAR, mink_get(wq, MINK_WQ_UAR_PAGE)),
-		.sink.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(sqc, MINK_SQC_CQN)),
-		.sink.number = sq->obj.id,
-		.sink.user_index = mink_get(sqc, MINK_SQC_USER_INDEX),
+		.binding.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(sqc, MINK_SQC_CQN)),
+		.binding.number = sq->obj.id,
+		.binding.user_index = mink_get(sqc, MINK_SQC_USER_INDEX),
 	};
 	if (tis_count)
 		sq->tis = mink_hold(dev, MINK_OBJ_TIS, mink_get(sqc, MINK_SQC_TIS_NUM_0));
-	if (!sq->actor.pd || !sq->sq.uar || !sq->sq.sink.cq || (tis_count && !sq->tis))
+	if (!sq->access_ctx.pd || !sq->sq.uar || !sq->sq.binding.cq || (tis_count && !sq->tis))
 		return mink_bad_resource(cmd, "no such PD, UAR, CQ or TIS");
 	return mink_wq_init_buffer(dev, cmd, &sq->buffer, wq);
 }
@@ -140,8 +141,8 @@ int mink_query_sq(struct mink_dev *dev, struct mink_cmd *cmd)
 	u8 *wq = mink_at(sqc, MINK_SQC_WQ);
 
 	mink_set(sqc, MINK_SQC_STATE, sq->state);
-	mink_set(sqc, MINK_SQC_CQN, sq->sq.sink.cq->obj.id);
-	mink_set(sqc, MINK_SQC_USER_INDEX, sq->sq.sink.user_index);
+	mink_set(sqc, MINK_SQC_CQN, sq->sq.binding.cq->obj.id);
+	mink_set(sqc, MINK_SQC_USER_INDEX, sq->sq.binding.user_index);
 	mink_set(wq, MINK_WQ_LOG_SIZE, sq->sq.log_size);
 	mink_set(wq, MINK_WQ_HW_COUNTER, sq->sq.tail);
 	mink_set(wq, MINK_WQ_SW_COUNTER, sq->sq.head);
@@ -154,9 +155,9 @@ static void mink_release_sq(struct mink_dev *dev, void *obj)
 
 	mink_task_cancel(&sq->task);
 	mink_buffer_release(dev, &sq->buffer);
-	mink_put(sq->actor.pd);
+	mink_put(sq->access_ctx.pd);
 	mink_put(sq->sq.uar);
-	mink_put(sq->sq.sink.cq);
+	mink_put(sq->sq.binding.cq);
 	mink_put(sq->tis);
 }
 

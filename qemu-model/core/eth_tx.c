@@ -107,8 +107,8 @@ u8 mink_eth_build(struct mink_dev *dev, const struct mink_eth_sq *sq, struct min
 	*last = offset + piece == data;
 
 	memcpy(frame, (const u8 *)eth + offsetof(struct mink_wqe_eth, inline_start), header);
-	syndrome =
-		mink_sgl_gather(dev, &sq->actor, mink_wqe_rest(wqe), offset, frame + header, piece);
+	syndrome = mink_sgl_gather(dev, &sq->access_ctx, mink_wqe_rest(wqe), offset, frame + header,
+				   piece);
 	if (syndrome)
 		return syndrome;
 	if (lso && !rewrite_segment(frame, len, sq->segment, offset, *last))

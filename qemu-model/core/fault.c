@@ -44,31 +44,31 @@ static void mink_inject_event(struct mink_dev *dev, struct mink_timer *timer)
 	}
 }
 
-static bool concerns(const struct mink_rule *rule, const struct mink_occasion *occasion)
+static bool concerns(const struct mink_rule *rule, const struct mink_trigger *trigger)
 {
 	const u64 *values = rule->values;
 	bool names_qp = mink_rule_has(rule, MINK_KEY_QP);
 
-	if (rule->site != occasion->site ||
-	    (names_qp ? occasion->qpn != values[MINK_KEY_QP] : occasion->internal))
+	if (rule->point != trigger->point ||
+	    (names_qp ? trigger->qpn != values[MINK_KEY_QP] : trigger->internal))
 		return false;
-	if (rule->site != MINK_AT_PACKET)
+	if (rule->point != MINK_AT_PACKET)
 		return values[MINK_KEY_COMMAND] == MINK_ANY ||
-		       values[MINK_KEY_COMMAND] == occasion->opcode;
-	if (mink_packet_bits(occasion->opcode) & ~values[MINK_KEY_PACKET])
+		       values[MINK_KEY_COMMAND] == trigger->opcode;
+	if (mink_packet_bits(trigger->opcode) & ~values[MINK_KEY_PACKET])
 		return false;
-	return occasion->direction == values[MINK_KEY_DIRECTION] ||
-	       (occasion->from_peer && !names_qp && !mink_rule_has(rule, MINK_KEY_DIRECTION));
+	return trigger->direction == values[MINK_KEY_DIRECTION] ||
+	       (trigger->from_peer && !names_qp && !mink_rule_has(rule, MINK_KEY_DIRECTION));
 }
 
 bool mink_rule_applies(struct mink_dev *dev, struct mink_rule *rule,
-		       const struct mink_occasion *occasion)
+		       const struct mink_trigger *trigger)
 {
 	u64 first = rule->values[MINK_KEY_NTH], seen;
 
-	if (!concerns(rule, occasion))
+	if (!concerns(rule, trigger))
 		return false;
-	seen = ++rule->seen[occasion->direction];
+	seen = ++rule->seen[trigger->direction];
 	if (seen < first || seen - first >= rule->values[MINK_KEY_COUNT])
 		return false;
 	if (!mink_rule_is_event(rule))
@@ -81,44 +81,45 @@ bool mink_rule_applies(struct mink_dev *dev, struct mink_rule *rule,
 }
 
 /* Every rule counts the occasion, and the first whose turn it is acts. */
-static const struct mink_rule *consult(struct mink_dev *dev, struct mink_occasion occasion)
+static const struct mink_rule *consult(struct mink_dev *dev, struct mink_trigger trigger)
 {
 	struct mink_rule *rule, *chosen = NULL;
 
 	TAILQ_FOREACH(rule, &dev->faults.rules, link)
-	if (mink_rule_applies(dev, rule, &occasion) && !chosen)
+	if (mink_rule_applies(dev, rule, &trigger) && !chosen)
 		chosen = rule;
 	if (chosen)
-		mink_fault_note(dev, chosen, chosen->fault, occasion.opcode | occasion.qpn);
+		mink_fault_note(dev, chosen, chosen->fault, trigger.opcode | trigger.qpn);
 	return chosen;
 }
 
 const struct mink_rule *mink_fault_at_doorbell(struct mink_dev *dev, const u8 *in)
 {
 	return consult(dev,
-		       (struct mink_occasion){ MINK_AT_DOORBELL, mink_get(in, MINK_IN_OPCODE) });
+		       (struct mink_trigger){ MINK_AT_DOORBELL, mink_get(in, MINK_IN_OPCODE) });
 }
 
 const struct mink_rule *mink_fault_at_command(struct mink_dev *dev, const u8 *in)
 {
 	u16 opcode = mink_get(in, MINK_IN_OPCODE);
 	const struct mink_rule *rule =
-		consult(dev, (struct mink_occasion){ MINK_AT_COMMAND, opcode });
+		consult(dev, (struct mink_trigger){ MINK_AT_COMMAND, opcode });
 
 	if (rule || opcode != MINK_OP_MANAGE_PAGES ||
 	    mink_get(in, MINK_IN_OP_MOD) != MINK_PAGES_GIVE)
 		return rule;
-	return consult(dev, (struct mink_occasion){ MINK_AT_PAGES, opcode });
+	return consult(dev, (struct mink_trigger){ MINK_AT_PAGES, opcode });
 }
 
-const struct mink_rule *mink_fault_at_qp(struct mink_dev *dev, enum mink_site site, u32 number)
+const struct mink_rule *mink_fault_at_qp(struct mink_dev *dev, enum mink_injection_point point,
+					 u32 number)
 {
 	const struct mink_qp *qp = mink_find(dev, MINK_OBJ_QP, number);
 
 	if (!qp)
 		return NULL;
-	return consult(dev, (struct mink_occasion){
-				    .site = site,
+	return consult(dev, (struct mink_trigger){
+				    .point = point,
 				    .qpn = mink_qp_number(qp),
 				    .internal = qp->service == MINK_QP_ST_QP1 ||
 						qp->service == MINK_QP_ST_REG_UMR,
@@ -141,7 +142,7 @@ static void remove_all(struct mink_dev *dev, struct mink_rule_list *list)
 static void clear(struct mink_dev *dev)
 {
 	remove_all(dev, &dev->faults.rules);
-	dev->faults.sites = 0;
+	dev->faults.points = 0;
 	mink_end_flap(dev, &dev->faults.flap_end);
 	mink_end_unplug(dev, &dev->faults.unplug_end);
 	mink_cmdq_resume(dev, UINT32_MAX);
@@ -153,7 +154,7 @@ static bool is_spent(const struct mink_rule *rule)
 	u64 first = rule->values[MINK_KEY_NTH];
 
 	return !rule->timer.deadline &&
-	       (rule->site == MINK_AT_ONCE ||
+	       (rule->point == MINK_AT_ONCE ||
 		(seen >= first && seen - first + 1 >= rule->values[MINK_KEY_COUNT]));
 }
 
@@ -184,11 +185,11 @@ static void enforce(struct mink_dev *dev, struct mink_rule *rule)
 	forget_spent_rules(dev, count);
 
 	TAILQ_INSERT_TAIL(&dev->faults.rules, rule, link);
-	dev->faults.sites |= BIT(rule->site);
+	dev->faults.points |= BIT(rule->point);
 	rule->timer.fire = mink_inject_event;
-	if (rule->site == MINK_AT_ONCE && rule->values[MINK_KEY_AFTER])
+	if (rule->point == MINK_AT_ONCE && rule->values[MINK_KEY_AFTER])
 		mink_timer_start(dev, &rule->timer, rule->values[MINK_KEY_AFTER]);
-	else if (rule->site == MINK_AT_ONCE)
+	else if (rule->point == MINK_AT_ONCE)
 		mink_inject_event(dev, &rule->timer);
 }
 

@@ -182,17 +182,17 @@ static void meet_fate(struct mink_dev *dev, const struct mink_headers *h, struct
 }
 
 static void pass(struct mink_dev *dev, const struct mink_headers *h, struct passage passage,
-		 struct mink_occasion occasion)
+		 struct mink_trigger trigger)
 {
 	const u8 *bth = h->frame + h->l4 + MINK_UDP_HEADER;
 	struct fate fate = {};
 	struct mink_rule *rule;
 
-	occasion.site = MINK_AT_PACKET;
-	occasion.opcode = bth[0];
-	occasion.direction = passage.direction;
+	trigger.point = MINK_AT_PACKET;
+	trigger.opcode = bth[0];
+	trigger.direction = passage.direction;
 	TAILQ_FOREACH(rule, &dev->faults.rules, link)
-	if (mink_rule_applies(dev, rule, &occasion))
+	if (mink_rule_applies(dev, rule, &trigger))
 		add_faults(dev, rule, passage.direction, mink_load32(bth + 8) & MINK_PSN_MASK,
 			   &fate);
 
@@ -208,7 +208,7 @@ void mink_fault_transmit(struct mink_dev *dev, const struct mink_frame *frame, u
 
 	mink_parse_headers(&h, frame->data, len);
 	pass(dev, &h, (struct passage){ MINK_TX, frame->sender, len },
-	     (struct mink_occasion){ .qpn = frame->qpn });
+	     (struct mink_trigger){ .qpn = frame->qpn });
 }
 
 static bool is_fault_peer(const struct mink_config *config, const u8 *mac)
@@ -231,7 +231,7 @@ void mink_fault_receive(struct mink_dev *dev, const u8 *frame, u32 len)
 		return;
 	}
 	pass(dev, &h, (struct passage){ MINK_RX, 0, len },
-	     (struct mink_occasion){
+	     (struct mink_trigger){
 		     .qpn = mink_load32(frame + bth + 4) & MINK_PSN_MASK,
 		     .from_peer = is_fault_peer(&dev->config, frame + MINK_MAC_LEN),
 	     });

@@ -4,14 +4,14 @@
 #include "firmware-iface/ext.h"
 #include "firmware-iface/hca.h"
 
-static const unsigned int right_fields[] = {
+static const unsigned int access_fields[] = {
 	[MINK_LOCAL_READ] = MINK_MKC_LOCAL_READ,   [MINK_LOCAL_WRITE] = MINK_MKC_LOCAL_WRITE,
 	[MINK_REMOTE_READ] = MINK_MKC_REMOTE_READ, [MINK_REMOTE_WRITE] = MINK_MKC_REMOTE_WRITE,
 	[MINK_REMOTE_ATOMIC] = MINK_MKC_ATOMIC,	   [MINK_REMOTE_FLUSH] = MINK_EXT_MKC_FLUSH_GLOBAL,
 };
 
 struct transfer {
-	const struct mink_actor *actor;
+	const struct mink_access_ctx *access_ctx;
 	u8 *to; /* when reading */
 	const u8 *from; /* when writing */
 	int depth;
@@ -24,7 +24,8 @@ static struct mink_mkey *refuse(struct mink_dev *dev, const char *why, u32 key)
 	return NULL;
 }
 
-static struct mink_mkey *find_live(struct mink_dev *dev, const struct mink_actor *actor, u32 key)
+static struct mink_mkey *find_live(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+				   u32 key)
 {
 	struct mink_mkey *mkey = mink_find(dev, MINK_OBJ_MKEY, key >> 8);
 	u32 qpn;
@@ -33,38 +34,39 @@ static struct mink_mkey *find_live(struct mink_dev *dev, const struct mink_actor
 		return refuse(dev, "no such memory key", key);
 	if (mink_get(mkey->ctx, MINK_MKC_FREE))
 		return refuse(dev, "memory key is not registered", key);
-	if (mkey->pd != actor->pd)
+	if (mkey->pd != access_ctx->pd)
 		return refuse(dev, "memory key of another PD", key);
 	qpn = mink_get(mkey->ctx, MINK_MKC_QPN);
-	if (qpn != MINK_MKEY_ANY_QP && qpn != actor->qpn)
+	if (qpn != MINK_MKEY_ANY_QP && qpn != access_ctx->qpn)
 		return refuse(dev, "memory key bound to another QP", key);
 	return mkey;
 }
 
-struct mink_mkey *mink_mkey_lookup(struct mink_dev *dev, const struct mink_actor *actor, u32 key,
-				   enum mink_right right)
+struct mink_mkey *mink_mkey_lookup(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+				   u32 key, enum mink_access access)
 {
-	struct mink_mkey *mkey = find_live(dev, actor, key);
+	struct mink_mkey *mkey = find_live(dev, access_ctx, key);
 
-	if (mkey && !mink_get(mkey->ctx, right_fields[right]))
+	if (mkey && !mink_get(mkey->ctx, access_fields[access]))
 		return refuse(dev, "memory key lacks the access right", key);
 	return mkey;
 }
 
-struct mink_mkey *mink_mkey_to_invalidate(struct mink_dev *dev, const struct mink_actor *actor,
-					  u32 key)
+struct mink_mkey *mink_mkey_to_invalidate(struct mink_dev *dev,
+					  const struct mink_access_ctx *access_ctx, u32 key)
 {
-	struct mink_mkey *mkey = find_live(dev, actor, key);
+	struct mink_mkey *mkey = find_live(dev, access_ctx, key);
 
 	if (mkey && !mink_get(mkey->ctx, MINK_MKC_REMOTE_INVALIDATE))
 		return refuse(dev, "memory key cannot be invalidated", key);
 	return mkey;
 }
 
-static const struct mink_mkey *find_range(struct mink_dev *dev, const struct mink_actor *actor,
-					  enum mink_right right, struct mink_place at, u64 len)
+static const struct mink_mkey *find_range(struct mink_dev *dev,
+					  const struct mink_access_ctx *access_ctx,
+					  enum mink_access access, struct mink_key_addr at, u64 len)
 {
-	const struct mink_mkey *mkey = mink_mkey_lookup(dev, actor, at.key, right);
+	const struct mink_mkey *mkey = mink_mkey_lookup(dev, access_ctx, at.key, access);
 	u64 start, size;
 
 	if (!mkey || mink_get(mkey->ctx, MINK_MKC_LENGTH64))
@@ -76,10 +78,10 @@ static const struct mink_mkey *find_range(struct mink_dev *dev, const struct min
 	return mkey;
 }
 
-bool mink_mkey_allows(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
-		      struct mink_place at, u64 len)
+bool mink_mkey_allows(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		      enum mink_access access, struct mink_key_addr at, u64 len)
 {
-	return find_range(dev, actor, right, at, len);
+	return find_range(dev, access_ctx, access, at, len);
 }
 
 static bool move(struct mink_dev *dev, struct transfer *t, u64 addr, u32 len)
@@ -104,10 +106,10 @@ static bool copy_pages(struct mink_dev *dev, struct transfer *t, const struct mi
 		u64 index = offset >> log_page;
 		u64 page;
 
-		if (log_page < MINK_LOG_PAGE || index >= mkey->room / 8)
+		if (log_page < MINK_LOG_PAGE || index >= mkey->translation_bytes / 8)
 			return refuse(dev, "memory key longer than its pages", mkey->obj.id << 8);
 		page = mink_load64(mkey->translations + index * 8);
-		if (mkey->page_rights && !(page & (t->from ? MINK_MTT_WRITE : MINK_MTT_READ)))
+		if (mkey->check_page_access && !(page & (t->from ? MINK_MTT_WRITE : MINK_MTT_READ)))
 			return refuse(dev, "page that lacks the access right", mkey->obj.id << 8);
 		if (!move(dev, t, (page & ~(u64)MINK_MTT_FLAGS) + (offset & mask), piece))
 			return false;
@@ -117,20 +119,20 @@ static bool copy_pages(struct mink_dev *dev, struct transfer *t, const struct mi
 	return true;
 }
 
-static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_right right,
-		 struct mink_place at, u32 len);
+static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_access access,
+		 struct mink_key_addr at, u32 len);
 
 /* The outer key grants the remote rights. The keys inside need only the local ones. */
-static bool copy_ranges(struct mink_dev *dev, struct transfer *t, const struct mink_mkey *mkey,
-			u64 offset, u32 len)
+static bool copy_klms(struct mink_dev *dev, struct transfer *t, const struct mink_mkey *mkey,
+		      u64 offset, u32 len)
 {
 	const struct mink_klm *klm = (const struct mink_klm *)mkey->translations;
 
 	if (t->depth++ == MINK_MAX_INDIRECTION)
 		return refuse(dev, "memory keys nested too deeply", mkey->obj.id << 8);
 
-	for (size_t left = mkey->room / sizeof(*klm); len && left; left--, klm++) {
-		struct mink_place at = { __be32_to_cpu(klm->key), __be64_to_cpu(klm->addr) };
+	for (size_t left = mkey->translation_bytes / sizeof(*klm); len && left; left--, klm++) {
+		struct mink_key_addr at = { __be32_to_cpu(klm->key), __be64_to_cpu(klm->addr) };
 		u32 size = __be32_to_cpu(klm->byte_count);
 		u32 piece;
 
@@ -152,16 +154,16 @@ static bool copy_ranges(struct mink_dev *dev, struct transfer *t, const struct m
 	return !len || refuse(dev, "memory key longer than its ranges", mkey->obj.id << 8);
 }
 
-static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_right right,
-		 struct mink_place at, u32 len)
+static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_access access,
+		 struct mink_key_addr at, u32 len)
 {
 	const struct mink_mkey *mkey;
 	u64 offset;
 
-	if (at.key == MINK_RESERVED_LKEY && t->actor->rlky && right <= MINK_LOCAL_WRITE)
+	if (at.key == MINK_RESERVED_LKEY && t->access_ctx->rlky && access <= MINK_LOCAL_WRITE)
 		return move(dev, t, at.addr, len);
 
-	mkey = find_range(dev, t->actor, right, at, len);
+	mkey = find_range(dev, t->access_ctx, access, at, len);
 	if (!mkey)
 		return false;
 	offset = at.addr - mink_get(mkey->ctx, MINK_MKC_START_ADDR);
@@ -172,21 +174,22 @@ static bool copy(struct mink_dev *dev, struct transfer *t, enum mink_right right
 	case MINK_ACCESS_MODE_MTT:
 		return copy_pages(dev, t, mkey, offset, len);
 	default:
-		return copy_ranges(dev, t, mkey, offset, len);
+		return copy_klms(dev, t, mkey, offset, len);
 	}
 }
 
-bool mink_mkey_read(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
-		    struct mink_place at, void *to, u32 len)
-{
-	return !len || copy(dev, &(struct transfer){ .actor = actor, .to = to }, right, at, len);
-}
-
-bool mink_mkey_write(struct mink_dev *dev, const struct mink_actor *actor, enum mink_right right,
-		     struct mink_place at, const void *from, u32 len)
+bool mink_mkey_read(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		    enum mink_access access, struct mink_key_addr at, void *to, u32 len)
 {
 	return !len ||
-	       copy(dev, &(struct transfer){ .actor = actor, .from = from }, right, at, len);
+	       copy(dev, &(struct transfer){ .access_ctx = access_ctx, .to = to }, access, at, len);
+}
+
+bool mink_mkey_write(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len)
+{
+	return !len || copy(dev, &(struct transfer){ .access_ctx = access_ctx, .from = from },
+			    access, at, len);
 }
 
 static int check_context(struct mink_cmd *cmd, const u8 *mkc)
@@ -221,13 +224,13 @@ int mink_create_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (!mkey->pd)
 		return mink_bad_resource(cmd, "no such PD");
 
-	mkey->page_rights = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
-	mkey->room = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
-	if (given > mkey->room)
+	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
+	mkey->translation_bytes = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
+	if (given > mkey->translation_bytes)
 		return mink_bad_param(cmd, "more translations than the key has room for");
 	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "translations cut short");
-	mkey->translations = mink_list_alloc(dev, mkey->room);
+	mkey->translations = mink_list_alloc(dev, mkey->translation_bytes);
 	if (!mkey->translations)
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for translations");
 	memcpy(mkey->translations, mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
@@ -240,7 +243,8 @@ int mink_query_mkey(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_CONTEXT), mkey->ctx, sizeof(mkey->ctx));
 	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_TRANSLATIONS), mkey->translations,
-	       mink_min(mkey->room, cmd->out_len - MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)));
+	       mink_min(mkey->translation_bytes,
+			cmd->out_len - MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)));
 	return MINK_STATUS_OK;
 }
 
@@ -268,7 +272,7 @@ static void mink_release_mkey(struct mink_dev *dev, void *obj)
 {
 	struct mink_mkey *mkey = obj;
 
-	mink_list_free(dev, mkey->translations, mkey->room);
+	mink_list_free(dev, mkey->translations, mkey->translation_bytes);
 	mink_put(mkey->pd);
 }
 

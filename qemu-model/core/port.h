@@ -69,7 +69,7 @@ struct mink_port {
 	bool congested; /* a fault delays as many frames as it should */
 	bool paused; /* the host has asked for no more frames */
 	u64 resumed; /* when the last pause ended, or 0 */
-	u32 overdraft; /* frames sent in spite of the pause */
+	u32 forced_acks; /* frames sent in spite of the pause */
 	bool admin_up;
 	bool roce_enabled;
 	u16 mtu;

@@ -29,10 +29,10 @@ static int set_service(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_q
 	return mink_bad_param(cmd, "service type that the device does not advertise");
 }
 
-static struct mink_sink hold_sink(struct mink_dev *dev, const struct mink_qp *qp,
-				  unsigned int cqn_field)
+static struct mink_cq_binding bind_cq(struct mink_dev *dev, const struct mink_qp *qp,
+				      unsigned int cqn_field)
 {
-	return (struct mink_sink){
+	return (struct mink_cq_binding){
 		.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(qp->ctx, cqn_field)),
 		.number = qp->obj.id,
 		.user_index = mink_get(qp->ctx, MINK_QPC_USER_INDEX),
@@ -53,8 +53,8 @@ static int init_receive_side(struct mink_dev *dev, struct mink_cmd *cmd, struct 
 	if (type > MINK_RQ_TYPE_SRQ || qp->transport == MINK_XRC)
 		return mink_bad_param(cmd, "kind of receive queue that the QP cannot have");
 
-	qp->receive_sink = hold_sink(dev, qp, MINK_QPC_CQN_RCV);
-	if (!qp->receive_sink.cq)
+	qp->recv_binding = bind_cq(dev, qp, MINK_QPC_CQN_RCV);
+	if (!qp->recv_binding.cq)
 		return mink_bad_resource(cmd, "no such receive CQ");
 	if (type == MINK_RQ_TYPE_SRQ) {
 		qp->srq = mink_hold(dev, MINK_OBJ_RMP, mink_get(qp->ctx, MINK_QPC_SRQN));
@@ -78,9 +78,9 @@ static int init_send_side(struct mink_dev *dev, struct mink_cmd *cmd, struct min
 		.log_size = mink_get(qp->ctx, MINK_QPC_LOG_SQ_SIZE),
 		.dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR),
 		.uar = mink_hold(dev, MINK_OBJ_UAR, mink_get(qp->ctx, MINK_QPC_UAR_PAGE)),
-		.sink = hold_sink(dev, qp, MINK_QPC_CQN_SND),
+		.binding = bind_cq(dev, qp, MINK_QPC_CQN_SND),
 	};
-	if (!qp->sq.uar || !qp->sq.sink.cq)
+	if (!qp->sq.uar || !qp->sq.binding.cq)
 		return mink_bad_resource(cmd, "no such UAR or send CQ");
 	return MINK_STATUS_OK;
 }
@@ -99,18 +99,18 @@ static void reset(struct mink_dev *dev, struct mink_qp *qp)
 	qp->sq.head = qp->sq.tail = 0;
 	qp->rq.posted = qp->rq.taken = 0;
 	qp->req = (struct mink_requester){
-		.task = { .step = mink_requester_step, .lane = MINK_LANE_REQUESTS },
+		.task = { .step = mink_requester_step, .priority = MINK_PRIORITY_REQUESTS },
 		.timer.fire = mink_completer_timeout,
 	};
 	qp->resp = (struct mink_responder){
-		.task = { .step = mink_replier_step, .lane = MINK_LANE_RESPONSES },
+		.task = { .step = mink_response_step, .priority = MINK_PRIORITY_RESPONSES },
 	};
 }
 
 int mink_create_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 {
 	struct mink_qp *qp = cmd->obj;
-	struct mink_actor *actor = &qp->rq.actor;
+	struct mink_access_ctx *access_ctx = &qp->rq.access_ctx;
 	u32 bytes;
 	int status;
 
@@ -122,11 +122,11 @@ int mink_create_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (status)
 		return status;
 
-	actor->qpn = qp->obj.id;
-	actor->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
-	actor->pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
+	access_ctx->qpn = qp->obj.id;
+	access_ctx->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
+	access_ctx->pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
 	/* Linux names the PD of its UMR QP only at RST2INIT. */
-	if (!actor->pd && mink_get(qp->ctx, MINK_QPC_PD))
+	if (!access_ctx->pd && mink_get(qp->ctx, MINK_QPC_PD))
 		return mink_bad_resource(cmd, "no such PD");
 
 	status = init_receive_side(dev, cmd, qp);
@@ -152,7 +152,7 @@ int mink_create_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 
 int mink_reset_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 {
-	mink_replier_settle(dev, cmd->obj);
+	mink_response_stop(dev, cmd->obj);
 	reset(dev, cmd->obj);
 	return MINK_STATUS_OK;
 }
@@ -164,7 +164,7 @@ int mink_query_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	memcpy(qpc, qp->ctx, sizeof(qp->ctx));
 	mink_set(qpc, MINK_QPC_STATE, qp->state);
-	mink_set(qpc, MINK_QPC_NEXT_SEND_PSN, qp->req.fresh_psn);
+	mink_set(qpc, MINK_QPC_NEXT_SEND_PSN, qp->req.next_send_psn);
 	mink_set(qpc, MINK_QPC_LAST_ACKED_PSN, qp->req.unacked - 1);
 	mink_set(qpc, MINK_QPC_NEXT_RCV_PSN, qp->resp.psn);
 	mink_set(qpc, MINK_QPC_HW_SQ_COUNTER, qp->sq.tail);
@@ -196,8 +196,8 @@ static void mink_release_qp(struct mink_dev *dev, void *obj)
 		dev->port.qp1 = NULL;
 	mink_rq_release(dev, &qp->rq);
 	mink_put(qp->sq.uar);
-	mink_put(qp->sq.sink.cq);
-	mink_put(qp->receive_sink.cq);
+	mink_put(qp->sq.binding.cq);
+	mink_put(qp->recv_binding.cq);
 	mink_put(qp->srq);
 	mink_put(qp->xrcd);
 }

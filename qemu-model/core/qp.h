@@ -31,25 +31,25 @@ struct mink_requester {
 	u32 tail_psn; /* the first of the oldest WQE */
 	u32 unacked;
 	u16 next; /* the WQE being sent */
-	u32 next_psn; /* its first */
+	u32 wqe_psn; /* its first */
 	u32 psn; /* the next to send */
-	u16 fresh; /* the first WQE that has never been started */
-	u32 fresh_psn; /* the first that has never been sent */
+	u16 unstarted; /* the first WQE that has never been started */
+	u32 next_send_psn; /* the first that has never been sent */
 
-	u8 questions; /* READs and the like between the tail and `next` */
+	u8 rd_atomics; /* READs and the like between the tail and `next` */
 	u8 retries; /* since the last progress */
 	u8 rnr_retries;
-	bool went_back; /* and no progress since */
+	bool retrying; /* and no progress since */
 	bool rnr_wait;
-	bool excused; /* the wait for an ACK has been extended for a pause */
+	bool timeout_extended; /* the wait for an ACK has been extended for a pause */
 	bool drain_event;
-	bool examined; /* the fault rules have seen the fresh WQE */
+	bool faults_checked; /* the fault rules have seen the fresh WQE */
 	u8 injected_syndrome; /* for that WQE */
 	u64 flush_delay;
 };
 
 /* The answer to a READ, an atomic, a FLUSH or an ATOMIC WRITE, or what is left of it. */
-struct mink_reply {
+struct mink_response {
 	u64 value; /* an address, or an atomic's original value */
 	u32 rkey;
 	u32 length;
@@ -58,13 +58,13 @@ struct mink_reply {
 	u32 srqn;
 	bool atomic;
 	bool started;
-	bool repeat;
+	bool duplicate;
 };
 
 struct mink_responder {
 	struct mink_task task;
 	u32 psn; /* expected */
-	u32 asked; /* PSNs that questions have taken since the last SEND or WRITE packet */
+	u32 rd_atomic_psns; /* PSNs that questions have taken since the last SEND or WRITE packet */
 	u32 msn;
 	bool established;
 	bool nak_sent; /* for `psn`: stay silent until it comes */
@@ -74,13 +74,13 @@ struct mink_responder {
 	u32 srqn;
 	u32 received;
 	u32 length; /* of a WRITE */
-	struct mink_place target;
+	struct mink_key_addr target;
 	bool holds_receive;
 	u16 receive;
 
 	/* Replies go out first, in PSN order, and then the one acknowledgement. */
-	struct mink_reply replies[MINK_MAX_RD_ATOMIC];
-	u8 reply_count;
+	struct mink_response resources[MINK_MAX_RD_ATOMIC];
+	u8 resource_count;
 	u8 ack; /* an AETH syndrome, or 0 */
 	u32 ack_psn;
 
@@ -99,14 +99,14 @@ struct mink_qp {
 	enum mink_qp_state state;
 	enum mink_qp_service service;
 	enum mink_transport transport;
-	struct mink_route route;
+	struct mink_av av;
 
 	struct mink_sq sq; /* no UAR: no send queue */
 	struct mink_rq rq; /* has the buffer and the PD, with or without receives */
 	bool has_rq;
 	struct mink_srq *srq;
 	struct mink_obj *xrcd;
-	struct mink_sink receive_sink;
+	struct mink_cq_binding recv_binding;
 
 	struct mink_requester req;
 	struct mink_responder resp;
@@ -152,7 +152,7 @@ enum mink_step mink_qp_flush_step(struct mink_dev *dev, struct mink_qp *qp);
 void mink_qp_flush_poll(struct mink_dev *dev, struct mink_qp *qp);
 
 /* What a WQE opcode means. */
-struct mink_verb {
+struct mink_wqe_opcode_info {
 	const char *name;
 	u8 transports; /* one bit each; 0: no such opcode */
 	bool local; /* sends nothing */
@@ -163,10 +163,10 @@ struct mink_verb {
 
 /* A send WQE, taken apart. */
 struct mink_request {
-	const struct mink_verb *verb;
-	bool question;
+	const struct mink_wqe_opcode_info *info;
+	bool rd_atomic;
 	u32 srqn;
-	const struct mink_wqe_av *av;
+	const struct mink_wqe_av *wqe_av;
 	const struct mink_wqe_raddr *raddr;
 	const void *operand;
 	struct mink_sgl sgl;
@@ -180,7 +180,7 @@ u8 mink_request_fetch(struct mink_dev *dev, const struct mink_qp *qp, u16 index,
 		      struct mink_request *request);
 /* Builds packet number `part` of the request in dev->frame. Returns 0 or a CQE syndrome. */
 u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
-		      const struct mink_request *request, const struct mink_route *route, u32 part);
+		      const struct mink_request *request, const struct mink_av *av, u32 part);
 
 /* requester.c */
 enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task);
@@ -207,8 +207,8 @@ void mink_responder_receive(struct mink_dev *dev, struct mink_qp *qp,
 struct mink_target {
 	struct mink_srq *srq;
 	struct mink_rq *rq; /* NULL if the QP takes no receives */
-	struct mink_sink sink;
-	struct mink_actor actor;
+	struct mink_cq_binding binding;
+	struct mink_access_ctx access_ctx;
 };
 
 /* target.c: false if the XRC SRQ is not in the QP's domain. */
@@ -223,18 +223,19 @@ bool mink_target_complete(struct mink_dev *dev, struct mink_qp *qp,
 /* The CQE for a message of `bytes` that ends in `packet`. */
 struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
 
-/* replier.c */
-enum mink_step mink_replier_step(struct mink_dev *dev, struct mink_task *task);
-void mink_replier_acknowledge(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome, u32 psn);
-bool mink_replier_has_room(const struct mink_qp *qp);
-void mink_replier_queue(struct mink_dev *dev, struct mink_qp *qp, const struct mink_reply *reply);
+/* response.c */
+enum mink_step mink_response_step(struct mink_dev *dev, struct mink_task *task);
+void mink_response_ack(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome, u32 psn);
+bool mink_response_has_resource(const struct mink_qp *qp);
+void mink_response_queue(struct mink_dev *dev, struct mink_qp *qp,
+			 const struct mink_response *response);
 /* Before the QP stops: abandons its replies, and sends the ACK that it still owes. */
-void mink_replier_settle(struct mink_dev *dev, struct mink_qp *qp);
+void mink_response_stop(struct mink_dev *dev, struct mink_qp *qp);
 
 /* datagram.c: returns why the packet is dropped, or NULL. */
 const char *mink_datagram_receive(struct mink_dev *dev, struct mink_qp *qp,
 				  const struct mink_headers *h, const struct mink_packet *packet);
-void mink_datagram_route(const struct mink_wqe_av *av, struct mink_route *route);
+void mink_datagram_av(const struct mink_wqe_av *wqe_av, struct mink_av *av);
 
 struct mink_mcg {
 	struct mink_obj obj;

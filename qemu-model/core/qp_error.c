@@ -27,7 +27,7 @@ void mink_qp_fail_with_event(struct mink_dev *dev, struct mink_qp *qp, u8 event)
 
 int mink_stop_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 {
-	mink_replier_settle(dev, cmd->obj);
+	mink_response_stop(dev, cmd->obj);
 	mink_qp_fail(dev, cmd->obj);
 	return MINK_STATUS_OK;
 }
@@ -57,7 +57,7 @@ static bool fail_one_send(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 void mink_qp_fail_send(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome)
 {
 	fail_one_send(dev, qp, syndrome);
-	if (qp->sq.sink.cq->broken) {
+	if (qp->sq.binding.cq->in_error) {
 		mink_qp_fail_with_event(dev, qp, MINK_EVENT_WQ_CATAS_ERROR);
 	} else if (mink_qp_is_reliable(qp) || qp->service == MINK_QP_ST_REG_UMR) {
 		mink_qp_fail(dev, qp);

@@ -132,9 +132,9 @@ static const char *check(struct mink_dev *dev, const struct mink_qp *qp, const u
 	return NULL;
 }
 
-static void decode_route(struct mink_route *route, const u8 *path)
+static void decode_av(struct mink_av *av, const u8 *path)
 {
-	*route = (struct mink_route){
+	*av = (struct mink_av){
 		.sgid_index = mink_get(path, MINK_PATH_SRC_ADDR_INDEX),
 		.tclass = mink_get(path, MINK_PATH_DSCP) << 2 | mink_get(path, MINK_PATH_ECN),
 		.hop_limit = mink_get(path, MINK_PATH_HOP_LIMIT),
@@ -142,9 +142,9 @@ static void decode_route(struct mink_route *route, const u8 *path)
 		.udp_sport = mink_get(path, MINK_PATH_UDP_SPORT),
 		.flow_label = mink_get(path, MINK_PATH_FLOW_LABEL),
 	};
-	mink_store16(route->dmac, mink_get(path, MINK_PATH_RMAC_HIGH));
-	mink_store32(route->dmac + 2, mink_get(path, MINK_PATH_RMAC_LOW));
-	memcpy(route->dgid, mink_at(path, MINK_PATH_RGID), sizeof(route->dgid));
+	mink_store16(av->dmac, mink_get(path, MINK_PATH_RMAC_HIGH));
+	mink_store32(av->dmac + 2, mink_get(path, MINK_PATH_RMAC_LOW));
+	memcpy(av->dgid, mink_at(path, MINK_PATH_RGID), sizeof(av->dgid));
 }
 
 static int wrong_state(struct mink_cmd *cmd)
@@ -158,7 +158,7 @@ int mink_modify_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 	const struct transition *transition = transitions;
 	struct mink_qp *qp = cmd->obj;
 	u8 qpc[MINK_QPC_BYTES];
-	const char *fault;
+	const char *error;
 
 	while (transition->opcode != mink_get(cmd->in, MINK_IN_OPCODE))
 		transition++;
@@ -170,25 +170,25 @@ int mink_modify_qp(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	memcpy(qpc, qp->ctx, sizeof(qpc));
 	merge(qpc, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), groups);
-	fault = check(dev, qp, qpc, groups);
-	if (fault)
-		return mink_bad_param(cmd, fault);
+	error = check(dev, qp, qpc, groups);
+	if (error)
+		return mink_bad_param(cmd, error);
 
 	/* WQEs posted before the QP left SQER are flushed, however far that has got. */
 	while (qp->state == MINK_QP_STATE_SQER && mink_qp_flush_step(dev, qp) == MINK_STEP_AGAIN)
 		;
 
 	memcpy(qp->ctx, qpc, sizeof(qpc));
-	if (!qp->rq.actor.pd)
-		qp->rq.actor.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD));
-	qp->rq.actor.rlky = mink_get(qpc, MINK_QPC_RLKY);
-	decode_route(&qp->route, mink_at(qpc, MINK_QPC_PATH));
+	if (!qp->rq.access_ctx.pd)
+		qp->rq.access_ctx.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD));
+	qp->rq.access_ctx.rlky = mink_get(qpc, MINK_QPC_RLKY);
+	decode_av(&qp->av, mink_at(qpc, MINK_QPC_PATH));
 	if (groups & AT_RTR)
 		qp->resp.psn = mink_get(qpc, MINK_QPC_NEXT_RCV_PSN);
 	if (groups & AT_RTS)
 		mink_requester_start(qp, mink_get(qpc, MINK_QPC_NEXT_SEND_PSN));
 	else if (qp->state == MINK_QP_STATE_SQER)
-		mink_requester_start(qp, qp->req.fresh_psn);
+		mink_requester_start(qp, qp->req.next_send_psn);
 
 	qp->state = transition->to;
 	mink_task_wake(dev, &qp->req.task);

@@ -16,9 +16,9 @@
 #define WRITE(only_op, last_op)                                               \
 	.remote_address = true, .only = (only_op), .first = MINK_WRITE_FIRST, \
 	.middle = MINK_WRITE_MIDDLE, .last = (last_op)
-#define QUESTION(op, bytes) .remote_address = true, .operand_bytes = (bytes), .only = (op)
+#define RD_ATOMIC(op, bytes) .remote_address = true, .operand_bytes = (bytes), .only = (op)
 
-static const struct mink_verb verbs[] = {
+static const struct mink_wqe_opcode_info opcodes[] = {
 	[MINK_WQE_OP_NOP] = { "NOP", ALL, .local = true },
 	[MINK_WQE_OP_UMR] = { "UMR", ALL, .local = true },
 	[MINK_WQE_OP_SEND] = { "SEND", ALL, SEND(MINK_SEND_ONLY, MINK_SEND_LAST) },
@@ -29,14 +29,14 @@ static const struct mink_verb verbs[] = {
 				     WRITE(MINK_WRITE_ONLY, MINK_WRITE_LAST) },
 	[MINK_WQE_OP_RDMA_WRITE_IMM] = { "RDMA_WRITE_IMM", CONNECTED,
 					 WRITE(MINK_WRITE_ONLY_IMM, MINK_WRITE_LAST_IMM) },
-	[MINK_WQE_OP_RDMA_READ] = { "RDMA_READ", RELIABLE, QUESTION(MINK_READ_REQUEST, 0) },
+	[MINK_WQE_OP_RDMA_READ] = { "RDMA_READ", RELIABLE, RD_ATOMIC(MINK_READ_REQUEST, 0) },
 	[MINK_WQE_OP_ATOMIC_CS] = { "ATOMIC_CS", RELIABLE,
-				    QUESTION(MINK_COMPARE_SWAP, MINK_WQE_UNIT) },
+				    RD_ATOMIC(MINK_COMPARE_SWAP, MINK_WQE_UNIT) },
 	[MINK_WQE_OP_ATOMIC_FA] = { "ATOMIC_FA", RELIABLE,
-				    QUESTION(MINK_FETCH_ADD, MINK_WQE_UNIT) },
-	[MINK_EXT_WQE_OP_FLUSH] = { "FLUSH", RELIABLE, QUESTION(MINK_FLUSH, MINK_WQE_UNIT) },
+				    RD_ATOMIC(MINK_FETCH_ADD, MINK_WQE_UNIT) },
+	[MINK_EXT_WQE_OP_FLUSH] = { "FLUSH", RELIABLE, RD_ATOMIC(MINK_FLUSH, MINK_WQE_UNIT) },
 	[MINK_EXT_WQE_OP_ATOMIC_WRITE] = { "ATOMIC_WRITE", RELIABLE,
-					   QUESTION(MINK_ATOMIC_WRITE, MINK_WQE_UNIT) },
+					   RD_ATOMIC(MINK_ATOMIC_WRITE, MINK_WQE_UNIT) },
 };
 
 static u8 refuse(struct mink_dev *dev, const struct mink_qp *qp, u8 syndrome, const char *why)
@@ -56,12 +56,12 @@ static bool take_segments(const struct mink_qp *qp, struct mink_request *request
 			return false;
 		request->srqn = __be32_to_cpu(xrc->srqn) & MINK_PSN_MASK;
 	} else if (qp->transport == MINK_UD) {
-		request->av = mink_wqe_take(wqe, sizeof(*request->av));
-		if (!request->av || !(__be32_to_cpu(request->av->dqpn) & MINK_AV_EXTENDED))
+		request->wqe_av = mink_wqe_take(wqe, sizeof(*request->wqe_av));
+		if (!request->wqe_av || !(__be32_to_cpu(request->wqe_av->dqpn) & MINK_AV_EXTENDED))
 			return false;
 	}
-	request->raddr = mink_wqe_take(wqe, request->verb->remote_address * MINK_WQE_UNIT);
-	request->operand = mink_wqe_take(wqe, request->verb->operand_bytes);
+	request->raddr = mink_wqe_take(wqe, request->info->remote_address * MINK_WQE_UNIT);
+	request->operand = mink_wqe_take(wqe, request->info->operand_bytes);
 	request->sgl = mink_wqe_rest(wqe);
 	return request->raddr && request->operand;
 }
@@ -85,30 +85,30 @@ u8 mink_request_fetch(struct mink_dev *dev, const struct mink_qp *qp, u16 index,
 		      struct mink_request *request)
 {
 	u8 syndrome = mink_sq_fetch(dev, &qp->sq, index, &request->wqe);
-	const struct mink_verb *verb;
+	const struct mink_wqe_opcode_info *info;
 	u64 length;
 
 	memset(request, 0, offsetof(struct mink_request, wqe));
 	if (syndrome)
 		return syndrome;
 
-	verb = request->wqe.opcode < ARRAY_SIZE(verbs) ? &verbs[request->wqe.opcode] : NULL;
-	if (!verb || !(verb->transports & ON(qp->transport)) ||
-	    (qp->service == MINK_QP_ST_REG_UMR && !verb->local))
+	info = request->wqe.opcode < ARRAY_SIZE(opcodes) ? &opcodes[request->wqe.opcode] : NULL;
+	if (!info || !(info->transports & ON(qp->transport)) ||
+	    (qp->service == MINK_QP_ST_REG_UMR && !info->local))
 		return refuse(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
 			      "WQE opcode that its QP does not have");
-	request->verb = verb;
-	if (verb->local)
+	request->info = info;
+	if (info->local)
 		return 0;
 
 	if (!take_segments(qp, request) || !mink_sgl_length(request->sgl, &length))
 		return refuse(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
 			      "WQE too short for its segments");
-	if (!length_is_allowed(qp, verb->only, length))
+	if (!length_is_allowed(qp, info->only, length))
 		return refuse(dev, qp, MINK_SYNDROME_LOCAL_LENGTH_ERR,
 			      "message of a length that its QP or opcode does not allow");
 
-	request->question = mink_packet_flags(qp->transport, verb->only) & MINK_IS_QUESTION;
+	request->rd_atomic = mink_packet_flags(qp->transport, info->only) & MINK_IS_RD_ATOMIC;
 	request->length = length;
 	request->psns = mink_packet_count(length, mink_qp_mtu(qp));
 	return 0;
@@ -116,20 +116,20 @@ u8 mink_request_fetch(struct mink_dev *dev, const struct mink_qp *qp, u16 index,
 
 static enum mink_operation operation_of(const struct mink_request *request, u32 part)
 {
-	const struct mink_verb *verb = request->verb;
+	const struct mink_wqe_opcode_info *info = request->info;
 
-	if (request->question || request->psns == 1)
-		return verb->only;
+	if (request->rd_atomic || request->psns == 1)
+		return info->only;
 	if (part == request->psns - 1)
-		return verb->last;
-	return part ? verb->middle : verb->first;
+		return info->last;
+	return part ? info->middle : info->first;
 }
 
-static void address_datagram(const struct mink_qp *qp, const struct mink_wqe_av *av,
+static void address_datagram(const struct mink_qp *qp, const struct mink_wqe_av *wqe_av,
 			     struct mink_packet *packet)
 {
-	packet->dqpn = __be32_to_cpu(av->dqpn) & MINK_PSN_MASK;
-	packet->qkey = __be32_to_cpu(av->qkey);
+	packet->dqpn = __be32_to_cpu(wqe_av->dqpn) & MINK_PSN_MASK;
+	packet->qkey = __be32_to_cpu(wqe_av->qkey);
 	if (packet->qkey & CONTROLLED_QKEY)
 		packet->qkey = mink_get(qp->ctx, MINK_QPC_Q_KEY);
 }
@@ -154,7 +154,7 @@ static void add_operands(const struct mink_request *request, struct mink_packet 
 }
 
 u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
-		      const struct mink_request *request, const struct mink_route *route, u32 part)
+		      const struct mink_request *request, const struct mink_av *av, u32 part)
 {
 	const struct mink_wqe_ctrl *ctrl = &request->wqe.ctrl;
 	u32 offset = part * mink_qp_mtu(qp);
@@ -177,27 +177,27 @@ u8 mink_request_build(struct mink_dev *dev, const struct mink_qp *qp,
 	packet.solicited = last && ctrl->flags & MINK_WQE_SOLICITED &&
 			   packet.flags & (MINK_IS_SEND | MINK_HAS_IMM);
 	packet.ack_request = mink_qp_is_reliable(qp) && (last || (part + 1) % ACK_INTERVAL == 0);
-	if (request->av)
-		address_datagram(qp, request->av, &packet);
-	if (request->verb->remote_address) {
+	if (request->wqe_av)
+		address_datagram(qp, request->wqe_av, &packet);
+	if (request->info->remote_address) {
 		packet.addr = __be64_to_cpu(request->raddr->addr) + offset;
 		packet.rkey = __be32_to_cpu(request->raddr->rkey);
 	}
-	if (request->question)
+	if (request->rd_atomic)
 		add_operands(request, &packet);
 	else
 		packet.payload_len = mink_min(packet.length, mink_qp_mtu(qp));
 
-	payload = mink_roce_begin(dev, route, &packet);
-	if (request->question)
+	payload = mink_roce_begin(dev, av, &packet);
+	if (request->rd_atomic)
 		memcpy(payload, request->operand, packet.payload_len);
 	else
-		syndrome = mink_sgl_gather(dev, &qp->rq.actor, request->sgl, offset, payload,
+		syndrome = mink_sgl_gather(dev, &qp->rq.access_ctx, request->sgl, offset, payload,
 					   packet.payload_len);
 	if (syndrome)
 		return syndrome;
 
-	mink_roce_finish(dev, route, &packet, payload);
+	mink_roce_finish(dev, av, &packet, payload);
 	if (mink_get(qp->ctx, MINK_QPC_BLOCK_LB_MC))
 		dev->frame.sender = qp->obj.id;
 	return 0;

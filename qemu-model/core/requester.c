@@ -9,9 +9,9 @@ void mink_requester_start(struct mink_qp *qp, u32 psn)
 {
 	struct mink_requester *req = &qp->req;
 
-	req->next = req->fresh = qp->sq.tail;
-	req->tail_psn = req->unacked = req->next_psn = req->psn = req->fresh_psn = psn;
-	req->examined = false;
+	req->next = req->unstarted = qp->sq.tail;
+	req->tail_psn = req->unacked = req->wqe_psn = req->psn = req->next_send_psn = psn;
+	req->faults_checked = false;
 }
 
 static bool has_work(const struct mink_qp *qp)
@@ -21,7 +21,7 @@ static bool has_work(const struct mink_qp *qp)
 	if (req->rnr_wait)
 		return false;
 	if (qp->state == MINK_QP_STATE_SQ_DRAINING)
-		return req->next != req->fresh;
+		return req->next != req->unstarted;
 	return qp->state == MINK_QP_STATE_RTS && req->next != qp->sq.head;
 }
 
@@ -31,11 +31,11 @@ static bool must_wait(const struct mink_qp *qp, const struct mink_request *reque
 	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
 
 	/* Earlier WQEs may be sent again, and need their keys as they were. */
-	if (request->verb->local)
+	if (request->info->local)
 		return fence && req->next != qp->sq.tail;
-	if (fence > MINK_WQE_SMALL_FENCE && req->questions)
+	if (fence > MINK_WQE_SMALL_FENCE && req->rd_atomics)
 		return true;
-	if (request->question && req->questions >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)))
+	if (request->rd_atomic && req->rd_atomics >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)))
 		return true;
 	return mink_qp_is_reliable(qp) && mink_psn_diff(req->psn, req->unacked) >= WINDOW;
 }
@@ -51,10 +51,10 @@ static enum mink_step fail(struct mink_dev *dev, struct mink_qp *qp, u8 syndrome
 static void trace(struct mink_dev *dev, const struct mink_qp *qp,
 		  const struct mink_request *request)
 {
-	struct mink_traced_wqe wqe = { request->verb->name, mink_qp_number(qp), request->wqe.index,
+	struct mink_traced_wqe wqe = { request->info->name, mink_qp_number(qp), request->wqe.index,
 				       request->wqe.ctrl.flags, request->length };
 
-	if (request->verb->remote_address) {
+	if (request->info->remote_address) {
 		wqe.rkey = __be32_to_cpu(request->raddr->rkey);
 		wqe.remote_addr = __be64_to_cpu(request->raddr->addr);
 	}
@@ -66,11 +66,11 @@ static void mark_started(struct mink_dev *dev, struct mink_qp *qp,
 {
 	struct mink_requester *req = &qp->req;
 
-	if (req->next != req->fresh)
+	if (req->next != req->unstarted)
 		return;
 	trace(dev, qp, request);
-	req->fresh += request->wqe.blocks;
-	req->examined = false;
+	req->unstarted += request->wqe.blocks;
+	req->faults_checked = false;
 }
 
 /* A WQE is fetched many times, but the rules count it once. */
@@ -78,15 +78,15 @@ static u8 injected_syndrome(struct mink_dev *dev, struct mink_qp *qp)
 {
 	struct mink_requester *req = &qp->req;
 
-	if (req->next != req->fresh)
+	if (req->next != req->unstarted)
 		return 0;
-	if (!req->examined && mink_faults_watch(&dev->faults, MINK_AT_WQE)) {
+	if (!req->faults_checked && mink_faults_watch(&dev->faults, MINK_AT_WQE)) {
 		const struct mink_rule *rule = mink_fault_at_qp(dev, MINK_AT_WQE, qp->obj.id);
 
 		req->injected_syndrome = rule ? rule->values[MINK_KEY_FAIL_WQE] : 0;
-		req->examined = true;
+		req->faults_checked = true;
 	}
-	return req->examined ? req->injected_syndrome : 0;
+	return req->faults_checked ? req->injected_syndrome : 0;
 }
 
 static void move_on(struct mink_dev *dev, struct mink_qp *qp, const struct mink_request *request)
@@ -95,8 +95,8 @@ static void move_on(struct mink_dev *dev, struct mink_qp *qp, const struct mink_
 	bool oldest = req->next == qp->sq.tail;
 
 	req->next += request->wqe.blocks;
-	req->next_psn = req->psn;
-	if (oldest && (request->verb->local || !mink_qp_is_reliable(qp)))
+	req->wqe_psn = req->psn;
+	if (oldest && (request->info->local || !mink_qp_is_reliable(qp)))
 		mink_completer_retire(dev, qp, request);
 }
 
@@ -104,7 +104,7 @@ static enum mink_step run_local(struct mink_dev *dev, struct mink_qp *qp,
 				struct mink_request *request)
 {
 	/* Going back passes over a UMR that has been done. */
-	if (qp->req.next == qp->req.fresh && request->wqe.opcode == MINK_WQE_OP_UMR) {
+	if (qp->req.next == qp->req.unstarted && request->wqe.opcode == MINK_WQE_OP_UMR) {
 		u8 syndrome = mink_umr_execute(dev, qp, &request->wqe);
 
 		if (syndrome)
@@ -119,33 +119,33 @@ static enum mink_step send_packet(struct mink_dev *dev, struct mink_qp *qp,
 				  const struct mink_request *request)
 {
 	struct mink_requester *req = &qp->req;
-	u32 part = mink_psn_diff(req->psn, req->next_psn);
-	const struct mink_route *route = &qp->route;
-	struct mink_route datagram_route;
+	u32 part = mink_psn_diff(req->psn, req->wqe_psn);
+	const struct mink_av *av = &qp->av;
+	struct mink_av datagram_av;
 	u32 psns;
 	u8 syndrome;
 
-	if (request->av) {
-		mink_datagram_route(request->av, &datagram_route);
-		route = &datagram_route;
+	if (request->wqe_av) {
+		mink_datagram_av(request->wqe_av, &datagram_av);
+		av = &datagram_av;
 	}
-	if (!mink_port_can_send(&dev->port, route->dmac))
+	if (!mink_port_can_send(&dev->port, av->dmac))
 		return MINK_STEP_BLOCKED;
 	if (part >= request->psns) {
 		mink_guest_error(dev, "WQE changed while it was being sent", qp->obj.id);
 		return fail(dev, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR);
 	}
-	syndrome = mink_request_build(dev, qp, request, route, part);
+	syndrome = mink_request_build(dev, qp, request, av, part);
 	if (syndrome)
 		return fail(dev, qp, syndrome);
 
-	if (req->psn != req->fresh_psn)
+	if (req->psn != req->next_send_psn)
 		dev->stats.retransmitted_packets++;
-	psns = request->question ? request->psns - part : 1;
+	psns = request->rd_atomic ? request->psns - part : 1;
 	req->psn = mink_psn_add(req->psn, psns);
-	if (mink_psn_diff(req->psn, req->fresh_psn) > 0)
-		req->fresh_psn = req->psn;
-	req->questions += request->question;
+	if (mink_psn_diff(req->psn, req->next_send_psn) > 0)
+		req->next_send_psn = req->psn;
+	req->rd_atomics += request->rd_atomic;
 	mark_started(dev, qp, request);
 
 	if (mink_qp_is_reliable(qp) && !req->timer.deadline)
@@ -173,5 +173,5 @@ enum mink_step mink_requester_step(struct mink_dev *dev, struct mink_task *task)
 		return fail(dev, qp, syndrome);
 	if (must_wait(qp, &request))
 		return MINK_STEP_IDLE;
-	return request.verb->local ? run_local(dev, qp, &request) : send_packet(dev, qp, &request);
+	return request.info->local ? run_local(dev, qp, &request) : send_packet(dev, qp, &request);
 }

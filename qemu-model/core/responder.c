@@ -19,21 +19,21 @@ static u8 invalid(const struct job *job, const char *why)
 	return MINK_AETH_NAK_INVALID;
 }
 
-static struct mink_place place_of(const struct mink_packet *packet)
+static struct mink_key_addr key_addr_of(const struct mink_packet *packet)
 {
-	return (struct mink_place){ packet->rkey, packet->addr };
+	return (struct mink_key_addr){ packet->rkey, packet->addr };
 }
 
 /* Applications poll the end of a WRITE to see it arrive, so the last word lands last. */
-static bool store(const struct job *job, struct mink_place at, const u8 *data, u32 len)
+static bool store(const struct job *job, struct mink_key_addr at, const u8 *data, u32 len)
 {
 	u32 body = job->packet->flags & MINK_IS_LAST && len > 8 ? len - 8 : 0;
 
-	if (!mink_mkey_write(job->dev, &job->target.actor, MINK_REMOTE_WRITE, at, data, body))
+	if (!mink_mkey_write(job->dev, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data, body))
 		return false;
 	at.addr += body;
-	return mink_mkey_write(job->dev, &job->target.actor, MINK_REMOTE_WRITE, at, data + body,
-			       len - body);
+	return mink_mkey_write(job->dev, &job->target.access_ctx, MINK_REMOTE_WRITE, at,
+			       data + body, len - body);
 }
 
 static u8 take_receive(struct job *job, struct mink_receive *wqe)
@@ -75,7 +75,7 @@ static u8 run_send(struct job *job)
 	if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
 		syndrome = MINK_SYNDROME_LOCAL_LENGTH_ERR;
 	else
-		syndrome = mink_sgl_scatter(job->dev, &job->target.rq->actor, wqe.sgl,
+		syndrome = mink_sgl_scatter(job->dev, &job->target.rq->access_ctx, wqe.sgl,
 					    resp->received, packet->payload, packet->payload_len);
 	if (syndrome)
 		return fail_receive(job, syndrome,
@@ -86,7 +86,7 @@ static u8 run_send(struct job *job)
 
 	if (packet->flags & MINK_HAS_IETH) {
 		struct mink_mkey *mkey =
-			mink_mkey_to_invalidate(job->dev, &job->target.actor, packet->imm);
+			mink_mkey_to_invalidate(job->dev, &job->target.access_ctx, packet->imm);
 
 		if (!mkey)
 			return fail_receive(job, MINK_SYNDROME_LOCAL_ACCESS_ERR,
@@ -97,14 +97,15 @@ static u8 run_send(struct job *job)
 }
 
 /* A message of no bytes touches no memory, so its key does not matter. */
-static u8 check_range(const struct job *job, unsigned int qp_right, enum mink_right right, u32 len)
+static u8 check_range(const struct job *job, unsigned int qp_access, enum mink_access access,
+		      u32 len)
 {
-	if (!mink_get(job->qp->ctx, qp_right))
+	if (!mink_get(job->qp->ctx, qp_access))
 		return invalid(job, "operation that the QP does not allow");
 	if (len > BIT(MINK_LOG_MAX_MESSAGE))
 		return invalid(job, "message longer than the device allows");
-	if (len &&
-	    !mink_mkey_allows(job->dev, &job->target.actor, right, place_of(job->packet), len))
+	if (len && !mink_mkey_allows(job->dev, &job->target.access_ctx, access,
+				     key_addr_of(job->packet), len))
 		return MINK_AETH_NAK_ACCESS;
 	return MINK_AETH_ACK;
 }
@@ -120,7 +121,7 @@ static u8 run_write(struct job *job)
 
 	if (packet->flags & MINK_IS_FIRST) {
 		result = check_range(job, MINK_QPC_RWE, MINK_REMOTE_WRITE, packet->length);
-		resp->target = place_of(packet);
+		resp->target = key_addr_of(packet);
 		resp->length = packet->length;
 	}
 	if (result != MINK_AETH_ACK)
@@ -142,11 +143,11 @@ static u8 run_write(struct job *job)
 	return packet->flags & MINK_HAS_IMM ? complete_receive(job) : MINK_AETH_ACK;
 }
 
-static u8 check_word(const struct job *job, unsigned int qp_right, enum mink_right right)
+static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_access access)
 {
 	if (job->packet->addr % MINK_ATOMIC_BYTES)
 		return invalid(job, "unaligned atomic");
-	return check_range(job, qp_right, right, MINK_ATOMIC_BYTES);
+	return check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
 }
 
 /* Between the value of a word and its bytes taken as big-endian. */
@@ -158,7 +159,7 @@ static u64 guest_order(const struct mink_dev *dev, u64 value)
 static u8 run_atomic(struct job *job, u64 *original)
 {
 	const struct mink_packet *packet = job->packet;
-	const struct mink_actor *actor = &job->target.actor;
+	const struct mink_access_ctx *access_ctx = &job->target.access_ctx;
 	struct mink_responder *resp = &job->qp->resp;
 	u8 result = check_word(job, MINK_QPC_RAE, MINK_REMOTE_ATOMIC);
 	struct mink_dev *dev = job->dev;
@@ -167,12 +168,14 @@ static u8 run_atomic(struct job *job, u64 *original)
 
 	if (result != MINK_AETH_ACK)
 		return result;
-	if (!mink_mkey_read(dev, actor, MINK_REMOTE_ATOMIC, place_of(packet), word, sizeof(word)))
+	if (!mink_mkey_read(dev, access_ctx, MINK_REMOTE_ATOMIC, key_addr_of(packet), word,
+			    sizeof(word)))
 		return MINK_AETH_NAK_ACCESS;
 	*original = guest_order(dev, mink_load64(word));
 	mink_store64(word, guest_order(dev, packet->swap_add + (add ? *original : 0)));
 	if ((add || *original == packet->compare) &&
-	    !mink_mkey_write(dev, actor, MINK_REMOTE_ATOMIC, place_of(packet), word, sizeof(word)))
+	    !mink_mkey_write(dev, access_ctx, MINK_REMOTE_ATOMIC, key_addr_of(packet), word,
+			     sizeof(word)))
 		return MINK_AETH_NAK_ACCESS;
 
 	resp->next_atomic = (resp->next_atomic + 1) % ARRAY_SIZE(resp->atomics);
@@ -193,7 +196,7 @@ static u8 run_atomic_write(const struct job *job)
 	result = check_word(job, MINK_QPC_RWE, MINK_REMOTE_WRITE);
 	if (result != MINK_AETH_ACK)
 		return result;
-	return store(job, place_of(packet), packet->payload, MINK_ATOMIC_BYTES) ?
+	return store(job, key_addr_of(packet), packet->payload, MINK_ATOMIC_BYTES) ?
 		       MINK_AETH_ACK :
 		       MINK_AETH_NAK_ACCESS;
 }
@@ -210,19 +213,19 @@ static u8 run_flush(const struct job *job)
 		return invalid(job, "FLUSH of an unknown kind");
 
 	if (packet->selectivity == MINK_EXT_FLUSH_REGION)
-		allowed = mink_mkey_lookup(job->dev, &job->target.actor, packet->rkey,
+		allowed = mink_mkey_lookup(job->dev, &job->target.access_ctx, packet->rkey,
 					   MINK_REMOTE_FLUSH);
 	else
-		allowed = mink_mkey_allows(job->dev, &job->target.actor, MINK_REMOTE_FLUSH,
-					   place_of(packet), packet->length);
+		allowed = mink_mkey_allows(job->dev, &job->target.access_ctx, MINK_REMOTE_FLUSH,
+					   key_addr_of(packet), packet->length);
 	/* No key has the right to a persistent FLUSH. */
 	return allowed && packet->placement == MINK_EXT_FLUSH_GLOBAL ? MINK_AETH_ACK :
 								       MINK_AETH_NAK_ACCESS;
 }
 
-static struct mink_reply reply_to(const struct mink_qp *qp, const struct mink_packet *packet)
+static struct mink_response response_to(const struct mink_qp *qp, const struct mink_packet *packet)
 {
-	return (struct mink_reply){
+	return (struct mink_response){
 		.value = packet->addr,
 		.rkey = packet->rkey,
 		.length = packet->operation == MINK_READ_REQUEST ? packet->length : 0,
@@ -233,29 +236,29 @@ static struct mink_reply reply_to(const struct mink_qp *qp, const struct mink_pa
 	};
 }
 
-static u8 run_question(struct job *job)
+static u8 run_rd_atomic(struct job *job)
 {
-	struct mink_reply reply = reply_to(job->qp, job->packet);
+	struct mink_response response = response_to(job->qp, job->packet);
 	u8 result;
 
-	if (!mink_replier_has_room(job->qp))
+	if (!mink_response_has_resource(job->qp))
 		return invalid(job, "more READs and atomics than the QP allows");
 
-	if (reply.atomic) {
-		result = run_atomic(job, &reply.value);
+	if (response.atomic) {
+		result = run_atomic(job, &response.value);
 	} else if (job->packet->operation == MINK_ATOMIC_WRITE) {
 		result = run_atomic_write(job);
 	} else if (job->packet->operation == MINK_FLUSH) {
 		result = run_flush(job);
 	} else {
-		result = check_range(job, MINK_QPC_RRE, MINK_REMOTE_READ, reply.length);
+		result = check_range(job, MINK_QPC_RRE, MINK_REMOTE_READ, response.length);
 		mink_qp_count(job->dev, job->qp, MINK_Q_COUNTER_RX_READ_REQUESTS);
 	}
 	if (result != MINK_AETH_ACK)
 		return result;
 
-	reply.msn = mink_psn_add(reply.msn, 1);
-	mink_replier_queue(job->dev, job->qp, &reply);
+	response.msn = mink_psn_add(response.msn, 1);
+	mink_response_queue(job->dev, job->qp, &response);
 	return MINK_AETH_ACK;
 }
 
@@ -283,12 +286,12 @@ static u8 execute(struct job *job)
 {
 	const struct mink_packet *packet = job->packet;
 	struct mink_responder *resp = &job->qp->resp;
-	const char *fault = check_shape(job->qp, packet);
+	const char *error = check_shape(job->qp, packet);
 	u32 psns = 1;
 	u8 result;
 
-	if (fault)
-		return invalid(job, fault);
+	if (error)
+		return invalid(job, error);
 	if (!mink_target_find(job->dev, job->qp, packet->srqn, &job->target))
 		return invalid(job, "no such SRQ in the QP's XRC domain");
 	if (packet->flags & MINK_IS_FIRST) {
@@ -301,14 +304,14 @@ static u8 execute(struct job *job)
 	else if (packet->flags & MINK_IS_WRITE)
 		result = run_write(job);
 	else
-		result = run_question(job);
+		result = run_rd_atomic(job);
 	if (result != MINK_AETH_ACK)
 		return result;
 
 	if (packet->operation == MINK_READ_REQUEST)
 		psns = mink_packet_count(packet->length, mink_qp_mtu(job->qp));
 	resp->psn = mink_psn_add(packet->psn, psns);
-	resp->asked = packet->flags & MINK_IS_QUESTION ? resp->asked + psns : 0;
+	resp->rd_atomic_psns = packet->flags & MINK_IS_RD_ATOMIC ? resp->rd_atomic_psns + psns : 0;
 	resp->message = packet->flags & (MINK_IS_SEND | MINK_IS_WRITE);
 	if (packet->flags & MINK_IS_LAST) {
 		resp->message = 0;
@@ -317,13 +320,13 @@ static u8 execute(struct job *job)
 	return MINK_AETH_ACK;
 }
 
-static bool recall_atomic(const struct mink_responder *resp, struct mink_reply *reply)
+static bool recall_atomic(const struct mink_responder *resp, struct mink_response *response)
 {
 	for (size_t age = 0; age < ARRAY_SIZE(resp->atomics); age++) {
 		size_t i = (resp->next_atomic - age) % ARRAY_SIZE(resp->atomics);
 
-		if (resp->atomics[i].valid && resp->atomics[i].psn == reply->psn) {
-			reply->value = resp->atomics[i].original;
+		if (resp->atomics[i].valid && resp->atomics[i].psn == response->psn) {
+			response->value = resp->atomics[i].original;
 			return true;
 		}
 	}
@@ -331,29 +334,30 @@ static bool recall_atomic(const struct mink_responder *resp, struct mink_reply *
 }
 
 /* Answers a request again without changing memory again. */
-static void repeat(struct mink_dev *dev, struct mink_qp *qp, const struct mink_packet *packet)
+static void receive_duplicate(struct mink_dev *dev, struct mink_qp *qp,
+			      const struct mink_packet *packet)
 {
 	struct mink_responder *resp = &qp->resp;
-	struct mink_reply reply = reply_to(qp, packet);
+	struct mink_response response = response_to(qp, packet);
 
 	mink_qp_count(dev, qp, MINK_Q_COUNTER_DUPLICATE_REQUEST);
-	if (!(packet->flags & MINK_IS_QUESTION)) {
+	if (!(packet->flags & MINK_IS_RD_ATOMIC)) {
 		/* Soft-RoCE would take an ACK with a question's PSN for its answer. */
 		if (packet->ack_request && !resp->ack)
-			mink_replier_acknowledge(dev, qp, MINK_AETH_ACK,
-						 mink_psn_add(resp->psn, -1 - resp->asked));
+			mink_response_ack(dev, qp, MINK_AETH_ACK,
+					  mink_psn_add(resp->psn, -1 - resp->rd_atomic_psns));
 		return;
 	}
 
-	reply.repeat = true;
-	if (mink_packet_count(reply.length, mink_qp_mtu(qp)) >
-		    (u32)mink_psn_diff(resp->psn, reply.psn) ||
-	    (reply.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
-	    (reply.atomic && !recall_atomic(resp, &reply)))
+	response.duplicate = true;
+	if (mink_packet_count(response.length, mink_qp_mtu(qp)) >
+		    (u32)mink_psn_diff(resp->psn, response.psn) ||
+	    (response.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
+	    (response.atomic && !recall_atomic(resp, &response)))
 		mink_drop(dev, "repeat of a request that was never made, or is long gone",
 			  qp->obj.id);
 	else
-		mink_replier_queue(dev, qp, &reply);
+		mink_response_queue(dev, qp, &response);
 }
 
 static void fail(struct job *job, u8 nak)
@@ -377,7 +381,7 @@ static void receive_reliable(struct job *job)
 	u8 result;
 
 	if (ahead < 0) {
-		repeat(job->dev, job->qp, packet);
+		receive_duplicate(job->dev, job->qp, packet);
 		return;
 	}
 	if (ahead > 0) {
@@ -386,16 +390,16 @@ static void receive_reliable(struct job *job)
 			return;
 		mink_qp_count(job->dev, job->qp, MINK_Q_COUNTER_OUT_OF_SEQUENCE);
 		resp->nak_sent = true;
-		mink_replier_acknowledge(job->dev, job->qp, MINK_AETH_NAK_SEQUENCE, resp->psn);
+		mink_response_ack(job->dev, job->qp, MINK_AETH_NAK_SEQUENCE, resp->psn);
 		return;
 	}
 
 	result = execute(job);
 	resp->nak_sent = result != MINK_AETH_ACK;
-	if (result == MINK_AETH_ACK && packet->flags & MINK_IS_QUESTION)
+	if (result == MINK_AETH_ACK && packet->flags & MINK_IS_RD_ATOMIC)
 		resp->ack = 0; /* the reply says as much */
 	else if (result != MINK_AETH_ACK || packet->ack_request || resp->ack)
-		mink_replier_acknowledge(job->dev, job->qp, result, packet->psn);
+		mink_response_ack(job->dev, job->qp, result, packet->psn);
 	if (result > MINK_AETH_NAK_SEQUENCE)
 		fail(job, result);
 }

@@ -14,7 +14,7 @@
 #define ONLY (MINK_IS_FIRST | MINK_IS_LAST)
 #define SEND (MINK_IS_SEND | MINK_HAS_PAYLOAD)
 #define WRITE (MINK_IS_WRITE | MINK_HAS_PAYLOAD)
-#define QUESTION (MINK_IS_QUESTION | ONLY)
+#define RD_ATOMIC (MINK_IS_RD_ATOMIC | ONLY)
 #define DATA_RESPONSE (MINK_IS_RESPONSE | MINK_HAS_PAYLOAD)
 
 static const u16 operations[MINK_OPERATIONS] = {
@@ -32,11 +32,11 @@ static const u16 operations[MINK_OPERATIONS] = {
 	[MINK_WRITE_LAST_IMM] = WRITE | MINK_IS_LAST | MINK_HAS_IMM,
 	[MINK_WRITE_ONLY] = WRITE | ONLY | MINK_HAS_RETH,
 	[MINK_WRITE_ONLY_IMM] = WRITE | ONLY | MINK_HAS_RETH | MINK_HAS_IMM,
-	[MINK_READ_REQUEST] = QUESTION | MINK_HAS_RETH,
-	[MINK_COMPARE_SWAP] = QUESTION | MINK_HAS_ATOMICETH,
-	[MINK_FETCH_ADD] = QUESTION | MINK_HAS_ATOMICETH,
-	[MINK_FLUSH] = QUESTION | MINK_HAS_FETH | MINK_HAS_RETH,
-	[MINK_ATOMIC_WRITE] = QUESTION | MINK_HAS_RETH | MINK_HAS_PAYLOAD,
+	[MINK_READ_REQUEST] = RD_ATOMIC | MINK_HAS_RETH,
+	[MINK_COMPARE_SWAP] = RD_ATOMIC | MINK_HAS_ATOMICETH,
+	[MINK_FETCH_ADD] = RD_ATOMIC | MINK_HAS_ATOMICETH,
+	[MINK_FLUSH] = RD_ATOMIC | MINK_HAS_FETH | MINK_HAS_RETH,
+	[MINK_ATOMIC_WRITE] = RD_ATOMIC | MINK_HAS_RETH | MINK_HAS_PAYLOAD,
 	[MINK_READ_RESPONSE_FIRST] = DATA_RESPONSE | MINK_IS_FIRST | MINK_HAS_AETH,
 	[MINK_READ_RESPONSE_MIDDLE] = DATA_RESPONSE,
 	[MINK_READ_RESPONSE_LAST] = DATA_RESPONSE | MINK_IS_LAST | MINK_HAS_AETH,
@@ -122,33 +122,33 @@ static u8 *put64(u8 *p, u64 value)
 	return p + 8;
 }
 
-static u8 *put_ethernet(u8 *p, const struct mink_route *route, const struct mink_gid *gid)
+static u8 *put_ethernet(u8 *p, const struct mink_av *av, const struct mink_gid *gid)
 {
-	memcpy(p, route->dmac, MINK_MAC_LEN);
+	memcpy(p, av->dmac, MINK_MAC_LEN);
 	memcpy(p + MINK_MAC_LEN, gid->mac, MINK_MAC_LEN);
 	p += MINK_ETHERTYPE_AT;
 	if (gid->tagged)
-		p = put32(p, (u32)MINK_ETHERTYPE_CVLAN << 16 | route->priority << 13 | gid->vlan);
+		p = put32(p, (u32)MINK_ETHERTYPE_CVLAN << 16 | av->priority << 13 | gid->vlan);
 	mink_store16(p, gid->ipv4 ? MINK_ETHERTYPE_IPV4 : MINK_ETHERTYPE_IPV6);
 	return p + 2;
 }
 
-static u8 *put_ip(u8 *ip, const struct mink_route *route, const struct mink_gid *gid, u32 udp_len)
+static u8 *put_ip(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u32 udp_len)
 {
 	u8 *p;
 
 	if (!gid->ipv4) {
-		p = put32(ip, 6 << 28 | route->tclass << 20 | route->flow_label);
-		p = put32(p, udp_len << 16 | MINK_PROTO_UDP << 8 | route->hop_limit);
+		p = put32(ip, 6 << 28 | av->tclass << 20 | av->flow_label);
+		p = put32(p, udp_len << 16 | MINK_PROTO_UDP << 8 | av->hop_limit);
 		memcpy(p, gid->ip, 16);
-		memcpy(p + 16, route->dgid, 16);
+		memcpy(p + 16, av->dgid, 16);
 		return p + 32;
 	}
-	p = put32(ip, 0x45 << 24 | route->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+	p = put32(ip, 0x45 << 24 | av->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
 	p = put32(p, IPV4_DONT_FRAGMENT);
-	p = put32(p, (u32)route->hop_limit << 24 | MINK_PROTO_UDP << 16);
+	p = put32(p, (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16);
 	memcpy(p, gid->ip + 12, 4);
-	memcpy(p + 4, route->dgid + 12, 4);
+	memcpy(p + 4, av->dgid + 12, 4);
 	mink_set_ipv4_checksum(ip);
 	return p + 8;
 }
@@ -195,28 +195,28 @@ static u32 udp_length(const struct mink_packet *packet)
 	       pad_for(packet->payload_len) + MINK_ICRC_BYTES;
 }
 
-u8 *mink_roce_begin(struct mink_dev *dev, const struct mink_route *route,
+u8 *mink_roce_begin(struct mink_dev *dev, const struct mink_av *av,
 		    const struct mink_packet *packet)
 {
-	const struct mink_gid *gid = &dev->port.gids[route->sgid_index];
+	const struct mink_gid *gid = &dev->port.gids[av->sgid_index];
 	u32 udp_len = udp_length(packet);
-	u8 *p = put_ip(put_ethernet(dev->frame.data, route, gid), route, gid, udp_len);
+	u8 *p = put_ip(put_ethernet(dev->frame.data, av, gid), av, gid, udp_len);
 
-	p = put32(p, (u32)route->udp_sport << 16 | MINK_ROCE_PORT);
+	p = put32(p, (u32)av->udp_sport << 16 | MINK_ROCE_PORT);
 	p = put32(p, udp_len << 16); /* no checksum: the ICRC does its job */
 	return put_transport(p, packet);
 }
 
-void mink_roce_finish(struct mink_dev *dev, const struct mink_route *route,
+void mink_roce_finish(struct mink_dev *dev, const struct mink_av *av,
 		      const struct mink_packet *packet, u8 *payload)
 {
-	const struct mink_gid *gid = &dev->port.gids[route->sgid_index];
+	const struct mink_gid *gid = &dev->port.gids[av->sgid_index];
 	const u8 *ip = dev->frame.data + MINK_ETH_HEADER + gid->tagged * MINK_VLAN_TAG;
 	u8 *end = payload + packet->payload_len;
 	__le32 crc;
 
 	if (!gid->valid || !dev->port.roce_enabled) {
-		mink_drop(dev, "no source GID, or RoCE is off", route->sgid_index);
+		mink_drop(dev, "no source GID, or RoCE is off", av->sgid_index);
 		return;
 	}
 	mink_store32(end, 0);

@@ -70,7 +70,7 @@ enum mink_packet_flags {
 
 	MINK_IS_SEND = BIT(12),
 	MINK_IS_WRITE = BIT(13),
-	MINK_IS_QUESTION = BIT(14), /* a request that an ACK alone does not complete */
+	MINK_IS_RD_ATOMIC = BIT(14), /* a request that an ACK alone does not complete */
 	MINK_IS_RESPONSE = BIT(15),
 };
 
@@ -111,7 +111,7 @@ struct mink_packet {
 	u32 payload_len;
 };
 
-struct mink_route {
+struct mink_av {
 	u8 dmac[MINK_MAC_LEN];
 	u8 dgid[16];
 	u8 sgid_index;
@@ -146,9 +146,9 @@ u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operati
  * Building a packet in dev->frame: begin writes the headers and returns where
  * the payload goes. Nothing is sent unless finish follows.
  */
-u8 *mink_roce_begin(struct mink_dev *dev, const struct mink_route *route,
+u8 *mink_roce_begin(struct mink_dev *dev, const struct mink_av *av,
 		    const struct mink_packet *packet);
-void mink_roce_finish(struct mink_dev *dev, const struct mink_route *route,
+void mink_roce_finish(struct mink_dev *dev, const struct mink_av *av,
 		      const struct mink_packet *packet, u8 *payload);
 
 bool mink_is_roce(const struct mink_headers *h);

@@ -34,8 +34,8 @@ static bool is_peer(const struct mink_dev *dev, const struct mink_qp *qp,
 	u8 sgid[16];
 
 	to_gid(h, mink_ip_addresses(h), sgid);
-	return !memcmp(sgid, qp->route.dgid, sizeof(sgid)) &&
-	       on_vlan(&dev->port.gids[qp->route.sgid_index], h);
+	return !memcmp(sgid, qp->av.dgid, sizeof(sgid)) &&
+	       on_vlan(&dev->port.gids[qp->av.sgid_index], h);
 }
 
 /* Returns why the packet is dropped, or NULL. */

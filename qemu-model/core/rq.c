@@ -40,10 +40,10 @@ int mink_rq_init(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_rq *rq,
 	if (status)
 		return status;
 
-	rq->actor.qpn = MINK_MKEY_ANY_QP;
-	rq->actor.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD));
+	rq->access_ctx.qpn = MINK_MKEY_ANY_QP;
+	rq->access_ctx.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD));
 	/* PD 0 has no keys. Linux gives it to the RQ that it uses for dropping frames. */
-	if (!rq->actor.pd && mink_get(wq, MINK_WQ_PD))
+	if (!rq->access_ctx.pd && mink_get(wq, MINK_WQ_PD))
 		return mink_bad_resource(cmd, "no such PD");
 	return mink_wq_init_buffer(dev, cmd, &rq->buffer, wq);
 }
@@ -51,13 +51,13 @@ int mink_rq_init(struct mink_dev *dev, struct mink_cmd *cmd, struct mink_rq *rq,
 void mink_rq_release(struct mink_dev *dev, struct mink_rq *rq)
 {
 	mink_buffer_release(dev, &rq->buffer);
-	mink_put(rq->actor.pd);
+	mink_put(rq->access_ctx.pd);
 }
 
 void mink_rq_query(const struct mink_rq *rq, u8 *wq)
 {
 	mink_set(wq, MINK_WQ_TYPE, rq->linked ? MINK_WQ_TYPE_LINKED_LIST : MINK_WQ_TYPE_CYCLIC);
-	mink_set(wq, MINK_WQ_PD, rq->actor.pd ? rq->actor.pd->id : 0);
+	mink_set(wq, MINK_WQ_PD, rq->access_ctx.pd ? rq->access_ctx.pd->id : 0);
 	mink_set(wq, MINK_WQ_DBR_ADDR, rq->dbr);
 	mink_set(wq, MINK_WQ_LOG_SIZE, rq->log_size);
 	mink_set(wq, MINK_WQ_LOG_STRIDE, rq->log_stride);
@@ -108,11 +108,11 @@ bool mink_rq_take(struct mink_dev *dev, struct mink_rq *rq, struct mink_receive 
 	return true;
 }
 
-bool mink_rq_complete(struct mink_dev *dev, const struct mink_sink *sink, u32 srqn, u16 index,
-		      struct mink_cqe *cqe)
+bool mink_rq_complete(struct mink_dev *dev, const struct mink_cq_binding *binding, u32 srqn,
+		      u16 index, struct mink_cqe *cqe)
 {
-	cqe->srqn_uidx = __cpu_to_be32(dev->fw.cqe_version ? sink->user_index : srqn);
-	cqe->opcode_qpn = __cpu_to_be32(sink->number);
+	cqe->srqn_uidx = __cpu_to_be32(dev->fw.cqe_version ? binding->user_index : srqn);
+	cqe->opcode_qpn = __cpu_to_be32(binding->number);
 	cqe->wqe_counter = __cpu_to_be16(index);
-	return mink_cq_push(dev, sink->cq, cqe);
+	return mink_cq_push(dev, binding->cq, cqe);
 }

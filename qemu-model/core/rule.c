@@ -21,8 +21,8 @@ static const struct key {
 	const char *name;
 	mink_value_parser *parse; /* NULL: it takes no value */
 	const char *implied; /* where it stands alone; NULL: it must have a value */
-	enum mink_site site;
-	u32 companions;
+	enum mink_injection_point point;
+	u32 allowed_keys;
 } keys[MINK_KEYS] = {
 	[MINK_KEY_DROP] = { "drop", mink_parse_probability, "1", LINK },
 	[MINK_KEY_DUPLICATE] = { "duplicate", mink_parse_probability, "1", LINK },
@@ -115,9 +115,9 @@ static bool find_trigger(struct mink_rule *rule, char *error)
 		return refuse(error, "'%s': %s does not go with command", rule->text,
 			      first_name(rule->keys & PACKETS));
 	if (rule->keys & K(COMMAND))
-		rule->site = MINK_AT_COMMAND;
+		rule->point = MINK_AT_COMMAND;
 	else if (rule->keys & PACKETS)
-		rule->site = MINK_AT_PACKET;
+		rule->point = MINK_AT_PACKET;
 	else if (rule->keys & WINDOW)
 		return refuse(error, "'%s': %s needs a packet or a command to count", rule->text,
 			      first_name(rule->keys & WINDOW));
@@ -154,7 +154,7 @@ bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
 		     char error[MINK_ERROR_BYTES])
 {
 	char parts[sizeof(rule->text)], *part, *rest;
-	u32 strays;
+	u32 unrelated;
 
 	if (len > MINK_MAX_RULE_TEXT)
 		return refuse(error, "'%.20s...': a rule has at most %d characters", text,
@@ -168,12 +168,12 @@ bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
 	if (!(rule->keys & FAULTS))
 		return refuse(error, "'%s': the rule names no fault", rule->text);
 	rule->fault = __builtin_ctz(rule->keys);
-	rule->site = keys[rule->fault].site;
-	strays = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].companions);
-	if (strays)
+	rule->point = keys[rule->fault].point;
+	unrelated = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].allowed_keys);
+	if (unrelated)
 		return refuse(error, "'%s': %s does not go with %s%s", rule->text,
-			      first_name(strays), keys[rule->fault].name,
-			      strays & FAULTS ? "; part rules with ';'" : "");
+			      first_name(unrelated), keys[rule->fault].name,
+			      unrelated & FAULTS ? "; part rules with ';'" : "");
 	set_defaults(rule);
 	return !mink_rule_is_event(rule) || find_trigger(rule, error);
 }

@@ -42,7 +42,7 @@ enum mink_key {
 };
 
 /* What a rule waits for. */
-enum mink_site {
+enum mink_injection_point {
 	MINK_AT_ONCE,
 	MINK_AT_PACKET,
 	MINK_AT_DOORBELL, /* of a command */
@@ -66,7 +66,7 @@ struct mink_rule {
 	u32 keys; /* those that the text gives */
 	u64 values[MINK_KEYS]; /* with defaults for the others */
 	enum mink_key fault; /* the first */
-	enum mink_site site;
+	enum mink_injection_point point;
 
 	u64 seen[2]; /* occasions that it applied to, by direction */
 	u64 injected;

@@ -7,9 +7,9 @@
 
 void mink_sched_init(struct mink_sched *sched)
 {
-	for (int lane = 0; lane < MINK_LANES; lane++) {
-		TAILQ_INIT(&sched->ready[lane]);
-		TAILQ_INIT(&sched->blocked[lane]);
+	for (int priority = 0; priority < MINK_PRIORITIES; priority++) {
+		TAILQ_INIT(&sched->ready[priority]);
+		TAILQ_INIT(&sched->blocked[priority]);
 	}
 }
 
@@ -31,24 +31,24 @@ static void move_to(struct mink_task_list *list, struct mink_task *task)
 
 void mink_task_wake(struct mink_dev *dev, struct mink_task *task)
 {
-	move_to(&dev->sched.ready[task->lane], task);
+	move_to(&dev->sched.ready[task->priority], task);
 }
 
-static struct mink_task *next_task(struct mink_dev *dev, enum mink_lane lane)
+static struct mink_task *next_task(struct mink_dev *dev, enum mink_priority priority)
 {
-	struct mink_task *waited = TAILQ_FIRST(&dev->sched.blocked[lane]);
+	struct mink_task *waited = TAILQ_FIRST(&dev->sched.blocked[priority]);
 
 	return waited && !dev->port.paused && !dev->port.congested ?
 		       waited :
-		       TAILQ_FIRST(&dev->sched.ready[lane]);
+		       TAILQ_FIRST(&dev->sched.ready[priority]);
 }
 
-static void take_turn(struct mink_dev *dev, enum mink_lane lane)
+static void take_turn(struct mink_dev *dev, enum mink_priority priority)
 {
 	struct mink_task *task;
 	int steps = 0;
 
-	while (steps < QUANTUM && (task = next_task(dev, lane))) {
+	while (steps < QUANTUM && (task = next_task(dev, priority))) {
 		enum mink_step result;
 
 		mink_task_cancel(task);
@@ -61,16 +61,17 @@ static void take_turn(struct mink_dev *dev, enum mink_lane lane)
 		if (result == MINK_STEP_AGAIN)
 			mink_task_wake(dev, task);
 		else if (result == MINK_STEP_BLOCKED)
-			move_to(&dev->sched.blocked[lane], task);
+			move_to(&dev->sched.blocked[priority], task);
 	}
 }
 
 bool mink_sched_run(struct mink_dev *dev)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		take_turn(dev, MINK_LANE_RESPONSES);
-		take_turn(dev, MINK_LANE_REQUESTS);
-		if (!next_task(dev, MINK_LANE_RESPONSES) && !next_task(dev, MINK_LANE_REQUESTS))
+		take_turn(dev, MINK_PRIORITY_RESPONSES);
+		take_turn(dev, MINK_PRIORITY_REQUESTS);
+		if (!next_task(dev, MINK_PRIORITY_RESPONSES) &&
+		    !next_task(dev, MINK_PRIORITY_REQUESTS))
 			return false;
 	}
 	return true;

@@ -12,10 +12,10 @@ enum mink_step {
 };
 
 /* The two take turns, so that acknowledgements never wait behind many senders. */
-enum mink_lane {
-	MINK_LANE_RESPONSES,
-	MINK_LANE_REQUESTS,
-	MINK_LANES,
+enum mink_priority {
+	MINK_PRIORITY_RESPONSES,
+	MINK_PRIORITY_REQUESTS,
+	MINK_PRIORITIES,
 };
 
 TAILQ_HEAD(mink_task_list, mink_task);
@@ -26,14 +26,14 @@ TAILQ_HEAD(mink_task_list, mink_task);
  */
 struct mink_task {
 	enum mink_step (*step)(struct mink_dev *dev, struct mink_task *task);
-	enum mink_lane lane;
+	enum mink_priority priority;
 	struct mink_task_list *list; /* NULL while idle */
 	TAILQ_ENTRY(mink_task) link;
 };
 
 struct mink_sched {
-	struct mink_task_list ready[MINK_LANES];
-	struct mink_task_list blocked[MINK_LANES];
+	struct mink_task_list ready[MINK_PRIORITIES];
+	struct mink_task_list blocked[MINK_PRIORITIES];
 };
 
 void mink_sched_init(struct mink_sched *sched);

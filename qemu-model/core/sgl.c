@@ -4,7 +4,7 @@
 
 struct segment {
 	u64 len;
-	struct mink_place at;
+	struct mink_key_addr at;
 	const u8 *inline_data;
 };
 
@@ -31,7 +31,7 @@ static bool next_segment(struct mink_sgl *sgl, struct segment *seg)
 	}
 
 	seg->inline_data = NULL;
-	seg->at = (struct mink_place){ __be32_to_cpu(data->lkey), __be64_to_cpu(data->addr) };
+	seg->at = (struct mink_key_addr){ __be32_to_cpu(data->lkey), __be64_to_cpu(data->addr) };
 	if (sgl->receive && seg->at.key == MINK_LKEY_END)
 		return false;
 	if (!seg->len)
@@ -68,8 +68,8 @@ static bool next_piece(struct mink_sgl *sgl, u64 *offset, u32 len, struct segmen
 	return false;
 }
 
-u8 mink_sgl_gather(struct mink_dev *dev, const struct mink_actor *actor, struct mink_sgl sgl,
-		   u64 offset, void *to, u32 len)
+u8 mink_sgl_gather(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		   struct mink_sgl sgl, u64 offset, void *to, u32 len)
 {
 	struct segment seg;
 
@@ -80,28 +80,29 @@ u8 mink_sgl_gather(struct mink_dev *dev, const struct mink_actor *actor, struct 
 			return MINK_SYNDROME_LOCAL_LENGTH_ERR;
 		if (seg.inline_data)
 			memcpy(piece, seg.inline_data, seg.len);
-		else if (!mink_mkey_read(dev, actor, MINK_LOCAL_READ, seg.at, piece, seg.len))
+		else if (!mink_mkey_read(dev, access_ctx, MINK_LOCAL_READ, seg.at, piece, seg.len))
 			return MINK_SYNDROME_LOCAL_PROT_ERR;
 	}
 	return 0;
 }
 
-u8 mink_sgl_scatter(struct mink_dev *dev, const struct mink_actor *actor, struct mink_sgl sgl,
-		    u64 offset, const void *from, u32 len)
+u8 mink_sgl_scatter(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		    struct mink_sgl sgl, u64 offset, const void *from, u32 len)
 {
 	struct segment seg;
 
 	for (u32 done = 0; done < len; done += seg.len) {
 		if (!next_piece(&sgl, &offset, len - done, &seg)) {
-			mink_guest_error(dev, "message longer than its scatter list", actor->qpn);
+			mink_guest_error(dev, "message longer than its scatter list",
+					 access_ctx->qpn);
 			return MINK_SYNDROME_LOCAL_LENGTH_ERR;
 		}
 		if (seg.inline_data) {
-			mink_guest_error(dev, "inline segment in a scatter list", actor->qpn);
+			mink_guest_error(dev, "inline segment in a scatter list", access_ctx->qpn);
 			return MINK_SYNDROME_LOCAL_QP_OP_ERR;
 		}
-		if (!mink_mkey_write(dev, actor, MINK_LOCAL_WRITE, seg.at, (const u8 *)from + done,
-				     seg.len))
+		if (!mink_mkey_write(dev, access_ctx, MINK_LOCAL_WRITE, seg.at,
+				     (const u8 *)from + done, seg.len))
 			return MINK_SYNDROME_LOCAL_PROT_ERR;
 	}
 	return 0;

@@ -13,7 +13,7 @@ bool mink_sq_update_head(struct mink_dev *dev, struct mink_sq *sq)
 	head = __be32_to_cpu(counter);
 	pending = head - sq->tail;
 	if (pending > mink_ring_size(sq->log_size) || pending < (u16)(sq->head - sq->tail)) {
-		mink_guest_error(dev, "send counter outside the ring", sq->sink.number);
+		mink_guest_error(dev, "send counter outside the ring", sq->binding.number);
 		return false;
 	}
 	sq->head = head;
@@ -34,7 +34,7 @@ static bool take_blueflame(struct mink_dev *dev, const struct mink_sq *sq, u16 i
 
 	if (bf->filled != MINK_WQE_BLOCK || bf->offset >> MINK_LOG_PAGE != sq->uar->id ||
 	    mink_load16(bf->block + 1) != index ||
-	    mink_load32(bf->block + 4) >> 8 != sq->sink.number)
+	    mink_load32(bf->block + 4) >> 8 != sq->binding.number)
 		return false;
 	memcpy(block, bf->block, MINK_WQE_BLOCK);
 	bf->filled = 0;
@@ -59,7 +59,7 @@ static const char *fetch(struct mink_dev *dev, const struct mink_sq *sq, u16 ind
 		return "WQE of no size, or past the send counter";
 	if ((u16)(index_opcode >> 8) != index)
 		return "WQE with the wrong index";
-	if (qpn_units >> 8 != sq->sink.number)
+	if (qpn_units >> 8 != sq->binding.number)
 		return "WQE with another queue's number";
 
 	for (u32 i = 1; readable && i < blocks; i++)
@@ -71,11 +71,11 @@ static const char *fetch(struct mink_dev *dev, const struct mink_sq *sq, u16 ind
 
 u8 mink_sq_fetch(struct mink_dev *dev, const struct mink_sq *sq, u16 index, struct mink_wqe *wqe)
 {
-	const char *fault = fetch(dev, sq, index, wqe);
+	const char *error = fetch(dev, sq, index, wqe);
 
-	if (!fault)
+	if (!error)
 		return 0;
-	mink_guest_error(dev, fault, sq->sink.number);
+	mink_guest_error(dev, error, sq->binding.number);
 	return MINK_SYNDROME_LOCAL_QP_OP_ERR;
 }
 
@@ -89,14 +89,14 @@ bool mink_sq_complete(struct mink_dev *dev, struct mink_sq *sq, const struct min
 		return true;
 
 	cqe = (struct mink_cqe){
-		.srqn_uidx = __cpu_to_be32(dev->fw.cqe_version ? sq->sink.user_index : 0),
+		.srqn_uidx = __cpu_to_be32(dev->fw.cqe_version ? sq->binding.user_index : 0),
 		.byte_count = __cpu_to_be32(bytes),
 		.syndrome = syndrome,
-		.opcode_qpn = __cpu_to_be32((u32)wqe->opcode << 24 | sq->sink.number),
+		.opcode_qpn = __cpu_to_be32((u32)wqe->opcode << 24 | sq->binding.number),
 		.wqe_counter = __cpu_to_be16(wqe->index),
 		.op_own = (syndrome ? MINK_CQE_REQ_ERR : MINK_CQE_REQ) << 4,
 	};
-	return mink_cq_push(dev, sq->sink.cq, &cqe);
+	return mink_cq_push(dev, sq->binding.cq, &cqe);
 }
 
 bool mink_sq_fail_one(struct mink_dev *dev, struct mink_sq *sq, u8 syndrome)

@@ -84,13 +84,13 @@ int mink_create_xrc_srq(struct mink_dev *dev, struct mink_cmd *cmd)
 	if (status)
 		return status;
 
-	rq->actor.qpn = MINK_MKEY_ANY_QP;
-	rq->actor.rlky = mink_get(ctx, MINK_XRC_SRQC_RLKY);
-	rq->actor.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(ctx, MINK_XRC_SRQC_PD));
+	rq->access_ctx.qpn = MINK_MKEY_ANY_QP;
+	rq->access_ctx.rlky = mink_get(ctx, MINK_XRC_SRQC_RLKY);
+	rq->access_ctx.pd = mink_hold(dev, MINK_OBJ_PD, mink_get(ctx, MINK_XRC_SRQC_PD));
 	srq->xrcd = mink_hold(dev, MINK_OBJ_XRCD, mink_get(ctx, MINK_XRC_SRQC_XRCD));
-	srq->sink.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(ctx, MINK_XRC_SRQC_CQN));
-	srq->sink.user_index = mink_get(ctx, MINK_XRC_SRQC_USER_INDEX);
-	if (!rq->actor.pd || !srq->xrcd || !srq->sink.cq)
+	srq->binding.cq = mink_hold(dev, MINK_OBJ_CQ, mink_get(ctx, MINK_XRC_SRQC_CQN));
+	srq->binding.user_index = mink_get(ctx, MINK_XRC_SRQC_USER_INDEX);
+	if (!rq->access_ctx.pd || !srq->xrcd || !srq->binding.cq)
 		return mink_bad_resource(cmd, "no such PD, XRC domain or CQ");
 
 	status = mink_buffer_init(dev, cmd, &rq->buffer,
@@ -111,10 +111,10 @@ int mink_query_xrc_srq(struct mink_dev *dev, struct mink_cmd *cmd)
 
 	mink_set(ctx, MINK_XRC_SRQC_LOG_SIZE, srq->rq.log_size);
 	mink_set(ctx, MINK_XRC_SRQC_LOG_STRIDE, srq->rq.log_stride - 4);
-	mink_set(ctx, MINK_XRC_SRQC_PD, srq->rq.actor.pd->id);
+	mink_set(ctx, MINK_XRC_SRQC_PD, srq->rq.access_ctx.pd->id);
 	mink_set(ctx, MINK_XRC_SRQC_XRCD, srq->xrcd->id);
-	mink_set(ctx, MINK_XRC_SRQC_CQN, srq->sink.cq->obj.id);
-	mink_set(ctx, MINK_XRC_SRQC_USER_INDEX, srq->sink.user_index);
+	mink_set(ctx, MINK_XRC_SRQC_CQN, srq->binding.cq->obj.id);
+	mink_set(ctx, MINK_XRC_SRQC_USER_INDEX, srq->binding.user_index);
 	mink_set(ctx, MINK_XRC_SRQC_LWM, srq->limit);
 	mink_set(ctx, MINK_XRC_SRQC_WQE_CNT, srq->rq.taken);
 	mink_store64(mink_at(ctx, MINK_XRC_SRQC_DBR_ADDR), srq->rq.dbr);
@@ -127,7 +127,7 @@ static void mink_release_srq(struct mink_dev *dev, void *obj)
 
 	mink_rq_release(dev, &srq->rq);
 	mink_put(srq->xrcd);
-	mink_put(srq->sink.cq);
+	mink_put(srq->binding.cq);
 }
 
 const struct mink_class mink_srq_class = { sizeof(struct mink_srq), mink_release_srq };

@@ -9,16 +9,16 @@ bool mink_target_find(struct mink_dev *dev, struct mink_qp *qp, u32 srqn,
 	*target = (struct mink_target){
 		.srq = qp->srq,
 		.rq = qp->has_rq ? &qp->rq : NULL,
-		.sink = qp->receive_sink,
-		.actor = qp->rq.actor,
+		.binding = qp->recv_binding,
+		.access_ctx = qp->rq.access_ctx,
 	};
 	if (qp->transport == MINK_XRC) {
 		target->srq = mink_find(dev, MINK_OBJ_XRC_SRQ, srqn);
 		if (!target->srq || target->srq->xrcd != qp->xrcd)
 			return false;
-		target->sink = target->srq->sink;
-		target->sink.number = qp->obj.id;
-		target->actor.pd = target->srq->rq.actor.pd;
+		target->binding = target->srq->binding;
+		target->binding.number = qp->obj.id;
+		target->access_ctx.pd = target->srq->rq.access_ctx.pd;
 	}
 	if (target->srq)
 		target->rq = &target->srq->rq;
@@ -72,7 +72,7 @@ bool mink_target_complete(struct mink_dev *dev, struct mink_qp *qp,
 	}
 
 	qp->resp.holds_receive = false;
-	if (mink_rq_complete(dev, &target->sink, target->srq ? target->srq->obj.id : 0,
+	if (mink_rq_complete(dev, &target->binding, target->srq ? target->srq->obj.id : 0,
 			     qp->resp.receive, cqe))
 		return true;
 	mink_qp_fail_with_event(dev, qp, MINK_EVENT_WQ_CATAS_ERROR);

@@ -50,7 +50,7 @@ static void ring_send(struct mink_dev *dev, u32 offset, u64 value)
 		mink_eth_sq_doorbell(dev, eth);
 }
 
-static void mink_ring_held(struct mink_dev *dev, struct mink_timer *timer)
+static void mink_ring_blueflame(struct mink_dev *dev, struct mink_timer *timer)
 {
 	struct mink_blueflame *bf = &dev->blueflame;
 
@@ -68,7 +68,7 @@ static void write_blueflame(struct mink_dev *dev, u32 offset, u64 value)
 
 	if (offset % SEND_REGISTER == 0) {
 		if (bf->timer.deadline)
-			mink_ring_held(dev, &bf->timer);
+			mink_ring_blueflame(dev, &bf->timer);
 		bf->offset = offset;
 		bf->filled = 0;
 		mink_timer_start(dev, &bf->timer, BLUEFLAME_WAIT);
@@ -79,7 +79,7 @@ static void write_blueflame(struct mink_dev *dev, u32 offset, u64 value)
 	mink_store64(bf->block + bf->filled, value);
 	bf->filled += 8;
 	if (bf->filled == sizeof(bf->block))
-		mink_ring_held(dev, &bf->timer);
+		mink_ring_blueflame(dev, &bf->timer);
 }
 
 void mink_uar_write(struct mink_dev *dev, u32 offset, u64 value, unsigned int size)
@@ -101,5 +101,5 @@ void mink_uar_write(struct mink_dev *dev, u32 offset, u64 value, unsigned int si
 void mink_uar_reset(struct mink_dev *dev)
 {
 	mink_timer_remove(dev, &dev->blueflame.timer);
-	dev->blueflame = (struct mink_blueflame){ .timer.fire = mink_ring_held };
+	dev->blueflame = (struct mink_blueflame){ .timer.fire = mink_ring_blueflame };
 }

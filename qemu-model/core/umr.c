@@ -33,7 +33,7 @@ static const char *check_authority(const struct mink_qp *qp, const struct mink_m
 		return "UMR of a key that does not exist or allow it";
 	if (qp->service == MINK_QP_ST_REG_UMR)
 		return NULL;
-	if (mkey->pd != qp->rq.actor.pd || mask & MINK_UMR_MASK_PD)
+	if (mkey->pd != qp->rq.access_ctx.pd || mask & MINK_UMR_MASK_PD)
 		return "UMR outside the QP's PD";
 	if (mink_get(mkey->ctx, MINK_MKC_ACCESS_MODE) != MINK_ACCESS_MODE_KLMS &&
 	    !mink_get(qp->ctx, MINK_QPC_FRE))
@@ -70,12 +70,13 @@ static const char *load_translations(struct mink_dev *dev, const struct mink_qp 
 			  __be16_to_cpu(umr->offset_low)) *
 			 MINK_WQE_UNIT;
 	/* Lists come in whole blocks, so the last may hang over the end of the key. */
-	if (offset >= mkey->room || offset + bytes >= mkey->room + MINK_WQE_BLOCK)
+	if (offset >= mkey->translation_bytes ||
+	    offset + bytes >= mkey->translation_bytes + MINK_WQE_BLOCK)
 		return "UMR with more translations than the key has room for";
-	bytes = mink_min(bytes, mkey->room - offset);
+	bytes = mink_min(bytes, mkey->translation_bytes - offset);
 
 	if (!(umr->flags & MINK_UMR_INLINE))
-		return mink_sgl_gather(dev, &qp->rq.actor, mink_wqe_rest(wqe), 0,
+		return mink_sgl_gather(dev, &qp->rq.access_ctx, mink_wqe_rest(wqe), 0,
 				       mkey->translations + offset, bytes) ?
 			       "UMR translations cannot be read" :
 			       NULL;
@@ -93,25 +94,25 @@ static const char *apply(struct mink_dev *dev, const struct mink_qp *qp, struct 
 	struct mink_mkey *mkey = mink_find(dev, MINK_OBJ_MKEY, __be32_to_cpu(wqe->ctrl.imm) >> 8);
 	const struct mink_wqe_umr *umr = mink_wqe_take(wqe, sizeof(*umr));
 	const u8 *mkc = mink_wqe_take(wqe, MINK_MKC_BYTES);
-	const char *fault;
+	const char *error;
 	u32 pdn;
 	u64 mask;
 
 	if (!umr || !mkc)
 		return "UMR too short for its segments";
 	mask = __be64_to_cpu(umr->mask);
-	fault = check_authority(qp, mkey, mask);
-	if (!fault)
-		fault = check_conditions(qp, mkey, umr->flags);
-	if (fault)
-		return fault;
+	error = check_authority(qp, mkey, mask);
+	if (!error)
+		error = check_conditions(qp, mkey, umr->flags);
+	if (error)
+		return error;
 
 	pdn = mink_get(mask & MINK_UMR_MASK_PD ? mkc : mkey->ctx, MINK_MKC_PD);
 	if (!mink_find(dev, MINK_OBJ_PD, pdn))
 		return "UMR names no PD";
-	fault = load_translations(dev, qp, wqe, umr, mkey);
-	if (fault)
-		return fault;
+	error = load_translations(dev, qp, wqe, umr, mkey);
+	if (error)
+		return error;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (mask & fields[i].mask)
@@ -123,10 +124,10 @@ static const char *apply(struct mink_dev *dev, const struct mink_qp *qp, struct 
 
 u8 mink_umr_execute(struct mink_dev *dev, const struct mink_qp *qp, struct mink_wqe *wqe)
 {
-	const char *fault = apply(dev, qp, wqe);
+	const char *error = apply(dev, qp, wqe);
 
-	if (!fault)
+	if (!error)
 		return 0;
-	mink_guest_error(dev, fault, __be32_to_cpu(wqe->ctrl.imm));
+	mink_guest_error(dev, error, __be32_to_cpu(wqe->ctrl.imm));
 	return MINK_SYNDROME_MW_BIND_ERR;
 }

@@ -76,11 +76,11 @@ int mink_modify_vport(struct mink_dev *dev, struct mink_cmd *cmd)
 {
 	const u8 *select = mink_at(cmd->in, MINK_MODIFY_VPORT_IN_SELECT);
 	const u8 *ctx = mink_at(cmd->in, MINK_MODIFY_VPORT_IN_CONTEXT);
-	const char *fault = check_change(cmd, select, ctx);
+	const char *error = check_change(cmd, select, ctx);
 	struct mink_port *port = &dev->port;
 
-	if (fault)
-		return mink_bad_param(cmd, fault);
+	if (error)
+		return mink_bad_param(cmd, error);
 	if (mink_get(select, MINK_VPORT_SELECT_ROCE_EN))
 		port->roce_enabled = mink_get(ctx, MINK_VPORT_ROCE_EN);
 	if (mink_get(select, MINK_VPORT_SELECT_MTU))

@@ -17,13 +17,13 @@ struct mink_sgl {
 /* sgl.c: false if a segment runs past the WQE. */
 bool mink_sgl_length(struct mink_sgl sgl, u64 *length);
 /* Both return 0 or a CQE syndrome. */
-u8 mink_sgl_gather(struct mink_dev *dev, const struct mink_actor *actor, struct mink_sgl sgl,
-		   u64 offset, void *to, u32 len);
-u8 mink_sgl_scatter(struct mink_dev *dev, const struct mink_actor *actor, struct mink_sgl sgl,
-		    u64 offset, const void *from, u32 len);
+u8 mink_sgl_gather(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		   struct mink_sgl sgl, u64 offset, void *to, u32 len);
+u8 mink_sgl_scatter(struct mink_dev *dev, const struct mink_access_ctx *access_ctx,
+		    struct mink_sgl sgl, u64 offset, const void *from, u32 len);
 
 /* Where a queue's completions go, and how they name it. */
-struct mink_sink {
+struct mink_cq_binding {
 	struct mink_cq *cq;
 	u32 number;
 	u32 user_index;
@@ -38,7 +38,7 @@ struct mink_sq {
 	u16 tail; /* blocks that have completed */
 	u64 dbr;
 	struct mink_obj *uar;
-	struct mink_sink sink;
+	struct mink_cq_binding binding;
 };
 
 struct mink_wqe {
@@ -87,7 +87,7 @@ struct mink_rq {
 	u16 taken;
 	u16 next; /* in a linked queue */
 	u64 dbr;
-	struct mink_actor actor;
+	struct mink_access_ctx access_ctx;
 };
 
 struct mink_receive {
@@ -110,8 +110,8 @@ bool mink_rq_take(struct mink_dev *dev, struct mink_rq *rq, struct mink_receive 
 void mink_rq_fetch(struct mink_dev *dev, const struct mink_rq *rq, u16 index,
 		   struct mink_receive *wqe);
 /* Adds to `cqe` what names the queue and the WQE. False on CQ overrun. */
-bool mink_rq_complete(struct mink_dev *dev, const struct mink_sink *sink, u32 srqn, u16 index,
-		      struct mink_cqe *cqe);
+bool mink_rq_complete(struct mink_dev *dev, const struct mink_cq_binding *binding, u32 srqn,
+		      u16 index, struct mink_cqe *cqe);
 
 static inline struct mink_cqe mink_receive_error(u8 syndrome)
 {
@@ -124,7 +124,7 @@ struct mink_srq {
 	struct mink_rq rq;
 	u16 limit; /* 0 while disarmed */
 	struct mink_obj *xrcd;
-	struct mink_sink sink;
+	struct mink_cq_binding binding;
 };
 
 /* srq.c */
