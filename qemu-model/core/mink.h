@@ -19,7 +19,7 @@
 #define MINK_MAX_FAULT_PEERS 32
 #define MINK_ERROR_BYTES 640
 
-struct mink_dev;
+struct mink_card;
 
 /* A QP's send WQE, as the device begins it. */
 struct mink_traced_wqe {
@@ -92,28 +92,28 @@ struct mink_stats {
 bool mink_link_mode_exists(uint32_t speed, uint32_t lanes);
 
 /* The link mode must exist. Returns NULL without memory. */
-struct mink_dev *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
-			     void *host);
-void mink_destroy(struct mink_dev *dev);
-void mink_reset(struct mink_dev *dev);
+struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
+			      void *host);
+void mink_destroy(struct mink_card *card);
+void mink_reset(struct mink_card *card);
 
 /* Values are those of a big-endian access of `size` bytes. */
-uint64_t mink_bar_read(struct mink_dev *dev, uint32_t offset, unsigned int size);
-void mink_bar_write(struct mink_dev *dev, uint32_t offset, uint64_t value, unsigned int size);
+uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size);
+void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size);
 
 /* Answers and interrupts wait for mink_run(): call it after each batch of frames. */
-void mink_receive(struct mink_dev *dev, const void *frame, size_t len);
-void mink_link_ready(struct mink_dev *dev);
-void mink_set_carrier(struct mink_dev *dev, bool up);
+void mink_receive(struct mink_card *card, const void *frame, size_t len);
+void mink_link_ready(struct mink_card *card);
+void mink_set_carrier(struct mink_card *card, bool up);
 
 /* Does a bounded amount of the work that is due, and sets the timer for the rest. */
-void mink_run(struct mink_dev *dev);
+void mink_run(struct mink_card *card);
 
-const struct mink_stats *mink_get_stats(const struct mink_dev *dev);
+const struct mink_stats *mink_get_stats(const struct mink_card *card);
 
 /* Puts all the rules in the text in force, or none. */
-bool mink_add_faults(struct mink_dev *dev, const char *text, char error[MINK_ERROR_BYTES]);
+bool mink_add_faults(struct mink_card *card, const char *text, char error[MINK_ERROR_BYTES]);
 typedef void mink_rule_visitor(void *context, const char *text, uint64_t seen, uint64_t injected);
-void mink_list_faults(const struct mink_dev *dev, mink_rule_visitor *visit, void *context);
+void mink_list_faults(const struct mink_card *card, mink_rule_visitor *visit, void *context);
 
 #endif

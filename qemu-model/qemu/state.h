@@ -25,7 +25,7 @@ struct MinkState {
 	QEMUTimer timer;
 	Error *migration_blocker;
 	struct mink_config config;
-	struct mink_dev *core;
+	struct mink_card *core;
 	bool interrupting; /* the guest aims an interrupt, and so may aim it at the device */
 
 	char *early_rules; /* given before there was a core */

@@ -52,8 +52,8 @@ static void access_register(void)
 	uint32_t offset = page * MINK_PAGE + mink_fuzz_take(2) % MINK_PAGE;
 	unsigned int size = 1 << mink_fuzz_take(1) % 4;
 
-	mink_bar_read(A->dev, offset, size);
-	mink_bar_write(A->dev, offset, mink_fuzz_take(size), size);
+	mink_bar_read(A->card, offset, size);
+	mink_bar_write(A->card, offset, mink_fuzz_take(size), size);
 }
 
 void mink_fuzz_step(struct mink_fuzz_world *world)

@@ -48,8 +48,8 @@ static void reset(struct mink_rig_node *node)
 	struct mink_drv *drv = &node->drv;
 
 	mink_rig_inject(node, "clear");
-	mink_reset(node->dev);
-	mink_run(node->dev);
+	mink_reset(node->card);
+	mink_run(node->card);
 	assert(!stats(node)->objects && !stats(node)->pages);
 
 	madvise(drv->memory, drv->size, MADV_DONTNEED);

@@ -72,9 +72,9 @@ static void add_rules(struct mink_rig_node *node)
 			*end++ = mink_fuzz_take(1);
 	}
 	*end = 0;
-	if (!mink_add_faults(node->dev, text, error))
+	if (!mink_add_faults(node->card, text, error))
 		assert(*error);
-	mink_list_faults(node->dev, mink_check_rule, NULL);
+	mink_list_faults(node->card, mink_check_rule, NULL);
 }
 
 void mink_fuzz_step(struct mink_fuzz_world *world)
@@ -89,7 +89,7 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		mink_drv_give_pages(&node->drv, 1);
 		break;
 	case 2:
-		mink_reset(node->dev);
+		mink_reset(node->card);
 		mink_drv_start(&node->drv);
 		break;
 	case 3:

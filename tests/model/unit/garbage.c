@@ -46,7 +46,7 @@ static void expect_working(void)
 
 	mink_rig_wait(SEC);
 	for (struct mink_rig_node *node = A; node <= B; node++) {
-		mink_reset(node->dev);
+		mink_reset(node->card);
 		expect_eq(stats(node)->objects, 0);
 		node->drv.ring_count = node->drv.qp_count = 0;
 		mink_drv_start(&node->drv);
@@ -104,9 +104,9 @@ UNIT_TEST(commands_and_doorbells)
 			send_damaged_command(&objects);
 			value <<= 8 * mink_rig_random(4);
 			damage((uint8_t *)&value + 4, 4);
-			mink_bar_write(A->dev, A->drv.uar * MINK_PAGE + reg, value,
+			mink_bar_write(A->card, A->drv.uar * MINK_PAGE + reg, value,
 				       reg == MINK_UAR_EQ_ARM ? 4 : 8);
-			mink_bar_read(A->dev, mink_rig_random(2 * MINK_PAGE), 1 << i % 4);
+			mink_bar_read(A->card, mink_rig_random(2 * MINK_PAGE), 1 << i % 4);
 			mink_rig_arrive(A, &inet);
 			mink_rig_wait(USEC);
 		}

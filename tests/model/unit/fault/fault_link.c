@@ -146,7 +146,7 @@ UNIT_TEST(a_reset_empties_the_delay_and_keeps_the_rules)
 {
 	mink_rig_inject(A, "delay=1s");
 	send_on(UC().a, 3);
-	mink_reset(A->dev);
+	mink_reset(A->card);
 	mink_rig_wait(2 * SEC);
 	expect_silence(A);
 

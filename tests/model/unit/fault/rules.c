@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The text of fault rules, and the list of those in force. */
-#include "core/fault.h"
+#include "core/fault/fault.h"
 #undef ARRAY_SIZE
 #include "lib/verbs.h"
 
@@ -13,7 +13,7 @@ static int rules_in_force(void)
 {
 	int count = 0;
 
-	mink_list_faults(A->dev, mink_count_rule, &count);
+	mink_list_faults(A->card, mink_count_rule, &count);
 	return count;
 }
 
@@ -22,7 +22,7 @@ static void expect_refusal(const char *rules, const char *part)
 	char error[MINK_ERROR_BYTES] = "";
 	int before = rules_in_force();
 
-	if (mink_add_faults(A->dev, rules, error) || !strstr(error, part))
+	if (mink_add_faults(A->card, rules, error) || !strstr(error, part))
 		mink_drv_fail(HERE, "'%s' gave '%s', which does not say '%s'", rules, error, part);
 	expect_eq(rules_in_force(), before);
 }

@@ -126,7 +126,7 @@ UNIT_TEST(reset_in_mid_transfer_stops_all_dma)
 
 	mink_rig_start(reader, &read);
 	mink_rig_start(writer, &write);
-	mink_reset(A->dev);
+	mink_reset(A->card);
 	sent = A->sent_count;
 	mink_rig_wait(SEC);
 	expect_eq(A->sent_count, sent);

@@ -100,7 +100,7 @@ bool mink_rig_send(void *host, const void *frame, size_t len)
 void mink_rig_resume(struct mink_rig_node *node)
 {
 	node->paused = false;
-	mink_link_ready(node->dev);
+	mink_link_ready(node->card);
 }
 
 void mink_rig_clear_link(void)
@@ -119,9 +119,9 @@ void mink_rig_deliver(struct mink_rig_node *to, const uint8_t *frame, uint32_t l
 	uint8_t *copy = malloc(len);
 
 	expect(copy);
-	mink_receive(to->dev, memcpy(copy, frame, len), len);
+	mink_receive(to->card, memcpy(copy, frame, len), len);
 	free(copy);
-	mink_run(to->dev);
+	mink_run(to->card);
 }
 
 static bool step_until(uint64_t end)
@@ -136,13 +136,13 @@ static bool step_until(uint64_t end)
 	if (next > mink_rig.now)
 		mink_rig.now = next;
 	if (arrives) {
-		mink_receive(flight->to->dev, flight->data, flight->len);
-		mink_run(flight->to->dev);
+		mink_receive(flight->to->card, flight->data, flight->len);
+		mink_run(flight->to->card);
 		TAILQ_REMOVE(&flights, flight, link);
 		free(flight);
 	} else {
 		node->deadline = MINK_NEVER;
-		mink_run(node->dev);
+		mink_run(node->card);
 	}
 	return true;
 }

@@ -102,14 +102,14 @@ static const struct mink_host_ops ops = {
 
 static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
 {
-	mink_bar_write(node_of(drv)->dev, offset, value, size);
+	mink_bar_write(node_of(drv)->card, offset, value, size);
 }
 
 void mink_rig_unplug(struct mink_rig_node *node)
 {
-	if (!node->dev)
+	if (!node->card)
 		return;
-	mink_destroy(node->dev);
+	mink_destroy(node->card);
 	mink_rig_forget(node);
 	munmap(node->drv.memory, MEMORY_BYTES);
 	memset(node, 0, sizeof(*node));
@@ -130,8 +130,8 @@ void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
 
 	mink_drv_mac(drv->id, config.mac);
 	node->deadline = MINK_NEVER;
-	node->dev = mink_create(&config, &ops, node);
-	expect(node->dev);
+	node->card = mink_create(&config, &ops, node);
+	expect(node->card);
 }
 
 void mink_rig_restart(void)
@@ -151,6 +151,6 @@ void mink_rig_inject(struct mink_rig_node *node, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(rules, sizeof(rules), format, args);
 	va_end(args);
-	if (!mink_add_faults(node->dev, rules, error))
+	if (!mink_add_faults(node->card, rules, error))
 		mink_drv_fail(__FILE__, __LINE__, "%s", error);
 }

@@ -34,7 +34,7 @@ struct mink_rig_frame {
 
 struct mink_rig_node {
 	struct mink_drv drv;
-	struct mink_dev *dev;
+	struct mink_card *card;
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];
 	const char *last_error; /* the guest's, as the core traced it */
@@ -119,7 +119,7 @@ static inline struct mink_rig_node *node_of(const struct mink_drv *drv)
 
 static inline const struct mink_stats *stats(const struct mink_rig_node *node)
 {
-	return mink_get_stats(node->dev);
+	return mink_get_stats(node->card);
 }
 
 #endif

@@ -27,11 +27,11 @@ UNIT_TEST(port_is_up_only_with_carrier_and_consent)
 	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 8);
 	struct mink_rig_pair p = RC();
 
-	mink_set_carrier(A->dev, false);
+	mink_set_carrier(A->card, false);
 	expect_eq(expect_event(A->drv.events, PORT_CHANGE).sub_type, MINK_PORT_CHANGE_DOWN);
 	mink_rig_start(p, &job);
 	mink_drv_set_port(&A->drv, MINK_PORT_DOWN);
-	mink_set_carrier(A->dev, true);
+	mink_set_carrier(A->card, true);
 	expect_no_event(A->drv.events);
 	expect_eq(read_register(A, MINK_REG_PAOS, REG(PAOS_OPER_STATUS)), MINK_PORT_DOWN);
 	mink_rig_wait(ACK_TIMEOUT);

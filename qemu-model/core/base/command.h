@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A firmware command, as the handler that carries it out sees it. */
+#ifndef MINK_CORE_BASE_COMMAND_H
+#define MINK_CORE_BASE_COMMAND_H
+
+#include "core/base/base.h"
+#include "firmware-iface/cmd.h"
+
+struct mink_function;
+
+struct mink_cmd {
+	const u8 *in;
+	u32 in_len;
+	u8 *out; /* zeroed */
+	u32 out_len;
+	bool waited; /* for pages, and is now run again */
+	void *obj; /* the object that the input names, or the new one to fill in */
+	const char *why; /* of a refusal */
+};
+
+/* Returns a firmware status. The input and output are as long as the command's row demands. */
+typedef int mink_handler(struct mink_function *fn, struct mink_cmd *cmd);
+
+/* Not a firmware status: run the command again once the driver has answered for pages. */
+#define MINK_STATUS_WAIT (-1)
+
+static inline int mink_refuse(struct mink_cmd *cmd, enum mink_status status, const char *why)
+{
+	cmd->why = why;
+	return status;
+}
+
+static inline int mink_bad_param(struct mink_cmd *cmd, const char *why)
+{
+	return mink_refuse(cmd, MINK_STATUS_BAD_PARAM, why);
+}
+
+static inline int mink_bad_resource(struct mink_cmd *cmd, const char *why)
+{
+	return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE, why);
+}
+
+#endif

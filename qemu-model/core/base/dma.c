@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A function's access to guest memory, by bus address. */
+#include "core/base/dma.h"
+#include "core/base/trace.h"
+
+bool mink_dma_read(struct mink_function *fn, u64 addr, void *buf, size_t len)
+{
+	if (fn->runtime->ops->dma_read(fn->runtime->host, addr, buf, len))
+		return true;
+	memset(buf, 0, len);
+	mink_guest_error(fn->runtime, "DMA read outside memory", addr);
+	return false;
+}
+
+bool mink_dma_write(struct mink_function *fn, u64 addr, const void *buf, size_t len)
+{
+	if (fn->runtime->ops->dma_write(fn->runtime->host, addr, buf, len))
+		return true;
+	mink_guest_error(fn->runtime, "DMA write outside memory", addr);
+	return false;
+}
+
+bool mink_dma_publish(struct mink_function *fn, u64 addr, const void *entry, size_t len)
+{
+	size_t body = len - 8;
+
+	return mink_dma_write(fn, addr, entry, body) &&
+	       mink_dma_write(fn, addr + body, (const u8 *)entry + body, 8);
+}

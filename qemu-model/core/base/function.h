@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A PCI function: what one driver sees of the card. */
+#ifndef MINK_CORE_BASE_FUNCTION_H
+#define MINK_CORE_BASE_FUNCTION_H
+
+#include "core/base/object.h"
+#include "core/base/runtime.h"
+
+/* What the driver has chosen, through SET_HCA_CAP and ACCESS_REG. */
+struct mink_settings {
+	u8 cqe_version;
+	u8 log_max_qp;
+	bool host_order_atomics;
+	bool big_endian_host;
+};
+
+/*
+ * Each higher folder declares the structure for its own state, and finds it through a
+ * pointer here. A file can follow a pointer only if it may include that folder's header.
+ */
+struct mink_function {
+	struct mink_objects objects;
+	struct mink_settings settings;
+	u64 interrupts; /* one bit for each MSI-X vector to raise before returning to the host */
+	struct mink_queues *queues;
+	struct mink_firmware *fw;
+
+	/* The function's vport. */
+	struct mink_vport *vport;
+	struct mink_rdma_vport *rdma;
+	struct mink_eth_vport *eth;
+
+	/* The card. */
+	struct mink_runtime *runtime;
+	struct mink_faults *faults;
+	struct mink_port *port;
+};
+
+/* Returns the function's object of that type and number, or NULL. */
+static inline void *mink_find(const struct mink_function *fn, enum mink_type type, u32 id)
+{
+	const struct mink_table *table = fn->objects.table[type];
+	struct mink_obj *obj = id < table->size ? table->slots[id] : NULL;
+
+	return obj && obj->type == type ? obj : NULL;
+}
+
+#endif

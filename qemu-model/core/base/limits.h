@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the device advertises, and holds its users to. */
+#ifndef MINK_CORE_BASE_LIMITS_H
+#define MINK_CORE_BASE_LIMITS_H
+
+enum {
+	/* Objects. QPs, SQs and RQs share one number space, as do both kinds of SRQ. */
+	MINK_LOG_MAX_QP = 17,
+	MINK_LOG_MAX_CQ = 17,
+	MINK_LOG_MAX_SRQ = 17,
+	MINK_LOG_MAX_MKEY = 18,
+	MINK_LOG_MAX_PD = 17,
+	MINK_LOG_MAX_EQ = 7,
+	MINK_LOG_MAX_UAR = 13,
+	MINK_LOG_MAX_Q_COUNTER = 8,
+	MINK_LOG_MAX_MCG = 10,
+	MINK_LOG_MAX_OTHER = 14,
+
+	/* Entries. */
+	MINK_LOG_MAX_WQ_SIZE = 15,
+	MINK_LOG_MAX_CQ_SIZE = 22,
+	MINK_LOG_MAX_EQ_SIZE = 22,
+	MINK_LOG_MAX_KLM_LIST = 11,
+	MINK_MAX_KLM_VISITS = 1 << 14, /* for one packet, since nested lists multiply */
+	MINK_LOG_MAX_RQT_SIZE = 8,
+	MINK_LOG_MAX_FLOW_TABLE_SIZE = 16,
+	MINK_LOG_MAX_FLOW_DESTS = 5,
+	MINK_LOG_MAX_ADDRESS_LIST = 10,
+	MINK_MAX_FLOW_LEVEL = 127,
+	MINK_MAX_MCG_QPS = 64,
+	MINK_MAX_INDIRECTION = 4,
+	MINK_LOG_MAX_RD_ATOMIC = 4,
+	MINK_GIDS = 256,
+	MINK_PKEYS = 128,
+
+	/* Bytes. */
+	MINK_LOG_MAX_MESSAGE = 30,
+	MINK_LOG_MAX_LSO = 18,
+	MINK_MAX_SEND_WQE = 1024,
+	MINK_LOG_MAX_RECV_WQE = 9,
+	MINK_MAX_PORT_MTU = 10000,
+	MINK_MAX_COMMAND = 64 << 20,
+	/* Host memory for page lists and the like: enough to map 500 GiB of 4 KiB pages. */
+	MINK_MAX_LIST_MEMORY = 1 << 30,
+};
+
+#endif

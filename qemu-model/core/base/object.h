@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Everything that a command creates: numbered, counted, and kept while others refer to it. */
+#ifndef MINK_CORE_BASE_OBJECT_H
+#define MINK_CORE_BASE_OBJECT_H
+
+#include "core/base/base.h"
+
+struct mink_function;
+struct mink_runtime;
+
+enum mink_type {
+	MINK_OBJ_UAR,
+	MINK_OBJ_PD,
+	MINK_OBJ_XRCD,
+	MINK_OBJ_TRANSPORT_DOMAIN,
+	MINK_OBJ_Q_COUNTER,
+	MINK_OBJ_EQ,
+	MINK_OBJ_CQ,
+	MINK_OBJ_MKEY,
+	MINK_OBJ_UMEM,
+	MINK_OBJ_QP,
+	MINK_OBJ_SQ,
+	MINK_OBJ_RQ,
+	MINK_OBJ_RMP,
+	MINK_OBJ_XRC_SRQ,
+	MINK_OBJ_MCG,
+	MINK_OBJ_TIS,
+	MINK_OBJ_TIR,
+	MINK_OBJ_RQT,
+	MINK_OBJ_FLOW_TABLE,
+	MINK_OBJ_FLOW_GROUP,
+	MINK_OBJ_FLOW_ENTRY,
+	MINK_OBJ_TYPES,
+};
+
+/* The first member of every object, so that the functions below can use plain pointers. */
+struct mink_obj {
+	struct mink_function *fn;
+	u32 id;
+	u32 users;
+	enum mink_type type;
+};
+
+struct mink_class {
+	size_t size;
+	/* Gives up what the object holds. Also gets objects whose creation failed half way. */
+	void (*release)(struct mink_function *fn, void *obj);
+};
+
+struct mink_type_info {
+	const struct mink_class *class;
+	u8 log_max; /* 0 if the type shares the numbers of the type before it */
+	u16 first; /* lower numbers are reserved */
+};
+
+/* The objects in one space of numbers. */
+struct mink_table {
+	struct mink_obj **slots;
+	u32 first; /* lower numbers are reserved */
+	u32 size;
+	u32 used;
+	u32 end; /* no number from here on has been used */
+	u32 next; /* numbers go round, so that a stale one rarely names a new object */
+};
+
+struct mink_objects {
+	const struct mink_type_info *types;
+	struct mink_table spaces[MINK_OBJ_TYPES];
+	struct mink_table *table[MINK_OBJ_TYPES];
+	u32 count;
+};
+
+bool mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
+void mink_objects_free(struct mink_objects *objects);
+/* Destroys every object, in use or not. */
+void mink_objects_clear(struct mink_function *fn);
+
+/* Returns a zeroed object, or NULL at the type's limit. */
+void *mink_obj_create(struct mink_function *fn, enum mink_type type);
+void mink_obj_destroy(struct mink_function *fn, void *obj);
+
+/* Finds an object and keeps it from being destroyed until mink_put(), which ignores NULL. */
+void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id);
+void mink_put(void *obj);
+
+/* Zeroed memory of a size that the guest chose, or NULL once the device's share is spent. */
+void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes);
+void mink_list_free(struct mink_runtime *runtime, void *list, size_t bytes);
+
+#endif

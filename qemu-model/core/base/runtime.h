@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The lowest layer of a card's state, which all of its PCI functions share. */
+#ifndef MINK_CORE_BASE_RUNTIME_H
+#define MINK_CORE_BASE_RUNTIME_H
+
+#include "core/base/sched.h"
+#include "core/base/timer.h"
+
+struct mink_runtime {
+	const struct mink_host_ops *ops;
+	void *host;
+	struct mink_config config;
+	struct mink_stats stats;
+
+	u64 now; /* the host's clock, read once for each call into the core */
+	u64 wake_at; /* the deadline that the host's timer was last given */
+	bool running; /* the core is at work, so a nested mink_run() must do nothing */
+	struct mink_sched sched;
+	struct mink_timers timers;
+	size_t list_memory; /* bytes that mink_list_alloc() has handed out */
+};
+
+#endif

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Work that is due now. */
+#ifndef MINK_CORE_BASE_SCHED_H
+#define MINK_CORE_BASE_SCHED_H
+
+#include "core/base/base.h"
+
+struct mink_runtime;
+
+enum mink_step {
+	MINK_STEP_IDLE, /* the task does not run again until it, or its wait queue, is woken */
+	MINK_STEP_AGAIN,
+};
+
+/* The two priorities take turns, so that an ACK never waits behind many busy senders. */
+enum mink_priority {
+	MINK_PRIORITY_RESPONSES,
+	MINK_PRIORITY_REQUESTS,
+	MINK_PRIORITIES,
+};
+
+TAILQ_HEAD(mink_task_list, mink_task);
+
+/*
+ * A step does a small amount of work, and builds at most one frame. The frame is sent
+ * after the step has returned, so one that loops back never finds a queue half updated.
+ */
+struct mink_task {
+	enum mink_step (*step)(struct mink_task *task);
+	enum mink_priority priority;
+	struct mink_task_list *list; /* NULL while the task is neither ready nor waiting */
+	TAILQ_ENTRY(mink_task) link;
+};
+
+/*
+ * Tasks that wait for one condition. While the queue is open, its tasks run ahead of the
+ * ready ones. They leave it one by one, so opening and closing it take constant time.
+ */
+struct mink_wait_queue {
+	struct mink_task_list tasks[MINK_PRIORITIES];
+	bool open;
+	LIST_ENTRY(mink_wait_queue) link;
+};
+
+struct mink_sched {
+	struct mink_task_list ready[MINK_PRIORITIES];
+	LIST_HEAD(, mink_wait_queue) open_queues;
+	/* Sends the frame that the last step built, if it built one. */
+	void (*transmit)(struct mink_runtime *runtime);
+};
+
+void mink_sched_init(struct mink_sched *sched, void (*transmit)(struct mink_runtime *runtime));
+/* Runs a bounded number of steps. Returns true if more could run at once. */
+bool mink_sched_run(struct mink_runtime *runtime);
+void mink_task_wake(struct mink_runtime *runtime, struct mink_task *task);
+void mink_task_cancel(struct mink_task *task);
+
+void mink_wait_queue_init(struct mink_wait_queue *queue);
+void mink_wait_queue_set_open(struct mink_runtime *runtime, struct mink_wait_queue *queue,
+			      bool open);
+/* Puts a task on the queue, and closes it. The task's step must then return MINK_STEP_IDLE. */
+void mink_task_wait(struct mink_wait_queue *queue, struct mink_task *task);
+
+#endif

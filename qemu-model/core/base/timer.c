@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* All of the device's timers, in a binary heap behind the host's one. */
+#include "core/base/runtime.h"
+
+#define BUDGET 1024
+
+static void place(struct mink_timers *timers, struct mink_timer *timer, u32 position)
+{
+	timers->heap[position] = timer;
+	timer->position = position;
+}
+
+/* Moves `timer` from the hole at `position` to where its key belongs. */
+static void settle(struct mink_timers *timers, struct mink_timer *timer, u32 position)
+{
+	struct mink_timer **heap = timers->heap;
+
+	for (; position > 1 && heap[position / 2]->key > timer->key; position /= 2)
+		place(timers, heap[position / 2], position);
+
+	for (u32 child; (child = position * 2) <= timers->count; position = child) {
+		if (child < timers->count && heap[child + 1]->key < heap[child]->key)
+			child++;
+		if (heap[child]->key >= timer->key)
+			break;
+		place(timers, heap[child], position);
+	}
+	place(timers, timer, position);
+}
+
+void mink_timer_start(struct mink_runtime *runtime, struct mink_timer *timer, u64 delay)
+{
+	if (delay == UINT64_MAX) {
+		mink_timer_stop(timer);
+		return;
+	}
+	timer->deadline = runtime->now + delay ? runtime->now + delay : 1;
+	if (timer->position && timer->key <= timer->deadline)
+		return;
+	timer->key = timer->deadline;
+	settle(&runtime->timers, timer,
+	       timer->position ? timer->position : ++runtime->timers.count);
+}
+
+void mink_timer_remove(struct mink_runtime *runtime, struct mink_timer *timer)
+{
+	struct mink_timers *timers = &runtime->timers;
+	struct mink_timer *last;
+
+	if (!timer->position)
+		return;
+	last = timers->heap[timers->count--];
+	if (last != timer)
+		settle(timers, last, timer->position);
+	timer->position = 0;
+	timer->deadline = 0;
+}
+
+u64 mink_timers_next(const struct mink_runtime *runtime)
+{
+	return runtime->timers.count ? runtime->timers.heap[1]->key : MINK_NEVER;
+}
+
+void mink_timers_run(struct mink_runtime *runtime)
+{
+	for (int i = 0; i < BUDGET && mink_timers_next(runtime) <= runtime->now; i++) {
+		struct mink_timer *timer = runtime->timers.heap[1];
+		u64 deadline = timer->deadline;
+
+		mink_timer_remove(runtime, timer);
+		if (deadline > runtime->now)
+			mink_timer_start(runtime, timer, deadline - runtime->now);
+		else if (deadline)
+			timer->fire(timer);
+	}
+}

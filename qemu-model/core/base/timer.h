@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Work that is due later. */
+#ifndef MINK_CORE_BASE_TIMER_H
+#define MINK_CORE_BASE_TIMER_H
+
+#include "core/base/base.h"
+
+struct mink_runtime;
+
+/*
+ * ACK timers are postponed and stopped for nearly every packet, so both only store
+ * `deadline`. The heap is put right when the timer's old place in it comes due.
+ */
+struct mink_timer {
+	void (*fire)(struct mink_timer *timer);
+	u64 deadline; /* 0 while the timer is stopped */
+	u64 key; /* the time by which the heap is ordered, which is never after the deadline */
+	u32 position; /* in the heap, counted from 1; 0 while the timer is not in it */
+};
+
+struct mink_timers {
+	struct mink_timer **heap; /* has room for one timer in each QP and CQ, and the card's own */
+	u32 count;
+};
+
+/* A delay of UINT64_MAX means never, and stops the timer. */
+void mink_timer_start(struct mink_runtime *runtime, struct mink_timer *timer, u64 delay);
+/* Takes the timer out of the heap, which must be done before its memory is freed. */
+void mink_timer_remove(struct mink_runtime *runtime, struct mink_timer *timer);
+/* Fires a bounded number of the timers that are due. */
+void mink_timers_run(struct mink_runtime *runtime);
+u64 mink_timers_next(const struct mink_runtime *runtime);
+
+static inline void mink_timer_stop(struct mink_timer *timer)
+{
+	timer->deadline = 0;
+}
+
+#endif

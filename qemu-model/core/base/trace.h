@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reporting what the device refuses. */
+#ifndef MINK_CORE_BASE_TRACE_H
+#define MINK_CORE_BASE_TRACE_H
+
+#include "core/base/runtime.h"
+
+/* Counts and traces a guest error. `detail` is the number that locates it, such as a key. */
+void mink_guest_error(struct mink_runtime *runtime, const char *what, u64 detail);
+/* Counts and traces a frame that is dropped. */
+void mink_drop(struct mink_runtime *runtime, const char *why, u64 detail);
+
+#endif

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The host's entry points. */
+#include "core/card.h"
+
+/* The four more are BlueFlame's, the delay line's, and those that end a flap and an unplug. */
+#define MAX_TIMERS \
+	(BIT(MINK_LOG_MAX_QP) + BIT(MINK_LOG_MAX_CQ) + BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + 4)
+
+struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
+			      void *host)
+{
+	struct mink_card *card = calloc(1, sizeof(*card));
+	struct mink_runtime *runtime;
+
+	if (!card)
+		return NULL;
+	runtime = &card->runtime;
+	runtime->ops = ops;
+	runtime->host = host;
+	runtime->config = *config;
+	runtime->wake_at = MINK_NEVER;
+	mink_sched_init(&runtime->sched, mink_eswitch_transmit);
+	mink_faults_init(&card->faults, runtime);
+	mink_port_init(&card->port, runtime, &card->faults);
+	mink_eswitch_init(card);
+	mink_inject_init(card);
+
+	runtime->timers.heap = calloc(MAX_TIMERS + 1, sizeof(*runtime->timers.heap));
+	if (!mink_function_init(&card->pf, card) || !runtime->timers.heap) {
+		mink_destroy(card);
+		return NULL;
+	}
+	mink_reset(card);
+	return card;
+}
+
+void mink_destroy(struct mink_card *card)
+{
+	mink_reset(card);
+	mink_faults_clear(&card->faults);
+	mink_function_free(&card->pf.fn);
+	free(card->runtime.timers.heap);
+	free(card);
+}
+
+void mink_reset(struct mink_card *card)
+{
+	mink_function_reset(&card->pf.fn);
+}
+
+const struct mink_stats *mink_get_stats(const struct mink_card *card)
+{
+	return &card->runtime.stats;
+}
+
+static void read_clock(struct mink_card *card)
+{
+	card->runtime.now = card->runtime.ops->now(card->runtime.host);
+}
+
+static void run(struct mink_card *card)
+{
+	struct mink_runtime *runtime = &card->runtime;
+	u64 deadline;
+
+	runtime->running = true;
+	if (runtime->wake_at <= runtime->now)
+		runtime->wake_at = MINK_NEVER;
+	mink_timers_run(runtime);
+	deadline = mink_sched_run(runtime) ? runtime->now : mink_timers_next(runtime);
+	if (deadline < runtime->wake_at) {
+		runtime->wake_at = deadline;
+		runtime->ops->set_timer(runtime->host, deadline);
+	}
+	runtime->running = false;
+
+	/*
+	 * Raise interrupts last. An MSI-X message is a write to an address that the guest
+	 * chose, so it can re-enter or unplug this device.
+	 */
+	mink_function_raise_interrupts(&card->pf.fn);
+}
+
+void mink_run(struct mink_card *card)
+{
+	if (card->runtime.running)
+		return;
+	read_clock(card);
+	run(card);
+}
+
+void mink_receive(struct mink_card *card, const void *frame, size_t len)
+{
+	read_clock(card);
+	mink_port_receive(&card->port, frame, len);
+}
+
+void mink_link_ready(struct mink_card *card)
+{
+	read_clock(card);
+	mink_port_resume(&card->port);
+	mink_run(card);
+}
+
+void mink_set_carrier(struct mink_card *card, bool up)
+{
+	mink_port_set_state(&card->port, up, card->port.admin_up);
+	mink_run(card);
+}
+
+uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size)
+{
+	read_clock(card);
+	return mink_function_read(&card->pf.fn, offset, size);
+}
+
+void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size)
+{
+	read_clock(card);
+	card->runtime.running = true;
+	mink_function_write(&card->pf.fn, offset, value, size);
+	run(card);
+}
+
+bool mink_add_faults(struct mink_card *card, const char *text, char error[MINK_ERROR_BYTES])
+{
+	bool added;
+
+	read_clock(card);
+	card->runtime.running = true;
+	added = mink_inject_rules(card, text, error);
+	run(card);
+	return added;
+}
+
+void mink_list_faults(const struct mink_card *card, mink_rule_visitor *visit, void *context)
+{
+	const struct mink_rule *rule;
+
+	TAILQ_FOREACH(rule, &card->faults.rules, link)
+		visit(context, rule->text, rule->seen[MINK_RX] + rule->seen[MINK_TX],
+		      rule->injected);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Queues of Ethernet frames, and the interfaces between them and the port. */
+#ifndef MINK_CORE_ETH_ETH_H
+#define MINK_CORE_ETH_ETH_H
+
+#include "core/queue/wq.h"
+#include "core/wire/frame.h"
+
+#define MINK_RSS_KEY_BYTES 40
+
+struct mink_tis {
+	struct mink_obj obj;
+	struct mink_obj *domain;
+};
+
+struct mink_eth_sq {
+	struct mink_obj obj;
+	enum mink_wq_state state;
+	bool flushes; /* in error */
+	struct mink_tis *tis; /* NULL on a queue that is only for NOPs */
+	struct mink_access_ctx access_ctx;
+	struct mink_buffer buffer;
+	struct mink_sq sq;
+	struct mink_task task;
+	u32 segment; /* of the LSO WQE at the tail */
+};
+
+struct mink_eth_rq {
+	struct mink_obj obj;
+	enum mink_wq_state state;
+	bool flushes;
+	bool keeps_vlan;
+	u8 counter_set;
+	struct mink_rq rq;
+	struct mink_cq_binding binding;
+	struct mink_task task;
+};
+
+struct mink_rqt {
+	struct mink_obj obj;
+	u32 max_size;
+	u32 size;
+	struct mink_eth_rq *rqs[BIT(MINK_LOG_MAX_RQT_SIZE)];
+};
+
+struct mink_tir {
+	struct mink_obj obj;
+	u8 ctx[MINK_TIRC_BYTES];
+	struct mink_obj *domain;
+	struct mink_eth_rq *rq; /* one of these two */
+	struct mink_rqt *rqt;
+};
+
+/* Checks the state change that MODIFY_SQ or MODIFY_RQ asks for. */
+static inline int mink_wq_check_transition(struct mink_cmd *cmd, enum mink_wq_state now, u8 to)
+{
+	if (mink_get(cmd->in, MINK_WQ_CMD_STATE) != now)
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE,
+				   "queue is in another state");
+	if (to == now || to == MINK_WQ_STATE_RST || to == MINK_WQ_STATE_ERR ||
+	    (to == MINK_WQ_STATE_RDY && now == MINK_WQ_STATE_RST))
+		return MINK_STATUS_OK;
+	return mink_bad_param(cmd, "no such transition of a queue");
+}
+
+/* eth_sq.c */
+extern const struct mink_class mink_tis_class, mink_eth_sq_class;
+mink_handler mink_create_tis, mink_modify_tis, mink_create_sq, mink_modify_sq, mink_query_sq;
+void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq);
+
+/* eth_tx.c: builds the WQE's next frame in fn->frame. Returns 0 or a CQE syndrome. */
+u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe,
+		  bool *last);
+
+/* eth_rq.c */
+extern const struct mink_class mink_eth_rq_class;
+mink_handler mink_create_rq, mink_modify_rq, mink_query_rq;
+/* `cqe` has the hash, if there is one. */
+void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
+		      const struct mink_frame *frame, u32 flow_tag, struct mink_cqe *cqe);
+
+/* tir.c */
+extern const struct mink_class mink_tir_class, mink_rqt_class;
+mink_handler mink_create_tir, mink_modify_tir, mink_create_rqt, mink_modify_rqt;
+/* Returns false if the TIR keeps the frame out, because its own transport domain sent it. */
+bool mink_tir_receive(struct mink_function *fn, const struct mink_tir *tir,
+		      const struct mink_frame *frame, u32 flow_tag);
+
+#endif

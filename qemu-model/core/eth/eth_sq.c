@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Ethernet send queues. */
+#include "core/base/trace.h"
+#include "core/eth/eth.h"
+#include "core/queue/eq.h"
+#include "core/wire/port.h"
+
+int mink_create_tis(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u8 *tisc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
+	struct mink_tis *tis = cmd->obj;
+
+	tis->domain = mink_hold(fn, MINK_OBJ_TRANSPORT_DOMAIN,
+				mink_get(tisc, MINK_TISC_TRANSPORT_DOMAIN));
+	return tis->domain ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such transport domain");
+}
+
+/* The port has one traffic class, so every priority leads to it. */
+int mink_modify_tis(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_TIS_PRIO)
+		return mink_bad_param(cmd, "TIS field that cannot be changed");
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_tis(struct mink_function *fn, void *obj)
+{
+	mink_put(((struct mink_tis *)obj)->domain);
+}
+
+const struct mink_class mink_tis_class = { sizeof(struct mink_tis), mink_release_tis };
+
+static void fail_with_event(struct mink_function *fn, struct mink_eth_sq *sq)
+{
+	if (sq->state != MINK_WQ_STATE_ERR)
+		mink_queue_event(fn, MINK_EVENT_WQ_CATAS_ERROR, &sq->obj);
+	sq->state = MINK_WQ_STATE_ERR;
+}
+
+static enum mink_step mink_eth_sq_step(struct mink_task *task)
+{
+	struct mink_eth_sq *sq = container_of(task, struct mink_eth_sq, task);
+	struct mink_function *fn = sq->obj.fn;
+	struct mink_wqe wqe;
+	bool last = true;
+	u8 syndrome;
+
+	if (sq->state == MINK_WQ_STATE_ERR && sq->flushes &&
+	    mink_sq_fail_one(fn, &sq->sq, MINK_SYNDROME_WR_FLUSH_ERR))
+		return MINK_STEP_AGAIN;
+	if (sq->state != MINK_WQ_STATE_RDY || sq->sq.tail == sq->sq.head)
+		return MINK_STEP_IDLE;
+
+	syndrome = mink_sq_fetch(fn, &sq->sq, sq->sq.tail, &wqe);
+	if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP) {
+		if (fn->port->paused) {
+			mink_task_wait(&fn->port->senders, task);
+			return MINK_STEP_IDLE;
+		}
+		syndrome = mink_eth_build(fn, sq, &wqe, &last);
+	}
+	if (!syndrome && !last) {
+		sq->segment++;
+		return MINK_STEP_AGAIN;
+	}
+
+	sq->segment = 0;
+	if (syndrome)
+		sq->state = MINK_WQ_STATE_ERR;
+	if (!mink_sq_complete(fn, &sq->sq, &wqe, syndrome, 0))
+		fail_with_event(fn, sq);
+	return MINK_STEP_AGAIN;
+}
+
+void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq)
+{
+	if (sq->state == MINK_WQ_STATE_RST) {
+		mink_guest_error(fn->runtime, "send doorbell before the SQ is ready", sq->obj.id);
+		return;
+	}
+	if (!mink_sq_update_head(fn, &sq->sq))
+		fail_with_event(fn, sq);
+	mink_task_wake(fn->runtime, &sq->task);
+}
+
+int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u8 *sqc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
+	const u8 *wq = mink_at(sqc, MINK_SQC_WQ);
+	u32 tis_count = mink_get(sqc, MINK_SQC_TIS_LST_SZ);
+	struct mink_eth_sq *sq = cmd->obj;
+
+	if (mink_get(sqc, MINK_SQC_STATE) != MINK_WQ_STATE_RST || tis_count > 1)
+		return mink_bad_param(cmd, "an SQ starts in reset, with one TIS at most");
+	if (mink_get(wq, MINK_WQ_TYPE) != MINK_WQ_TYPE_CYCLIC ||
+	    mink_get(wq, MINK_WQ_LOG_STRIDE) != MINK_LOG_WQE_BLOCK ||
+	    mink_get(wq, MINK_WQ_LOG_SIZE) > MINK_LOG_MAX_WQ_SIZE)
+		return mink_bad_param(cmd, "SQ of the wrong type, stride or size");
+
+	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
+	sq->task =
+		(struct mink_task){ .step = mink_eth_sq_step, .priority = MINK_PRIORITY_REQUESTS };
+	sq->access_ctx = (struct mink_access_ctx){
+		.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD)),
+		.qpn = sq->obj.id,
+		.rlky = mink_get(sqc, MINK_SQC_RLKY),
+	};
+	sq->sq = (struct mink_sq){
+		.buffer = &sq->buffer,
+		.log_size = mink_get(wq, MINK_WQ_LOG_SIZE),
+		.dbr = mink_get(wq, MINK_WQ_DBR_ADDR),
+		.uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(wq, MINK_WQ_UAR_PAGE)),
+		.binding.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(sqc, MINK_SQC_CQN)),
+		.binding.number = sq->obj.id,
+		.binding.user_index = mink_get(sqc, MINK_SQC_USER_INDEX),
+	};
+	if (tis_count)
+		sq->tis = mink_hold(fn, MINK_OBJ_TIS, mink_get(sqc, MINK_SQC_TIS_NUM_0));
+	if (!sq->access_ctx.pd || !sq->sq.uar || !sq->sq.binding.cq || (tis_count && !sq->tis))
+		return mink_bad_resource(cmd, "no such PD, UAR, CQ or TIS");
+	return mink_wq_init_buffer(fn, cmd, &sq->buffer, wq);
+}
+
+int mink_modify_sq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 to = mink_get(mink_at(cmd->in, MINK_WQ_CMD_CONTEXT), MINK_SQC_STATE);
+	struct mink_eth_sq *sq = cmd->obj;
+	int status = mink_wq_check_transition(cmd, sq->state, to);
+
+	if (status)
+		return status;
+	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT))
+		return mink_bad_param(cmd, "SQ field that cannot be changed");
+
+	sq->state = to;
+	if (to == MINK_WQ_STATE_RST)
+		sq->segment = sq->sq.head = sq->sq.tail = 0;
+	mink_task_wake(fn->runtime, &sq->task);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_sq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *sqc = mink_at(cmd->out, MINK_WQ_CMD_CONTEXT);
+	const struct mink_eth_sq *sq = cmd->obj;
+	u8 *wq = mink_at(sqc, MINK_SQC_WQ);
+
+	mink_set(sqc, MINK_SQC_STATE, sq->state);
+	mink_set(sqc, MINK_SQC_CQN, sq->sq.binding.cq->obj.id);
+	mink_set(sqc, MINK_SQC_USER_INDEX, sq->sq.binding.user_index);
+	mink_set(wq, MINK_WQ_LOG_SIZE, sq->sq.log_size);
+	mink_set(wq, MINK_WQ_HW_COUNTER, sq->sq.tail);
+	mink_set(wq, MINK_WQ_SW_COUNTER, sq->sq.head);
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_sq(struct mink_function *fn, void *obj)
+{
+	struct mink_eth_sq *sq = obj;
+
+	mink_task_cancel(&sq->task);
+	mink_buffer_release(fn, &sq->buffer);
+	mink_put(sq->access_ctx.pd);
+	mink_put(sq->sq.uar);
+	mink_put(sq->sq.binding.cq);
+	mink_put(sq->tis);
+}
+
+const struct mink_class mink_eth_sq_class = { sizeof(struct mink_eth_sq), mink_release_sq };

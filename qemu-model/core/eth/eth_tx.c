@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Turning an Ethernet WQE into frames: gathering, segmentation and checksums. */
+#include "core/base/trace.h"
+#include "core/eth/eth.h"
+#include "core/wire/port.h"
+
+#define MIN_FRAME 60
+#define TCP_FIN 0x01
+#define TCP_PSH 0x08
+#define TCP_CWR 0x80
+
+static u8 refuse(struct mink_function *fn, const struct mink_eth_sq *sq, u8 syndrome,
+		 const char *why)
+{
+	mink_guest_error(fn->runtime, why, sq->obj.id);
+	return syndrome;
+}
+
+/* An LSO's headers describe the whole message. Make them describe this one segment of it. */
+static void rewrite_segment(u8 *data, const struct mink_frame *frame, u32 number, u32 offset,
+			    bool last)
+{
+	u8 *ip = data + frame->l3, *l4 = data + frame->l4;
+
+	if (frame->ip_version == 4) {
+		mink_store16(ip + MINK_IPV4_LENGTH, frame->len - frame->l3);
+		mink_store16(ip + MINK_IPV4_ID, mink_load16(ip + MINK_IPV4_ID) + number);
+	} else {
+		mink_store16(ip + MINK_IPV6_LENGTH, frame->len - frame->l3 - MINK_IPV6_HEADER);
+	}
+
+	if (frame->protocol == MINK_PROTO_UDP) {
+		mink_store16(l4 + MINK_UDP_LENGTH, frame->len - frame->l4);
+		return;
+	}
+	mink_store32(l4 + MINK_TCP_SEQUENCE, mink_load32(l4 + MINK_TCP_SEQUENCE) + offset);
+	if (number)
+		l4[MINK_TCP_FLAGS] &= ~TCP_CWR;
+	if (!last)
+		l4[MINK_TCP_FLAGS] &= ~(TCP_FIN | TCP_PSH);
+}
+
+static void fill_checksums(u8 *data, const struct mink_frame *frame, u8 wanted)
+{
+	if (wanted & MINK_WQE_ETH_L3_CSUM && frame->ip_version == 4)
+		mink_set_ipv4_checksum(data + frame->l3);
+	if (wanted & MINK_WQE_ETH_L4_CSUM && frame->l4) {
+		bool udp = frame->protocol == MINK_PROTO_UDP;
+		u8 *field = data + frame->l4 + (udp ? MINK_UDP_CHECKSUM : MINK_TCP_CHECKSUM);
+		u16 checksum;
+
+		mink_store16(field, 0);
+		checksum = ~mink_l4_sum(frame);
+		mink_store16(field, udp && !checksum ? 0xffff : checksum);
+	}
+}
+
+/* Takes the Ethernet segment and the rest of its inline headers. */
+static const struct mink_wqe_eth *take_eth_segment(struct mink_wqe *wqe)
+{
+	const struct mink_wqe_eth *eth = mink_wqe_take(wqe, sizeof(*eth));
+	u32 bytes;
+
+	if (!eth)
+		return NULL;
+	bytes = offsetof(struct mink_wqe_eth, inline_start) + __be16_to_cpu(eth->inline_size);
+	return mink_wqe_take(wqe, (DIV_ROUND_UP(bytes, MINK_WQE_UNIT) - 1) * MINK_WQE_UNIT) ? eth :
+											      NULL;
+}
+
+u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe,
+		  bool *last)
+{
+	bool lso = wqe->opcode == MINK_WQE_OP_LSO;
+	const struct mink_wqe_eth *eth;
+	u8 *buffer = fn->port->buffer;
+	struct mink_frame frame;
+	u64 data, offset, piece;
+	u32 header, len;
+	u8 syndrome;
+
+	if (!sq->tis || (!lso && wqe->opcode != MINK_WQE_OP_SEND))
+		return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+			      "WQE opcode that its SQ does not have");
+	eth = take_eth_segment(wqe);
+	if (!eth || !mink_sgl_length(mink_wqe_rest(wqe), &data))
+		return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+			      "WQE too short for its segments");
+
+	header = __be16_to_cpu(eth->inline_size);
+	piece = lso ? __be16_to_cpu(eth->mss) : data;
+	offset = sq->segment * piece;
+	if (data > BIT(MINK_LOG_MAX_LSO) || offset > data || (lso && !piece))
+		return refuse(fn, sq, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+			      "too much data, or an LSO with no segment size");
+	piece = mink_min(piece, data - offset);
+	len = header + piece;
+	if (len < MINK_ETH_HEADER || len > sizeof(fn->port->buffer))
+		return refuse(fn, sq, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+			      "frame too short or too long");
+	*last = offset + piece == data;
+
+	memcpy(buffer, (const u8 *)eth + offsetof(struct mink_wqe_eth, inline_start), header);
+	syndrome = mink_sgl_gather(fn, &sq->access_ctx, mink_wqe_rest(wqe), offset, buffer + header,
+				   piece);
+	if (syndrome)
+		return syndrome;
+
+	if (lso) {
+		mink_frame_parse_segment(&frame, buffer, len);
+		if (!frame.l4)
+			return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+				      "LSO of neither TCP nor UDP");
+		rewrite_segment(buffer, &frame, sq->segment, offset, *last);
+	} else {
+		mink_frame_parse(&frame, buffer, len);
+	}
+	fill_checksums(buffer, &frame,
+		       lso ? MINK_WQE_ETH_L3_CSUM | MINK_WQE_ETH_L4_CSUM : eth->checksums);
+
+	while (frame.len < MIN_FRAME)
+		buffer[frame.len++] = 0;
+	frame.source = fn->vport;
+	frame.transport_domain = sq->tis->domain->id;
+	fn->port->built = frame;
+	return 0;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Flow tables. */
+#ifndef MINK_CORE_ETH_FLOW_H
+#define MINK_CORE_ETH_FLOW_H
+
+#include "core/eth/eth.h"
+#include "firmware-iface/flow.h"
+
+struct mink_flow_table {
+	struct mink_obj obj;
+	u8 level; /* a table leads only to higher levels, so steering ends */
+	u8 log_size;
+	struct mink_flow_table *miss;
+	LIST_HEAD(, mink_flow_group) groups;
+	TAILQ_HEAD(mink_flow_entries, mink_flow_entry) entries; /* by index */
+};
+
+struct mink_flow_group {
+	struct mink_obj obj;
+	struct mink_flow_table *table;
+	u32 first, last; /* indexes */
+	u8 mask[MINK_MATCH_BYTES];
+	LIST_ENTRY(mink_flow_group) link;
+};
+
+struct mink_flow_entry {
+	struct mink_obj obj;
+	struct mink_flow_group *group;
+	u32 index;
+	u32 tag;
+	u8 value[MINK_MATCH_BYTES];
+	u32 count; /* of destinations; 0 drops */
+	struct mink_obj *destinations[BIT(MINK_LOG_MAX_FLOW_DESTS)]; /* TIRs and tables */
+	TAILQ_ENTRY(mink_flow_entry) link;
+};
+
+/* What Ethernet keeps for a vport. */
+struct mink_eth_vport {
+	struct mink_flow_table *root;
+};
+
+/* flow.c */
+extern const struct mink_class mink_flow_table_class, mink_flow_group_class, mink_flow_entry_class;
+mink_handler mink_create_flow_table, mink_modify_flow_table, mink_set_flow_table_root;
+mink_handler mink_create_flow_group, mink_set_flow_entry, mink_delete_flow_entry;
+
+/* steering.c */
+void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame);
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Taking a received Ethernet frame through the flow tables. */
+#include "core/base/trace.h"
+#include "core/eth/flow.h"
+#include "core/wire/port.h"
+
+/* Tables that one frame may visit: entries with several can branch without end. */
+#define MAX_VISITS 128
+
+struct walk {
+	const struct mink_frame *frame;
+	u8 key[MINK_MATCH_BYTES];
+	int visits;
+	bool delivered;
+};
+
+static void describe_ip(const struct mink_frame *frame, u8 *key)
+{
+	const u8 *ip = frame->data + frame->l3;
+	u32 size = mink_ip_address_len(frame);
+	bool ipv4 = frame->ip_version == 4;
+	u8 tclass = ipv4 ? ip[MINK_IPV4_TOS] : mink_load16(ip) >> 4;
+
+	mink_set(key, MINK_MATCH_IP_VERSION, frame->ip_version);
+	mink_set(key, MINK_MATCH_IP_PROTOCOL, frame->protocol);
+	mink_set(key, MINK_MATCH_IP_DSCP, tclass >> 2);
+	mink_set(key, MINK_MATCH_IP_ECN, tclass);
+	mink_set(key, MINK_MATCH_FRAG, frame->fragment);
+	mink_set(key, MINK_MATCH_TTL_HOPLIMIT, ip[ipv4 ? MINK_IPV4_TTL : MINK_IPV6_HOP_LIMIT]);
+	memcpy(mink_at(key, MINK_MATCH_SRC_IP) + 16 - size, mink_ip_addresses(frame), size);
+	memcpy(mink_at(key, MINK_MATCH_DST_IP) + 16 - size, mink_ip_addresses(frame) + size, size);
+}
+
+/* Lays the frame's headers out as a rule's value is. */
+static void describe(const struct mink_frame *frame, u8 *key)
+{
+	const u8 *l4 = frame->data + frame->l4;
+	bool tcp = frame->protocol == MINK_PROTO_TCP;
+
+	memcpy(mink_at(key, MINK_MATCH_DMAC), frame->data, MINK_MAC_LEN);
+	memcpy(mink_at(key, MINK_MATCH_SMAC), frame->data + MINK_MAC_LEN, MINK_MAC_LEN);
+	mink_set(key, MINK_MATCH_ETHERTYPE, frame->ethertype);
+	mink_set(key, MINK_MATCH_CVLAN_TAG, frame->tag_type == MINK_ETHERTYPE_CVLAN);
+	mink_set(key, MINK_MATCH_SVLAN_TAG, frame->tag_type == MINK_ETHERTYPE_SVLAN);
+	mink_set(key, MINK_MATCH_FIRST_PRIO, frame->tci >> 13);
+	mink_set(key, MINK_MATCH_FIRST_CFI, frame->tci >> 12);
+	mink_set(key, MINK_MATCH_FIRST_VID, frame->tci);
+	if (frame->ip_version)
+		describe_ip(frame, key);
+	if (!frame->l4)
+		return;
+	mink_set(key, tcp ? MINK_MATCH_TCP_SPORT : MINK_MATCH_UDP_SPORT, mink_load16(l4));
+	mink_set(key, tcp ? MINK_MATCH_TCP_DPORT : MINK_MATCH_UDP_DPORT, mink_load16(l4 + 2));
+	if (tcp)
+		mink_set(key, MINK_MATCH_TCP_FLAGS, mink_load16(l4 + MINK_TCP_OFFSET));
+}
+
+static const struct mink_flow_entry *match(const struct mink_flow_table *table, const u8 *key)
+{
+	const struct mink_flow_entry *entry;
+
+	TAILQ_FOREACH(entry, &table->entries, link) {
+		u8 differences = 0;
+
+		for (int i = 0; i < MINK_MATCH_BYTES; i++)
+			differences |= (key[i] ^ entry->value[i]) & entry->group->mask[i];
+		if (!differences)
+			break;
+	}
+	return entry;
+}
+
+static void visit(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
+		  u32 tag)
+{
+	const struct mink_flow_entry *entry = NULL;
+
+	for (; table && !entry && walk->visits++ < MAX_VISITS; table = table->miss)
+		entry = match(table, walk->key);
+	if (!entry)
+		return;
+
+	if (entry->tag)
+		tag = entry->tag;
+	for (u32 i = 0; i < entry->count; i++) {
+		const void *next = entry->destinations[i];
+
+		if (entry->destinations[i]->type == MINK_OBJ_TIR)
+			walk->delivered |= mink_tir_receive(fn, next, walk->frame, tag);
+		else
+			visit(fn, walk, next, tag);
+	}
+}
+
+void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
+{
+	struct walk walk = { .frame = frame };
+
+	describe(frame, walk.key);
+	visit(fn, &walk, fn->eth->root, 0);
+	if (walk.delivered)
+		mink_traffic_add(&fn->vport->counters.eth[MINK_RX][mink_cast_of(frame->data)],
+				 frame->len);
+	else if (!frame->source)
+		mink_drop(fn->runtime, "no flow rule takes the frame", frame->ethertype);
+}

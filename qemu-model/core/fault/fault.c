@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The rules in force: adding, removing and matching them. */
+#include <stdio.h>
+
+#include "core/fault/fault.h"
+#include "firmware-iface/cmd.h"
+#include "firmware-iface/hca.h"
+
+void mink_fault_note(struct mink_rule *rule, enum mink_key fault, u64 detail)
+{
+	struct mink_runtime *runtime = rule->faults->runtime;
+
+	rule->injected++;
+	runtime->stats.injected_faults++;
+	runtime->ops->trace_fault(runtime->host, mink_key_name(fault), detail);
+}
+
+static bool concerns(const struct mink_rule *rule, const struct mink_trigger *trigger)
+{
+	const u64 *values = rule->values;
+	bool names_qp = mink_rule_has(rule, MINK_KEY_QP);
+
+	if (rule->point != trigger->point ||
+	    (names_qp ? trigger->qp.qpn != values[MINK_KEY_QP] : trigger->qp.internal))
+		return false;
+	if (rule->point != MINK_AT_PACKET)
+		return values[MINK_KEY_COMMAND] == MINK_ANY ||
+		       values[MINK_KEY_COMMAND] == trigger->opcode;
+	if (mink_packet_bits(trigger->opcode) & ~values[MINK_KEY_PACKET])
+		return false;
+	return trigger->direction == values[MINK_KEY_DIRECTION] ||
+	       (trigger->from_peer && !names_qp && !mink_rule_has(rule, MINK_KEY_DIRECTION));
+}
+
+bool mink_rule_applies(struct mink_rule *rule, const struct mink_trigger *trigger)
+{
+	u64 first = rule->values[MINK_KEY_NTH], seen;
+
+	if (!concerns(rule, trigger))
+		return false;
+	seen = ++rule->seen[trigger->direction];
+	if (seen < first || seen - first >= rule->values[MINK_KEY_COUNT])
+		return false;
+	if (!mink_rule_is_event(rule))
+		return true;
+
+	/* Not from here, where a queue or a command is half way through its work. */
+	if (!rule->timer.deadline)
+		mink_timer_start(rule->faults->runtime, &rule->timer, rule->values[MINK_KEY_AFTER]);
+	return false;
+}
+
+/* Every rule counts the occasion, and the first whose turn it is acts. */
+static const struct mink_rule *consult(struct mink_faults *faults, struct mink_trigger trigger)
+{
+	struct mink_rule *rule, *chosen = NULL;
+
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		if (mink_rule_applies(rule, &trigger) && !chosen)
+			chosen = rule;
+	if (chosen)
+		mink_fault_note(chosen, chosen->fault, trigger.opcode | trigger.qp.qpn);
+	return chosen;
+}
+
+const struct mink_rule *mink_fault_at_doorbell(struct mink_faults *faults, const u8 *in)
+{
+	return consult(faults,
+		       (struct mink_trigger){ MINK_AT_DOORBELL, mink_get(in, MINK_IN_OPCODE) });
+}
+
+const struct mink_rule *mink_fault_at_command(struct mink_faults *faults, const u8 *in)
+{
+	u16 opcode = mink_get(in, MINK_IN_OPCODE);
+	const struct mink_rule *rule =
+		consult(faults, (struct mink_trigger){ MINK_AT_COMMAND, opcode });
+
+	if (rule || opcode != MINK_OP_MANAGE_PAGES ||
+	    mink_get(in, MINK_IN_OP_MOD) != MINK_PAGES_GIVE)
+		return rule;
+	return consult(faults, (struct mink_trigger){ MINK_AT_PAGES, opcode });
+}
+
+const struct mink_rule *mink_fault_at_qp(struct mink_faults *faults,
+					 enum mink_injection_point point, struct mink_fault_qp qp)
+{
+	return qp.qpn ? consult(faults, (struct mink_trigger){ .point = point, .qp = qp }) : NULL;
+}
+
+static void remove_rule(struct mink_faults *faults, struct mink_rule_list *list,
+			struct mink_rule *rule)
+{
+	mink_timer_remove(faults->runtime, &rule->timer);
+	TAILQ_REMOVE(list, rule, link);
+	free(rule);
+}
+
+static void remove_all(struct mink_faults *faults, struct mink_rule_list *list)
+{
+	while (!TAILQ_EMPTY(list))
+		remove_rule(faults, list, TAILQ_FIRST(list));
+}
+
+static bool is_spent(const struct mink_rule *rule)
+{
+	u64 seen = rule->seen[rule->seen[MINK_TX] > rule->seen[MINK_RX] ? MINK_TX : MINK_RX];
+	u64 first = rule->values[MINK_KEY_NTH];
+
+	return !rule->timer.deadline &&
+	       (rule->point == MINK_AT_ONCE ||
+		(seen >= first && seen - first + 1 >= rule->values[MINK_KEY_COUNT]));
+}
+
+/* Spent rules stay for their counts, until their room is needed. */
+static void forget_spent_rules(struct mink_faults *faults, u32 count)
+{
+	for (struct mink_rule *rule = TAILQ_FIRST(&faults->rules), *next; rule; rule = next) {
+		next = TAILQ_NEXT(rule, link);
+		if (count > MINK_MAX_RULES && is_spent(rule)) {
+			remove_rule(faults, &faults->rules, rule);
+			count--;
+		}
+	}
+}
+
+void mink_faults_add(struct mink_faults *faults, struct mink_rule *rule)
+{
+	struct mink_rule *other;
+	u32 count = 1;
+
+	TAILQ_FOREACH(other, &faults->rules, link)
+		count++;
+	forget_spent_rules(faults, count);
+
+	TAILQ_INSERT_TAIL(&faults->rules, rule, link);
+	faults->points |= BIT(rule->point);
+	rule->faults = faults;
+}
+
+static bool parse_all(struct mink_faults *faults, const char *text, struct mink_rule_list *list,
+		      char *error)
+{
+	static const char gaps[] = ";\n \t\r";
+	struct mink_rule *rule;
+	u32 live = 0;
+
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		live += !is_spent(rule);
+
+	for (size_t len; *(text += strspn(text, gaps)); text += len) {
+		len = strcspn(text, ";\n");
+		rule = calloc(1, sizeof(*rule));
+		if (!rule) {
+			strcpy(error, "no memory for a rule");
+			return false;
+		}
+		TAILQ_INSERT_TAIL(list, rule, link);
+		if (!mink_rule_parse(rule, text, len, error))
+			return false;
+		live = rule->fault == MINK_KEY_CLEAR ? 0 : live + 1;
+		if (live > MINK_MAX_RULES) {
+			snprintf(error, MINK_ERROR_BYTES, "'%s': at most %d rules can be in force",
+				 rule->text, MINK_MAX_RULES);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool mink_faults_parse(struct mink_faults *faults, const char *text, struct mink_rule_list *list,
+		       char error[MINK_ERROR_BYTES])
+{
+	if (parse_all(faults, text, list, error))
+		return true;
+	remove_all(faults, list);
+	return false;
+}
+
+void mink_faults_clear(struct mink_faults *faults)
+{
+	remove_all(faults, &faults->rules);
+	faults->points = 0;
+}
+
+void mink_faults_init(struct mink_faults *faults, struct mink_runtime *runtime)
+{
+	faults->runtime = runtime;
+	TAILQ_INIT(&faults->rules);
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Reading a fault rule: which keys there are, and which go together. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/base/packet.h"
+#include "core/fault/rule.h"
+#include "firmware-iface/cmd.h"
+
+#define SEPARATORS ", \t\r"
+
+#define K(name) BIT(MINK_KEY_##name)
+#define WINDOW (K(NTH) | K(COUNT))
+#define PACKETS (K(PACKET) | K(QP) | K(DIRECTION))
+#define LINK_FAULTS (K(DROP) | K(DUPLICATE) | K(REORDER) | K(CORRUPT) | K(DELAY))
+#define FAULTS (BIT(MINK_KEY_PACKET) - 1)
+
+#define LINK MINK_AT_PACKET, LINK_FAULTS | PACKETS | WINDOW | K(SEED)
+#define EVENT MINK_AT_ONCE, PACKETS | K(COMMAND) | WINDOW | K(AFTER)
+
+static const struct key {
+	const char *name;
+	mink_value_parser *parse; /* NULL: it takes no value */
+	const char *implied; /* where it stands alone; NULL: it must have a value */
+	enum mink_injection_point point;
+	u32 allowed_keys;
+} keys[MINK_KEYS] = {
+	[MINK_KEY_DROP] = { "drop", mink_parse_probability, "1", LINK },
+	[MINK_KEY_DUPLICATE] = { "duplicate", mink_parse_probability, "1", LINK },
+	[MINK_KEY_REORDER] = { "reorder", mink_parse_probability, "1", LINK },
+	[MINK_KEY_CORRUPT] = { "corrupt", mink_parse_probability, "1", LINK },
+	[MINK_KEY_DELAY] = { "delay", mink_parse_time, NULL, LINK },
+
+	[MINK_KEY_FAIL_COMMAND] = { "fail-command", mink_parse_command, "any", MINK_AT_COMMAND,
+				    WINDOW | K(STATUS) },
+	[MINK_KEY_STALL_COMMAND] = { "stall-command", mink_parse_command, "any", MINK_AT_DOORBELL,
+				     WINDOW | K(FOR) },
+	[MINK_KEY_REFUSE_PAGES] = { "refuse-pages", NULL, NULL, MINK_AT_PAGES, WINDOW },
+	[MINK_KEY_FAIL_WQE] = { "fail-wqe", mink_parse_syndrome, "LOC_QP_OP_ERR", MINK_AT_WQE,
+				WINDOW | K(QP) },
+	[MINK_KEY_OVERRUN_CQ] = { "overrun-cq", NULL, NULL, MINK_AT_CQE, WINDOW | K(QP) },
+
+	[MINK_KEY_ASK_PAGES] = { "ask-pages", mink_parse_pages, NULL, EVENT },
+	[MINK_KEY_FLAP] = { "flap", NULL, NULL, EVENT | K(FOR) },
+	[MINK_KEY_FATAL] = { "fatal", mink_parse_health, "1", EVENT | K(RESET_REQUEST) },
+	[MINK_KEY_UNPLUG] = { "unplug", NULL, NULL, EVENT | K(FOR) },
+	[MINK_KEY_CLEAR] = { "clear" },
+
+	[MINK_KEY_PACKET] = { "packet", mink_parse_packet },
+	[MINK_KEY_COMMAND] = { "command", mink_parse_command },
+	[MINK_KEY_QP] = { "qp", mink_parse_qpn },
+	[MINK_KEY_DIRECTION] = { "direction", mink_parse_direction },
+	[MINK_KEY_NTH] = { "nth", mink_parse_nth },
+	[MINK_KEY_COUNT] = { "count", mink_parse_count },
+	[MINK_KEY_SEED] = { "seed", mink_parse_number },
+	[MINK_KEY_STATUS] = { "status", mink_parse_status },
+	[MINK_KEY_FOR] = { "for", mink_parse_time },
+	[MINK_KEY_AFTER] = { "after", mink_parse_time },
+	[MINK_KEY_RESET_REQUEST] = { "reset-request", mink_parse_switch, "on" },
+};
+
+const char *mink_key_name(enum mink_key key)
+{
+	return keys[key].name;
+}
+
+static const char *first_name(u32 set)
+{
+	return keys[__builtin_ctz(set)].name;
+}
+
+static bool __attribute__((format(printf, 2, 3))) refuse(char *error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(error, MINK_ERROR_BYTES, format, args);
+	va_end(args);
+	return false;
+}
+
+static bool refuse_unknown(char *error, const char *part)
+{
+	refuse(error, "'%s': unknown key; the keys are", part);
+	for (const struct key *key = keys; key < keys + MINK_KEYS; key++)
+		snprintf(error + strlen(error), MINK_ERROR_BYTES - strlen(error), " %s", key->name);
+	return false;
+}
+
+/* KEY or KEY=VALUE. */
+static bool parse_part(struct mink_rule *rule, const char *part, char *error)
+{
+	size_t len = strcspn(part, "=");
+	const char *value, *wanted;
+	int i = 0;
+
+	while (strlen(keys[i].name) != len || strncmp(keys[i].name, part, len))
+		if (++i == MINK_KEYS)
+			return refuse_unknown(error, part);
+	if (mink_rule_has(rule, i))
+		return refuse(error, "'%s': the rule has %s already; part rules with ';'", part,
+			      keys[i].name);
+	rule->keys |= BIT(i);
+
+	if (!keys[i].parse)
+		return !part[len] || refuse(error, "'%s': %s takes no value", part, keys[i].name);
+	value = part[len] ? part + len + 1 : keys[i].implied;
+	wanted = keys[i].parse(value ? value : "", &rule->values[i]);
+	return !wanted || refuse(error, "'%s': %s takes %s", part, keys[i].name, wanted);
+}
+
+/* An event comes at once, unless the rule says what to wait for. */
+static bool find_trigger(struct mink_rule *rule, char *error)
+{
+	if (rule->keys & K(COMMAND) && rule->keys & PACKETS)
+		return refuse(error, "'%s': %s does not go with command", rule->text,
+			      first_name(rule->keys & PACKETS));
+	if (rule->keys & K(COMMAND))
+		rule->point = MINK_AT_COMMAND;
+	else if (rule->keys & PACKETS)
+		rule->point = MINK_AT_PACKET;
+	else if (rule->keys & WINDOW)
+		return refuse(error, "'%s': %s needs a packet or a command to count", rule->text,
+			      first_name(rule->keys & WINDOW));
+	return true;
+}
+
+static void set_default(struct mink_rule *rule, enum mink_key key, u64 value)
+{
+	if (!mink_rule_has(rule, key))
+		rule->values[key] = value;
+}
+
+static void set_defaults(struct mink_rule *rule)
+{
+	bool lasts = rule->keys & LINK_FAULTS && !mink_rule_has(rule, MINK_KEY_NTH);
+
+	set_default(rule, MINK_KEY_PACKET, MINK_ANY);
+	set_default(rule, MINK_KEY_DIRECTION, MINK_TX);
+	set_default(rule, MINK_KEY_NTH, 1);
+	set_default(rule, MINK_KEY_COUNT, lasts ? MINK_ANY : 1);
+	set_default(rule, MINK_KEY_SEED, 1);
+	set_default(rule, MINK_KEY_STATUS,
+		    rule->fault == MINK_KEY_REFUSE_PAGES ? MINK_STATUS_NO_RESOURCES :
+							   MINK_STATUS_INTERNAL_ERROR);
+	set_default(rule, MINK_KEY_FOR, rule->fault == MINK_KEY_FLAP ? 1000 * MINK_MSEC : MINK_ANY);
+	set_default(rule, MINK_KEY_RESET_REQUEST, true);
+	if (rule->keys & (K(FAIL_COMMAND) | K(STALL_COMMAND)))
+		rule->values[MINK_KEY_COMMAND] = rule->values[rule->fault];
+	else
+		set_default(rule, MINK_KEY_COMMAND, MINK_ANY);
+}
+
+bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
+		     char error[MINK_ERROR_BYTES])
+{
+	char parts[sizeof(rule->text)], *part, *rest;
+	u32 unrelated;
+
+	if (len > MINK_MAX_RULE_TEXT)
+		return refuse(error, "'%.20s...': a rule has at most %d characters", text,
+			      MINK_MAX_RULE_TEXT);
+	memcpy(rule->text, text, len);
+	strcpy(parts, rule->text);
+	for (char *from = parts; (part = strtok_r(from, SEPARATORS, &rest)); from = NULL)
+		if (!parse_part(rule, part, error))
+			return false;
+
+	if (!(rule->keys & FAULTS))
+		return refuse(error, "'%s': the rule names no fault", rule->text);
+	rule->fault = __builtin_ctz(rule->keys);
+	rule->point = keys[rule->fault].point;
+	unrelated = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].allowed_keys);
+	if (unrelated)
+		return refuse(error, "'%s': %s does not go with %s%s", rule->text,
+			      first_name(unrelated), keys[rule->fault].name,
+			      unrelated & FAULTS ? "; part rules with ';'" : "");
+	set_defaults(rule);
+	return !mink_rule_is_event(rule) || find_trigger(rule, error);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A fault rule, and its text. docs/faults.md has the syntax. */
+#ifndef MINK_CORE_FAULT_RULE_H
+#define MINK_CORE_FAULT_RULE_H
+
+#include "core/base/timer.h"
+
+#define MINK_MAX_RULE_TEXT 255
+
+enum mink_key {
+	/* Faults of the link, which one rule can combine. */
+	MINK_KEY_DROP,
+	MINK_KEY_DUPLICATE,
+	MINK_KEY_REORDER,
+	MINK_KEY_CORRUPT,
+	MINK_KEY_DELAY,
+	/* Faults of one command, WQE or completion. */
+	MINK_KEY_FAIL_COMMAND,
+	MINK_KEY_STALL_COMMAND,
+	MINK_KEY_REFUSE_PAGES,
+	MINK_KEY_FAIL_WQE,
+	MINK_KEY_OVERRUN_CQ,
+	/* Events, which befall the whole device. */
+	MINK_KEY_ASK_PAGES,
+	MINK_KEY_FLAP,
+	MINK_KEY_FATAL,
+	MINK_KEY_UNPLUG,
+	MINK_KEY_CLEAR,
+	/* Options. */
+	MINK_KEY_PACKET,
+	MINK_KEY_COMMAND,
+	MINK_KEY_QP,
+	MINK_KEY_DIRECTION,
+	MINK_KEY_NTH,
+	MINK_KEY_COUNT,
+	MINK_KEY_SEED,
+	MINK_KEY_STATUS,
+	MINK_KEY_FOR,
+	MINK_KEY_AFTER,
+	MINK_KEY_RESET_REQUEST,
+	MINK_KEYS,
+};
+
+/* What a rule waits for. */
+enum mink_injection_point {
+	MINK_AT_ONCE,
+	MINK_AT_PACKET,
+	MINK_AT_DOORBELL, /* of a command */
+	MINK_AT_COMMAND,
+	MINK_AT_PAGES, /* that the driver gives */
+	MINK_AT_WQE,
+	MINK_AT_CQE,
+};
+
+/* Values of keys. Times are in nanoseconds. */
+#define MINK_CERTAIN (1ULL << 32) /* a probability of 1 */
+#define MINK_ANY UINT64_MAX /* every opcode, no end to a count, no end to a time */
+
+/* The value of `packet` has a bit for each operation, and above those, for each transport. */
+static inline u64 mink_packet_bits(u8 opcode)
+{
+	return 1ULL << opcode % 32 | 1ULL << (32 + opcode / 32);
+}
+
+struct mink_rule {
+	u32 keys; /* those that the text gives */
+	u64 values[MINK_KEYS]; /* with defaults for the others */
+	enum mink_key fault; /* the first */
+	enum mink_injection_point point;
+
+	u64 seen[2]; /* occasions that it applied to, by direction */
+	u64 injected;
+	struct mink_faults *faults; /* the set that it is in */
+	struct mink_timer timer; /* until its event */
+	TAILQ_ENTRY(mink_rule) link;
+	char text[MINK_MAX_RULE_TEXT + 1];
+};
+
+static inline bool mink_rule_has(const struct mink_rule *rule, enum mink_key key)
+{
+	return rule->keys & BIT(key);
+}
+
+static inline bool mink_rule_is_event(const struct mink_rule *rule)
+{
+	return rule->fault >= MINK_KEY_ASK_PAGES;
+}
+
+const char *mink_key_name(enum mink_key key);
+/* Fills in a zeroed rule from `len` bytes of text, or else `error`. */
+bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
+		     char error[MINK_ERROR_BYTES]);
+
+/* rule_value.c: each returns NULL, or what the text should have been. */
+typedef const char *mink_value_parser(const char *text, u64 *value);
+mink_value_parser mink_parse_probability, mink_parse_time, mink_parse_number, mink_parse_nth;
+mink_value_parser mink_parse_count, mink_parse_qpn, mink_parse_pages, mink_parse_health;
+mink_value_parser mink_parse_switch, mink_parse_direction, mink_parse_command, mink_parse_status;
+mink_value_parser mink_parse_packet, mink_parse_syndrome;
+
+#endif

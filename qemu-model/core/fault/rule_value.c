@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The values that a fault rule's keys take. Names may be in either case. */
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+
+#include "core/base/packet.h"
+#include "core/fault/rule.h"
+#include "firmware-iface/cmd.h"
+#include "firmware-iface/cq.h"
+
+#define MAX_TIME (3600 * 1000 * MINK_MSEC)
+#define MAX_PAGES 65536
+
+struct name {
+	const char *text;
+	u64 value;
+};
+
+#define NAME(text, value) { #text, value },
+
+static bool find(const struct name *names, const char *text, u64 *value)
+{
+	while (names->text && strcasecmp(names->text, text))
+		names++;
+	*value = names->value;
+	return names->text;
+}
+
+/* Decimal, even after a zero, or hexadecimal after 0x. */
+static bool number(const char *text, u64 least, u64 most, u64 *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	return isdigit((u8)*text) && !*end && !errno && *value >= least && *value <= most;
+}
+
+const char *mink_parse_probability(const char *text, u64 *value)
+{
+	char *end;
+	double probability = strtod(text, &end);
+
+	if (end == text || *end || !(probability >= 0 && probability <= 1))
+		return "a probability from 0 to 1";
+	*value = probability * MINK_CERTAIN;
+	return NULL;
+}
+
+const char *mink_parse_time(const char *text, u64 *value)
+{
+	static const struct name units[] = {
+		{ "ns", 1 },	     { "us", MINK_USEC },	{ "µs", MINK_USEC },
+		{ "ms", MINK_MSEC }, { "s", 1000 * MINK_MSEC }, {},
+	};
+	char *end;
+	double count = strtod(text, &end);
+	u64 unit;
+
+	if (end == text || (!find(units, end, &unit) && (count || *end)) ||
+	    !(count >= 0 && count * unit <= MAX_TIME))
+		return "a time in ns, us, ms or s, such as 5ms, of at most 3600s";
+	*value = count * unit + 0.5;
+	return NULL;
+}
+
+const char *mink_parse_number(const char *text, u64 *value)
+{
+	return number(text, 0, UINT64_MAX, value) ? NULL : "a whole number of 64 bits";
+}
+
+const char *mink_parse_nth(const char *text, u64 *value)
+{
+	return number(text, 1, INT64_MAX, value) ? NULL : "a whole number from 1";
+}
+
+const char *mink_parse_count(const char *text, u64 *value)
+{
+	*value = MINK_ANY;
+	if (!strcasecmp(text, "all") || number(text, 1, INT64_MAX, value))
+		return NULL;
+	return "a whole number from 1, or all";
+}
+
+const char *mink_parse_qpn(const char *text, u64 *value)
+{
+	return number(text, 1, MINK_PSN_MASK, value) ? NULL : "a QP number from 1 to 0xffffff";
+}
+
+const char *mink_parse_pages(const char *text, u64 *value)
+{
+	bool negative = *text == '-';
+
+	if (!number(text + negative, 1, MAX_PAGES, value))
+		return "from 1 to 65536 pages, or as many below 0 to give them back";
+	*value = negative ? -*value : *value;
+	return NULL;
+}
+
+const char *mink_parse_health(const char *text, u64 *value)
+{
+	return number(text, 1, UINT8_MAX, value) ? NULL : "a health syndrome from 1 to 255";
+}
+
+const char *mink_parse_switch(const char *text, u64 *value)
+{
+	static const struct name names[] = { { "on", true }, { "off", false }, {} };
+
+	return find(names, text, value) ? NULL : "on or off";
+}
+
+const char *mink_parse_direction(const char *text, u64 *value)
+{
+	static const struct name names[] = { { "send", MINK_TX }, { "receive", MINK_RX }, {} };
+
+	return find(names, text, value) ? NULL : "send or receive";
+}
+
+const char *mink_parse_command(const char *text, u64 *value)
+{
+	static const struct name names[] = { MINK_OPCODES(NAME) NAME(any, MINK_ANY){} };
+
+	if (find(names, text, value) || number(text, 0, UINT16_MAX, value))
+		return NULL;
+	return "a firmware command, such as CREATE_QP or 0x500, or any";
+}
+
+const char *mink_parse_status(const char *text, u64 *value)
+{
+	static const struct name names[] = { MINK_STATUSES(NAME){} };
+
+	if ((find(names, text, value) && *value) || number(text, 1, UINT8_MAX, value))
+		return NULL;
+	return "a firmware status other than OK, such as NO_RESOURCES or 0xf";
+}
+
+#define WC_STATUS(name, value, wc_status) NAME(wc_status, value)
+
+/* By the names that applications see. */
+const char *mink_parse_syndrome(const char *text, u64 *value)
+{
+	static const struct name names[] = { MINK_SYNDROMES(WC_STATUS){} };
+	static const char prefix[] = "IBV_WC_";
+
+	if (!strncasecmp(text, prefix, strlen(prefix)))
+		text += strlen(prefix);
+	if (find(names, text, value) || number(text, 1, UINT8_MAX, value))
+		return NULL;
+	return "a completion status, such as REM_ACCESS_ERR, or a CQE syndrome from 1 to 255";
+}
+
+#define OPERATION(name) [MINK_##name] = #name
+
+/* A name stands for that operation on every transport, and its first words for a family. */
+const char *mink_parse_packet(const char *text, u64 *value)
+{
+	static const char *const names[MINK_OPERATIONS] = {
+		OPERATION(SEND_FIRST),
+		OPERATION(SEND_MIDDLE),
+		OPERATION(SEND_LAST),
+		OPERATION(SEND_LAST_IMM),
+		OPERATION(SEND_LAST_INVALIDATE),
+		OPERATION(SEND_ONLY),
+		OPERATION(SEND_ONLY_IMM),
+		OPERATION(SEND_ONLY_INVALIDATE),
+		OPERATION(WRITE_FIRST),
+		OPERATION(WRITE_MIDDLE),
+		OPERATION(WRITE_LAST),
+		OPERATION(WRITE_LAST_IMM),
+		OPERATION(WRITE_ONLY),
+		OPERATION(WRITE_ONLY_IMM),
+		OPERATION(READ_REQUEST),
+		OPERATION(READ_RESPONSE_FIRST),
+		OPERATION(READ_RESPONSE_MIDDLE),
+		OPERATION(READ_RESPONSE_LAST),
+		OPERATION(READ_RESPONSE_ONLY),
+		[MINK_ACKNOWLEDGE] = "ACK",
+		[MINK_ATOMIC_ACKNOWLEDGE] = "ATOMIC_ACK",
+		OPERATION(COMPARE_SWAP),
+		OPERATION(FETCH_ADD),
+		OPERATION(FLUSH),
+		OPERATION(ATOMIC_WRITE),
+	};
+	u64 operations = strcasecmp(text, "any") ? 0 : UINT32_MAX;
+	size_t len = strlen(text);
+
+	if (number(text, 0, UINT8_MAX, value)) {
+		*value = mink_packet_bits(*value);
+		return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (names[i] && !strncasecmp(names[i], text, len) && strchr("_", names[i][len]))
+			operations |= BIT(i);
+	*value = MINK_ANY << 32 | operations;
+	return operations ? NULL : "a packet, such as SEND, WRITE_FIRST, ACK or 0x04, or any";
+}

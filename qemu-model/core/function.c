@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* A PCI function: its life, its BAR and its interrupts. */
+#include "core/base/trace.h"
+#include "core/card.h"
+
+bool mink_function_init(struct mink_function_state *state, struct mink_card *card)
+{
+	state->fn = (struct mink_function){
+		.queues = &state->queues,
+		.fw = &state->fw,
+		.vport = &state->vport,
+		.rdma = &state->rdma,
+		.eth = &state->eth,
+		.runtime = &card->runtime,
+		.faults = &card->faults,
+		.port = &card->port,
+	};
+	state->queues.fn = &state->fn;
+	state->fw.health = &card->health;
+	return mink_objects_init(&state->fn.objects, mink_types);
+}
+
+void mink_function_free(struct mink_function *fn)
+{
+	mink_objects_free(&fn->objects);
+}
+
+/* Resetting the physical function also resets the port, and revives dead firmware. */
+void mink_function_reset(struct mink_function *fn)
+{
+	mink_firmware_reset(fn);
+	mink_uar_reset(fn);
+	*fn->fw->health = (struct mink_health){};
+	fn->fw->cmdq_addr = 0;
+	fn->interrupts = 0;
+}
+
+static u32 read_word(const struct mink_function *fn, u32 offset)
+{
+	const struct mink_firmware *fw = fn->fw;
+
+	switch (offset) {
+	case MINK_ISEG_FW_REV:
+		return MINK_FW_MINOR << 16 | MINK_FW_MAJOR;
+	case MINK_ISEG_CMDIF_REV:
+		return MINK_CMDIF_REVISION << 16 | MINK_FW_SUBMINOR;
+	case MINK_ISEG_CMDQ_ADDR_H:
+		return fw->cmdq_addr >> 32;
+	case MINK_ISEG_CMDQ_ADDR_L:
+		return (fw->cmdq_addr ? (u32)fw->cmdq_addr : MINK_NIC_DISABLED) |
+		       MINK_LOG_CMD_SLOTS << 4 | MINK_LOG_CMD_STRIDE;
+	case MINK_ISEG_INITIALIZING:
+		return MINK_NIC_CAN_RESET;
+	case MINK_ISEG_HEALTH_SEVERITY:
+		return fw->health->wants_reset ? (u32)MINK_HEALTH_WANTS_RESET << 24 : 0;
+	case MINK_ISEG_HEALTH_SYNDROME - 1:
+		return fw->health->syndrome << 16;
+	case MINK_ISEG_TIMER_H:
+		return fn->runtime->now >> 32;
+	case MINK_ISEG_TIMER_L:
+		return fn->runtime->now;
+	case MINK_ISEG_HEALTH_COUNTER:
+		return (fw->health->syndrome ? fw->health->died : fn->runtime->now) / MINK_MSEC &
+		       0xffffff;
+	default:
+		return 0;
+	}
+}
+
+u64 mink_function_read(const struct mink_function *fn, u32 offset, unsigned int size)
+{
+	u32 start = offset & ~7U;
+	u64 pair;
+
+	if (offset % size) {
+		mink_guest_error(fn->runtime, "unaligned register read", offset);
+		return 0;
+	}
+	pair = (u64)read_word(fn, start) << 32 | read_word(fn, start + 4);
+	return pair << (offset - start) * 8 >> (8 - size) * 8;
+}
+
+static void write_init_segment(struct mink_function *fn, u32 offset, u32 value, unsigned int size)
+{
+	struct mink_firmware *fw = fn->fw;
+
+	if (size != 4)
+		mink_guest_error(fn->runtime, "init segment write of the wrong size", offset);
+	else if (offset == MINK_ISEG_CMDQ_ADDR_L && (value & MINK_NIC_RESET) == MINK_NIC_RESET)
+		mink_function_reset(fn);
+	else if (fw->health->syndrome)
+		return;
+	else if (offset == MINK_ISEG_CMDQ_ADDR_H)
+		fw->cmdq_addr = (u64)value << 32 | (u32)fw->cmdq_addr;
+	else if (offset == MINK_ISEG_CMDQ_ADDR_L)
+		fw->cmdq_addr = fw->cmdq_addr >> 32 << 32 | (value - value % MINK_PAGE);
+	else if (offset == MINK_ISEG_CMD_DOORBELL)
+		mink_cmdq_doorbell(fn, value);
+	else
+		mink_guest_error(fn->runtime, "write to a read-only register", offset);
+}
+
+void mink_function_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size)
+{
+	if (offset < MINK_FIRST_UAR * MINK_PAGE)
+		write_init_segment(fn, offset, value, size);
+	else if (!fn->fw->health->syndrome)
+		mink_uar_write(fn, offset, value, size);
+}
+
+void mink_function_raise_interrupts(struct mink_function *fn)
+{
+	while (fn->interrupts) {
+		unsigned int vector = __builtin_ctzll(fn->interrupts);
+
+		fn->interrupts &= fn->interrupts - 1;
+		fn->runtime->ops->interrupt(fn->runtime->host, vector);
+	}
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Capabilities. Each row here is a promise that some other file keeps. */
+#include "core/base/limits.h"
+#include "core/fw/firmware.h"
+#include "core/rdma/qp.h"
+#include "core/wire/roce.h"
+#include "firmware-iface/caps.h"
+#include "firmware-iface/ext.h"
+#include "firmware-iface/qp.h"
+
+struct cap {
+	unsigned int field;
+	u32 value;
+};
+
+static const struct cap general[] = {
+	{ MINK_CAP_PORT_TYPE, MINK_PORT_TYPE_ETH },
+	{ MINK_CAP_NUM_PORTS, 1 },
+	{ MINK_CAP_MAX_TC, 1 },
+	{ MINK_CAP_LOG_PG_SZ, MINK_LOG_PAGE },
+	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_UAR + MINK_LOG_PAGE - 20 },
+	{ MINK_CAP_LOG_BF_REG_SIZE, 9 }, /* spaces the send doorbells, with or without BlueFlame */
+	{ MINK_CAP_DEVICE_FREQUENCY_MHZ, 1000 },
+	{ MINK_CAP_DEVICE_FREQUENCY_KHZ, 1000000 },
+	{ MINK_CAP_PCAM_REG, 1 },
+
+	{ MINK_CAP_LOG_MAX_EQ, MINK_LOG_MAX_EQ - 1 }, /* number 0 is not used */
+	{ MINK_CAP_LOG_MAX_EQ_SZ, MINK_LOG_MAX_EQ_SIZE },
+	{ MINK_CAP_LOG_MAX_CQ, MINK_LOG_MAX_CQ },
+	{ MINK_CAP_LOG_MAX_CQ_SZ, MINK_LOG_MAX_CQ_SIZE },
+	{ MINK_CAP_CQ_RESIZE, 1 },
+	{ MINK_CAP_CQ_MODERATION, 1 },
+	{ MINK_CAP_IMAICL, 1 },
+
+	{ MINK_CAP_LOG_MAX_PD, MINK_LOG_MAX_PD },
+	{ MINK_CAP_LOG_MAX_MKEY, MINK_LOG_MAX_MKEY },
+	{ MINK_CAP_LOG_MAX_MRW_SZ, 64 },
+	{ MINK_CAP_LOG_MAX_KLM_LIST_SIZE, MINK_LOG_MAX_KLM_LIST },
+	{ MINK_CAP_MAX_INDIRECTION, MINK_MAX_INDIRECTION },
+	{ MINK_CAP_UMR_EXTENDED_TRANSLATION_OFFSET, 1 },
+	{ MINK_CAP_UMEM_UID_0, 1 },
+
+	{ MINK_CAP_ROCE, 1 },
+	{ MINK_CAP_RC, 1 },
+	{ MINK_CAP_UC, 1 },
+	{ MINK_CAP_UD, 1 },
+	{ MINK_CAP_XRC, 1 },
+	{ MINK_CAP_ATOMIC, 1 },
+	{ MINK_CAP_LOG_MAX_QP_SZ, MINK_LOG_MAX_WQ_SIZE },
+	{ MINK_CAP_LOG_MAX_SRQ, MINK_LOG_MAX_SRQ },
+	{ MINK_CAP_LOG_MAX_RMP, MINK_LOG_MAX_SRQ },
+	{ MINK_CAP_LOG_MAX_SRQ_SZ, MINK_LOG_MAX_WQ_SIZE },
+	{ MINK_CAP_LOG_MAX_XRCD, MINK_LOG_MAX_OTHER },
+	{ MINK_CAP_MAX_WQE_SZ_SQ, MINK_MAX_SEND_WQE },
+	{ MINK_CAP_MAX_WQE_SZ_RQ, BIT(MINK_LOG_MAX_RECV_WQE) },
+	{ MINK_CAP_LOG_MAX_MSG, MINK_LOG_MAX_MESSAGE },
+	{ MINK_CAP_LOG_MAX_RA_REQ_QP, MINK_LOG_MAX_RD_ATOMIC },
+	{ MINK_CAP_LOG_MAX_RA_RES_QP, MINK_LOG_MAX_RD_ATOMIC },
+	{ MINK_CAP_LOCAL_CA_ACK_DELAY, 16 },
+	{ MINK_CAP_LOG_MAX_MCG, MINK_LOG_MAX_MCG },
+	{ MINK_CAP_MAX_QP_MCG, MINK_MAX_MCG_QPS },
+	{ MINK_CAP_BLOCK_LB_MC, 1 },
+
+	{ MINK_CAP_VPORT_COUNTERS, 1 },
+	{ MINK_CAP_MAX_QP_CNT, BIT(MINK_LOG_MAX_Q_COUNTER) - 1 },
+	{ MINK_CAP_OUT_OF_SEQ_CNT, 1 },
+	{ MINK_CAP_RETRANSMISSION_Q_COUNTERS, 1 },
+	{ MINK_CAP_ENHANCED_ERROR_Q_COUNTERS, 1 },
+	{ MINK_CAP_RTS2RTS_QP_COUNTERS_SET_ID, 1 },
+	{ MINK_CAP_MODIFY_RQ_COUNTER_SET_ID, 1 },
+
+	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
+	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
+	{ MINK_CAP_LOG_MAX_SQ, MINK_LOG_MAX_QP },
+	{ MINK_CAP_LOG_MAX_RQ, MINK_LOG_MAX_QP },
+	{ MINK_CAP_LOG_MAX_WQ_SZ, MINK_LOG_MAX_WQ_SIZE },
+	{ MINK_CAP_LOG_MAX_TRANSPORT_DOMAIN, MINK_LOG_MAX_OTHER },
+	{ MINK_CAP_LOG_MAX_TIS, MINK_LOG_MAX_OTHER },
+	{ MINK_CAP_LOG_MAX_TIR, MINK_LOG_MAX_OTHER },
+	{ MINK_CAP_LOG_MAX_RQT, MINK_LOG_MAX_OTHER },
+	{ MINK_CAP_LOG_MAX_RQT_SIZE, MINK_LOG_MAX_RQT_SIZE },
+	{ MINK_CAP_LOG_MAX_VLAN_LIST, MINK_LOG_MAX_ADDRESS_LIST },
+	{ MINK_CAP_LOG_MAX_CURRENT_UC_LIST, MINK_LOG_MAX_ADDRESS_LIST },
+	{ MINK_CAP_LOG_MAX_CURRENT_MC_LIST, MINK_LOG_MAX_ADDRESS_LIST },
+	{},
+};
+
+static const struct cap ethernet[] = {
+	{ MINK_ETH_CAP_CSUM_CAP, 1 },
+	{ MINK_ETH_CAP_VLAN_CAP, 1 },
+	{ MINK_ETH_CAP_SELF_LB_EN_MODIFIABLE, 1 },
+	{ MINK_ETH_CAP_MAX_LSO_CAP, MINK_LOG_MAX_LSO },
+	{ MINK_ETH_CAP_WQE_INLINE_MODE, MINK_CAP_INLINE_MODE_NOT_REQUIRED },
+	{ MINK_ETH_CAP_RSS_IND_TBL_CAP, MINK_LOG_MAX_RQT_SIZE },
+	{},
+};
+
+static const struct cap atomic[] = {
+	{ MINK_ATOMIC_CAP_SUPPORTS_HOST_ENDIANNESS, 1 },
+	{ MINK_ATOMIC_CAP_OPERATIONS, MINK_ATOMIC_OPS_CMP_SWAP | MINK_ATOMIC_OPS_FETCH_ADD },
+	{ MINK_ATOMIC_CAP_SIZE_QP, BIT(3) },
+	{},
+};
+
+static const struct cap roce[] = {
+	{ MINK_ROCE_CAP_L3_TYPE, MINK_ROCE_HAS_IPV4 | MINK_ROCE_HAS_IPV6 },
+	{ MINK_ROCE_CAP_VERSION, MINK_ROCE_HAS_V2 },
+	{ MINK_ROCE_CAP_SW_UDP_SPORT, 1 },
+	{ MINK_ROCE_CAP_UDP_DPORT, MINK_ROCE_PORT },
+	{ MINK_ROCE_CAP_MIN_UDP_SPORT, 0xc000 },
+	{ MINK_ROCE_CAP_MAX_UDP_SPORT, 0xffff },
+	{ MINK_ROCE_CAP_ADDRESS_TABLE_SIZE, MINK_GIDS },
+	{},
+};
+
+static const struct cap flow_tables[] = {
+	{ MINK_FLOW_PROP_FT_SUPPORT, 1 },
+	{ MINK_FLOW_PROP_FLOW_MODIFY_EN, 1 },
+	{ MINK_FLOW_PROP_MODIFY_ROOT, 1 },
+	{ MINK_FLOW_PROP_IDENTIFIED_MISS_TABLE_MODE, 1 },
+	{ MINK_FLOW_PROP_FLOW_TABLE_MODIFY, 1 },
+	{ MINK_FLOW_PROP_LOG_MAX_FT_SIZE, MINK_LOG_MAX_FLOW_TABLE_SIZE },
+	{ MINK_FLOW_PROP_MAX_FT_LEVEL, MINK_MAX_FLOW_LEVEL },
+	{ MINK_FLOW_PROP_LOG_MAX_FT_NUM, MINK_LOG_MAX_OTHER },
+	{ MINK_FLOW_PROP_LOG_MAX_DESTINATION, MINK_LOG_MAX_FLOW_DESTS },
+	{ MINK_FLOW_PROP_LOG_MAX_FLOW, MINK_LOG_MAX_OTHER },
+	{},
+};
+
+static const struct cap flow_fields[] = {
+	{ MINK_FLOW_HAS_DMAC, 1 },	 { MINK_FLOW_HAS_SMAC, 1 },
+	{ MINK_FLOW_HAS_ETHER_TYPE, 1 }, { MINK_FLOW_HAS_FIRST_PRIO, 1 },
+	{ MINK_FLOW_HAS_FIRST_CFI, 1 },	 { MINK_FLOW_HAS_FIRST_VID, 1 },
+	{ MINK_FLOW_HAS_IP_VERSION, 1 }, { MINK_FLOW_HAS_IPV4_TTL, 1 },
+	{ MINK_FLOW_HAS_SIP, 1 },	 { MINK_FLOW_HAS_DIP, 1 },
+	{ MINK_FLOW_HAS_FRAG, 1 },	 { MINK_FLOW_HAS_IP_PROTOCOL, 1 },
+	{ MINK_FLOW_HAS_IP_ECN, 1 },	 { MINK_FLOW_HAS_IP_DSCP, 1 },
+	{ MINK_FLOW_HAS_UDP_SPORT, 1 },	 { MINK_FLOW_HAS_UDP_DPORT, 1 },
+	{ MINK_FLOW_HAS_TCP_SPORT, 1 },	 { MINK_FLOW_HAS_TCP_DPORT, 1 },
+	{ MINK_FLOW_HAS_TCP_FLAGS, 1 },	 {},
+};
+
+#define SEND_AND_WRITE (MINK_EXT_OP_SEND | MINK_EXT_OP_WRITE)
+#define ALL_OPERATIONS (SEND_AND_WRITE | MINK_EXT_OP_READ | MINK_EXT_OP_ATOMIC)
+/* IPv6, UDP, BTH, an immediate and the ICRC. */
+#define COMMON_OVERHEAD (40 + 8 + 12 + 4 + 4)
+
+static const struct {
+	u8 operations;
+	u8 ordered;
+	u8 overhead; /* a RETH, a DETH, or a RETH and an XRCETH */
+} services[] = {
+	[MINK_QP_ST_RC] = { ALL_OPERATIONS, ALL_OPERATIONS, COMMON_OVERHEAD + 16 },
+	[MINK_QP_ST_UC] = { SEND_AND_WRITE, SEND_AND_WRITE, COMMON_OVERHEAD + 16 },
+	[MINK_QP_ST_UD] = { MINK_EXT_OP_SEND, 0, COMMON_OVERHEAD + 8 },
+	[MINK_QP_ST_XRC] = { ALL_OPERATIONS, ALL_OPERATIONS, COMMON_OVERHEAD + 20 },
+};
+
+/*
+ * A READ takes its data as its responses go out, and again if they are lost, so all
+ * but another READ may pass it. No message is stored in address order: memcpy() is not.
+ */
+static void fill_semantics(u8 *to, enum mink_qp_service service)
+{
+	u8 ordered = services[service].ordered;
+	u8 at_once = ordered & ~MINK_EXT_OP_READ;
+
+	mink_set(to, MINK_EXT_SEMANTICS_OPERATIONS, services[service].operations);
+	mink_set(to, MINK_EXT_SEMANTICS_SEND_AFTER, at_once);
+	if (ordered & MINK_EXT_OP_WRITE) {
+		mink_set(to, MINK_EXT_SEMANTICS_WRITE_AFTER, at_once);
+		mink_set(to, MINK_EXT_SEMANTICS_MAX_WAW_SIZE, BIT(MINK_LOG_MAX_MESSAGE));
+	}
+	if (ordered & MINK_EXT_OP_READ) {
+		mink_set(to, MINK_EXT_SEMANTICS_READ_AFTER, ordered);
+		mink_set(to, MINK_EXT_SEMANTICS_ATOMIC_AFTER, at_once);
+		mink_set(to, MINK_EXT_SEMANTICS_MAX_RAW_SIZE, BIT(MINK_LOG_MAX_MESSAGE));
+	}
+	mink_set(to, MINK_EXT_SEMANTICS_MAX_PAYLOAD, 4096);
+	mink_set(to, MINK_EXT_SEMANTICS_MAX_OVERHEAD, services[service].overhead);
+	mink_set(to, MINK_EXT_SEMANTICS_IMM_USES_RECV, 1);
+	mink_set(to, MINK_EXT_SEMANTICS_IMM_SIZE, 4);
+}
+
+static void fill(u8 *page, const struct cap *cap)
+{
+	for (; cap->field; cap++)
+		mink_set(page, cap->field, cap->value);
+}
+
+int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *page = mink_at(cmd->out, MINK_HCA_CAP_CAPABILITY);
+	u8 *receive = mink_at(page, MINK_FLOW_CAP_RECEIVE);
+	u16 op_mod = mink_get(cmd->in, MINK_IN_OP_MOD);
+	const struct mink_settings *settings = &fn->settings;
+	bool current = op_mod & 1;
+
+	switch (op_mod >> 1) {
+	case MINK_CAP_PAGE_GENERAL:
+		fill(page, general);
+		mink_set(page, MINK_CAP_BF, fn->runtime->config.blueflame);
+		mink_set(page, MINK_CAP_LOG_MAX_QP,
+			 current ? settings->log_max_qp : MINK_LOG_MAX_QP);
+		mink_set(page, MINK_CAP_CQE_VERSION, current ? settings->cqe_version : 1);
+		break;
+	case MINK_CAP_PAGE_ETHERNET:
+		fill(page, ethernet);
+		break;
+	case MINK_CAP_PAGE_ATOMIC:
+		fill(page, atomic);
+		mink_set(page, MINK_ATOMIC_CAP_ENDIANNESS_MODE,
+			 !current || settings->host_order_atomics);
+		break;
+	case MINK_CAP_PAGE_ROCE:
+		fill(page, roce);
+		break;
+	case MINK_CAP_PAGE_FLOW_TABLE:
+		mink_set(page, MINK_FLOW_CAP_MULTI_PATH_TIRS, 1);
+		fill(receive, flow_tables);
+		fill(mink_at(receive, MINK_FLOW_PROP_FIELDS), flow_fields);
+		fill(mink_at(receive, MINK_FLOW_PROP_MASKS), flow_fields);
+		break;
+	case MINK_EXT_CAP_PAGE_SEMANTICS:
+		for (size_t i = 0; i < ARRAY_SIZE(services); i++)
+			fill_semantics(page + i * MINK_EXT_SEMANTICS_BYTES, i);
+		break;
+	default:
+		return mink_bad_param(cmd, "unknown capability page");
+	}
+	return MINK_STATUS_OK;
+}
+
+static int set_general(struct mink_settings *settings, struct mink_cmd *cmd, const u8 *page)
+{
+	if (mink_get(page, MINK_CAP_LOG_MAX_QP) > MINK_LOG_MAX_QP ||
+	    mink_get(page, MINK_CAP_CQE_VERSION) > 1 || mink_get(page, MINK_CAP_PKEY_TABLE_SIZE) ||
+	    mink_get(page, MINK_CAP_CMDIF_CHECKSUM))
+		return mink_bad_param(cmd, "capability set above its highest value");
+	if (mink_get(page, MINK_CAP_LOG_UAR_PAGE_SZ))
+		return mink_bad_param(cmd, "UARs of more than 4 KiB");
+
+	settings->log_max_qp = mink_get(page, MINK_CAP_LOG_MAX_QP);
+	settings->cqe_version = mink_get(page, MINK_CAP_CQE_VERSION);
+	return MINK_STATUS_OK;
+}
+
+/* Takes only the fields that can change: drivers leave the others zero on some pages. */
+int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u8 *page = mink_at(cmd->in, MINK_HCA_CAP_CAPABILITY);
+
+	if (!mink_has_boot_pages(fn))
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES,
+				   "SET_HCA_CAP before the boot pages");
+
+	switch (mink_get(cmd->in, MINK_IN_OP_MOD) >> 1) {
+	case MINK_CAP_PAGE_GENERAL:
+		return set_general(&fn->settings, cmd, page);
+	case MINK_CAP_PAGE_ATOMIC:
+		fn->settings.host_order_atomics = mink_get(page, MINK_ATOMIC_CAP_ENDIANNESS_MODE);
+		return MINK_STATUS_OK;
+	case MINK_CAP_PAGE_ROCE:
+		if (!mink_get(page, MINK_ROCE_CAP_SW_UDP_SPORT))
+			return mink_bad_param(cmd, "software always chooses the UDP source port");
+		return MINK_STATUS_OK;
+	default:
+		return mink_bad_param(cmd, "capability page that cannot be set");
+	}
+}

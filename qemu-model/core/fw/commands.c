@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every command that the firmware knows, and the checks that all of them share. */
+#include <libdeflate.h>
+
+#include "core/base/trace.h"
+#include "core/eth/eth.h"
+#include "core/eth/flow.h"
+#include "core/fw/firmware.h"
+#include "core/mem/mkey.h"
+#include "core/queue/cq.h"
+#include "core/queue/eq.h"
+#include "core/rdma/qp.h"
+#include "firmware-iface/caps.h"
+#include "firmware-iface/hca.h"
+#include "firmware-iface/port.h"
+
+enum action {
+	CALL,
+	CREATE, /* makes an object for the handler to fill in, and returns its number */
+	USE, /* finds the object that the input names */
+	DESTROY,
+};
+
+struct command {
+	mink_handler *handler;
+	enum action action;
+	enum mink_type type;
+	u16 in_len; /* the least; 0 means the common header */
+	u16 out_len;
+	u8 phases; /* 0 means only while running */
+	unsigned int id_field; /* 0 means MINK_IN_OBJECT */
+};
+
+#define DISABLED BIT(MINK_PHASE_DISABLED)
+#define ENABLED BIT(MINK_PHASE_ENABLED)
+#define AWAKE (ENABLED | BIT(MINK_PHASE_RUNNING))
+
+#define CAP_LEN MINK_HCA_CAP_BYTES
+#define CQ_LEN MINK_OFFSET(MINK_CQ_CMD_PAS)
+#define QP_LEN MINK_OFFSET(MINK_QP_CMD_PAS)
+#define MKEY_LEN MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)
+#define UMEM_LEN MINK_OFFSET(MINK_CREATE_UMEM_IN_UMEM + MINK_UMEM_MTT)
+#define XRC_LEN MINK_OFFSET(MINK_XRC_SRQ_CMD_PAS)
+#define WQ_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TIRC_BYTES)
+#define TIS_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES)
+#define FTE_LEN (MINK_OFFSET(MINK_SET_FTE_IN_CONTEXT) + MINK_OFFSET(MINK_FTE_DESTINATION))
+
+#define OP(name) [MINK_OP_##name]
+#define ON(act, kind) .action = (act), .type = MINK_OBJ_##kind
+#define ON_TABLE(act) ON(act, FLOW_TABLE), .id_field = MINK_FLOW_CMD_TABLE_ID
+
+/* clang-format off */
+static const struct command commands[] = {
+	OP(ENABLE_HCA) = { mink_enable_hca, .phases = DISABLED | AWAKE },
+	OP(DISABLE_HCA) = { mink_disable_hca, .phases = ENABLED },
+	OP(INIT_HCA) = { mink_init_hca, .phases = ENABLED },
+	OP(TEARDOWN_HCA) = { mink_teardown_hca },
+	OP(QUERY_ISSI) = { mink_query_issi, .out_len = MINK_QUERY_ISSI_OUT_BYTES, .phases = AWAKE },
+	OP(SET_ISSI) = { mink_set_issi, .phases = ENABLED },
+	OP(QUERY_PAGES) = { mink_query_pages, .phases = AWAKE },
+	OP(MANAGE_PAGES) = { mink_manage_pages, .phases = AWAKE },
+	OP(QUERY_HCA_CAP) = { mink_query_hca_cap, .out_len = CAP_LEN, .phases = AWAKE },
+	OP(SET_HCA_CAP) = { mink_set_hca_cap, .in_len = CAP_LEN, .phases = ENABLED },
+	OP(QUERY_ADAPTER) = { mink_query_adapter, .out_len = MINK_QUERY_ADAPTER_OUT_BYTES,
+			      .phases = AWAKE },
+	OP(ACCESS_REG) = { mink_access_reg, .phases = AWAKE },
+	OP(NOP) = { .phases = AWAKE },
+
+	OP(ALLOC_UAR) = { ON(CREATE, UAR) },
+	OP(DEALLOC_UAR) = { ON(DESTROY, UAR) },
+	OP(ALLOC_PD) = { ON(CREATE, PD) },
+	OP(DEALLOC_PD) = { ON(DESTROY, PD) },
+	OP(ALLOC_XRCD) = { ON(CREATE, XRCD) },
+	OP(DEALLOC_XRCD) = { ON(DESTROY, XRCD) },
+	OP(ALLOC_TRANSPORT_DOMAIN) = { ON(CREATE, TRANSPORT_DOMAIN) },
+	OP(DEALLOC_TRANSPORT_DOMAIN) = { ON(DESTROY, TRANSPORT_DOMAIN) },
+
+	OP(CREATE_EQ) = { mink_create_eq, ON(CREATE, EQ), MINK_OFFSET(MINK_CREATE_EQ_IN_PAS) },
+	OP(DESTROY_EQ) = { ON(DESTROY, EQ) },
+	OP(CREATE_CQ) = { mink_create_cq, ON(CREATE, CQ), CQ_LEN },
+	OP(MODIFY_CQ) = { mink_modify_cq, ON(USE, CQ), CQ_LEN },
+	OP(QUERY_CQ) = { mink_query_cq, ON(USE, CQ), .out_len = CQ_LEN },
+	OP(DESTROY_CQ) = { ON(DESTROY, CQ) },
+
+	OP(CREATE_MKEY) = { mink_create_mkey, ON(CREATE, MKEY), MKEY_LEN },
+	OP(QUERY_MKEY) = { mink_query_mkey, ON(USE, MKEY), .out_len = MKEY_LEN },
+	OP(DESTROY_MKEY) = { ON(DESTROY, MKEY) },
+	OP(CREATE_UMEM) = { mink_create_umem, ON(CREATE, UMEM), UMEM_LEN },
+	OP(DESTROY_UMEM) = { ON(DESTROY, UMEM) },
+	OP(QUERY_SPECIAL_CONTEXTS) = { mink_query_special_contexts },
+
+	OP(CREATE_QP) = { mink_create_qp, ON(CREATE, QP), QP_LEN },
+	OP(RST2INIT_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(INIT2INIT_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(INIT2RTR_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(RTR2RTS_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(RTS2RTS_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(SQERR2RTS_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(SQD2SQD_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(SQD2RTS_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
+	OP(RTS2SQD_QP) = { mink_drain_qp, ON(USE, QP) },
+	OP(2ERR_QP) = { mink_stop_qp, ON(USE, QP) },
+	OP(2RST_QP) = { mink_reset_qp, ON(USE, QP) },
+	OP(QUERY_QP) = { mink_query_qp, ON(USE, QP), .out_len = QP_LEN },
+	OP(DESTROY_QP) = { mink_reset_qp, ON(DESTROY, QP) },
+	OP(ATTACH_TO_MCG) = { mink_attach_to_mcg, ON(USE, QP), MINK_MCG_IN_BYTES },
+	OP(DETACH_FROM_MCG) = { mink_detach_from_mcg, ON(USE, QP), MINK_MCG_IN_BYTES },
+
+	OP(CREATE_RMP) = { mink_create_rmp, ON(CREATE, RMP), WQ_LEN },
+	OP(MODIFY_RMP) = { mink_modify_rmp, ON(USE, RMP), WQ_LEN },
+	OP(QUERY_RMP) = { mink_query_rmp, ON(USE, RMP), .out_len = WQ_LEN },
+	OP(ARM_RQ) = { mink_arm_srq, ON(USE, RMP) },
+	OP(DESTROY_RMP) = { ON(DESTROY, RMP) },
+	OP(CREATE_XRC_SRQ) = { mink_create_xrc_srq, ON(CREATE, XRC_SRQ), XRC_LEN },
+	OP(QUERY_XRC_SRQ) = { mink_query_xrc_srq, ON(USE, XRC_SRQ), .out_len = XRC_LEN },
+	OP(ARM_XRC_SRQ) = { mink_arm_srq, ON(USE, XRC_SRQ) },
+	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ) },
+
+	OP(QUERY_VPORT_STATE) = { mink_query_vport_state },
+	OP(QUERY_NIC_VPORT_CONTEXT) = { mink_query_vport, .out_len = MINK_QUERY_VPORT_OUT_BYTES,
+					.phases = AWAKE },
+	OP(MODIFY_NIC_VPORT_CONTEXT) = { mink_modify_vport, .in_len = MINK_MODIFY_VPORT_IN_BYTES },
+	OP(SET_ROCE_ADDRESS) = { mink_set_roce_address, .in_len = MINK_SET_ROCE_ADDRESS_IN_BYTES },
+	OP(QUERY_HCA_VPORT_PKEY) = { mink_query_pkey, .out_len = MINK_OUT_BYTES + 4 },
+	OP(QUERY_VPORT_COUNTER) = { mink_query_vport_counter,
+				    .in_len = MINK_QUERY_VPORT_COUNTER_IN_BYTES,
+				    .out_len = MINK_VPORT_COUNTER_BYTES },
+	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER) },
+	OP(QUERY_Q_COUNTER) = { mink_query_q_counter, ON(USE, Q_COUNTER),
+				MINK_QUERY_Q_COUNTER_IN_BYTES, MINK_Q_COUNTER_BYTES,
+				.id_field = MINK_QUERY_Q_COUNTER_IN_ID },
+	OP(DEALLOC_Q_COUNTER) = { ON(DESTROY, Q_COUNTER) },
+
+	OP(CREATE_TIS) = { mink_create_tis, ON(CREATE, TIS), TIS_LEN },
+	OP(MODIFY_TIS) = { mink_modify_tis, ON(USE, TIS), TIS_LEN },
+	OP(DESTROY_TIS) = { ON(DESTROY, TIS) },
+	OP(CREATE_SQ) = { mink_create_sq, ON(CREATE, SQ), WQ_LEN },
+	OP(MODIFY_SQ) = { mink_modify_sq, ON(USE, SQ), WQ_LEN },
+	OP(QUERY_SQ) = { mink_query_sq, ON(USE, SQ), .out_len = WQ_LEN },
+	OP(DESTROY_SQ) = { ON(DESTROY, SQ) },
+	OP(CREATE_RQ) = { mink_create_rq, ON(CREATE, RQ), WQ_LEN },
+	OP(MODIFY_RQ) = { mink_modify_rq, ON(USE, RQ), WQ_LEN },
+	OP(QUERY_RQ) = { mink_query_rq, ON(USE, RQ), .out_len = WQ_LEN },
+	OP(DESTROY_RQ) = { ON(DESTROY, RQ) },
+	OP(CREATE_RQT) = { mink_create_rqt, ON(CREATE, RQT), WQ_LEN },
+	OP(MODIFY_RQT) = { mink_modify_rqt, ON(USE, RQT), WQ_LEN },
+	OP(DESTROY_RQT) = { ON(DESTROY, RQT) },
+	OP(CREATE_TIR) = { mink_create_tir, ON(CREATE, TIR), WQ_LEN },
+	OP(MODIFY_TIR) = { mink_modify_tir, ON(USE, TIR), WQ_LEN },
+	OP(DESTROY_TIR) = { ON(DESTROY, TIR) },
+
+	OP(CREATE_FLOW_TABLE) = { mink_create_flow_table, ON(CREATE, FLOW_TABLE),
+				  MINK_FLOW_CMD_BYTES },
+	OP(MODIFY_FLOW_TABLE) = { mink_modify_flow_table, ON_TABLE(USE),
+				  .in_len = MINK_FLOW_CMD_BYTES },
+	OP(DESTROY_FLOW_TABLE) = { ON_TABLE(DESTROY), .in_len = MINK_FLOW_CMD_BYTES },
+	OP(SET_FLOW_TABLE_ROOT) = { mink_set_flow_table_root, .in_len = MINK_FLOW_ROOT_IN_BYTES },
+	OP(CREATE_FLOW_GROUP) = { mink_create_flow_group, ON(CREATE, FLOW_GROUP),
+				  MINK_FLOW_GROUP_IN_BYTES },
+	OP(DESTROY_FLOW_GROUP) = { ON(DESTROY, FLOW_GROUP), MINK_DESTROY_FLOW_GROUP_IN_BYTES,
+				   .id_field = MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID },
+	OP(SET_FLOW_TABLE_ENTRY) = { mink_set_flow_entry, ON_TABLE(USE), .in_len = FTE_LEN },
+	OP(DELETE_FLOW_TABLE_ENTRY) = { mink_delete_flow_entry, ON_TABLE(USE),
+					.in_len = MINK_DELETE_FTE_IN_BYTES },
+};
+/* clang-format on */
+
+static int call(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd)
+{
+	return command->handler ? command->handler(fn, cmd) : MINK_STATUS_OK;
+}
+
+static int create(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
+		  u32 *id)
+{
+	int status = mink_pages_admit(fn, cmd);
+
+	if (status)
+		return status;
+	cmd->obj = mink_obj_create(fn, command->type);
+	if (!cmd->obj)
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many objects of a type");
+
+	status = call(fn, command, cmd);
+	if (status) {
+		mink_obj_destroy(fn, cmd->obj);
+		return status;
+	}
+	*id = ((struct mink_obj *)cmd->obj)->id;
+	mink_set(cmd->out, MINK_OUT_OBJECT, *id);
+	return MINK_STATUS_OK;
+}
+
+static int use(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
+	       u32 *id)
+{
+	struct mink_obj *obj;
+	int status;
+
+	*id = mink_get(cmd->in, command->id_field ? command->id_field : MINK_IN_OBJECT);
+	obj = mink_find(fn, command->type, *id);
+	if (!obj)
+		return mink_bad_resource(cmd, "no such object");
+	if (command->action == DESTROY && obj->users)
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "object is still in use");
+
+	cmd->obj = obj;
+	status = call(fn, command, cmd);
+	if (!status && command->action == DESTROY)
+		mink_obj_destroy(fn, obj);
+	return status;
+}
+
+static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, u32 *id)
+{
+	const struct command *command = &commands[opcode < ARRAY_SIZE(commands) ? opcode : 0];
+
+	if (!command->handler && command->action == CALL && opcode != MINK_OP_NOP)
+		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, "unknown command");
+	if (!((command->phases ? command->phases : BIT(MINK_PHASE_RUNNING)) & BIT(fn->fw->phase)))
+		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE,
+				   "command out of order in bring-up or teardown");
+	if (cmd->in_len < command->in_len ||
+	    (command->action >= USE && cmd->in_len < MINK_IN_BYTES))
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "input too short");
+	if (cmd->out_len < command->out_len ||
+	    (command->action == CREATE && cmd->out_len < MINK_OUT_BYTES))
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "output too short");
+	if (mink_get(cmd->in, MINK_IN_UID))
+		return mink_bad_param(cmd, "no such user context");
+
+	if (command->action == CALL)
+		return call(fn, command, cmd);
+	return command->action == CREATE ? create(fn, command, cmd, id) : use(fn, command, cmd, id);
+}
+
+static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd,
+			  const struct mink_rule *rule)
+{
+	if (opcode == MINK_OP_MANAGE_PAGES)
+		mink_pages_give_up(fn);
+	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], "injected fault");
+}
+
+bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const struct mink_rule *rule = cmd->waited ? NULL :
+						     mink_fault_at_command(fn->faults, cmd->in);
+	u16 opcode = mink_get(cmd->in, MINK_IN_OPCODE);
+	u32 id = 0;
+	int status = rule ? inject_failure(fn, opcode, cmd, rule) : dispatch(fn, opcode, cmd, &id);
+
+	if (status == MINK_STATUS_WAIT)
+		return false;
+
+	fn->runtime->stats.commands++;
+	fn->runtime->ops->trace_command(fn->runtime->host, mink_opcode_name(opcode),
+					mink_status_name(status), id);
+	if (status) {
+		if (!rule)
+			mink_guest_error(fn->runtime, cmd->why, opcode);
+		memset(cmd->out, 0, cmd->out_len);
+		mink_set(cmd->out, MINK_OUT_STATUS, status);
+		/* As on a card, each cause has a syndrome of its own. */
+		mink_set(cmd->out, MINK_OUT_SYNDROME,
+			 libdeflate_crc32(0, cmd->why, strlen(cmd->why)) & 0xffffff);
+	}
+	return true;
+}

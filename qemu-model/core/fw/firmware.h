@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The firmware: its command queue, its life cycle, its pages and its capabilities. */
+#ifndef MINK_CORE_FW_FIRMWARE_H
+#define MINK_CORE_FW_FIRMWARE_H
+
+#include "core/base/command.h"
+#include "core/base/function.h"
+
+#define MINK_FW_MAJOR 16
+#define MINK_FW_MINOR 35
+#define MINK_FW_SUBMINOR 1000
+
+#define MINK_FIRST_UAR 16 /* the init segment and the MSI-X table have the pages before it */
+
+#define MINK_LOG_CMD_SLOTS 5
+#define MINK_LOG_CMD_STRIDE 6
+
+enum mink_phase {
+	MINK_PHASE_DISABLED,
+	MINK_PHASE_ENABLED, /* from ENABLE_HCA, and again after TEARDOWN_HCA */
+	MINK_PHASE_RUNNING, /* from INIT_HCA */
+};
+
+struct mink_pages {
+	u64 *list;
+	u32 count;
+	bool asked; /* an event is out, and MANAGE_PAGES has not answered it */
+	bool refused;
+};
+
+/* The health of the card's firmware, which all functions report. */
+struct mink_health {
+	u8 syndrome; /* if not 0, the firmware is dead and the card does nothing until a reset */
+	bool wants_reset;
+	u64 died; /* the time of death, at which the health counter stands still */
+};
+
+/* Ends the stall that a fault rule has put on one command slot. */
+struct mink_stall {
+	struct mink_function *fn;
+	struct mink_timer timer;
+};
+
+/* What firmware keeps for one function. */
+struct mink_firmware {
+	struct mink_health *health;
+	enum mink_phase phase;
+	u16 issi;
+	u8 node_description[64];
+	struct mink_pages pages;
+
+	u64 cmdq_addr;
+	u32 waiting_slots; /* one bit for each command that waits for pages */
+	u32 stalled_slots; /* one bit for each command that a fault rule holds up */
+	struct mink_stall stalls[BIT(MINK_LOG_CMD_SLOTS)];
+};
+
+/* types.c */
+extern const struct mink_type_info mink_types[MINK_OBJ_TYPES];
+
+/* cmdq.c */
+void mink_cmdq_doorbell(struct mink_function *fn, u32 slots);
+/* Runs those of the slots that are stalled. */
+void mink_cmdq_resume(struct mink_function *fn, u32 slots);
+
+/* commands.c: fills in the output, unless it returns false to wait for pages. */
+bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd);
+
+/* hca.c */
+void mink_firmware_reset(struct mink_function *fn);
+mink_handler mink_enable_hca, mink_disable_hca, mink_init_hca, mink_teardown_hca;
+mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
+
+/* caps.c */
+mink_handler mink_query_hca_cap, mink_set_hca_cap;
+
+/* pages.c */
+bool mink_has_boot_pages(const struct mink_function *fn);
+bool mink_has_init_pages(const struct mink_function *fn);
+/* Whether the pages hold one more object: a status, or MINK_STATUS_WAIT. */
+int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd);
+/* Asks the driver for more pages, or to take some back, if it is time to. */
+void mink_pages_balance(struct mink_function *fn);
+/* The same, whether it is time to or not. Below 0, `count` offers pages back. */
+void mink_pages_ask(struct mink_function *fn, s32 count);
+/* MANAGE_PAGES has failed before it began, which still answers the request. */
+void mink_pages_give_up(struct mink_function *fn);
+void mink_pages_reset(struct mink_function *fn);
+mink_handler mink_query_pages, mink_manage_pages;
+
+/* vport.c */
+mink_handler mink_query_vport_state, mink_query_vport, mink_modify_vport;
+mink_handler mink_set_roce_address, mink_query_pkey;
+
+/* registers.c */
+mink_handler mink_access_reg;
+
+/* counters.c */
+int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg);
+mink_handler mink_query_q_counter, mink_query_vport_counter;
+
+/* uar.c */
+void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size);
+void mink_uar_reset(struct mink_function *fn);
+
+#endif

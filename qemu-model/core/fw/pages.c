@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Firmware pages.
+ *
+ * A card keeps its objects in host memory that the driver lends it. The model
+ * keeps them in its own, but makes the same demands, and stamps each page so
+ * as to notice a driver that reuses one while it is lent.
+ */
+#include "core/base/dma.h"
+#include "core/base/trace.h"
+#include "core/fw/firmware.h"
+#include "core/queue/eq.h"
+#include "core/queue/queues.h"
+#include "firmware-iface/hca.h"
+
+#define BOOT_PAGES 6
+#define INIT_PAGES 16
+#define OBJECTS_PER_PAGE 32
+#define BATCH 64 /* pages in one request */
+#define MAX_PAGES 65536
+
+static u64 needed(const struct mink_function *fn, u64 objects)
+{
+	if (fn->fw->phase != MINK_PHASE_RUNNING)
+		return 0;
+	return BOOT_PAGES + DIV_ROUND_UP(objects, OBJECTS_PER_PAGE);
+}
+
+bool mink_has_boot_pages(const struct mink_function *fn)
+{
+	return fn->fw->pages.count >= BOOT_PAGES;
+}
+
+bool mink_has_init_pages(const struct mink_function *fn)
+{
+	return fn->fw->pages.count >= BOOT_PAGES + INIT_PAGES;
+}
+
+/* Pages to ask for or, below 0, to offer back. */
+static s32 imbalance(const struct mink_function *fn)
+{
+	s32 spare = fn->fw->pages.count - needed(fn, fn->objects.count);
+
+	if (spare < INIT_PAGES / 2)
+		return BATCH;
+	return spare > 4 * BATCH ? -2 * BATCH : 0;
+}
+
+void mink_pages_ask(struct mink_function *fn, s32 count)
+{
+	if (!fn->queues->listeners[MINK_EVENT_PAGE_REQUEST])
+		return;
+	fn->fw->pages.asked = true;
+	mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_PAGE_REQUEST,
+					   .pages.count = __cpu_to_be32(count) });
+}
+
+static void ask(struct mink_function *fn)
+{
+	s32 count = imbalance(fn);
+
+	if (count && !fn->fw->pages.asked)
+		mink_pages_ask(fn, count);
+}
+
+void mink_pages_give_up(struct mink_function *fn)
+{
+	fn->fw->pages.asked = false;
+	fn->fw->pages.refused = true;
+}
+
+void mink_pages_balance(struct mink_function *fn)
+{
+	if (!fn->fw->pages.refused)
+		ask(fn);
+}
+
+int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	struct mink_pages *pages = &fn->fw->pages;
+
+	if (needed(fn, fn->objects.count + 1) <= fn->fw->pages.count)
+		return MINK_STATUS_OK;
+
+	/* A refusal fails the commands that waited for it. A later command asks again. */
+	if ((cmd->waited && pages->refused) || !fn->queues->listeners[MINK_EVENT_PAGE_REQUEST])
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "out of firmware pages");
+	pages->refused = false;
+	ask(fn);
+	return MINK_STATUS_WAIT;
+}
+
+void mink_pages_reset(struct mink_function *fn)
+{
+	free(fn->fw->pages.list);
+	fn->runtime->stats.pages -= fn->fw->pages.count;
+	fn->fw->pages = (struct mink_pages){};
+}
+
+int mink_query_pages(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	s32 held = fn->fw->pages.count;
+	s32 count;
+
+	switch (mink_get(cmd->in, MINK_IN_OP_MOD)) {
+	case MINK_QUERY_PAGES_BOOT:
+		count = mink_has_boot_pages(fn) ? 0 : BOOT_PAGES - held;
+		break;
+	case MINK_QUERY_PAGES_INIT:
+		count = mink_has_init_pages(fn) ? 0 : BOOT_PAGES + INIT_PAGES - held;
+		break;
+	case MINK_QUERY_PAGES_REGULAR:
+		count = fn->fw->phase == MINK_PHASE_RUNNING ? imbalance(fn) : -held;
+		break;
+	default:
+		return mink_bad_param(cmd, "unknown kind of pages");
+	}
+	mink_set(cmd->out, MINK_QUERY_PAGES_OUT_NUM_PAGES, (u32)count);
+	return MINK_STATUS_OK;
+}
+
+/* The stamp is the page's place in the list, so a page given twice loses its first. */
+static u64 stamp_for(u64 position)
+{
+	return 0x6d696e6b00000000 | position;
+}
+
+static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 count)
+{
+	const u8 *pas = mink_at(cmd->in, MINK_MANAGE_PAGES_IN_PAS);
+	struct mink_pages *pages = &fn->fw->pages;
+	u64 held = fn->fw->pages.count;
+
+	if (cmd->in_len < MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + count * 8)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "page list too short");
+	if (!pages->list)
+		pages->list = calloc(MAX_PAGES, sizeof(*pages->list));
+	if (!pages->list || held + count > MAX_PAGES)
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many firmware pages");
+
+	for (u64 i = 0; i < count; i++) {
+		u64 addr = mink_load64(pas + i * 8);
+		u64 stamp = stamp_for(held + i);
+
+		if (addr % MINK_PAGE || !mink_dma_write(fn, addr, &stamp, sizeof(stamp)))
+			return mink_bad_param(cmd, "firmware page unaligned or outside memory");
+		pages->list[held + i] = addr;
+	}
+	pages->count += count;
+	fn->runtime->stats.pages += count;
+	pages->refused = false;
+	return MINK_STATUS_OK;
+}
+
+static int return_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 count)
+{
+	u8 *pas = mink_at(cmd->out, MINK_MANAGE_PAGES_OUT_PAS);
+
+	if (cmd->out_len < MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * 8)
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "no room for the page list");
+
+	count = mink_min(count, fn->fw->pages.count - mink_min(fn->fw->pages.count,
+							       needed(fn, fn->objects.count)));
+	for (u64 i = 0; i < count; i++) {
+		u64 addr = fn->fw->pages.list[--fn->fw->pages.count];
+		u64 stamp;
+
+		if (mink_dma_read(fn, addr, &stamp, sizeof(stamp)) &&
+		    stamp != stamp_for(fn->fw->pages.count))
+			mink_guest_error(fn->runtime, "firmware page changed while lent", addr);
+		mink_store64(pas + i * 8, addr);
+	}
+	fn->runtime->stats.pages -= count;
+	mink_set(cmd->out, MINK_MANAGE_PAGES_OUT_NUM_PAGES, count);
+	return MINK_STATUS_OK;
+}
+
+int mink_manage_pages(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u32 count = mink_get(cmd->in, MINK_MANAGE_PAGES_IN_NUM_PAGES);
+
+	if (mink_get(cmd->in, MINK_MANAGE_PAGES_IN_FUNCTION_ID))
+		return mink_bad_param(cmd, "no such function");
+
+	switch (mink_get(cmd->in, MINK_IN_OP_MOD)) {
+	case MINK_PAGES_CANNOT_GIVE:
+		mink_pages_give_up(fn);
+		return MINK_STATUS_OK;
+	case MINK_PAGES_GIVE:
+		mink_pages_give_up(fn); /* unless the pages turn out to be good */
+		return accept_pages(fn, cmd, count);
+	case MINK_PAGES_TAKE:
+		fn->fw->pages.asked = false;
+		return return_pages(fn, cmd, count);
+	default:
+		return mink_bad_param(cmd, "unknown page operation");
+	}
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* ACCESS_REG. Each register changes if it is written, and then reads back. */
+#include "core/base/limits.h"
+#include "core/fw/firmware.h"
+#include "core/wire/port.h"
+#include "firmware-iface/counters.h"
+#include "firmware-iface/port.h"
+
+#define MIN_PORT_MTU 64
+#define CONNECTOR_DIRECT_ATTACH 7
+#define HOST_BIG_ENDIAN 0x80
+
+struct access {
+	struct mink_cmd *cmd;
+	const u8 *in;
+	u8 *out;
+	bool write;
+};
+
+#define MODE_ROW(speed, lanes, extended_bit, legacy_bit) { speed, lanes, extended_bit, legacy_bit },
+static const struct link_mode {
+	u32 speed, lanes;
+	int extended_bit, legacy_bit;
+} link_modes[] = { MINK_LINK_MODES(MODE_ROW) };
+
+static const struct link_mode *find_link_mode(u32 speed, u32 lanes)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++)
+		if (link_modes[i].speed == speed && link_modes[i].lanes == lanes)
+			return &link_modes[i];
+	return NULL;
+}
+
+bool mink_link_mode_exists(uint32_t speed, uint32_t lanes)
+{
+	return find_link_mode(speed, lanes);
+}
+
+static int access_ptys(struct mink_function *fn, const struct access *a)
+{
+	const struct link_mode *mode =
+		find_link_mode(fn->runtime->config.speed, fn->runtime->config.lanes);
+	u32 legacy = mode->legacy_bit < 0 ? 0 : BIT(mode->legacy_bit);
+	u32 extended = BIT(mode->extended_bit);
+
+	if (mink_get(a->in, MINK_PTYS_PROTO_MASK) != MINK_PTYS_PROTO_EN)
+		return mink_bad_param(a->cmd, "the port is not InfiniBand");
+	if (a->write && !(mink_get(a->in, MINK_PTYS_EXT_ADMIN) & extended) &&
+	    !(mink_get(a->in, MINK_PTYS_ADMIN) & legacy))
+		return mink_bad_param(a->cmd, "link mode that the port does not have");
+
+	mink_set(a->out, MINK_PTYS_PROTO_MASK, MINK_PTYS_PROTO_EN);
+	mink_set(a->out, MINK_PTYS_CONNECTOR_TYPE, CONNECTOR_DIRECT_ATTACH);
+	mink_set(a->out, MINK_PTYS_CAPABILITY, legacy);
+	mink_set(a->out, MINK_PTYS_ADMIN, legacy);
+	mink_set(a->out, MINK_PTYS_EXT_CAPABILITY, extended);
+	mink_set(a->out, MINK_PTYS_EXT_ADMIN, extended);
+	if (mink_port_is_up(fn->port)) {
+		mink_set(a->out, MINK_PTYS_OPER, legacy);
+		mink_set(a->out, MINK_PTYS_EXT_OPER, extended);
+	}
+	return MINK_STATUS_OK;
+}
+
+static int access_pmtu(struct mink_function *fn, const struct access *a)
+{
+	u16 mtu = mink_get(a->in, MINK_PMTU_ADMIN_MTU);
+
+	if (a->write && (mtu < MIN_PORT_MTU || mtu > MINK_MAX_PORT_MTU))
+		return mink_bad_param(a->cmd, "port MTU too small or too large");
+	if (a->write)
+		fn->port->mtu = mtu;
+	mink_set(a->out, MINK_PMTU_MAX_MTU, MINK_MAX_PORT_MTU);
+	mink_set(a->out, MINK_PMTU_ADMIN_MTU, fn->port->mtu);
+	mink_set(a->out, MINK_PMTU_OPER_MTU, fn->port->mtu);
+	return MINK_STATUS_OK;
+}
+
+static int access_paos(struct mink_function *fn, const struct access *a)
+{
+	u8 wanted = mink_get(a->in, MINK_PAOS_ADMIN_STATUS);
+	const struct mink_port *port = fn->port;
+
+	if (a->write && mink_get(a->in, MINK_PAOS_ASE)) {
+		if (wanted != MINK_PORT_UP && wanted != MINK_PORT_DOWN)
+			return mink_bad_param(a->cmd, "unknown port state");
+		mink_port_set_state(fn->port, port->carrier, wanted == MINK_PORT_UP);
+	}
+	mink_set(a->out, MINK_PAOS_ADMIN_STATUS, port->admin_up ? MINK_PORT_UP : MINK_PORT_DOWN);
+	mink_set(a->out, MINK_PAOS_OPER_STATUS,
+		 mink_port_is_up(port) ? MINK_PORT_UP : MINK_PORT_DOWN);
+	return MINK_STATUS_OK;
+}
+
+/* The port always heeds a link that pushes back, and has no priority flow control. */
+static int access_pfcc(struct mink_function *fn, const struct access *a)
+{
+	if (a->write && (!mink_get(a->in, MINK_PFCC_PPRX) || !mink_get(a->in, MINK_PFCC_PPTX) ||
+			 mink_get(a->in, MINK_PFCC_PFCRX) || mink_get(a->in, MINK_PFCC_PFCTX)))
+		return mink_bad_param(a->cmd, "flow control is fixed");
+	mink_set(a->out, MINK_PFCC_PPRX, 1);
+	mink_set(a->out, MINK_PFCC_PPTX, 1);
+	return MINK_STATUS_OK;
+}
+
+static int access_ppcnt(struct mink_function *fn, const struct access *a)
+{
+	memcpy(a->out, a->in, MINK_OFFSET(MINK_PPCNT_COUNTERS));
+	return mink_read_ppcnt(fn, a->cmd, a->out);
+}
+
+static int access_pcam(struct mink_function *fn, const struct access *a)
+{
+	mink_set(mink_at(a->out, MINK_PCAM_FEATURES), MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET, 1);
+	return MINK_STATUS_OK;
+}
+
+static int access_node_description(struct mink_function *fn, const struct access *a)
+{
+	if (a->write)
+		memcpy(fn->fw->node_description, a->in, sizeof(fn->fw->node_description));
+	memcpy(a->out, fn->fw->node_description, sizeof(fn->fw->node_description));
+	return MINK_STATUS_OK;
+}
+
+static int access_host_endianness(struct mink_function *fn, const struct access *a)
+{
+	if (a->write)
+		fn->settings.big_endian_host = a->in[0] & HOST_BIG_ENDIAN;
+	a->out[0] = fn->settings.big_endian_host * HOST_BIG_ENDIAN;
+	return MINK_STATUS_OK;
+}
+
+static const struct reg {
+	enum mink_register id;
+	int (*access)(struct mink_function *fn, const struct access *a);
+	u16 bytes;
+	bool of_port; /* starts with local_port */
+	bool read_only;
+} registers[] = {
+	{ MINK_REG_PTYS, access_ptys, MINK_PTYS_BYTES, true, false },
+	{ MINK_REG_PMTU, access_pmtu, MINK_PMTU_BYTES, true, false },
+	{ MINK_REG_PAOS, access_paos, MINK_PAOS_BYTES, true, false },
+	{ MINK_REG_PFCC, access_pfcc, MINK_PFCC_BYTES, true, false },
+	{ MINK_REG_PPCNT, access_ppcnt, MINK_PPCNT_BYTES, true, true },
+	{ MINK_REG_PCAM, access_pcam, MINK_PCAM_BYTES, false, true },
+	{ MINK_REG_NODE_DESC, access_node_description, 64, false, false },
+	{ MINK_REG_HOST_ENDIANNESS, access_host_endianness, 16, false, false },
+};
+
+int mink_access_reg(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u32 header = MINK_OFFSET(MINK_ACCESS_REG_DATA);
+	const struct reg *reg = registers;
+	struct access a = {
+		.cmd = cmd,
+		.in = cmd->in + header,
+		.out = cmd->out + header,
+		.write = mink_get(cmd->in, MINK_IN_OP_MOD) == MINK_ACCESS_REG_OP_WRITE,
+	};
+
+	while (reg->id != mink_get(cmd->in, MINK_ACCESS_REG_ID))
+		if (++reg == registers + ARRAY_SIZE(registers))
+			return mink_bad_param(cmd, "unknown register");
+
+	if (cmd->in_len < header + reg->bytes)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "register cut short");
+	if (cmd->out_len < header + reg->bytes)
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "no room for the register");
+	if (a.write && reg->read_only)
+		return mink_bad_param(cmd, "read-only register");
+	if (reg->of_port) {
+		if (mink_get(a.in, MINK_PMTU_LOCAL_PORT) != MINK_PORT)
+			return mink_bad_param(cmd, "no such port");
+		mink_set(a.out, MINK_PMTU_LOCAL_PORT, MINK_PORT);
+	}
+	return reg->access(fn, &a);
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Every type of object, with its class and its range of numbers. */
+#include "core/base/limits.h"
+#include "core/eth/flow.h"
+#include "core/fw/firmware.h"
+#include "core/queue/eq.h"
+#include "core/queue/q_counter.h"
+#include "core/rdma/qp.h"
+
+static const struct mink_class plain = { sizeof(struct mink_obj), NULL };
+static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL };
+
+const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
+	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR },
+	[MINK_OBJ_PD] = { &plain, MINK_LOG_MAX_PD, 1 },
+	[MINK_OBJ_XRCD] = { &plain, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_TRANSPORT_DOMAIN] = { &plain, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_Q_COUNTER] = { &q_counter, MINK_LOG_MAX_Q_COUNTER, 1 },
+	[MINK_OBJ_EQ] = { &mink_eq_class, MINK_LOG_MAX_EQ, 1 },
+	[MINK_OBJ_CQ] = { &mink_cq_class, MINK_LOG_MAX_CQ, 1 },
+	[MINK_OBJ_MKEY] = { &mink_mkey_class, MINK_LOG_MAX_MKEY, (MINK_RESERVED_LKEY >> 8) + 1 },
+	[MINK_OBJ_UMEM] = { &plain, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16 },
+	[MINK_OBJ_SQ] = { &mink_eth_sq_class, 0, 0 },
+	[MINK_OBJ_RQ] = { &mink_eth_rq_class, 0, 0 },
+	[MINK_OBJ_RMP] = { &mink_srq_class, MINK_LOG_MAX_SRQ, 1 },
+	[MINK_OBJ_XRC_SRQ] = { &mink_srq_class, 0, 0 },
+	[MINK_OBJ_MCG] = { &mink_mcg_class, MINK_LOG_MAX_MCG, 0 },
+	[MINK_OBJ_TIS] = { &mink_tis_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_TIR] = { &mink_tir_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_RQT] = { &mink_rqt_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_FLOW_TABLE] = { &mink_flow_table_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_FLOW_GROUP] = { &mink_flow_group_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_OTHER, 0 },
+};

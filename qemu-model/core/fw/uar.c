@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Doorbells. Each reaches only the queues that were created with its page. */
+#include "core/base/trace.h"
+#include "core/eth/eth.h"
+#include "core/fw/firmware.h"
+#include "core/queue/cq.h"
+#include "core/queue/eq.h"
+#include "core/queue/queues.h"
+#include "core/rdma/qp.h"
+
+#define SEND_REGISTER 0x100
+
+/* How long a doorbell waits to see whether it is the start of a BlueFlame write. */
+#define BLUEFLAME_WAIT (50 * MINK_USEC)
+
+static bool owns(struct mink_function *fn, u32 offset, const struct mink_obj *uar)
+{
+	if (uar && uar->id == offset >> MINK_LOG_PAGE)
+		return true;
+	mink_guest_error(fn->runtime, "doorbell for a queue that its page does not own", offset);
+	return false;
+}
+
+static void ring_eq(struct mink_function *fn, u32 offset, u32 value)
+{
+	struct mink_eq *eq = mink_find(fn, MINK_OBJ_EQ, value >> 24);
+
+	if (owns(fn, offset, eq ? eq->uar : NULL))
+		mink_eq_doorbell(fn, eq, value, offset % MINK_PAGE == MINK_UAR_EQ_ARM);
+}
+
+static void ring_cq(struct mink_function *fn, u32 offset, u64 value)
+{
+	struct mink_cq *cq = mink_find(fn, MINK_OBJ_CQ, value & MINK_COUNTER_MASK);
+
+	if (owns(fn, offset, cq ? cq->uar : NULL))
+		mink_cq_arm(fn, cq, value >> 32);
+}
+
+static void ring_send(struct mink_function *fn, u32 offset, u64 value)
+{
+	u32 number = (u32)value >> 8;
+	struct mink_qp *qp = mink_find(fn, MINK_OBJ_QP, number);
+	struct mink_eth_sq *eth;
+
+	if (qp) {
+		if (owns(fn, offset, qp->sq.uar))
+			mink_qp_doorbell(fn, qp);
+		return;
+	}
+	eth = mink_find(fn, MINK_OBJ_SQ, number);
+	if (owns(fn, offset, eth ? eth->sq.uar : NULL))
+		mink_eth_sq_doorbell(fn, eth);
+}
+
+static void mink_ring_blueflame(struct mink_timer *timer)
+{
+	struct mink_queues *queues = container_of(timer, struct mink_queues, blueflame.timer);
+
+	mink_timer_stop(timer);
+	ring_send(queues->fn, queues->blueflame.offset, mink_load64(queues->blueflame.block));
+}
+
+/*
+ * Collects the first block of a WQE, which mink_sq_fetch() then prefers to the
+ * copy in memory. Later blocks are always read from memory.
+ */
+static void write_blueflame(struct mink_function *fn, u32 offset, u64 value)
+{
+	struct mink_blueflame *bf = &fn->queues->blueflame;
+
+	if (offset % SEND_REGISTER == 0) {
+		if (bf->timer.deadline)
+			mink_ring_blueflame(&bf->timer);
+		bf->offset = offset;
+		bf->filled = 0;
+		mink_timer_start(fn->runtime, &bf->timer, BLUEFLAME_WAIT);
+	}
+	if (!bf->timer.deadline || offset != bf->offset + bf->filled)
+		return;
+
+	mink_store64(bf->block + bf->filled, value);
+	bf->filled += 8;
+	if (bf->filled == sizeof(bf->block))
+		mink_ring_blueflame(&bf->timer);
+}
+
+void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size)
+{
+	u32 reg = offset % MINK_PAGE;
+
+	if (size == 8 && reg >= MINK_UAR_SEND && fn->runtime->config.blueflame)
+		write_blueflame(fn, offset, value);
+	else if (size == 8 && reg >= MINK_UAR_SEND && reg % SEND_REGISTER == 0)
+		ring_send(fn, offset, value);
+	else if (size == 8 && reg == MINK_UAR_CQ_ARM)
+		ring_cq(fn, offset, value);
+	else if (size == 4 && (reg == MINK_UAR_EQ_ARM || reg == MINK_UAR_EQ_UPDATE))
+		ring_eq(fn, offset, value);
+	else
+		mink_guest_error(fn->runtime, "no doorbell of that size at that offset", offset);
+}
+
+void mink_uar_reset(struct mink_function *fn)
+{
+	mink_timer_remove(fn->runtime, &fn->queues->blueflame.timer);
+	fn->queues->blueflame = (struct mink_blueflame){ .timer.fire = mink_ring_blueflame };
+}

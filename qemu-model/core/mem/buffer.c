@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Page lists of queues. */
+#include "core/base/dma.h"
+#include "core/mem/buffer.h"
+
+#define MAX_LOG_PAGE_SIZE 31 /* the most that the contexts of other queues than XRC SRQs can say */
+
+int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
+		     struct mink_buffer_spec spec)
+{
+	u8 log_page = MINK_LOG_PAGE + spec.log_page_size;
+	u64 start, count, *pages;
+
+	if (spec.log_page_size > MAX_LOG_PAGE_SIZE)
+		return mink_bad_param(cmd, "queue pages too large");
+	start = (u64)spec.page_offset << (log_page - 6);
+	count = spec.bytes ? DIV_ROUND_UP(start + spec.bytes, 1ULL << log_page) : 0;
+	if (spec.pas - cmd->in + count * 8 > cmd->in_len)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   "page list too short for the queue");
+	for (u64 i = 0; i < count; i++)
+		if (mink_load64(spec.pas + i * 8) % MINK_PAGE)
+			return mink_bad_param(cmd, "unaligned queue page");
+
+	pages = mink_list_alloc(fn->runtime, count * sizeof(*pages));
+	if (!pages)
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for a page list");
+	for (u64 i = 0; i < count; i++)
+		pages[i] = mink_load64(spec.pas + i * 8);
+
+	*buffer = (struct mink_buffer){ pages, count, log_page, start };
+	return MINK_STATUS_OK;
+}
+
+void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer)
+{
+	mink_list_free(fn->runtime, buffer->pages, buffer->count * sizeof(*buffer->pages));
+}
+
+bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer, u64 offset,
+		      void *to, u32 len)
+{
+	for (u32 done = 0, piece; done < len; done += piece) {
+		u64 addr = mink_buffer_addr(buffer, offset + done);
+
+		piece = mink_min(len - done, MINK_PAGE - addr % MINK_PAGE);
+		if (!mink_dma_read(fn, addr, (u8 *)to + done, piece))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The guest memory behind a queue: a list of equal pages. */
+#ifndef MINK_CORE_MEM_BUFFER_H
+#define MINK_CORE_MEM_BUFFER_H
+
+#include "core/base/command.h"
+#include "core/base/function.h"
+
+struct mink_buffer {
+	u64 *pages;
+	u32 count;
+	u8 log_page;
+	u64 start; /* in the first page */
+};
+
+/* A buffer as a command describes it. */
+struct mink_buffer_spec {
+	const u8 *pas; /* in the command's input */
+	u64 bytes;
+	u8 log_page_size; /* of 4 KiB */
+	u8 page_offset; /* in 64ths of a page */
+};
+
+int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
+		     struct mink_buffer_spec spec);
+void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer);
+bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer, u64 offset,
+		      void *to, u32 len);
+
+/* The 64 bytes at an aligned offset are always in one page. */
+static inline u64 mink_buffer_addr(const struct mink_buffer *buffer, u64 offset)
+{
+	offset += buffer->start;
+	return buffer->pages[offset >> buffer->log_page] +
+	       (offset & ((1ULL << buffer->log_page) - 1));
+}
+
+#endif

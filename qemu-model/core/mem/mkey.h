@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Memory keys: every byte of payload passes through one. */
+#ifndef MINK_CORE_MEM_MKEY_H
+#define MINK_CORE_MEM_MKEY_H
+
+#include "core/base/command.h"
+#include "core/base/function.h"
+#include "firmware-iface/mkey.h"
+
+/* Stands for all bus addresses, on queues that have `rlky`. */
+#define MINK_RESERVED_LKEY 0x200
+
+struct mink_mkey {
+	struct mink_obj obj;
+	struct mink_obj *pd;
+	u8 ctx[MINK_MKC_BYTES];
+	u8 *translations; /* as the guest wrote them */
+	size_t translation_bytes; /* bytes */
+	bool check_page_access;
+};
+
+/* Who is using a key. */
+struct mink_access_ctx {
+	struct mink_obj *pd;
+	u32 qpn;
+	bool rlky;
+};
+
+/* What it wants to do. */
+enum mink_access {
+	MINK_LOCAL_READ,
+	MINK_LOCAL_WRITE,
+	MINK_REMOTE_READ,
+	MINK_REMOTE_WRITE,
+	MINK_REMOTE_ATOMIC,
+	MINK_REMOTE_FLUSH,
+};
+
+/* A place in the address space of a key. */
+struct mink_key_addr {
+	u32 key;
+	u64 addr;
+};
+
+extern const struct mink_class mink_mkey_class;
+mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
+
+/* Returns the key if `actor` has `right` to it, whatever the range. */
+struct mink_mkey *mink_mkey_lookup(struct mink_function *fn,
+				   const struct mink_access_ctx *access_ctx, u32 key,
+				   enum mink_access access);
+bool mink_mkey_allows(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		      enum mink_access access, struct mink_key_addr at, u64 len);
+bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		    enum mink_access access, struct mink_key_addr at, void *to, u32 len);
+bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len);
+/* Returns the key if a SEND with invalidate may free it. */
+struct mink_mkey *mink_mkey_to_invalidate(struct mink_function *fn,
+					  const struct mink_access_ctx *access_ctx, u32 key);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The scatter and gather lists in WQEs. */
+#ifndef MINK_CORE_MEM_SGL_H
+#define MINK_CORE_MEM_SGL_H
+
+#include "core/mem/mkey.h"
+#include "firmware-iface/cq.h"
+#include "firmware-iface/wqe.h"
+
+/* Data segments, in a WQE that has been copied out of the guest. */
+struct mink_sgl {
+	const u8 *start;
+	const u8 *end;
+	bool receive;
+};
+
+/* Returns false if a segment runs past the WQE. */
+bool mink_sgl_length(struct mink_sgl sgl, u64 *length);
+/* Both return 0 or a CQE syndrome. */
+u8 mink_sgl_gather(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		   struct mink_sgl sgl, u64 offset, void *to, u32 len);
+u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		    struct mink_sgl sgl, u64 offset, const void *from, u32 len);
+
+#endif

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Completion queues: entries, arming, moderation and resizing. */
+#include "core/base/dma.h"
+#include "core/base/limits.h"
+#include "core/base/trace.h"
+#include "core/queue/cq.h"
+#include "core/queue/eq.h"
+#include "firmware-iface/cq_ring.h"
+
+#define STATUS_OVERFLOW 0x9
+#define NO_SEQUENCE 0xff
+
+static u8 log_size(const u8 *cqc)
+{
+	return mink_get(cqc, MINK_CQC_LOG_CQ_SIZE);
+}
+
+static u8 log_stride(const u8 *cqc)
+{
+	return 6 + mink_get(cqc, MINK_CQC_CQE_SZ);
+}
+
+/* How far the producer is ahead of `counter`. */
+static u32 since(const struct mink_cq *cq, u32 counter)
+{
+	return (cq->producer - counter) & MINK_COUNTER_MASK;
+}
+
+static u32 read_pending(struct mink_function *fn, struct mink_cq *cq)
+{
+	__be32 consumer;
+
+	if (mink_dma_read(fn, mink_get(cq->ctx, MINK_CQC_DBR_ADDR), &consumer, sizeof(consumer)))
+		cq->consumer = __be32_to_cpu(consumer);
+	return since(cq, cq->consumer);
+}
+
+static void fire(struct mink_function *fn, struct mink_cq *cq)
+{
+	mink_timer_stop(&cq->timer);
+	cq->wait = MINK_CQ_UNARMED;
+	cq->moderated = 0;
+	cq->notified = cq->producer;
+	cq->fired_sequence = cq->arm_sequence;
+	mink_eq_post(fn, cq->eq,
+		     &(struct mink_eqe){ .type = MINK_EVENT_COMP,
+					 .queue.number = __cpu_to_be32(cq->obj.id) });
+}
+
+static void mink_cq_period_over(struct mink_timer *timer)
+{
+	struct mink_cq *cq = container_of(timer, struct mink_cq, timer);
+
+	fire(cq->obj.fn, cq);
+}
+
+static void notify(struct mink_function *fn, struct mink_cq *cq, u32 entries)
+{
+	u64 period = mink_get(cq->ctx, MINK_CQC_CQ_PERIOD) * MINK_USEC;
+
+	cq->moderated += entries;
+	if (!period || cq->moderated >= mink_get(cq->ctx, MINK_CQC_CQ_MAX_COUNT))
+		fire(fn, cq);
+	else if (!cq->timer.deadline)
+		mink_timer_start(fn->runtime, &cq->timer, period);
+}
+
+void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word)
+{
+	bool any = !(arm_word & MINK_CQ_ARM_SOLICITED);
+	u32 unseen = since(cq, arm_word);
+
+	/* Software has yet to see the event for its last request, which covers these. */
+	cq->arm_sequence = arm_word >> 28 & 3;
+	if (cq->arm_sequence == cq->fired_sequence)
+		unseen = mink_min(unseen, since(cq, cq->notified));
+
+	if (any || cq->wait == MINK_CQ_UNARMED)
+		cq->wait = any ? MINK_CQ_WAITS_FOR_ANY : MINK_CQ_WAITS_FOR_SOLICITED;
+	if (any ? unseen : cq->producer - cq->solicited < unseen) {
+		cq->moderated = 0;
+		notify(fn, cq, unseen);
+	}
+}
+
+static bool fail(struct mink_function *fn, struct mink_cq *cq, enum mink_cq_error syndrome)
+{
+	cq->in_error = true;
+	mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CQ_ERROR,
+					   .cq_error.cqn = __cpu_to_be32(cq->obj.id),
+					   .cq_error.syndrome = syndrome });
+	return false;
+}
+
+static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct mink_cqe *cqe)
+{
+	struct mink_ring_shape shape = { log_size(cq->ctx), log_stride(cq->ctx), 0 };
+	u64 end = mink_ring_offset(shape, cq->producer) + BIT(shape.log_stride);
+
+	cqe->op_own |= mink_ring_owner(cq->producer++, shape.log_size);
+	return mink_dma_publish(fn, mink_buffer_addr(&cq->buffer, end - sizeof(*cqe)), cqe,
+				sizeof(*cqe));
+}
+
+bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
+		  struct mink_cqe *cqe)
+{
+	struct mink_cq *cq = binding->cq;
+	u32 size = mink_ring_size(log_size(cq->ctx));
+	bool error = mink_cqe_is_error(cqe);
+	bool solicited = error || cqe->op_own & MINK_CQE_SOLICITED;
+
+	if (cq->in_error)
+		return false;
+	if (mink_faults_watch(fn->faults, MINK_AT_CQE) &&
+	    mink_fault_at_qp(fn->faults, MINK_AT_CQE, binding->fault_qp))
+		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
+	if (since(cq, cq->consumer) >= size && !mink_get(cq->ctx, MINK_CQC_OI) &&
+	    read_pending(fn, cq) >= size) {
+		mink_guest_error(fn->runtime, "CQ overrun", cq->obj.id);
+		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
+	}
+
+	if (!error)
+		cqe->timestamp = __cpu_to_be64(fn->runtime->now);
+	if (!write_entry(fn, cq, cqe))
+		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);
+
+	if (solicited)
+		cq->solicited = cq->producer;
+	if (cq->wait == MINK_CQ_WAITS_FOR_ANY ||
+	    (cq->wait == MINK_CQ_WAITS_FOR_SOLICITED && solicited))
+		notify(fn, cq, 1);
+	return true;
+}
+
+static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer)
+{
+	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+
+	if (log_size(cqc) > MINK_LOG_MAX_CQ_SIZE)
+		return mink_bad_param(cmd, "CQ too large");
+	if (mink_get(cqc, MINK_CQC_CQE_SZ) > 1)
+		return mink_bad_param(cmd, "unsupported CQE size");
+	return mink_buffer_init(fn, cmd, buffer,
+				(struct mink_buffer_spec){
+					.pas = mink_at(cmd->in, MINK_CQ_CMD_PAS),
+					.bytes = 1ULL << (log_size(cqc) + log_stride(cqc)),
+					.log_page_size = mink_get(cqc, MINK_CQC_LOG_PAGE_SIZE),
+					.page_offset = mink_get(cqc, MINK_CQC_PAGE_OFFSET),
+				});
+}
+
+int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	struct mink_cq *cq = cmd->obj;
+
+	memcpy(cq->ctx, mink_at(cmd->in, MINK_CQ_CMD_CONTEXT), sizeof(cq->ctx));
+	cq->fired_sequence = NO_SEQUENCE;
+	cq->timer.fire = mink_cq_period_over;
+
+	if (mink_get(cq->ctx, MINK_CQC_CC) || mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) ||
+	    mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
+		return mink_bad_param(cmd, "CQ mode that the device does not advertise");
+	cq->uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(cq->ctx, MINK_CQC_UAR_PAGE));
+	cq->eq = mink_hold(fn, MINK_OBJ_EQ, mink_get(cq->ctx, MINK_CQC_EQN));
+	if (!cq->uar || !cq->eq)
+		return mink_bad_resource(cmd, "no such UAR or EQ");
+	return init_buffer(fn, cmd, &cq->buffer);
+}
+
+/*
+ * The last entry in the old buffer marks the switch. Software moves what it has
+ * not polled into the new one, one place on, which closes the gap that the mark leaves.
+ */
+static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq *cq)
+{
+	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+	struct mink_cqe mark = { .op_own = MINK_CQE_RESIZE_CQ << 4 };
+	u32 pending = read_pending(fn, cq);
+	struct mink_buffer buffer;
+	int status;
+
+	if (cq->in_error)
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "resize of a CQ in error");
+	if (mink_get(cq->ctx, MINK_CQC_OI) && pending > mink_ring_size(log_size(cq->ctx)))
+		pending = 0; /* such a CQ's owner need not keep its doorbell record */
+	if (pending >= mink_ring_size(mink_min(log_size(cqc), log_size(cq->ctx))))
+		return mink_refuse(cmd, MINK_STATUS_BAD_CQ_SIZE, "no room for the pending CQEs");
+	status = init_buffer(fn, cmd, &buffer);
+	if (status)
+		return status;
+
+	if (!write_entry(fn, cq, &mark))
+		fail(fn, cq, MINK_CQ_ERROR_ACCESS);
+	cq->solicited++;
+	cq->notified++;
+
+	mink_buffer_release(fn, &cq->buffer);
+	cq->buffer = buffer;
+	mink_copy_field(cq->ctx, cqc, MINK_CQC_LOG_CQ_SIZE);
+	mink_copy_field(cq->ctx, cqc, MINK_CQC_CQE_SZ);
+	mink_copy_field(cq->ctx, cqc, MINK_CQC_LOG_PAGE_SIZE);
+	mink_copy_field(cq->ctx, cqc, MINK_CQC_PAGE_OFFSET);
+	return MINK_STATUS_OK;
+}
+
+int mink_modify_cq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+	u32 select = mink_get(cmd->in, MINK_CQ_CMD_SELECT);
+	u16 op_mod = mink_get(cmd->in, MINK_IN_OP_MOD);
+	struct mink_cq *cq = cmd->obj;
+
+	if (op_mod == MINK_CQ_OPMOD_RESIZE &&
+	    select == (MINK_CQ_RESIZE_LOG_SIZE | MINK_CQ_RESIZE_PAGE_OFFSET |
+		       MINK_CQ_RESIZE_PAGE_SIZE))
+		return resize(fn, cmd, cq);
+	if (op_mod != MINK_CQ_OPMOD_MODIFY ||
+	    select & ~(MINK_CQ_MODIFY_PERIOD | MINK_CQ_MODIFY_COUNT | MINK_CQ_MODIFY_OVERRUN))
+		return mink_bad_param(cmd, "CQ field that cannot be changed");
+
+	if (select & MINK_CQ_MODIFY_PERIOD)
+		mink_copy_field(cq->ctx, cqc, MINK_CQC_CQ_PERIOD);
+	if (select & MINK_CQ_MODIFY_COUNT)
+		mink_copy_field(cq->ctx, cqc, MINK_CQC_CQ_MAX_COUNT);
+	if (select & MINK_CQ_MODIFY_OVERRUN)
+		mink_copy_field(cq->ctx, cqc, MINK_CQC_OI);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_cq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *cqc = mink_at(cmd->out, MINK_CQ_CMD_CONTEXT);
+	struct mink_cq *cq = cmd->obj;
+
+	read_pending(fn, cq);
+	memcpy(cqc, cq->ctx, sizeof(cq->ctx));
+	mink_set(cqc, MINK_CQC_STATUS, cq->in_error ? STATUS_OVERFLOW : 0);
+	mink_set(cqc, MINK_CQC_PRODUCER_COUNTER, cq->producer);
+	mink_set(cqc, MINK_CQC_CONSUMER_COUNTER, cq->consumer);
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_cq(struct mink_function *fn, void *obj)
+{
+	struct mink_cq *cq = obj;
+
+	mink_timer_remove(fn->runtime, &cq->timer);
+	mink_buffer_release(fn, &cq->buffer);
+	mink_put(cq->uar);
+	mink_put(cq->eq);
+}
+
+const struct mink_class mink_cq_class = { sizeof(struct mink_cq), mink_release_cq };

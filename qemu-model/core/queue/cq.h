@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Completion queues. */
+#ifndef MINK_CORE_QUEUE_CQ_H
+#define MINK_CORE_QUEUE_CQ_H
+
+#include "core/fault/fault.h"
+#include "core/mem/buffer.h"
+#include "firmware-iface/cq.h"
+
+enum mink_cq_wait {
+	MINK_CQ_UNARMED,
+	MINK_CQ_WAITS_FOR_SOLICITED,
+	MINK_CQ_WAITS_FOR_ANY
+};
+
+struct mink_cq {
+	struct mink_obj obj;
+	struct mink_obj *uar;
+	struct mink_eq *eq;
+	struct mink_buffer buffer;
+	u8 ctx[MINK_CQC_BYTES];
+	bool in_error;
+
+	u32 producer;
+	u32 consumer; /* when the doorbell record was last read */
+	u32 solicited; /* the producer counter just after the last solicited entry */
+	u32 notified; /* the producer counter at the last event */
+
+	enum mink_cq_wait wait;
+	u8 arm_sequence;
+	u8 fired_sequence;
+	u32 moderated; /* entries that an event is being held back for */
+	struct mink_timer timer;
+};
+
+/* The CQ that a work queue completes to, and the numbers by which its CQEs name the queue. */
+struct mink_cq_binding {
+	struct mink_cq *cq;
+	u32 number;
+	u32 user_index;
+	struct mink_fault_qp fault_qp;
+};
+
+extern const struct mink_class mink_cq_class;
+mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
+
+/*
+ * Completes `cqe`, whose op_own has the opcode and the solicited bit, and writes
+ * it. Returns false if the CQ has overrun, now or earlier.
+ */
+bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
+		  struct mink_cqe *cqe);
+void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word);
+
+static inline bool mink_cqe_is_error(const struct mink_cqe *cqe)
+{
+	return cqe->op_own >> 4 == MINK_CQE_REQ_ERR || cqe->op_own >> 4 == MINK_CQE_RESP_ERR;
+}
+
+#endif

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Send and receive queues. */
+#ifndef MINK_CORE_QUEUE_WQ_H
+#define MINK_CORE_QUEUE_WQ_H
+
+#include "core/base/limits.h"
+#include "core/mem/sgl.h"
+#include "core/queue/cq.h"
+#include "firmware-iface/wq.h"
+
+/* The device keeps nothing for each WQE: it fetches one again whenever it needs it. */
+struct mink_sq {
+	const struct mink_buffer *buffer;
+	u32 offset; /* in the buffer */
+	u8 log_size; /* blocks */
+	u16 head; /* blocks that software has announced */
+	u16 tail; /* blocks that have completed */
+	u64 dbr;
+	struct mink_obj *uar;
+	struct mink_cq_binding binding;
+};
+
+struct mink_wqe {
+	u16 index;
+	u16 blocks; /* at least 1 and never past the head, even if the WQE is bad */
+	u8 opcode;
+	const u8 *next; /* the first segment not yet taken */
+	const u8 *end;
+	union {
+		struct mink_wqe_ctrl ctrl;
+		u8 raw[MINK_MAX_SEND_WQE];
+	};
+};
+
+/* sq.c: reads the doorbell record. False if it announces more than the ring holds. */
+bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq);
+/* Returns 0 or a CQE syndrome. `index` is between the tail and the head. */
+u8 mink_sq_fetch(struct mink_function *fn, const struct mink_sq *sq, u16 index,
+		 struct mink_wqe *wqe);
+/* Retires the WQE at the tail, with a CQE if it asked for one or failed. False on CQ overrun. */
+bool mink_sq_complete(struct mink_function *fn, struct mink_sq *sq, const struct mink_wqe *wqe,
+		      u8 syndrome, u32 bytes);
+/* Fails the WQE at the tail. False if there is none. */
+bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome);
+
+/* Takes the next `bytes` of a WQE, or returns NULL if it is shorter. */
+static inline const void *mink_wqe_take(struct mink_wqe *wqe, size_t bytes)
+{
+	if (bytes > (size_t)(wqe->end - wqe->next))
+		return NULL;
+	wqe->next += bytes;
+	return wqe->next - bytes;
+}
+
+static inline struct mink_sgl mink_wqe_rest(const struct mink_wqe *wqe)
+{
+	return (struct mink_sgl){ wqe->next, wqe->end, false };
+}
+
+struct mink_rq {
+	struct mink_buffer buffer;
+	u8 log_size;
+	u8 log_stride; /* bytes */
+	bool linked; /* each WQE names the next */
+	bool has_header; /* a first segment that is not data */
+	u16 posted; /* when the doorbell record was last read */
+	u16 taken;
+	u16 next; /* in a linked queue */
+	u64 dbr;
+	struct mink_access_ctx access_ctx;
+};
+
+struct mink_receive {
+	u16 index;
+	struct mink_sgl sgl;
+	u8 raw[BIT(MINK_LOG_MAX_RECV_WQE)];
+};
+
+/* rq.c: for queues that a wq context describes. */
+int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
+			const u8 *wq);
+int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq);
+int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq);
+void mink_rq_release(struct mink_function *fn, struct mink_rq *rq);
+void mink_rq_query(const struct mink_rq *rq, u8 *wq);
+u16 mink_rq_available(struct mink_function *fn, struct mink_rq *rq);
+/* Consumes the next WQE. False if none is posted. */
+bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe);
+/* Reads a WQE that was taken earlier. */
+void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index,
+		   struct mink_receive *wqe);
+/* Adds to `cqe` what names the queue and the WQE. False on CQ overrun. */
+bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 srqn,
+		      u16 index, struct mink_cqe *cqe);
+
+static inline struct mink_cqe mink_receive_error(u8 syndrome)
+{
+	return (struct mink_cqe){ .op_own = MINK_CQE_RESP_ERR << 4, .syndrome = syndrome };
+}
+
+/* An RMP, or an XRC SRQ, which has a domain and a CQ of its own. */
+struct mink_srq {
+	struct mink_obj obj;
+	struct mink_rq rq;
+	u16 limit; /* 0 while disarmed */
+	struct mink_obj *xrcd;
+	struct mink_cq_binding binding;
+};
+
+/* srq.c */
+extern const struct mink_class mink_srq_class;
+mink_handler mink_create_rmp, mink_modify_rmp, mink_query_rmp;
+mink_handler mink_create_xrc_srq, mink_query_xrc_srq, mink_arm_srq;
+bool mink_srq_take(struct mink_function *fn, struct mink_srq *srq, struct mink_receive *wqe);
+
+#endif

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What the requester does with answers, and without them: completing and going back. */
+#include "core/base/trace.h"
+#include "core/queue/eq.h"
+#include "core/rdma/qp.h"
+#include "core/wire/port.h"
+
+#define ACK_TIME_UNIT 4096 /* ns */
+#define RNR_RETRY_FOREVER 7
+
+/* Codes count in tens of microseconds: 1, 2, 3, 4, 6, 8, 12, 16, ... and 0 is the longest. */
+static u64 rnr_delay(u8 code)
+{
+	u32 n = code ? code : 32;
+	u64 units = n == 1 ? 1 : (u64)(2 + n % 2) << (n / 2 - 1);
+
+	return units * 10 * MINK_USEC;
+}
+
+/* 0 means for ever. */
+static u64 ack_timeout(const struct mink_qp *qp)
+{
+	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
+
+	return exponent ? (u64)ACK_TIME_UNIT << exponent : 0;
+}
+
+void mink_completer_await_ack(struct mink_function *fn, struct mink_qp *qp)
+{
+	struct mink_requester *req = &qp->req;
+	u64 timeout = ack_timeout(qp);
+
+	req->timeout_extended = false;
+	if (timeout && req->unacked != req->psn)
+		mink_timer_start(fn->runtime, &req->timer, timeout);
+	else
+		mink_timer_stop(&req->timer);
+}
+
+void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp)
+{
+	if (qp->state != MINK_QP_STATE_SQ_DRAINING || qp->sq.tail != qp->req.unstarted)
+		return;
+	qp->state = MINK_QP_STATE_SQD;
+	if (qp->req.drain_event)
+		mink_queue_event(fn, MINK_EVENT_SQ_DRAINED, &qp->obj);
+}
+
+static void restart_at_tail(struct mink_qp *qp)
+{
+	struct mink_requester *req = &qp->req;
+
+	req->next = qp->sq.tail;
+	req->wqe_psn = req->tail_psn;
+	req->psn = req->unacked;
+	req->rd_atomics = 0;
+}
+
+void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
+			   const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+	/* After going back, answers to the first attempt can overtake the second. */
+	bool overtakes = req->next == qp->sq.tail;
+
+	req->tail_psn = mink_psn_add(req->tail_psn, request->psns);
+	req->unacked = req->tail_psn;
+	if (!mink_sq_complete(fn, &qp->sq, &request->wqe, 0, request->length))
+		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
+
+	if (overtakes)
+		restart_at_tail(qp);
+	else
+		req->rd_atomics -= request->rd_atomic;
+	mink_completer_check_drained(fn, qp);
+}
+
+static bool is_sending(const struct mink_qp *qp)
+{
+	return qp->state == MINK_QP_STATE_RTS || qp->state == MINK_QP_STATE_SQ_DRAINING;
+}
+
+/* Fetches the oldest WQE that has been started. False if there is none. */
+static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mink_request *oldest)
+{
+	const struct mink_requester *req = &qp->req;
+	u16 tail = qp->sq.tail;
+	u8 syndrome;
+
+	if (!is_sending(qp) || tail == req->unstarted)
+		return false;
+
+	/* It was good when it was sent, so these are the guest's later changes. */
+	syndrome = mink_request_fetch(fn, qp, tail, oldest);
+	if (!syndrome &&
+	    oldest->wqe.blocks > (u16)((req->next == tail ? req->unstarted : req->next) - tail))
+		syndrome = MINK_SYNDROME_LOCAL_QP_OP_ERR;
+	if (syndrome)
+		mink_qp_fail_send(fn, qp, syndrome);
+	return !syndrome;
+}
+
+/*
+ * Takes every PSN before `end` as acknowledged. Returns true if that stops at
+ * a request that still lacks its answer, which is then in `oldest`.
+ */
+static bool acknowledge(struct mink_function *fn, struct mink_qp *qp, u32 end,
+			struct mink_request *oldest)
+{
+	struct mink_requester *req = &qp->req;
+
+	while (fetch_oldest(fn, qp, oldest)) {
+		if (oldest->rd_atomic)
+			return true;
+		if (mink_psn_diff(end, req->tail_psn) < (s32)oldest->psns) {
+			if (mink_psn_diff(end, req->unacked) > 0)
+				req->unacked = end;
+			break;
+		}
+		mink_completer_retire(fn, qp, oldest);
+	}
+	return false;
+}
+
+static void retry_from_unacked(struct mink_function *fn, struct mink_qp *qp)
+{
+	restart_at_tail(qp);
+	qp->req.retrying = true;
+	mink_timer_stop(&qp->req.timer);
+	mink_task_wake(fn->runtime, &qp->req.task);
+}
+
+static void retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+{
+	mink_qp_count(fn, qp, counter);
+	if (qp->req.retries++ >= mink_get(qp->ctx, MINK_QPC_RETRY_COUNT))
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
+	else
+		retry_from_unacked(fn, qp);
+}
+
+/* One loss shows in every packet behind it, and deserves one retry. */
+static void retry_once(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+{
+	if (!qp->req.retrying)
+		retry(fn, qp, counter);
+}
+
+static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
+{
+	u8 limit = mink_get(qp->ctx, MINK_QPC_RNR_RETRY);
+	struct mink_requester *req = &qp->req;
+
+	if (req->rnr_wait)
+		return;
+	mink_qp_count(fn, qp, MINK_Q_COUNTER_RNR_NAK_RETRY_ERR);
+	if (limit != RNR_RETRY_FOREVER && req->rnr_retries++ >= limit) {
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_RNR_RETRY_EXC_ERR);
+		return;
+	}
+	retry_from_unacked(fn, qp);
+	req->retries = 0; /* the peer is alive */
+	req->rnr_wait = true;
+	mink_timer_start(fn->runtime, &req->timer, rnr_delay(code));
+}
+
+void mink_completer_timeout(struct mink_timer *timer)
+{
+	struct mink_qp *qp = container_of(timer, struct mink_qp, req.timer);
+	struct mink_function *fn = qp->obj.fn;
+	struct mink_requester *req = &qp->req;
+
+	if (qp->state == MINK_QP_STATE_ERR) {
+		mink_qp_flush_poll(fn, qp);
+	} else if (req->rnr_wait) {
+		req->rnr_wait = false;
+		mink_task_wake(fn->runtime, &req->task);
+	} else if (req->task.list || !mink_port_can_send(fn->port, fn->vport, qp->av.dmac)) {
+		/* The packet that asks for the ACK may not have left: nothing is lost yet. */
+		mink_completer_await_ack(fn, qp);
+	} else if (!req->timeout_extended && fn->port->resumed &&
+		   fn->runtime->now - fn->port->resumed < ack_timeout(qp)) {
+		/* It may only just have left. Once, or a busy link would hide every loss. */
+		mink_completer_await_ack(fn, qp);
+		req->timeout_extended = true;
+	} else {
+		retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
+	}
+}
+
+static void note_progress(struct mink_function *fn, struct mink_qp *qp, u32 unacked_before)
+{
+	struct mink_requester *req = &qp->req;
+
+	if (req->unacked == unacked_before || !is_sending(qp))
+		return;
+	if (mink_psn_diff(req->unacked, req->psn) > 0)
+		restart_at_tail(qp);
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->retrying = false;
+	req->rnr_wait = false;
+	mink_completer_await_ack(fn, qp);
+	if (req->next != qp->sq.head)
+		mink_task_wake(fn->runtime, &req->task);
+}
+
+static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
+{
+	if ((syndrome & MINK_AETH_KIND) == MINK_AETH_RNR)
+		take_rnr_nak(fn, qp, syndrome & ~MINK_AETH_KIND);
+	else if (syndrome == MINK_AETH_NAK_SEQUENCE)
+		retry_once(fn, qp, MINK_Q_COUNTER_PACKET_SEQ_ERR);
+	else if (syndrome == MINK_AETH_NAK_INVALID)
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_INVAL_REQ_ERR);
+	else if (syndrome == MINK_AETH_NAK_ACCESS)
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_ACCESS_ERR);
+	else if (syndrome == MINK_AETH_NAK_OPERATION)
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_OP_ERR);
+	else
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
+}
+
+/* Returns 0 or a CQE syndrome. */
+static u8 store_response(struct mink_function *fn, struct mink_qp *qp,
+			 const struct mink_request *request, const struct mink_packet *packet,
+			 u32 part)
+{
+	u32 offset = part * mink_qp_mtu(qp);
+	bool atomic = mink_packet_flags(qp->transport, request->info->only) & MINK_HAS_ATOMICETH;
+	bool last = packet->flags & MINK_IS_LAST;
+	u8 word[MINK_ATOMIC_BYTES];
+
+	if (part >= request->psns || last != (part + 1 == request->psns) ||
+	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE))
+		return MINK_SYNDROME_BAD_RESP_ERR;
+	if (atomic) {
+		bool swap = fn->settings.host_order_atomics && !fn->settings.big_endian_host;
+
+		mink_store64(word, swap ? __builtin_bswap64(packet->original) : packet->original);
+		return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, 0, word,
+					sizeof(word));
+	}
+	if (packet->payload_len != mink_min(request->length - offset, mink_qp_mtu(qp)))
+		return MINK_SYNDROME_BAD_RESP_ERR;
+	return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, offset, packet->payload,
+				packet->payload_len);
+}
+
+static void take_response(struct mink_function *fn, struct mink_qp *qp,
+			  struct mink_request *request, const struct mink_packet *packet)
+{
+	struct mink_requester *req = &qp->req;
+	u32 part = mink_psn_diff(packet->psn, req->tail_psn);
+	u8 syndrome = store_response(fn, qp, request, packet, part);
+
+	if (syndrome) {
+		mink_qp_fail_send(fn, qp, syndrome);
+		return;
+	}
+	req->unacked = mink_psn_add(packet->psn, 1);
+	if (part + 1 == request->psns) {
+		mink_completer_retire(fn, qp, request);
+		acknowledge(fn, qp, req->unacked, request); /* local WQEs that waited behind it */
+	}
+	note_progress(fn, qp, packet->psn);
+}
+
+void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
+			    const struct mink_packet *packet)
+{
+	struct mink_requester *req = &qp->req;
+	bool has_result = packet->operation != MINK_ACKNOWLEDGE;
+	bool is_ack = !has_result && !(packet->syndrome & MINK_AETH_KIND);
+	u32 end = mink_psn_add(packet->psn, is_ack);
+	u32 before = req->unacked;
+	struct mink_request oldest MINK_UNINITIALIZED;
+	bool awaits_response;
+
+	if (!is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||
+	    mink_psn_diff(packet->psn, req->next_send_psn) >= 0) {
+		mink_drop(fn->runtime, "response to no outstanding request", qp->obj.id);
+		return;
+	}
+
+	awaits_response = acknowledge(fn, qp, end, &oldest);
+	note_progress(fn, qp, before);
+	if (!is_sending(qp))
+		return;
+
+	if (req->unacked != end)
+		retry_once(fn, qp, MINK_Q_COUNTER_IMPLIED_NAK_SEQ_ERR);
+	else if (has_result && awaits_response)
+		take_response(fn, qp, &oldest, packet);
+	else if (has_result)
+		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
+	else if (!is_ack)
+		take_nak(fn, qp, packet->syndrome);
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The life of a QP: creation, doorbells, queries, reset and destruction. */
+#include "core/base/trace.h"
+#include "core/queue/eq.h"
+#include "core/rdma/qp.h"
+
+static int set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
+{
+	qp->service = mink_get(qp->ctx, MINK_QPC_ST);
+	switch (qp->service) {
+	case MINK_QP_ST_RC:
+		qp->transport = MINK_RC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_UC:
+		qp->transport = MINK_UC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_XRC:
+		qp->transport = MINK_XRC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_QP1:
+		if (fn->rdma->qp1)
+			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY, "the port has a QP1");
+		fn->rdma->qp1 = qp;
+		/* fall through */
+	case MINK_QP_ST_UD:
+	case MINK_QP_ST_REG_UMR:
+		qp->transport = MINK_UD;
+		return MINK_STATUS_OK;
+	}
+	return mink_bad_param(cmd, "service type that the device does not advertise");
+}
+
+static struct mink_cq_binding bind_cq(struct mink_function *fn, const struct mink_qp *qp,
+				      unsigned int cqn_field)
+{
+	return (struct mink_cq_binding){
+		.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(qp->ctx, cqn_field)),
+		.number = qp->obj.id,
+		.user_index = mink_get(qp->ctx, MINK_QPC_USER_INDEX),
+		.fault_qp = mink_qp_for_faults(qp),
+	};
+}
+
+static int init_receive_side(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
+{
+	u8 type = mink_get(qp->ctx, MINK_QPC_RQ_TYPE);
+	struct mink_rq *rq = &qp->rq;
+
+	if (type == MINK_RQ_TYPE_NONE)
+		return MINK_STATUS_OK;
+	if (type == MINK_RQ_TYPE_SRQ && qp->transport == MINK_XRC) {
+		qp->xrcd = mink_hold(fn, MINK_OBJ_XRCD, mink_get(qp->ctx, MINK_QPC_XRCD));
+		return qp->xrcd ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such XRC domain");
+	}
+	if (type > MINK_RQ_TYPE_SRQ || qp->transport == MINK_XRC)
+		return mink_bad_param(cmd, "kind of receive queue that the QP cannot have");
+
+	qp->recv_binding = bind_cq(fn, qp, MINK_QPC_CQN_RCV);
+	if (!qp->recv_binding.cq)
+		return mink_bad_resource(cmd, "no such receive CQ");
+	if (type == MINK_RQ_TYPE_SRQ) {
+		qp->srq = mink_hold(fn, MINK_OBJ_RMP, mink_get(qp->ctx, MINK_QPC_SRQN));
+		return qp->srq ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such RMP");
+	}
+
+	qp->has_rq = true;
+	rq->log_size = mink_get(qp->ctx, MINK_QPC_LOG_RQ_SIZE);
+	rq->log_stride = mink_get(qp->ctx, MINK_QPC_LOG_RQ_STRIDE) + 4;
+	rq->has_header = mink_get(qp->ctx, MINK_QPC_WQ_SIGNATURE);
+	rq->dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR);
+	return mink_rq_check_shape(cmd, rq);
+}
+
+static int init_send_side(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp,
+			  u32 offset)
+{
+	qp->sq = (struct mink_sq){
+		.buffer = &qp->rq.buffer,
+		.offset = offset,
+		.log_size = mink_get(qp->ctx, MINK_QPC_LOG_SQ_SIZE),
+		.dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR),
+		.uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(qp->ctx, MINK_QPC_UAR_PAGE)),
+		.binding = bind_cq(fn, qp, MINK_QPC_CQN_SND),
+	};
+	if (!qp->sq.uar || !qp->sq.binding.cq)
+		return mink_bad_resource(cmd, "no such UAR or send CQ");
+	return MINK_STATUS_OK;
+}
+
+static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
+{
+	mink_task_cancel(&qp->req.task);
+	mink_task_cancel(&qp->resp.task);
+	mink_timer_remove(fn->runtime, &qp->req.timer);
+}
+
+static void reset(struct mink_function *fn, struct mink_qp *qp)
+{
+	stop_engines(fn, qp);
+	qp->state = MINK_QP_STATE_RST;
+	qp->sq.head = qp->sq.tail = 0;
+	qp->rq.posted = qp->rq.taken = 0;
+	qp->req = (struct mink_requester){
+		.task = { .step = mink_requester_step, .priority = MINK_PRIORITY_REQUESTS },
+		.timer.fire = mink_completer_timeout,
+	};
+	qp->resp = (struct mink_responder){
+		.task = { .step = mink_response_step, .priority = MINK_PRIORITY_RESPONSES },
+	};
+}
+
+int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	struct mink_qp *qp = cmd->obj;
+	struct mink_access_ctx *access_ctx = &qp->rq.access_ctx;
+	u32 bytes;
+	int status;
+
+	memcpy(qp->ctx, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), sizeof(qp->ctx));
+	reset(fn, qp);
+	if (fn->objects.table[MINK_OBJ_QP]->used > BIT(fn->settings.log_max_qp))
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "more QPs than log_max_qp");
+	status = set_service(fn, cmd, qp);
+	if (status)
+		return status;
+
+	access_ctx->qpn = qp->obj.id;
+	access_ctx->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
+	access_ctx->pd = mink_hold(fn, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
+	/* Linux names the PD of its UMR QP only at RST2INIT. */
+	if (!access_ctx->pd && mink_get(qp->ctx, MINK_QPC_PD))
+		return mink_bad_resource(cmd, "no such PD");
+
+	status = init_receive_side(fn, cmd, qp);
+	if (status)
+		return status;
+	bytes = qp->has_rq ? BIT(qp->rq.log_size + qp->rq.log_stride) : 0;
+
+	if (!mink_get(qp->ctx, MINK_QPC_NO_SQ)) {
+		status = init_send_side(fn, cmd, qp, bytes);
+		if (status)
+			return status;
+		bytes += MINK_WQE_BLOCK << qp->sq.log_size;
+	}
+
+	return mink_buffer_init(fn, cmd, &qp->rq.buffer,
+				(struct mink_buffer_spec){
+					.pas = mink_at(cmd->in, MINK_QP_CMD_PAS),
+					.bytes = bytes,
+					.log_page_size = mink_get(qp->ctx, MINK_QPC_LOG_PAGE_SIZE),
+					.page_offset = mink_get(qp->ctx, MINK_QPC_PAGE_OFFSET),
+				});
+}
+
+int mink_reset_qp(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	mink_response_stop(fn, cmd->obj);
+	reset(fn, cmd->obj);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_qp(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *qpc = mink_at(cmd->out, MINK_QP_CMD_CONTEXT);
+	const struct mink_qp *qp = cmd->obj;
+
+	memcpy(qpc, qp->ctx, sizeof(qp->ctx));
+	mink_set(qpc, MINK_QPC_STATE, qp->state);
+	mink_set(qpc, MINK_QPC_NEXT_SEND_PSN, qp->req.next_send_psn);
+	mink_set(qpc, MINK_QPC_LAST_ACKED_PSN, qp->req.unacked - 1);
+	mink_set(qpc, MINK_QPC_NEXT_RCV_PSN, qp->resp.psn);
+	mink_set(qpc, MINK_QPC_HW_SQ_COUNTER, qp->sq.tail);
+	mink_set(qpc, MINK_QPC_SW_SQ_COUNTER, qp->sq.head);
+	mink_set(qpc, MINK_QPC_HW_RQ_COUNTER, qp->rq.taken);
+	mink_set(qpc, MINK_QPC_SW_RQ_COUNTER, qp->rq.posted);
+	return MINK_STATUS_OK;
+}
+
+void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp)
+{
+	if (qp->state < MINK_QP_STATE_RTS)
+		mink_guest_error(fn->runtime, "send doorbell before the QP is ready to send",
+				 qp->obj.id);
+	if (qp->state == MINK_QP_STATE_RST)
+		return;
+
+	if (mink_sq_update_head(fn, &qp->sq))
+		mink_task_wake(fn->runtime, &qp->req.task);
+	else
+		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
+}
+
+static void mink_release_qp(struct mink_function *fn, void *obj)
+{
+	struct mink_qp *qp = obj;
+
+	stop_engines(fn, qp);
+	if (fn->rdma->qp1 == qp)
+		fn->rdma->qp1 = NULL;
+	mink_rq_release(fn, &qp->rq);
+	mink_put(qp->sq.uar);
+	mink_put(qp->sq.binding.cq);
+	mink_put(qp->recv_binding.cq);
+	mink_put(qp->srq);
+	mink_put(qp->xrcd);
+}
+
+const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp };

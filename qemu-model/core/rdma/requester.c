@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The send engine of a QP: decides what may go next. */
+#include "core/base/trace.h"
+#include "core/rdma/qp.h"
+#include "core/wire/port.h"
+
+/* Unacknowledged PSNs. Bounds what a loss costs; the link, not this, slows a fast sender. */
+#define WINDOW 512
+
+void mink_requester_start(struct mink_qp *qp, u32 psn)
+{
+	struct mink_requester *req = &qp->req;
+
+	req->next = req->unstarted = qp->sq.tail;
+	req->tail_psn = req->unacked = req->wqe_psn = req->psn = req->next_send_psn = psn;
+	req->faults_checked = false;
+}
+
+static bool has_work(const struct mink_qp *qp)
+{
+	const struct mink_requester *req = &qp->req;
+
+	if (req->rnr_wait)
+		return false;
+	if (qp->state == MINK_QP_STATE_SQ_DRAINING)
+		return req->next != req->unstarted;
+	return qp->state == MINK_QP_STATE_RTS && req->next != qp->sq.head;
+}
+
+static bool must_wait(const struct mink_qp *qp, const struct mink_request *request)
+{
+	const struct mink_requester *req = &qp->req;
+	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+
+	/* Earlier WQEs may be sent again, and need their keys as they were. */
+	if (request->info->local)
+		return fence && req->next != qp->sq.tail;
+	if (fence > MINK_WQE_SMALL_FENCE && req->rd_atomics)
+		return true;
+	if (request->rd_atomic && req->rd_atomics >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)))
+		return true;
+	return mink_qp_is_reliable(qp) && mink_psn_diff(req->psn, req->unacked) >= WINDOW;
+}
+
+/* Errors complete in order: until the WQE is the oldest, it only holds up the queue. */
+static enum mink_step fail(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
+{
+	if (qp->req.next == qp->sq.tail)
+		mink_qp_fail_send(fn, qp, syndrome);
+	return MINK_STEP_IDLE;
+}
+
+static void trace(struct mink_function *fn, const struct mink_qp *qp,
+		  const struct mink_request *request)
+{
+	struct mink_traced_wqe wqe = { request->info->name, mink_qp_number(qp), request->wqe.index,
+				       request->wqe.ctrl.flags, request->length };
+
+	if (request->info->remote_address) {
+		wqe.rkey = __be32_to_cpu(request->raddr->rkey);
+		wqe.remote_addr = __be64_to_cpu(request->raddr->addr);
+	}
+	fn->runtime->ops->trace_wqe(fn->runtime->host, &wqe);
+}
+
+static void mark_started(struct mink_function *fn, struct mink_qp *qp,
+			 const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+
+	if (req->next != req->unstarted)
+		return;
+	trace(fn, qp, request);
+	req->unstarted += request->wqe.blocks;
+	req->faults_checked = false;
+}
+
+/* A WQE is fetched many times, but the rules count it once. */
+static u8 injected_syndrome(struct mink_function *fn, struct mink_qp *qp)
+{
+	struct mink_requester *req = &qp->req;
+
+	if (req->next != req->unstarted)
+		return 0;
+	if (!req->faults_checked && mink_faults_watch(fn->faults, MINK_AT_WQE)) {
+		const struct mink_rule *rule =
+			mink_fault_at_qp(fn->faults, MINK_AT_WQE, mink_qp_for_faults(qp));
+
+		req->injected_syndrome = rule ? rule->values[MINK_KEY_FAIL_WQE] : 0;
+		req->faults_checked = true;
+	}
+	return req->faults_checked ? req->injected_syndrome : 0;
+}
+
+static void move_on(struct mink_function *fn, struct mink_qp *qp,
+		    const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+	bool oldest = req->next == qp->sq.tail;
+
+	req->next += request->wqe.blocks;
+	req->wqe_psn = req->psn;
+	if (oldest && (request->info->local || !mink_qp_is_reliable(qp)))
+		mink_completer_retire(fn, qp, request);
+}
+
+static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
+				struct mink_request *request)
+{
+	/* Going back passes over a UMR that has been done. */
+	if (qp->req.next == qp->req.unstarted && request->wqe.opcode == MINK_WQE_OP_UMR) {
+		u8 syndrome = mink_umr_execute(fn, qp, &request->wqe);
+
+		if (syndrome)
+			return fail(fn, qp, syndrome);
+	}
+	mark_started(fn, qp, request);
+	move_on(fn, qp, request);
+	return MINK_STEP_AGAIN;
+}
+
+static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
+				  const struct mink_request *request)
+{
+	struct mink_requester *req = &qp->req;
+	u32 part = mink_psn_diff(req->psn, req->wqe_psn);
+	const struct mink_av *av = &qp->av;
+	struct mink_av datagram_av;
+	u32 psns;
+	u8 syndrome;
+
+	if (request->wqe_av) {
+		mink_datagram_av(request->wqe_av, &datagram_av);
+		av = &datagram_av;
+	}
+	if (!mink_port_can_send(fn->port, fn->vport, av->dmac)) {
+		mink_task_wait(&fn->port->senders, &req->task);
+		return MINK_STEP_IDLE;
+	}
+	if (part >= request->psns) {
+		mink_guest_error(fn->runtime, "WQE changed while it was being sent", qp->obj.id);
+		return fail(fn, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR);
+	}
+	syndrome = mink_request_build(fn, qp, request, av, part);
+	if (syndrome)
+		return fail(fn, qp, syndrome);
+
+	if (req->psn != req->next_send_psn)
+		fn->runtime->stats.retransmitted_packets++;
+	psns = request->rd_atomic ? request->psns - part : 1;
+	req->psn = mink_psn_add(req->psn, psns);
+	if (mink_psn_diff(req->psn, req->next_send_psn) > 0)
+		req->next_send_psn = req->psn;
+	req->rd_atomics += request->rd_atomic;
+	mark_started(fn, qp, request);
+
+	if (mink_qp_is_reliable(qp) && !req->timer.deadline)
+		mink_completer_await_ack(fn, qp);
+	if (part + psns == request->psns)
+		move_on(fn, qp, request);
+	return MINK_STEP_AGAIN;
+}
+
+enum mink_step mink_requester_step(struct mink_task *task)
+{
+	struct mink_qp *qp = container_of(task, struct mink_qp, req.task);
+	struct mink_function *fn = qp->obj.fn;
+	struct mink_request request MINK_UNINITIALIZED;
+	u8 syndrome;
+
+	if (qp->state == MINK_QP_STATE_ERR || qp->state == MINK_QP_STATE_SQER)
+		return mink_qp_flush_step(fn, qp);
+	if (!has_work(qp))
+		return MINK_STEP_IDLE;
+
+	syndrome = mink_request_fetch(fn, qp, qp->req.next, &request);
+	if (!syndrome)
+		syndrome = injected_syndrome(fn, qp);
+	if (syndrome)
+		return fail(fn, qp, syndrome);
+	if (must_wait(qp, &request))
+		return MINK_STEP_IDLE;
+	return request.info->local ? run_local(fn, qp, &request) : send_packet(fn, qp, &request);
+}

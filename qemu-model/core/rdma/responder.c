@@ -1,0 +1,439 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Carrying out the requests of a connected peer. */
+#include "core/base/trace.h"
+#include "core/queue/eq.h"
+#include "core/rdma/qp.h"
+#include "firmware-iface/ext.h"
+
+/* One packet on its way through. Each stage returns the AETH syndrome that it has earned. */
+struct job {
+	struct mink_function *fn;
+	struct mink_qp *qp;
+	const struct mink_packet *packet;
+	struct mink_target target;
+	bool reported; /* a CQE has told the guest what went wrong */
+};
+
+static u8 invalid(const struct job *job, const char *why)
+{
+	mink_drop(job->fn->runtime, why, job->qp->obj.id);
+	return MINK_AETH_NAK_INVALID;
+}
+
+static struct mink_key_addr key_addr_of(const struct mink_packet *packet)
+{
+	return (struct mink_key_addr){ packet->rkey, packet->addr };
+}
+
+/* Applications poll the end of a WRITE to see it arrive, so the last word lands last. */
+static bool store(const struct job *job, struct mink_key_addr at, const u8 *data, u32 len)
+{
+	u32 body = job->packet->flags & MINK_IS_LAST && len > 8 ? len - 8 : 0;
+
+	if (!mink_mkey_write(job->fn, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data, body))
+		return false;
+	at.addr += body;
+	return mink_mkey_write(job->fn, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data + body,
+			       len - body);
+}
+
+static u8 take_receive(struct job *job, struct mink_receive *wqe)
+{
+	if (mink_target_receive(job->fn, job->qp, &job->target, wqe))
+		return MINK_AETH_ACK;
+	mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_BUFFER);
+	return MINK_AETH_RNR | mink_get(job->qp->ctx, MINK_QPC_MIN_RNR_NAK);
+}
+
+static u8 complete_receive(struct job *job)
+{
+	struct mink_cqe cqe = mink_receive_cqe(job->packet, job->qp->resp.received);
+
+	cqe.flags_rqpn = __cpu_to_be32(mink_get(job->qp->ctx, MINK_QPC_REMOTE_QPN));
+	job->reported = !mink_target_complete(job->fn, job->qp, &job->target, &cqe);
+	return job->reported ? MINK_AETH_NAK_OPERATION : MINK_AETH_ACK;
+}
+
+static u8 fail_receive(struct job *job, u8 syndrome, u8 nak)
+{
+	struct mink_cqe cqe = mink_receive_error(syndrome);
+
+	mink_target_complete(job->fn, job->qp, &job->target, &cqe);
+	job->reported = true;
+	return nak;
+}
+
+static u8 run_send(struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_responder *resp = &job->qp->resp;
+	struct mink_receive wqe MINK_UNINITIALIZED;
+	u8 result = take_receive(job, &wqe);
+	u8 syndrome;
+
+	if (result != MINK_AETH_ACK)
+		return result;
+	if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
+		syndrome = MINK_SYNDROME_LOCAL_LENGTH_ERR;
+	else
+		syndrome = mink_sgl_scatter(job->fn, &job->target.rq->access_ctx, wqe.sgl,
+					    resp->received, packet->payload, packet->payload_len);
+	if (syndrome)
+		return fail_receive(job, syndrome,
+				    syndrome == MINK_SYNDROME_LOCAL_LENGTH_ERR ?
+					    MINK_AETH_NAK_INVALID :
+					    MINK_AETH_NAK_OPERATION);
+	resp->received += packet->payload_len;
+
+	if (packet->flags & MINK_HAS_IETH) {
+		struct mink_mkey *mkey =
+			mink_mkey_to_invalidate(job->fn, &job->target.access_ctx, packet->imm);
+
+		if (!mkey)
+			return fail_receive(job, MINK_SYNDROME_LOCAL_ACCESS_ERR,
+					    MINK_AETH_NAK_ACCESS);
+		mink_set(mkey->ctx, MINK_MKC_FREE, 1);
+	}
+	return packet->flags & MINK_IS_LAST ? complete_receive(job) : MINK_AETH_ACK;
+}
+
+/* A message of no bytes touches no memory, so its key does not matter. */
+static u8 check_range(const struct job *job, unsigned int qp_access, enum mink_access access,
+		      u32 len)
+{
+	if (!mink_get(job->qp->ctx, qp_access))
+		return invalid(job, "operation that the QP does not allow");
+	if (len > BIT(MINK_LOG_MAX_MESSAGE))
+		return invalid(job, "message longer than the device allows");
+	if (len && !mink_mkey_allows(job->fn, &job->target.access_ctx, access,
+				     key_addr_of(job->packet), len))
+		return MINK_AETH_NAK_ACCESS;
+	return MINK_AETH_ACK;
+}
+
+static u8 run_write(struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_responder *resp = &job->qp->resp;
+	bool last = packet->flags & MINK_IS_LAST;
+	u8 result = MINK_AETH_ACK;
+	struct mink_receive wqe MINK_UNINITIALIZED;
+	u32 left;
+
+	if (packet->flags & MINK_IS_FIRST) {
+		result = check_range(job, MINK_QPC_RWE, MINK_REMOTE_WRITE, packet->length);
+		resp->target = key_addr_of(packet);
+		resp->length = packet->length;
+	}
+	if (result != MINK_AETH_ACK)
+		return result;
+	left = resp->length - resp->received;
+	if (last ? packet->payload_len != left : packet->payload_len >= left)
+		return invalid(job, "WRITE whose packets disagree with its length");
+	if (packet->flags & MINK_HAS_IMM)
+		result = take_receive(job, &wqe);
+	if (result != MINK_AETH_ACK)
+		return result;
+
+	if (!store(job, resp->target, packet->payload, packet->payload_len))
+		return MINK_AETH_NAK_ACCESS;
+	resp->target.addr += packet->payload_len;
+	resp->received += packet->payload_len;
+	if (last)
+		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_RX_WRITE_REQUESTS);
+	return packet->flags & MINK_HAS_IMM ? complete_receive(job) : MINK_AETH_ACK;
+}
+
+static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_access access)
+{
+	if (job->packet->addr % MINK_ATOMIC_BYTES)
+		return invalid(job, "unaligned atomic");
+	return check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
+}
+
+/* Between the value of a word and its bytes taken as big-endian. */
+static u64 guest_order(const struct mink_function *fn, u64 value)
+{
+	return fn->settings.big_endian_host ? value : __builtin_bswap64(value);
+}
+
+static u8 run_atomic(struct job *job, u64 *original)
+{
+	const struct mink_packet *packet = job->packet;
+	const struct mink_access_ctx *access_ctx = &job->target.access_ctx;
+	struct mink_responder *resp = &job->qp->resp;
+	u8 result = check_word(job, MINK_QPC_RAE, MINK_REMOTE_ATOMIC);
+	struct mink_function *fn = job->fn;
+	u8 word[MINK_ATOMIC_BYTES];
+	bool add = packet->operation == MINK_FETCH_ADD;
+
+	if (result != MINK_AETH_ACK)
+		return result;
+	if (!mink_mkey_read(fn, access_ctx, MINK_REMOTE_ATOMIC, key_addr_of(packet), word,
+			    sizeof(word)))
+		return MINK_AETH_NAK_ACCESS;
+	*original = guest_order(fn, mink_load64(word));
+	mink_store64(word, guest_order(fn, packet->swap_add + (add ? *original : 0)));
+	if ((add || *original == packet->compare) &&
+	    !mink_mkey_write(fn, access_ctx, MINK_REMOTE_ATOMIC, key_addr_of(packet), word,
+			     sizeof(word)))
+		return MINK_AETH_NAK_ACCESS;
+
+	resp->next_atomic = (resp->next_atomic + 1) % ARRAY_SIZE(resp->atomics);
+	resp->atomics[resp->next_atomic].original = *original;
+	resp->atomics[resp->next_atomic].psn = packet->psn;
+	resp->atomics[resp->next_atomic].valid = true;
+	mink_qp_count(fn, job->qp, MINK_Q_COUNTER_RX_ATOMIC_REQUESTS);
+	return MINK_AETH_ACK;
+}
+
+static u8 run_atomic_write(const struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	u8 result;
+
+	if (packet->length != MINK_ATOMIC_BYTES || packet->payload_len != MINK_ATOMIC_BYTES)
+		return invalid(job, "ATOMIC WRITE of other than 8 bytes");
+	result = check_word(job, MINK_QPC_RWE, MINK_REMOTE_WRITE);
+	if (result != MINK_AETH_ACK)
+		return result;
+	return store(job, key_addr_of(packet), packet->payload, MINK_ATOMIC_BYTES) ?
+		       MINK_AETH_ACK :
+		       MINK_AETH_NAK_ACCESS;
+}
+
+/* Earlier writes are already in memory, so a FLUSH has only to be allowed. */
+static u8 run_flush(const struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	bool allowed;
+
+	if (!mink_get(job->qp->ctx, MINK_QPC_RWE))
+		return invalid(job, "operation that the QP does not allow");
+	if (!packet->placement || packet->selectivity > MINK_EXT_FLUSH_REGION)
+		return invalid(job, "FLUSH of an unknown kind");
+
+	if (packet->selectivity == MINK_EXT_FLUSH_REGION)
+		allowed = mink_mkey_lookup(job->fn, &job->target.access_ctx, packet->rkey,
+					   MINK_REMOTE_FLUSH);
+	else
+		allowed = mink_mkey_allows(job->fn, &job->target.access_ctx, MINK_REMOTE_FLUSH,
+					   key_addr_of(packet), packet->length);
+	/* No key has the right to a persistent FLUSH. */
+	return allowed && packet->placement == MINK_EXT_FLUSH_GLOBAL ? MINK_AETH_ACK :
+								       MINK_AETH_NAK_ACCESS;
+}
+
+static struct mink_response response_to(const struct mink_qp *qp, const struct mink_packet *packet)
+{
+	return (struct mink_response){
+		.value = packet->addr,
+		.rkey = packet->rkey,
+		.length = packet->operation == MINK_READ_REQUEST ? packet->length : 0,
+		.psn = packet->psn,
+		.msn = qp->resp.msn,
+		.srqn = packet->srqn,
+		.atomic = packet->flags & MINK_HAS_ATOMICETH,
+	};
+}
+
+static u8 run_rd_atomic(struct job *job)
+{
+	struct mink_response response = response_to(job->qp, job->packet);
+	u8 result;
+
+	if (!mink_response_has_resource(job->qp))
+		return invalid(job, "more READs and atomics than the QP allows");
+
+	if (response.atomic) {
+		result = run_atomic(job, &response.value);
+	} else if (job->packet->operation == MINK_ATOMIC_WRITE) {
+		result = run_atomic_write(job);
+	} else if (job->packet->operation == MINK_FLUSH) {
+		result = run_flush(job);
+	} else {
+		result = check_range(job, MINK_QPC_RRE, MINK_REMOTE_READ, response.length);
+		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_RX_READ_REQUESTS);
+	}
+	if (result != MINK_AETH_ACK)
+		return result;
+
+	response.msn = mink_psn_add(response.msn, 1);
+	mink_response_queue(job->fn, job->qp, &response);
+	return MINK_AETH_ACK;
+}
+
+/* Returns what is wrong with the packet's place in its message, or NULL. */
+static const char *check_shape(const struct mink_qp *qp, const struct mink_packet *packet)
+{
+	u32 message = packet->flags & (MINK_IS_SEND | MINK_IS_WRITE);
+	u32 len = packet->payload_len;
+
+	if (!packet->flags)
+		return "unknown opcode";
+	if (qp->resp.message != (packet->flags & MINK_IS_FIRST ? 0 : message) ||
+	    (qp->resp.message && packet->srqn != qp->resp.srqn))
+		return "opcode out of sequence";
+	if (!(packet->flags & MINK_HAS_PAYLOAD))
+		return len ? "payload where there is none" : NULL;
+	if (packet->flags & MINK_IS_LAST ? len > mink_qp_mtu(qp) : len != mink_qp_mtu(qp))
+		return "payload that does not fit the path MTU";
+	if (!len && !(packet->flags & MINK_IS_FIRST))
+		return "empty packet at the end of a message";
+	return NULL;
+}
+
+static u8 execute(struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_responder *resp = &job->qp->resp;
+	const char *error = check_shape(job->qp, packet);
+	u32 psns = 1;
+	u8 result;
+
+	if (error)
+		return invalid(job, error);
+	if (!mink_target_find(job->fn, job->qp, packet->srqn, &job->target))
+		return invalid(job, "no such SRQ in the QP's XRC domain");
+	if (packet->flags & MINK_IS_FIRST) {
+		resp->srqn = packet->srqn;
+		resp->received = 0;
+	}
+
+	if (packet->flags & MINK_IS_SEND)
+		result = run_send(job);
+	else if (packet->flags & MINK_IS_WRITE)
+		result = run_write(job);
+	else
+		result = run_rd_atomic(job);
+	if (result != MINK_AETH_ACK)
+		return result;
+
+	if (packet->operation == MINK_READ_REQUEST)
+		psns = mink_packet_count(packet->length, mink_qp_mtu(job->qp));
+	resp->psn = mink_psn_add(packet->psn, psns);
+	resp->rd_atomic_psns = packet->flags & MINK_IS_RD_ATOMIC ? resp->rd_atomic_psns + psns : 0;
+	resp->message = packet->flags & (MINK_IS_SEND | MINK_IS_WRITE);
+	if (packet->flags & MINK_IS_LAST) {
+		resp->message = 0;
+		resp->msn = mink_psn_add(resp->msn, 1);
+	}
+	return MINK_AETH_ACK;
+}
+
+static bool recall_atomic(const struct mink_responder *resp, struct mink_response *response)
+{
+	for (size_t age = 0; age < ARRAY_SIZE(resp->atomics); age++) {
+		size_t i = (resp->next_atomic - age) % ARRAY_SIZE(resp->atomics);
+
+		if (resp->atomics[i].valid && resp->atomics[i].psn == response->psn) {
+			response->value = resp->atomics[i].original;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Answers a request again without changing memory again. */
+static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
+			      const struct mink_packet *packet)
+{
+	struct mink_responder *resp = &qp->resp;
+	struct mink_response response = response_to(qp, packet);
+
+	mink_qp_count(fn, qp, MINK_Q_COUNTER_DUPLICATE_REQUEST);
+	if (!(packet->flags & MINK_IS_RD_ATOMIC)) {
+		/* Soft-RoCE would take an ACK with a question's PSN for its answer. */
+		if (packet->ack_request && !resp->ack)
+			mink_response_ack(fn, qp, MINK_AETH_ACK,
+					  mink_psn_add(resp->psn, -1 - resp->rd_atomic_psns));
+		return;
+	}
+
+	response.duplicate = true;
+	if (mink_packet_count(response.length, mink_qp_mtu(qp)) >
+		    (u32)mink_psn_diff(resp->psn, response.psn) ||
+	    (response.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
+	    (response.atomic && !recall_atomic(resp, &response)))
+		mink_drop(fn->runtime, "repeat of a request that was never made, or is long gone",
+			  qp->obj.id);
+	else
+		mink_response_queue(fn, qp, &response);
+}
+
+static void fail(struct job *job, u8 nak)
+{
+	if (nak == MINK_AETH_NAK_ACCESS)
+		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
+	if (job->reported)
+		mink_qp_fail(job->fn, job->qp);
+	else
+		mink_qp_fail_with_event(job->fn, job->qp,
+					nak == MINK_AETH_NAK_ACCESS ?
+						MINK_EVENT_WQ_ACCESS_ERROR :
+						MINK_EVENT_WQ_INVAL_REQ_ERROR);
+}
+
+static void receive_reliable(struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_responder *resp = &job->qp->resp;
+	s32 ahead = mink_psn_diff(packet->psn, resp->psn);
+	u8 result;
+
+	if (ahead < 0) {
+		receive_duplicate(job->fn, job->qp, packet);
+		return;
+	}
+	if (ahead > 0) {
+		mink_drop(job->fn->runtime, "packet ahead of the expected PSN", job->qp->obj.id);
+		if (resp->nak_sent)
+			return;
+		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_SEQUENCE);
+		resp->nak_sent = true;
+		mink_response_ack(job->fn, job->qp, MINK_AETH_NAK_SEQUENCE, resp->psn);
+		return;
+	}
+
+	result = execute(job);
+	resp->nak_sent = result != MINK_AETH_ACK;
+	if (result == MINK_AETH_ACK && packet->flags & MINK_IS_RD_ATOMIC)
+		resp->ack = 0; /* the reply says as much */
+	else if (result != MINK_AETH_ACK || packet->ack_request || resp->ack)
+		mink_response_ack(job->fn, job->qp, result, packet->psn);
+	if (result > MINK_AETH_NAK_SEQUENCE)
+		fail(job, result);
+}
+
+/* On UC, whatever goes wrong costs the rest of the message, and its WQE serves the next. */
+static void receive_unreliable(struct job *job)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_responder *resp = &job->qp->resp;
+
+	if (packet->psn != resp->psn)
+		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_SEQUENCE);
+	if (packet->psn != resp->psn || packet->flags & MINK_IS_FIRST)
+		resp->message = 0;
+	resp->psn = mink_psn_add(packet->psn, 1);
+
+	if (execute(job) != MINK_AETH_ACK)
+		resp->message = 0;
+	if (job->reported)
+		mink_qp_fail(job->fn, job->qp);
+}
+
+void mink_responder_receive(struct mink_function *fn, struct mink_qp *qp,
+			    const struct mink_packet *packet)
+{
+	struct job job = { .fn = fn, .qp = qp, .packet = packet };
+
+	if (qp->state == MINK_QP_STATE_RTR && !qp->resp.established) {
+		qp->resp.established = true;
+		mink_queue_event(fn, MINK_EVENT_COMM_EST, &qp->obj);
+	}
+	if (mink_qp_is_reliable(qp))
+		receive_reliable(&job);
+	else
+		receive_unreliable(&job);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Sending what the responder owes: replies in PSN order, then one acknowledgement. */
+#include "core/queue/eq.h"
+#include "core/rdma/qp.h"
+#include "core/wire/port.h"
+
+/* ACKs that stopping QPs may push into a link that has asked for a pause. */
+#define MAX_FORCED_ACKS 4096
+
+/* A later acknowledgement covers an earlier one, so a batch of requests gets just one. */
+void mink_response_ack(struct mink_function *fn, struct mink_qp *qp, u8 syndrome, u32 psn)
+{
+	qp->resp.ack = syndrome;
+	qp->resp.ack_psn = psn;
+	mink_task_wake(fn->runtime, &qp->resp.task);
+}
+
+bool mink_response_has_resource(const struct mink_qp *qp)
+{
+	u32 owed = 0;
+
+	for (u32 i = 0; i < qp->resp.resource_count; i++)
+		owed += !qp->resp.resources[i].duplicate;
+	return owed < BIT(mink_get(qp->ctx, MINK_QPC_LOG_RRA_MAX));
+}
+
+static void free_resource(struct mink_responder *resp, u32 i)
+{
+	memmove(&resp->resources[i], &resp->resources[i + 1],
+		(--resp->resource_count - i) * sizeof(resp->resources[0]));
+}
+
+static u32 end_psn(const struct mink_qp *qp, const struct mink_response *response)
+{
+	return mink_psn_add(response->psn, mink_packet_count(response->length, mink_qp_mtu(qp)));
+}
+
+/* Repeats give way: their requester will ask once more. */
+static bool evict_duplicate(struct mink_responder *resp)
+{
+	for (u32 i = 0; i < resp->resource_count; i++) {
+		if (resp->resources[i].duplicate) {
+			free_resource(resp, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
+			 const struct mink_response *response)
+{
+	struct mink_responder *resp = &qp->resp;
+	struct mink_response *resources = resp->resources;
+	u32 i;
+
+	/* A request that is still being answered starts again from where it asks. */
+	for (i = 0; response->duplicate && i < resp->resource_count; i++) {
+		bool duplicate = resources[i].duplicate;
+
+		if (end_psn(qp, &resources[i]) != end_psn(qp, response))
+			continue;
+		if (mink_psn_diff(response->psn, resources[i].psn) < 0) {
+			resources[i] = *response;
+			resources[i].duplicate = duplicate;
+		}
+		return;
+	}
+
+	if (resp->resource_count == ARRAY_SIZE(resp->resources) && !evict_duplicate(resp))
+		return;
+	for (i = resp->resource_count++;
+	     i && mink_psn_diff(resources[i - 1].psn, response->psn) > 0; i--)
+		resources[i] = resources[i - 1];
+	resources[i] = *response;
+	mink_task_wake(fn->runtime, &resp->task);
+}
+
+static bool read_for(struct mink_function *fn, struct mink_qp *qp,
+		     const struct mink_response *response, u8 *to, u32 len)
+{
+	struct mink_target target;
+
+	return mink_target_find(fn, qp, response->srqn, &target) &&
+	       mink_mkey_read(fn, &target.access_ctx, MINK_REMOTE_READ,
+			      (struct mink_key_addr){ response->rkey, response->value }, to, len);
+}
+
+/* Builds every packet that a responder sends. False if the data cannot be read. */
+static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operation operation,
+		  u8 syndrome, const struct mink_response *response)
+{
+	struct mink_packet packet = {
+		.transport = qp->transport,
+		.operation = operation,
+		.flags = mink_packet_flags(qp->transport, operation),
+		.dqpn = mink_get(qp->ctx, MINK_QPC_REMOTE_QPN),
+		.sqpn = qp->obj.id,
+		.psn = response->psn,
+		.syndrome = syndrome,
+		.msn = response->msn,
+		.original = response->value,
+		.payload_len = mink_min(response->length, mink_qp_mtu(qp)),
+	};
+	u8 *payload = mink_roce_begin(fn, &qp->av, &packet);
+
+	if (packet.payload_len && !read_for(fn, qp, response, payload, packet.payload_len))
+		return false;
+	mink_roce_finish(fn, &qp->av, &packet, payload);
+	return true;
+}
+
+static void send_ack(struct mink_function *fn, struct mink_qp *qp)
+{
+	struct mink_responder *resp = &qp->resp;
+
+	build(fn, qp, MINK_ACKNOWLEDGE, resp->ack,
+	      &(struct mink_response){ .psn = resp->ack_psn, .msn = resp->msn });
+	resp->ack = 0;
+}
+
+static enum mink_operation operation_of(const struct mink_response *response, bool last)
+{
+	if (response->atomic)
+		return MINK_ATOMIC_ACKNOWLEDGE;
+	if (response->started)
+		return last ? MINK_READ_RESPONSE_LAST : MINK_READ_RESPONSE_MIDDLE;
+	return last ? MINK_READ_RESPONSE_ONLY : MINK_READ_RESPONSE_FIRST;
+}
+
+static void send_response(struct mink_function *fn, struct mink_qp *qp)
+{
+	struct mink_responder *resp = &qp->resp;
+	struct mink_response *response = &resp->resources[0];
+	u32 mtu = mink_qp_mtu(qp);
+	bool last = response->length <= mtu;
+
+	if (build(fn, qp, operation_of(response, last), MINK_AETH_ACK, response)) {
+		response->started = true;
+		response->psn = mink_psn_add(response->psn, 1);
+		response->value += mtu;
+		response->length -= mtu;
+		if (last)
+			free_resource(resp, 0);
+	} else if (response->duplicate) {
+		/* A stray copy of a finished READ, whose key has rightly gone since. */
+		free_resource(resp, 0);
+	} else {
+		resp->resource_count = 0;
+		mink_response_ack(fn, qp, MINK_AETH_NAK_ACCESS, response->psn);
+		mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
+		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_ACCESS_ERROR);
+	}
+}
+
+enum mink_step mink_response_step(struct mink_task *task)
+{
+	struct mink_qp *qp = container_of(task, struct mink_qp, resp.task);
+	struct mink_function *fn = qp->obj.fn;
+	const struct mink_responder *resp = &qp->resp;
+
+	if (!resp->resource_count && !resp->ack)
+		return MINK_STEP_IDLE;
+	if (!mink_port_can_send(fn->port, fn->vport, qp->av.dmac)) {
+		mink_task_wait(&fn->port->senders, task);
+		return MINK_STEP_IDLE;
+	}
+	if (resp->resource_count)
+		send_response(fn, qp);
+	else
+		send_ack(fn, qp);
+	return resp->resource_count || resp->ack ? MINK_STEP_AGAIN : MINK_STEP_IDLE;
+}
+
+void mink_response_stop(struct mink_function *fn, struct mink_qp *qp)
+{
+	struct mink_responder *resp = &qp->resp;
+
+	if (resp->ack && !resp->resource_count && fn->port->forced_acks < MAX_FORCED_ACKS) {
+		fn->port->forced_acks += fn->port->paused;
+		send_ack(fn, qp);
+		fn->runtime->sched.transmit(fn->runtime);
+	}
+	resp->resource_count = 0;
+	resp->ack = 0;
+}

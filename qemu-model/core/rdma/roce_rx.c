@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Finding the QP that a RoCE frame is for. */
+#include "core/base/trace.h"
+#include "core/rdma/qp.h"
+#include "core/wire/port.h"
+
+static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
+{
+	if (frame->ip_version == 6) {
+		memcpy(gid, address, 16);
+		return;
+	}
+	mink_store64(gid, 0);
+	mink_store32(gid + 8, 0xffff);
+	memcpy(gid + 12, address, 4);
+}
+
+/* A tag with no VLAN in it carries only a priority. */
+static bool on_vlan(const struct mink_gid *gid, const struct mink_frame *frame)
+{
+	return gid->valid && (gid->tagged ? gid->vlan : 0) == (frame->tci & MINK_VLAN_ID_MASK);
+}
+
+static bool is_local(const struct mink_vport *vport, const struct mink_frame *frame, const u8 *dgid)
+{
+	for (const struct mink_gid *gid = vport->gids; gid < vport->gids + vport->gids_end; gid++)
+		if (on_vlan(gid, frame) && !memcmp(gid->ip, dgid, sizeof(gid->ip)) &&
+		    !memcmp(gid->mac, frame->data, MINK_MAC_LEN))
+			return true;
+	return false;
+}
+
+static bool is_peer(const struct mink_function *fn, const struct mink_qp *qp,
+		    const struct mink_frame *frame)
+{
+	u8 sgid[16];
+
+	to_gid(frame, mink_ip_addresses(frame), sgid);
+	return !memcmp(sgid, qp->av.dgid, sizeof(sgid)) &&
+	       on_vlan(&fn->vport->gids[qp->av.sgid_index], frame);
+}
+
+/* Returns why the packet is dropped, or NULL. */
+static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
+			   const struct mink_frame *frame, const struct mink_packet *packet)
+{
+	if (!qp)
+		return "no such QP";
+	if (qp->state == MINK_QP_STATE_RST || qp->state == MINK_QP_STATE_INIT ||
+	    qp->state == MINK_QP_STATE_ERR)
+		return "QP is not ready to receive";
+	if (packet->transport != qp->transport || qp->service == MINK_QP_ST_REG_UMR)
+		return "packet of another transport than its QP";
+	if (qp->transport == MINK_UD)
+		return mink_datagram_receive(fn, qp, frame, packet);
+	if (!is_peer(fn, qp, frame))
+		return "packet from another address than its QP's peer";
+
+	if (packet->flags & MINK_IS_RESPONSE)
+		mink_completer_receive(fn, qp, packet);
+	else
+		mink_responder_receive(fn, qp, packet);
+	return NULL;
+}
+
+static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
+			    const struct mink_frame *frame, const struct mink_packet *packet)
+{
+	const char *why = deliver(fn, qp, frame, packet);
+
+	if (why)
+		mink_drop(fn->runtime, why, packet->dqpn);
+}
+
+bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
+{
+	struct mink_vport *vport = fn->vport;
+	const struct mink_mcg *group = NULL;
+	struct mink_packet packet;
+	const char *why;
+	u8 dgid[16];
+
+	to_gid(frame, mink_ip_addresses(frame) + mink_ip_address_len(frame), dgid);
+	if (mink_cast_of(frame->data) != MINK_UNICAST)
+		group = mink_mcg_find(fn, dgid);
+	if (!group && !is_local(vport, frame, dgid))
+		return false;
+
+	why = mink_roce_parse(fn, frame, &packet);
+	if (!why && group && packet.dqpn != MINK_MULTICAST_QPN)
+		why = "multicast packet for a single QP";
+	if (why) {
+		mink_traffic_add(&vport->counters.errors[MINK_RX], frame->len);
+		mink_drop(fn->runtime, why, frame->len);
+		return true;
+	}
+	mink_traffic_add(&vport->counters.roce[MINK_RX][group ? MINK_MULTICAST : MINK_UNICAST],
+			 frame->len);
+	fn->runtime->stats.roce_rx_packets++;
+	fn->runtime->stats.roce_rx_bytes += frame->len;
+
+	if (!group) {
+		deliver_or_drop(fn,
+				packet.dqpn == 1 ? fn->rdma->qp1 :
+						   mink_find(fn, MINK_OBJ_QP, packet.dqpn),
+				frame, &packet);
+		return true;
+	}
+	for (u32 i = 0; i < group->count; i++)
+		if (!frame->block_loopback || group->qps[i]->obj.id != frame->qpn)
+			deliver_or_drop(fn, group->qps[i], frame, &packet);
+	return true;
+}

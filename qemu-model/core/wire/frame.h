@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The frame descriptor, which goes with a frame all the way through the card. */
+#ifndef MINK_CORE_WIRE_FRAME_H
+#define MINK_CORE_WIRE_FRAME_H
+
+#include "core/base/packet.h"
+#include "core/wire/inet.h"
+
+/*
+ * Whoever builds or receives a frame fills this in, once. The bytes of a received frame may
+ * lie in memory that its sender can still write, so later stages rely on these offsets, each
+ * of which is inside the frame, and never work them out again.
+ */
+struct mink_frame {
+	const u8 *data;
+	u32 len;
+
+	u16 tag_type; /* the EtherType of the outer VLAN tag, or 0 if there is none */
+	u16 tci;
+	u16 ethertype;
+	u8 ip_version; /* 0 unless there is a whole IP header */
+	u8 protocol;
+	bool fragment;
+	bool truncated; /* the frame is shorter than its IP header says */
+	u32 l3;
+	u32 l4; /* 0 unless there is a whole TCP or UDP header */
+	u32 end; /* of the IP packet, or of the frame if that comes first */
+
+	/* The vport that sent the frame. For a frame from the wire, it and the rest are zero. */
+	struct mink_vport *source;
+	u32 qpn; /* the sending QP, or 0 if an Ethernet SQ sent the frame */
+	bool block_loopback; /* that QP does not receive its own multicast */
+	u32 transport_domain; /* of the sending SQ */
+};
+
+/* `len` is at least the length of an Ethernet header. */
+void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len);
+/* The same for one segment of an LSO, whose IP header does not hold its length yet. */
+void mink_frame_parse_segment(struct mink_frame *frame, const u8 *data, u32 len);
+/* The ones' complement sum of the TCP or UDP packet with its pseudo-header, not inverted. */
+u16 mink_l4_sum(const struct mink_frame *frame);
+
+static inline enum mink_direction mink_frame_direction(const struct mink_frame *frame)
+{
+	return frame->source ? MINK_TX : MINK_RX;
+}
+
+/* The source address; the destination follows it. */
+static inline const u8 *mink_ip_addresses(const struct mink_frame *frame)
+{
+	return frame->data + frame->l3 +
+	       (frame->ip_version == 4 ? MINK_IPV4_SOURCE : MINK_IPV6_SOURCE);
+}
+
+static inline u32 mink_ip_address_len(const struct mink_frame *frame)
+{
+	return frame->ip_version == 4 ? 4 : 16;
+}
+
+#endif

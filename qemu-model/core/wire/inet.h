@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Ethernet, IP, TCP and UDP headers. */
+#ifndef MINK_CORE_WIRE_INET_H
+#define MINK_CORE_WIRE_INET_H
+
+#include "core/base/base.h"
+
+#define MINK_MAC_LEN 6
+#define MINK_ETH_HEADER 14
+#define MINK_VLAN_TAG 4
+#define MINK_FCS 4
+
+enum {
+	MINK_ETHERTYPE_AT = 12,
+	MINK_ETHERTYPE_IPV4 = 0x0800,
+	MINK_ETHERTYPE_CVLAN = 0x8100,
+	MINK_ETHERTYPE_IPV6 = 0x86dd,
+	MINK_ETHERTYPE_SVLAN = 0x88a8,
+	MINK_VLAN_ID_MASK = 0xfff,
+
+	MINK_IPV4_TOS = 1,
+	MINK_IPV4_LENGTH = 2,
+	MINK_IPV4_ID = 4,
+	MINK_IPV4_FRAGMENT = 6,
+	MINK_IPV4_TTL = 8,
+	MINK_IPV4_PROTOCOL = 9,
+	MINK_IPV4_CHECKSUM = 10,
+	MINK_IPV4_SOURCE = 12,
+	MINK_IPV4_HEADER = 20,
+
+	MINK_IPV6_LENGTH = 4,
+	MINK_IPV6_NEXT = 6,
+	MINK_IPV6_HOP_LIMIT = 7,
+	MINK_IPV6_SOURCE = 8,
+	MINK_IPV6_HEADER = 40,
+
+	MINK_PROTO_TCP = 6,
+	MINK_TCP_SEQUENCE = 4,
+	MINK_TCP_OFFSET = 12,
+	MINK_TCP_FLAGS = 13,
+	MINK_TCP_CHECKSUM = 16,
+	MINK_TCP_HEADER = 20,
+
+	MINK_PROTO_UDP = 17,
+	MINK_UDP_DPORT = 2,
+	MINK_UDP_LENGTH = 4,
+	MINK_UDP_CHECKSUM = 6,
+	MINK_UDP_HEADER = 8,
+};
+
+enum mink_cast {
+	MINK_UNICAST,
+	MINK_MULTICAST,
+	MINK_BROADCAST,
+	MINK_CASTS
+};
+
+static inline enum mink_cast mink_cast_of(const u8 *mac)
+{
+	if (!(mac[0] & 1))
+		return MINK_UNICAST;
+	return memcmp(mac, "\xff\xff\xff\xff\xff\xff", MINK_MAC_LEN) ? MINK_MULTICAST :
+								       MINK_BROADCAST;
+}
+
+static inline u32 mink_ipv4_header_len(const u8 *ip)
+{
+	return (ip[0] & 0xf) * 4;
+}
+
+/* Ones' complement sums, not inverted. */
+u16 mink_sum(const u8 *data, u32 len, u32 initial);
+u16 mink_ipv4_sum(const u8 *header);
+void mink_set_ipv4_checksum(u8 *header);
+
+#endif

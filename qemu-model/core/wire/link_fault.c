@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Injected faults of the link.
+ *
+ * So that a run can be repeated, what happens to a frame depends only on the rule's seed,
+ * the device's MAC address and the number of frames that the rule has seen.
+ */
+#include "core/base/trace.h"
+#include "core/wire/link_fault.h"
+#include "core/wire/roce.h"
+
+#define BTH_UNCHECKED 4 /* the offset of the one byte in the BTH that the ICRC does not cover */
+
+/* The device's own senders stop when the line is full. Frames that arrive are dropped past this. */
+#define CAPACITY (2 * MINK_DELAY_LINE_FULL)
+
+#define REORDER_WAIT MINK_MSEC /* how long a reordered frame waits for another to pass it */
+#define PAUSE_POLL (100 * MINK_USEC)
+#define BUDGET 256 /* frames released in one call */
+
+struct mink_delayed_frame {
+	TAILQ_ENTRY(mink_delayed_frame) link;
+	u64 due;
+	struct mink_frame frame;
+	u8 data[];
+};
+
+/* What all the rules together do to one frame. */
+struct effects {
+	u32 faults; /* one bit for each key */
+	u64 delay;
+	u64 damage; /* a random number that chooses the bit to flip */
+};
+
+static u64 mix(u64 state, u64 more)
+{
+	state = (state ^ more) + 0x9e3779b97f4a7c15;
+	state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9;
+	state = (state ^ state >> 27) * 0x94d049bb133111eb;
+	return state ^ state >> 31;
+}
+
+static void add_effects(struct mink_rule *rule, enum mink_direction direction, u32 psn,
+			struct effects *effects)
+{
+	const u8 *mac = rule->faults->runtime->config.mac;
+	u64 stream = mix(mix(0, rule->values[MINK_KEY_SEED]),
+			 (u64)mink_load32(mac + 2) << 1 | direction);
+	u64 random = mix(stream, rule->seen[direction]);
+
+	for (enum mink_key fault = MINK_KEY_DROP; fault <= MINK_KEY_DELAY; fault++) {
+		u64 value = rule->values[fault];
+
+		if (effects->faults & BIT(MINK_KEY_DROP))
+			return;
+		if (fault == MINK_KEY_DELAY ? !value : mix(random, fault) % MINK_CERTAIN >= value)
+			continue;
+		mink_fault_note(rule, fault, psn);
+		effects->faults |= BIT(fault);
+		if (fault == MINK_KEY_CORRUPT)
+			effects->damage = random;
+		else if (fault == MINK_KEY_DELAY)
+			effects->delay += value;
+	}
+}
+
+static void enqueue(struct mink_delay_line *line, struct mink_delayed_frame *delayed, u64 delay)
+{
+	struct mink_delayed_frame *before = TAILQ_LAST(&line->frames, mink_delayed_list);
+	struct mink_runtime *runtime = line->faults->runtime;
+
+	delayed->due = runtime->now + delay;
+	while (before && before->due > delayed->due)
+		before = TAILQ_PREV(before, mink_delayed_list, link);
+	if (before) {
+		TAILQ_INSERT_AFTER(&line->frames, before, delayed, link);
+	} else {
+		TAILQ_INSERT_HEAD(&line->frames, delayed, link);
+		mink_timer_start(runtime, &line->timer, delay);
+	}
+	line->count++;
+}
+
+static void dequeue(struct mink_delay_line *line, struct mink_delayed_frame *delayed)
+{
+	enum mink_direction direction = mink_frame_direction(&delayed->frame);
+
+	if (line->reordered[direction] == delayed)
+		line->reordered[direction] = NULL;
+	TAILQ_REMOVE(&line->frames, delayed, link);
+	line->count--;
+}
+
+/* Takes over a frame that is in no list, and releases it after `delay`. */
+static void dispatch(struct mink_delay_line *line, struct mink_delayed_frame *delayed, u64 delay)
+{
+	if (delay) {
+		enqueue(line, delayed, delay);
+	} else {
+		line->release(line, &delayed->frame);
+		free(delayed);
+	}
+}
+
+static void mink_release_due_frames(struct mink_timer *timer)
+{
+	struct mink_delay_line *line = container_of(timer, struct mink_delay_line, timer);
+	struct mink_runtime *runtime = line->faults->runtime;
+	struct mink_delayed_frame *delayed;
+
+	for (int done = 0; (delayed = TAILQ_FIRST(&line->frames)); done++) {
+		if (delayed->due > runtime->now) {
+			mink_timer_start(runtime, timer, delayed->due - runtime->now);
+			return;
+		}
+		if (*line->paused || done == BUDGET) {
+			mink_timer_start(runtime, timer, *line->paused ? PAUSE_POLL : 1);
+			return;
+		}
+		dequeue(line, delayed);
+		dispatch(line, delayed, 0);
+	}
+}
+
+/*
+ * Flips one bit that the ICRC covers. The headers before the BTH are spared, so that the
+ * frame still reaches its receiver, whose ICRC check is what the fault is meant to test.
+ */
+static void corrupt(struct mink_delayed_frame *delayed, u64 random)
+{
+	u32 bth = delayed->frame.l4 + MINK_UDP_HEADER;
+	u32 at = random / 8 % (delayed->frame.end - bth - 1);
+
+	delayed->data[bth + at + (at >= BTH_UNCHECKED)] ^= 1 << random % 8;
+}
+
+static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struct mink_frame *frame,
+				       const struct effects *effects)
+{
+	struct mink_delayed_frame *delayed =
+		line->count < CAPACITY ? malloc(sizeof(*delayed) + frame->len) : NULL;
+
+	if (!delayed) {
+		mink_drop(line->faults->runtime, "too many frames are being delayed", frame->len);
+		return NULL;
+	}
+	delayed->frame = *frame;
+	delayed->frame.data = memcpy(delayed->data, frame->data, frame->len);
+	if (effects->faults & BIT(MINK_KEY_CORRUPT))
+		corrupt(delayed, effects->damage);
+	return delayed;
+}
+
+/*
+ * A reordered frame, or its second copy if it is duplicated too, waits until the next frame
+ * has passed. That next frame is never reordered itself, or the two would keep their order.
+ */
+static void steal(struct mink_delay_line *line, const struct mink_frame *frame,
+		  const struct effects *effects)
+{
+	struct mink_delayed_frame **reordered = &line->reordered[mink_frame_direction(frame)];
+	bool reorder = effects->faults & BIT(MINK_KEY_REORDER) && !*reordered;
+	int copies = effects->faults & BIT(MINK_KEY_DUPLICATE) ? 2 : 1;
+	struct mink_delayed_frame *delayed = NULL;
+
+	while (copies-- && (delayed = copy(line, frame, effects)))
+		dispatch(line, delayed, effects->delay + (reorder && !copies ? REORDER_WAIT : 0));
+
+	if (reorder) {
+		*reordered = delayed;
+	} else if (*reordered) {
+		delayed = *reordered;
+		dequeue(line, delayed);
+		dispatch(line, delayed, effects->delay);
+	}
+}
+
+static bool is_fault_peer(const struct mink_config *config, const u8 *mac)
+{
+	for (u32 i = 0; i < config->fault_peer_count; i++)
+		if (!memcmp(config->fault_peers[i], mac, MINK_MAC_LEN))
+			return true;
+	return false;
+}
+
+enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
+					 const struct mink_frame *frame)
+{
+	const u8 *bth = frame->data + frame->l4 + MINK_UDP_HEADER;
+	struct mink_faults *faults = line->faults;
+	struct effects effects = {};
+	struct mink_trigger trigger;
+	struct mink_rule *rule;
+
+	if (!mink_faults_watch(faults, MINK_AT_PACKET) || !mink_is_roce(frame) ||
+	    frame->end < frame->l4 + MINK_UDP_HEADER + MINK_BTH_BYTES + MINK_ICRC_BYTES)
+		return MINK_VERDICT_ACCEPT;
+
+	trigger = (struct mink_trigger){
+		.point = MINK_AT_PACKET,
+		.opcode = bth[0],
+		.direction = mink_frame_direction(frame),
+		.qp.qpn = frame->source ? frame->qpn : mink_load32(bth + 4) & MINK_PSN_MASK,
+		.from_peer = !frame->source &&
+			     is_fault_peer(&faults->runtime->config, frame->data + MINK_MAC_LEN),
+	};
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		if (mink_rule_applies(rule, &trigger))
+			add_effects(rule, trigger.direction, mink_load32(bth + 8) & MINK_PSN_MASK,
+				    &effects);
+
+	if (effects.faults & BIT(MINK_KEY_DROP))
+		return MINK_VERDICT_DROP;
+	if (!effects.faults && !line->reordered[trigger.direction])
+		return MINK_VERDICT_ACCEPT;
+	steal(line, frame, &effects);
+	return MINK_VERDICT_STOLEN;
+}
+
+void mink_delay_line_purge(struct mink_delay_line *line)
+{
+	struct mink_delayed_frame *delayed;
+
+	while ((delayed = TAILQ_FIRST(&line->frames))) {
+		dequeue(line, delayed);
+		free(delayed);
+	}
+}
+
+void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faults,
+			  const bool *paused)
+{
+	line->faults = faults;
+	line->paused = paused;
+	TAILQ_INIT(&line->frames);
+	line->timer.fire = mink_release_due_frames;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The physical port: the card's end of the wire. */
+#ifndef MINK_CORE_WIRE_PORT_H
+#define MINK_CORE_WIRE_PORT_H
+
+#include "core/wire/link_fault.h"
+#include "core/wire/vport.h"
+
+struct mink_port {
+	struct mink_runtime *runtime;
+	/* The e-switch sets these two. */
+	void (*receive)(struct mink_port *port, const struct mink_frame *frame);
+	void (*link_changed)(struct mink_port *port);
+
+	bool carrier;
+	bool admin_up;
+	bool flapping; /* a fault rule holds the link down */
+	u16 mtu;
+	struct mink_wire_counters counters;
+	struct mink_delay_line delay_line;
+
+	bool paused; /* the host has asked for no more frames */
+	u64 resumed; /* when the last pause ended, or 0 if none has */
+	u32 forced_acks; /* ACKs that stopping QPs have sent during this pause */
+	struct mink_wait_queue senders; /* tasks that wait until the port takes frames again */
+
+	/* The frame that the current step has built in `buffer`. Its length is 0 if there is none. */
+	struct mink_frame built;
+	u8 buffer[MINK_MAX_PORT_MTU];
+};
+
+static inline bool mink_port_is_up(const struct mink_port *port)
+{
+	return port->carrier && port->admin_up && !port->flapping;
+}
+
+void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
+		    struct mink_faults *faults);
+/* Undoes what the driver has set. The carrier and a pause belong to the link, and stay. */
+void mink_port_reset(struct mink_port *port);
+void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up);
+void mink_port_set_flapping(struct mink_port *port, bool flapping);
+
+/* Whether a RoCE frame from `vport` to `dmac` could leave now. */
+bool mink_port_can_send(const struct mink_port *port, const struct mink_vport *vport,
+			const u8 *dmac);
+/* Lets the waiting tasks run if the port takes frames, and otherwise holds them back. */
+void mink_port_update_senders(struct mink_port *port);
+void mink_port_resume(struct mink_port *port);
+
+void mink_port_send(struct mink_port *port, const struct mink_frame *frame);
+void mink_port_receive(struct mink_port *port, const u8 *data, size_t len);
+/* The part of receiving that comes after the link's faults. */
+void mink_port_accept(struct mink_port *port, const struct mink_frame *frame);
+
+#endif

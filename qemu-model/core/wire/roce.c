@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Encoding and decoding RoCEv2 frames. */
+#include <libdeflate.h>
+
+#include "core/base/trace.h"
+#include "core/wire/port.h"
+#include "core/wire/roce.h"
+
+#define IPV4_DONT_FRAGMENT 0x4000
+
+#define BTH_SOLICITED 0x80
+#define BTH_MIGRATED 0x40
+#define BTH_VERSION 0x0f
+#define BTH_ACK_REQUEST BIT(31)
+
+#define ONLY (MINK_IS_FIRST | MINK_IS_LAST)
+#define SEND (MINK_IS_SEND | MINK_HAS_PAYLOAD)
+#define WRITE (MINK_IS_WRITE | MINK_HAS_PAYLOAD)
+#define RD_ATOMIC (MINK_IS_RD_ATOMIC | ONLY)
+#define DATA_RESPONSE (MINK_IS_RESPONSE | MINK_HAS_PAYLOAD)
+
+static const u16 operations[MINK_OPERATIONS] = {
+	[MINK_SEND_FIRST] = SEND | MINK_IS_FIRST,
+	[MINK_SEND_MIDDLE] = SEND,
+	[MINK_SEND_LAST] = SEND | MINK_IS_LAST,
+	[MINK_SEND_LAST_IMM] = SEND | MINK_IS_LAST | MINK_HAS_IMM,
+	[MINK_SEND_LAST_INVALIDATE] = SEND | MINK_IS_LAST | MINK_HAS_IETH,
+	[MINK_SEND_ONLY] = SEND | ONLY,
+	[MINK_SEND_ONLY_IMM] = SEND | ONLY | MINK_HAS_IMM,
+	[MINK_SEND_ONLY_INVALIDATE] = SEND | ONLY | MINK_HAS_IETH,
+	[MINK_WRITE_FIRST] = WRITE | MINK_IS_FIRST | MINK_HAS_RETH,
+	[MINK_WRITE_MIDDLE] = WRITE,
+	[MINK_WRITE_LAST] = WRITE | MINK_IS_LAST,
+	[MINK_WRITE_LAST_IMM] = WRITE | MINK_IS_LAST | MINK_HAS_IMM,
+	[MINK_WRITE_ONLY] = WRITE | ONLY | MINK_HAS_RETH,
+	[MINK_WRITE_ONLY_IMM] = WRITE | ONLY | MINK_HAS_RETH | MINK_HAS_IMM,
+	[MINK_READ_REQUEST] = RD_ATOMIC | MINK_HAS_RETH,
+	[MINK_COMPARE_SWAP] = RD_ATOMIC | MINK_HAS_ATOMICETH,
+	[MINK_FETCH_ADD] = RD_ATOMIC | MINK_HAS_ATOMICETH,
+	[MINK_FLUSH] = RD_ATOMIC | MINK_HAS_FETH | MINK_HAS_RETH,
+	[MINK_ATOMIC_WRITE] = RD_ATOMIC | MINK_HAS_RETH | MINK_HAS_PAYLOAD,
+	[MINK_READ_RESPONSE_FIRST] = DATA_RESPONSE | MINK_IS_FIRST | MINK_HAS_AETH,
+	[MINK_READ_RESPONSE_MIDDLE] = DATA_RESPONSE,
+	[MINK_READ_RESPONSE_LAST] = DATA_RESPONSE | MINK_IS_LAST | MINK_HAS_AETH,
+	[MINK_READ_RESPONSE_ONLY] = DATA_RESPONSE | ONLY | MINK_HAS_AETH,
+	[MINK_ACKNOWLEDGE] = MINK_IS_RESPONSE | ONLY | MINK_HAS_AETH,
+	[MINK_ATOMIC_ACKNOWLEDGE] = MINK_IS_RESPONSE | ONLY | MINK_HAS_AETH | MINK_HAS_ATOMICACKETH,
+};
+
+u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operation)
+{
+	u32 flags = operations[operation];
+
+	switch (transport) {
+	case MINK_RC:
+		return flags;
+	case MINK_XRC:
+		return !flags || flags & MINK_IS_RESPONSE ? flags : flags | MINK_HAS_XRCETH;
+	case MINK_UC:
+		return operation <= MINK_WRITE_ONLY_IMM ? flags : 0;
+	case MINK_UD:
+		if (operation == MINK_SEND_ONLY || operation == MINK_SEND_ONLY_IMM)
+			return flags | MINK_HAS_DETH;
+	}
+	return 0;
+}
+
+/* The BTH and what follows it before the payload. */
+static u32 header_bytes(u32 flags)
+{
+	static const u8 sizes[] = { 8, 4, 4, 16, 28, 4, 8, 4, 4 }; /* by MINK_HAS_ bit */
+	u32 bytes = MINK_BTH_BYTES;
+
+	for (flags &= MINK_HAS_PAYLOAD - 1; flags; flags &= flags - 1)
+		bytes += sizes[__builtin_ctz(flags)];
+	return bytes;
+}
+
+static u32 ip_header_bytes(bool ipv4)
+{
+	return ipv4 ? MINK_IPV4_HEADER : MINK_IPV6_HEADER;
+}
+
+/* Covers a packet from its IP header on, with the fields that routers may change set to ones. */
+static __le32 icrc(const struct mink_function *fn, const u8 *ip, u32 len, bool ipv4)
+{
+	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + MINK_BTH_BYTES];
+	u32 headers = ip_header_bytes(ipv4) + MINK_UDP_HEADER + MINK_BTH_BYTES;
+	const u8 *bth = ip + headers - MINK_BTH_BYTES;
+	u8 *copy = masked + 8;
+	u8 *udp = copy + ip_header_bytes(ipv4);
+	u32 crc;
+
+	memset(masked, 0xff, 8);
+	memcpy(copy, ip, headers);
+	if (ipv4) {
+		copy[MINK_IPV4_TOS] = 0xff;
+		copy[MINK_IPV4_TTL] = 0xff;
+		mink_store16(copy + MINK_IPV4_CHECKSUM, 0xffff);
+	} else {
+		mink_store32(copy, mink_load32(copy) | 0x0fffffff);
+		copy[MINK_IPV6_HOP_LIMIT] = 0xff;
+	}
+	mink_store16(udp + MINK_UDP_CHECKSUM, 0xffff);
+	udp[MINK_UDP_HEADER + 4] = 0xff;
+
+	crc = libdeflate_crc32(0, masked, 8 + headers);
+	crc = libdeflate_crc32(crc, ip + headers, len - headers);
+	/* rxe takes a FLUSH's headers for its payload too, and so covers them twice. */
+	if (fn->runtime->config.rxe_flush_icrc && bth[0] == (MINK_RC | MINK_FLUSH))
+		crc = libdeflate_crc32(crc, bth, ip + len - bth);
+	return __cpu_to_le32(crc);
+}
+
+static u8 *put32(u8 *p, u32 value)
+{
+	mink_store32(p, value);
+	return p + 4;
+}
+
+static u8 *put64(u8 *p, u64 value)
+{
+	mink_store64(p, value);
+	return p + 8;
+}
+
+static u16 tci(const struct mink_av *av, const struct mink_gid *gid)
+{
+	return av->priority << 13 | gid->vlan;
+}
+
+static u16 ethertype(const struct mink_gid *gid)
+{
+	return gid->ipv4 ? MINK_ETHERTYPE_IPV4 : MINK_ETHERTYPE_IPV6;
+}
+
+static u8 *put_ethernet(u8 *p, const struct mink_av *av, const struct mink_gid *gid)
+{
+	memcpy(p, av->dmac, MINK_MAC_LEN);
+	memcpy(p + MINK_MAC_LEN, gid->mac, MINK_MAC_LEN);
+	p += MINK_ETHERTYPE_AT;
+	if (gid->tagged)
+		p = put32(p, (u32)MINK_ETHERTYPE_CVLAN << 16 | tci(av, gid));
+	mink_store16(p, ethertype(gid));
+	return p + 2;
+}
+
+static u8 *put_ip(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u32 udp_len)
+{
+	u8 *p;
+
+	if (!gid->ipv4) {
+		p = put32(ip, 6 << 28 | av->tclass << 20 | av->flow_label);
+		p = put32(p, udp_len << 16 | MINK_PROTO_UDP << 8 | av->hop_limit);
+		memcpy(p, gid->ip, 16);
+		memcpy(p + 16, av->dgid, 16);
+		return p + 32;
+	}
+	p = put32(ip, 0x45 << 24 | av->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+	p = put32(p, IPV4_DONT_FRAGMENT);
+	p = put32(p, (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16);
+	memcpy(p, gid->ip + 12, 4);
+	memcpy(p + 4, av->dgid + 12, 4);
+	mink_set_ipv4_checksum(ip);
+	return p + 8;
+}
+
+static u32 pad_for(u32 len)
+{
+	return -len % 4;
+}
+
+static u8 *put_transport(u8 *p, const struct mink_packet *packet)
+{
+	u32 flags = packet->flags;
+
+	p[0] = packet->transport | packet->operation;
+	p[1] = packet->solicited * BTH_SOLICITED | BTH_MIGRATED | pad_for(packet->payload_len) << 4;
+	mink_store16(p + 2, MINK_DEFAULT_PKEY);
+	p = put32(p + 4, packet->dqpn);
+	p = put32(p, packet->ack_request * BTH_ACK_REQUEST | packet->psn);
+
+	if (flags & MINK_HAS_DETH)
+		p = put32(put32(p, packet->qkey), packet->sqpn);
+	if (flags & MINK_HAS_XRCETH)
+		p = put32(p, packet->srqn);
+	if (flags & MINK_HAS_FETH)
+		p = put32(p, (packet->selectivity & 3) << 4 | (packet->placement & 0xf));
+	if (flags & (MINK_HAS_RETH | MINK_HAS_ATOMICETH))
+		p = put32(put64(p, packet->addr), packet->rkey);
+	if (flags & MINK_HAS_RETH)
+		p = put32(p, packet->length);
+	if (flags & MINK_HAS_ATOMICETH)
+		p = put64(put64(p, packet->swap_add), packet->compare);
+	if (flags & MINK_HAS_AETH)
+		p = put32(p, (u32)packet->syndrome << 24 | packet->msn);
+	if (flags & MINK_HAS_ATOMICACKETH)
+		p = put64(p, packet->original);
+	if (flags & (MINK_HAS_IMM | MINK_HAS_IETH))
+		p = put32(p, packet->imm);
+	return p;
+}
+
+static u32 udp_length(const struct mink_packet *packet)
+{
+	return MINK_UDP_HEADER + header_bytes(packet->flags) + packet->payload_len +
+	       pad_for(packet->payload_len) + MINK_ICRC_BYTES;
+}
+
+u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
+		    const struct mink_packet *packet)
+{
+	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
+	u32 udp_len = udp_length(packet);
+	u8 *p = put_ip(put_ethernet(fn->port->buffer, av, gid), av, gid, udp_len);
+
+	p = put32(p, (u32)av->udp_sport << 16 | MINK_ROCE_PORT);
+	p = put32(p, udp_len << 16); /* no checksum: the ICRC does its job */
+	return put_transport(p, packet);
+}
+
+void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
+		      const struct mink_packet *packet, u8 *payload)
+{
+	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
+	u32 l3 = MINK_ETH_HEADER + gid->tagged * MINK_VLAN_TAG;
+	struct mink_port *port = fn->port;
+	const u8 *ip = port->buffer + l3;
+	u8 *end = payload + packet->payload_len;
+	__le32 crc;
+	u32 len;
+
+	if (!gid->valid || !fn->vport->roce_enabled) {
+		mink_drop(fn->runtime, "no source GID, or RoCE is off", av->sgid_index);
+		return;
+	}
+	mink_store32(end, 0);
+	end += pad_for(packet->payload_len);
+	crc = icrc(fn, ip, end - ip, gid->ipv4);
+	memcpy(end, &crc, sizeof(crc));
+
+	len = end + sizeof(crc) - port->buffer;
+	port->built = (struct mink_frame){
+		.data = port->buffer,
+		.len = len,
+		.tag_type = gid->tagged ? MINK_ETHERTYPE_CVLAN : 0,
+		.tci = gid->tagged ? tci(av, gid) : 0,
+		.ethertype = ethertype(gid),
+		.ip_version = gid->ipv4 ? 4 : 6,
+		.protocol = MINK_PROTO_UDP,
+		.l3 = l3,
+		.l4 = l3 + ip_header_bytes(gid->ipv4),
+		.end = len,
+		.source = fn->vport,
+		.qpn = packet->sqpn,
+	};
+}
+
+bool mink_is_roce(const struct mink_frame *frame)
+{
+	return frame->l4 == frame->l3 + ip_header_bytes(frame->ip_version == 4) &&
+	       frame->protocol == MINK_PROTO_UDP &&
+	       mink_load16(frame->data + frame->l4 + MINK_UDP_DPORT) == MINK_ROCE_PORT;
+}
+
+static u32 take32(const u8 **p)
+{
+	*p += 4;
+	return mink_load32(*p - 4);
+}
+
+static u64 take64(const u8 **p)
+{
+	*p += 8;
+	return mink_load64(*p - 8);
+}
+
+static void take_extended_headers(const u8 *p, struct mink_packet *packet)
+{
+	u32 flags = packet->flags;
+
+	if (flags & MINK_HAS_DETH) {
+		packet->qkey = take32(&p);
+		packet->sqpn = take32(&p) & MINK_PSN_MASK;
+	}
+	if (flags & MINK_HAS_XRCETH)
+		packet->srqn = take32(&p) & MINK_PSN_MASK;
+	if (flags & MINK_HAS_FETH) {
+		u32 feth = take32(&p);
+
+		packet->selectivity = feth >> 4 & 3;
+		packet->placement = feth & 0xf;
+	}
+	if (flags & (MINK_HAS_RETH | MINK_HAS_ATOMICETH)) {
+		packet->addr = take64(&p);
+		packet->rkey = take32(&p);
+	}
+	if (flags & MINK_HAS_RETH)
+		packet->length = take32(&p);
+	if (flags & MINK_HAS_ATOMICETH) {
+		packet->swap_add = take64(&p);
+		packet->compare = take64(&p);
+	}
+	if (flags & MINK_HAS_AETH) {
+		packet->syndrome = p[0];
+		packet->msn = take32(&p) & MINK_PSN_MASK;
+	}
+	if (flags & MINK_HAS_ATOMICACKETH)
+		packet->original = take64(&p);
+	if (flags & (MINK_HAS_IMM | MINK_HAS_IETH))
+		packet->imm = take32(&p);
+	packet->payload = p;
+}
+
+const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *frame,
+			    struct mink_packet *packet)
+{
+	const u8 *ip = frame->data + frame->l3;
+	const u8 *bth = frame->data + frame->l4 + MINK_UDP_HEADER;
+	const u8 *end = frame->data + frame->end - MINK_ICRC_BYTES;
+	bool ipv4 = frame->ip_version == 4;
+	u32 overhead;
+	__le32 crc;
+
+	if (frame->truncated || end - bth < MINK_BTH_BYTES ||
+	    mink_load16(frame->data + frame->l4 + MINK_UDP_LENGTH) != frame->end - frame->l4)
+		return "RoCE packet of the wrong length";
+	if (ipv4 && mink_ipv4_sum(ip) != 0xffff)
+		return "bad IPv4 checksum";
+	crc = icrc(fn, ip, end - ip, ipv4);
+	if (memcmp(end, &crc, sizeof(crc))) {
+		fn->runtime->stats.icrc_errors++;
+		return "bad ICRC";
+	}
+	if (bth[1] & BTH_VERSION)
+		return "unknown transport version";
+	if ((mink_load16(bth + 2) | 0x8000) != MINK_DEFAULT_PKEY)
+		return "unknown P_Key";
+
+	*packet = (struct mink_packet){
+		.transport = bth[0] & -MINK_OPERATIONS,
+		.operation = bth[0] % MINK_OPERATIONS,
+		.solicited = bth[1] & BTH_SOLICITED,
+		.dqpn = mink_load32(bth + 4) & MINK_PSN_MASK,
+		.ack_request = mink_load32(bth + 8) & BTH_ACK_REQUEST,
+		.psn = mink_load32(bth + 8) & MINK_PSN_MASK,
+	};
+	packet->flags = mink_packet_flags(packet->transport, packet->operation);
+	overhead = header_bytes(packet->flags) + (bth[1] >> 4 & 3);
+	if (end - bth < overhead)
+		return "RoCE packet shorter than its headers";
+	packet->payload_len = end - bth - overhead;
+	take_extended_headers(bth + MINK_BTH_BYTES, packet);
+	return NULL;
+}
