@@ -4,6 +4,7 @@
 #define MINK_CORE_BASE_COMMAND_H
 
 #include "core/base/base.h"
+#include "core/base/cause.h"
 #include "firmware-iface/cmd.h"
 
 struct mink_function;
@@ -15,7 +16,7 @@ struct mink_cmd {
 	u32 out_len;
 	bool waited; /* for pages, and is now run again */
 	void *obj; /* the object that the input names, or the new one to fill in */
-	const char *why; /* of a refusal */
+	enum mink_cause cause; /* of a refusal */
 };
 
 /* Returns a firmware status. The input and output are as long as the command's row demands. */
@@ -24,20 +25,20 @@ typedef int mink_handler(struct mink_function *fn, struct mink_cmd *cmd);
 /* Not a firmware status: run the command again once the driver has answered for pages. */
 #define MINK_STATUS_WAIT (-1)
 
-static inline int mink_refuse(struct mink_cmd *cmd, enum mink_status status, const char *why)
+static inline int mink_refuse(struct mink_cmd *cmd, enum mink_status status, enum mink_cause cause)
 {
-	cmd->why = why;
+	cmd->cause = cause;
 	return status;
 }
 
-static inline int mink_bad_param(struct mink_cmd *cmd, const char *why)
+static inline int mink_bad_param(struct mink_cmd *cmd, enum mink_cause cause)
 {
-	return mink_refuse(cmd, MINK_STATUS_BAD_PARAM, why);
+	return mink_refuse(cmd, MINK_STATUS_BAD_PARAM, cause);
 }
 
-static inline int mink_bad_resource(struct mink_cmd *cmd, const char *why)
+static inline int mink_bad_resource(struct mink_cmd *cmd, enum mink_cause cause)
 {
-	return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE, why);
+	return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE, cause);
 }
 
 #endif

@@ -55,12 +55,11 @@ struct mink_tir {
 static inline int mink_wq_check_transition(struct mink_cmd *cmd, enum mink_wq_state now, u8 to)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_STATE) != now)
-		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE,
-				   "queue is in another state");
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_WQ_STATE);
 	if (to == now || to == MINK_WQ_STATE_RST || to == MINK_WQ_STATE_ERR ||
 	    (to == MINK_WQ_STATE_RDY && now == MINK_WQ_STATE_RST))
 		return MINK_STATUS_OK;
-	return mink_bad_param(cmd, "no such transition of a queue");
+	return mink_bad_param(cmd, MINK_CAUSE_WQ_TRANSITION);
 }
 
 /* eth_sq.c */

@@ -121,9 +121,9 @@ int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_eth_rq *rq = cmd->obj;
 
 	if (mink_get(rqc, MINK_RQC_STATE) != MINK_WQ_STATE_RST)
-		return mink_bad_param(cmd, "an RQ starts in reset");
+		return mink_bad_param(cmd, MINK_CAUSE_RQ_FIRST_STATE);
 	if (mink_get(rqc, MINK_RQC_MEM_RQ_TYPE) || mink_get(rqc, MINK_RQC_SCATTER_FCS))
-		return mink_bad_param(cmd, "kind of RQ that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_RQ_KIND);
 
 	rq->flushes = mink_get(rqc, MINK_RQC_FLUSH_IN_ERROR_EN);
 	rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
@@ -137,7 +137,7 @@ int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 		.user_index = mink_get(rqc, MINK_RQC_USER_INDEX),
 	};
 	if (!rq->binding.cq)
-		return mink_bad_resource(cmd, "no such CQ");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_CQ);
 	return mink_rq_init(fn, cmd, &rq->rq, mink_at(rqc, MINK_RQC_WQ));
 }
 
@@ -151,7 +151,7 @@ int mink_modify_rq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (status)
 		return status;
 	if (select & ~(u64)(MINK_SELECT_RQ_VSD | MINK_SELECT_RQ_COUNTER_SET))
-		return mink_bad_param(cmd, "RQ field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_RQ_FIELD);
 
 	if (select & MINK_SELECT_RQ_VSD)
 		rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);

@@ -12,14 +12,15 @@ int mink_create_tis(struct mink_function *fn, struct mink_cmd *cmd)
 
 	tis->domain = mink_hold(fn, MINK_OBJ_TRANSPORT_DOMAIN,
 				mink_get(tisc, MINK_TISC_TRANSPORT_DOMAIN));
-	return tis->domain ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such transport domain");
+	return tis->domain ? MINK_STATUS_OK :
+			     mink_bad_resource(cmd, MINK_CAUSE_NO_TRANSPORT_DOMAIN);
 }
 
 /* The port has one traffic class, so every priority leads to it. */
 int mink_modify_tis(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_TIS_PRIO)
-		return mink_bad_param(cmd, "TIS field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_TIS_FIELD);
 	return MINK_STATUS_OK;
 }
 
@@ -91,11 +92,11 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_eth_sq *sq = cmd->obj;
 
 	if (mink_get(sqc, MINK_SQC_STATE) != MINK_WQ_STATE_RST || tis_count > 1)
-		return mink_bad_param(cmd, "an SQ starts in reset, with one TIS at most");
+		return mink_bad_param(cmd, MINK_CAUSE_SQ_FIRST_STATE);
 	if (mink_get(wq, MINK_WQ_TYPE) != MINK_WQ_TYPE_CYCLIC ||
 	    mink_get(wq, MINK_WQ_LOG_STRIDE) != MINK_LOG_WQE_BLOCK ||
 	    mink_get(wq, MINK_WQ_LOG_SIZE) > MINK_LOG_MAX_WQ_SIZE)
-		return mink_bad_param(cmd, "SQ of the wrong type, stride or size");
+		return mink_bad_param(cmd, MINK_CAUSE_SQ_SHAPE);
 
 	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
 	sq->task =
@@ -117,7 +118,7 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (tis_count)
 		sq->tis = mink_hold(fn, MINK_OBJ_TIS, mink_get(sqc, MINK_SQC_TIS_NUM_0));
 	if (!sq->access_ctx.pd || !sq->sq.uar || !sq->sq.binding.cq || (tis_count && !sq->tis))
-		return mink_bad_resource(cmd, "no such PD, UAR, CQ or TIS");
+		return mink_bad_resource(cmd, MINK_CAUSE_SQ_OBJECTS);
 	return mink_wq_init_buffer(fn, cmd, &sq->buffer, wq);
 }
 
@@ -130,7 +131,7 @@ int mink_modify_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (status)
 		return status;
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT))
-		return mink_bad_param(cmd, "SQ field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_SQ_FIELD);
 
 	sq->state = to;
 	if (to == MINK_WQ_STATE_RST)

@@ -21,9 +21,9 @@ static int set_miss(struct mink_function *fn, struct mink_cmd *cmd, struct mink_
 	u32 id = mink_get(ftc, MINK_FTC_MISS_ID);
 
 	if (action > MISS_TO_TABLE)
-		return mink_bad_param(cmd, "unknown miss action");
+		return mink_bad_param(cmd, MINK_CAUSE_MISS_ACTION);
 	if (action && !find_higher(fn, table, id))
-		return mink_bad_resource(cmd, "no such flow table at a higher level");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_MISS_TABLE);
 	mink_put(table->miss);
 	table->miss = action ? mink_hold(fn, MINK_OBJ_FLOW_TABLE, id) : NULL;
 	return MINK_STATUS_OK;
@@ -39,16 +39,16 @@ int mink_create_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 	table->log_size = mink_get(ftc, MINK_FTC_LOG_SIZE);
 	if (mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE) != MINK_FLOW_TABLE_NIC_RX ||
 	    mink_get(ftc, MINK_FTC_REFORMAT_EN) || mink_get(ftc, MINK_FTC_DECAP_EN))
-		return mink_bad_param(cmd, "kind of flow table that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
 	if (table->level > MINK_MAX_FLOW_LEVEL || table->log_size > MINK_LOG_MAX_FLOW_TABLE_SIZE)
-		return mink_bad_param(cmd, "flow table too large or too deep");
+		return mink_bad_param(cmd, MINK_CAUSE_FT_SHAPE);
 	return set_miss(fn, cmd, table);
 }
 
 int mink_modify_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_FLOW_CMD_SELECT) != SELECT_MISS_TABLE)
-		return mink_bad_param(cmd, "flow table field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_FT_FIELD);
 	return set_miss(fn, cmd, cmd->obj);
 }
 
@@ -57,12 +57,12 @@ int mink_set_flow_table_root(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_flow_table *root = NULL;
 
 	if (mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE) != MINK_FLOW_TABLE_NIC_RX)
-		return mink_bad_param(cmd, "kind of flow table that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
 	if (!mink_get(cmd->in, MINK_IN_OP_MOD)) {
 		root = mink_find(fn, MINK_OBJ_FLOW_TABLE,
 				 mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
 		if (!root)
-			return mink_bad_resource(cmd, "no such flow table");
+			return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
 	}
 	fn->eth->root = root;
 	return MINK_STATUS_OK;
@@ -88,16 +88,16 @@ int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_flow_group *group = cmd->obj, *other;
 
 	if (!table)
-		return mink_bad_resource(cmd, "no such flow table");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
 	if (criteria & ~MATCH_OUTER_HEADERS)
-		return mink_bad_param(cmd, "match on fields that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_FG_CRITERIA);
 	group->first = mink_get(cmd->in, MINK_FLOW_GROUP_IN_START);
 	group->last = mink_get(cmd->in, MINK_FLOW_GROUP_IN_END);
 	if (group->first > group->last || group->last >= BIT(table->log_size))
-		return mink_bad_param(cmd, "flow group outside its table");
+		return mink_bad_param(cmd, MINK_CAUSE_FG_RANGE);
 	LIST_FOREACH(other, &table->groups, link)
 		if (other->first <= group->last && group->first <= other->last)
-			return mink_bad_param(cmd, "flow groups overlap");
+			return mink_bad_param(cmd, MINK_CAUSE_FG_OVERLAP);
 
 	if (criteria)
 		memcpy(group->mask, mink_at(cmd->in, MINK_FLOW_GROUP_IN_MASK), sizeof(group->mask));
@@ -140,9 +140,10 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 		return MINK_STATUS_OK;
 	if (action != MINK_FLOW_ACTION_FWD_DEST || !count ||
 	    count > ARRAY_SIZE(entry->destinations))
-		return mink_bad_param(cmd, "flow action that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
 	if (dest - cmd->in + count * MINK_FLOW_DEST_BYTES > cmd->in_len)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "destinations cut short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   MINK_CAUSE_SHORT_DESTINATIONS);
 
 	for (; entry->count < count; dest += MINK_FLOW_DEST_BYTES) {
 		u8 type = mink_get(dest, MINK_FLOW_DEST_TYPE);
@@ -154,7 +155,7 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 		else if (type == MINK_FLOW_TO_FLOW_TABLE && find_higher(fn, cmd->obj, id))
 			obj = mink_hold(fn, MINK_OBJ_FLOW_TABLE, id);
 		if (!obj)
-			return mink_bad_resource(cmd, "no such TIR, or table at a higher level");
+			return mink_bad_resource(cmd, MINK_CAUSE_NO_DESTINATION);
 		entry->destinations[entry->count++] = obj;
 	}
 	return MINK_STATUS_OK;
@@ -172,13 +173,12 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	int status;
 
 	if (!group || group->table != table || index < group->first || index > group->last)
-		return mink_bad_resource(cmd, "flow entry outside its group");
+		return mink_bad_resource(cmd, MINK_CAUSE_FTE_INDEX);
 	if (replace != (before && before->index == index))
-		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE,
-				   "flow entry set twice, or replaced before it is set");
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_FTE_STATE);
 	entry = mink_obj_create(fn, MINK_OBJ_FLOW_ENTRY);
 	if (!entry)
-		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many flow entries");
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_FTES);
 
 	entry->group = mink_hold(fn, MINK_OBJ_FLOW_GROUP, group_id);
 	entry->index = index;
@@ -201,7 +201,7 @@ int mink_delete_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_flow_entry *entry = entry_up_to(cmd->obj, index);
 
 	if (!entry || entry->index != index)
-		return mink_bad_resource(cmd, "no such flow entry");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_FTE);
 	mink_obj_destroy(fn, entry);
 	return MINK_STATUS_OK;
 }

@@ -101,9 +101,9 @@ bool mink_tir_receive(struct mink_function *fn, const struct mink_tir *tir,
 static int check_hash(struct mink_cmd *cmd, const u8 *tirc)
 {
 	if (mink_get(tirc, MINK_TIRC_RX_HASH_FN) > MINK_HASH_FN_TOEPLITZ)
-		return mink_bad_param(cmd, "unknown hash function");
+		return mink_bad_param(cmd, MINK_CAUSE_HASH_FN);
 	if (mink_get(tirc, MINK_TIRC_PACKET_MERGE_MASK))
-		return mink_bad_param(cmd, "the device does not merge packets");
+		return mink_bad_param(cmd, MINK_CAUSE_PACKET_MERGE);
 	return MINK_STATUS_OK;
 }
 
@@ -120,7 +120,7 @@ int mink_create_tir(struct mink_function *fn, struct mink_cmd *cmd)
 	else
 		tir->rq = mink_hold(fn, MINK_OBJ_RQ, mink_get(ctx, MINK_TIRC_INLINE_RQN));
 	if (!tir->domain || (!tir->rq && !tir->rqt))
-		return mink_bad_resource(cmd, "no such transport domain, RQ or RQT");
+		return mink_bad_resource(cmd, MINK_CAUSE_TIR_OBJECTS);
 	return check_hash(cmd, ctx);
 }
 
@@ -135,7 +135,7 @@ int mink_modify_tir(struct mink_function *fn, struct mink_cmd *cmd)
 		return status;
 	if (select &
 	    ~(u64)(MINK_SELECT_TIR_SELF_LB | MINK_SELECT_TIR_HASH | MINK_SELECT_TIR_PACKET_MERGE))
-		return mink_bad_param(cmd, "TIR field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_TIR_FIELD);
 
 	if (select & MINK_SELECT_TIR_SELF_LB)
 		mink_copy_field(tir->ctx, tirc, MINK_TIRC_SELF_LB_BLOCK);
@@ -177,12 +177,12 @@ static int fill_rqt(struct mink_function *fn, struct mink_cmd *cmd, struct mink_
 	const u8 *list = rqtc + MINK_RQTC_BYTES;
 
 	if (!size || size & (size - 1) || size > rqt->max_size)
-		return mink_bad_param(cmd, "RQT size too large, or not a power of two");
+		return mink_bad_param(cmd, MINK_CAUSE_RQT_SIZE);
 	if (list - cmd->in + size * 4 > cmd->in_len)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "RQ list cut short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_RQ_LIST);
 	for (u32 i = 0; i < size; i++)
 		if (!mink_find(fn, MINK_OBJ_RQ, mink_load32(list + i * 4)))
-			return mink_bad_resource(cmd, "no such RQ");
+			return mink_bad_resource(cmd, MINK_CAUSE_NO_RQ);
 
 	mink_release_rqt(fn, rqt);
 	for (; rqt->size < size; rqt->size++)
@@ -196,13 +196,13 @@ int mink_create_rqt(struct mink_function *fn, struct mink_cmd *cmd)
 
 	rqt->max_size = mink_get(mink_at(cmd->in, MINK_WQ_CMD_CONTEXT), MINK_RQTC_MAX_SIZE);
 	if (rqt->max_size > ARRAY_SIZE(rqt->rqs))
-		return mink_bad_param(cmd, "RQT too large");
+		return mink_bad_param(cmd, MINK_CAUSE_RQT_MAX_SIZE);
 	return fill_rqt(fn, cmd, rqt);
 }
 
 int mink_modify_rqt(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_RQT_LIST)
-		return mink_bad_param(cmd, "RQT field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_RQT_FIELD);
 	return fill_rqt(fn, cmd, cmd->obj);
 }

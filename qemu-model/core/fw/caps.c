@@ -226,7 +226,7 @@ int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 			fill_semantics(page + i * MINK_EXT_SEMANTICS_BYTES, i);
 		break;
 	default:
-		return mink_bad_param(cmd, "unknown capability page");
+		return mink_bad_param(cmd, MINK_CAUSE_UNKNOWN_CAP_PAGE);
 	}
 	return MINK_STATUS_OK;
 }
@@ -236,9 +236,9 @@ static int set_general(struct mink_settings *settings, struct mink_cmd *cmd, con
 	if (mink_get(page, MINK_CAP_LOG_MAX_QP) > MINK_LOG_MAX_QP ||
 	    mink_get(page, MINK_CAP_CQE_VERSION) > 1 || mink_get(page, MINK_CAP_PKEY_TABLE_SIZE) ||
 	    mink_get(page, MINK_CAP_CMDIF_CHECKSUM))
-		return mink_bad_param(cmd, "capability set above its highest value");
+		return mink_bad_param(cmd, MINK_CAUSE_CAP_TOO_HIGH);
 	if (mink_get(page, MINK_CAP_LOG_UAR_PAGE_SZ))
-		return mink_bad_param(cmd, "UARs of more than 4 KiB");
+		return mink_bad_param(cmd, MINK_CAUSE_UAR_SIZE);
 
 	settings->log_max_qp = mink_get(page, MINK_CAP_LOG_MAX_QP);
 	settings->cqe_version = mink_get(page, MINK_CAP_CQE_VERSION);
@@ -251,8 +251,7 @@ int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 	const u8 *page = mink_at(cmd->in, MINK_HCA_CAP_CAPABILITY);
 
 	if (!mink_has_boot_pages(fn))
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES,
-				   "SET_HCA_CAP before the boot pages");
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_NO_BOOT_PAGES);
 
 	switch (mink_get(cmd->in, MINK_IN_OP_MOD) >> 1) {
 	case MINK_CAP_PAGE_GENERAL:
@@ -262,9 +261,9 @@ int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 		return MINK_STATUS_OK;
 	case MINK_CAP_PAGE_ROCE:
 		if (!mink_get(page, MINK_ROCE_CAP_SW_UDP_SPORT))
-			return mink_bad_param(cmd, "software always chooses the UDP source port");
+			return mink_bad_param(cmd, MINK_CAUSE_UDP_SPORT_MODE);
 		return MINK_STATUS_OK;
 	default:
-		return mink_bad_param(cmd, "capability page that cannot be set");
+		return mink_bad_param(cmd, MINK_CAUSE_FIXED_CAP_PAGE);
 	}
 }

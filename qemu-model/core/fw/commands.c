@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Every command that the firmware knows, and the checks that all of them share. */
-#include <libdeflate.h>
-
 #include "core/base/trace.h"
 #include "core/eth/eth.h"
 #include "core/eth/flow.h"
@@ -179,7 +177,7 @@ static int create(struct mink_function *fn, const struct command *command, struc
 		return status;
 	cmd->obj = mink_obj_create(fn, command->type);
 	if (!cmd->obj)
-		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many objects of a type");
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_OBJECTS);
 
 	status = call(fn, command, cmd);
 	if (status) {
@@ -200,9 +198,9 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 	*id = mink_get(cmd->in, command->id_field ? command->id_field : MINK_IN_OBJECT);
 	obj = mink_find(fn, command->type, *id);
 	if (!obj)
-		return mink_bad_resource(cmd, "no such object");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_OBJECT);
 	if (command->action == DESTROY && obj->users)
-		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "object is still in use");
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_OBJECT_IN_USE);
 
 	cmd->obj = obj;
 	status = call(fn, command, cmd);
@@ -216,18 +214,17 @@ static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, 
 	const struct command *command = &commands[opcode < ARRAY_SIZE(commands) ? opcode : 0];
 
 	if (!command->handler && command->action == CALL && opcode != MINK_OP_NOP)
-		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, "unknown command");
+		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, MINK_CAUSE_UNKNOWN_COMMAND);
 	if (!((command->phases ? command->phases : BIT(MINK_PHASE_RUNNING)) & BIT(fn->fw->phase)))
-		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE,
-				   "command out of order in bring-up or teardown");
+		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, MINK_CAUSE_WRONG_PHASE);
 	if (cmd->in_len < command->in_len ||
 	    (command->action >= USE && cmd->in_len < MINK_IN_BYTES))
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "input too short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_INPUT);
 	if (cmd->out_len < command->out_len ||
 	    (command->action == CREATE && cmd->out_len < MINK_OUT_BYTES))
-		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "output too short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_OUTPUT);
 	if (mink_get(cmd->in, MINK_IN_UID))
-		return mink_bad_param(cmd, "no such user context");
+		return mink_bad_param(cmd, MINK_CAUSE_NO_UCTX);
 
 	if (command->action == CALL)
 		return call(fn, command, cmd);
@@ -239,7 +236,7 @@ static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd 
 {
 	if (opcode == MINK_OP_MANAGE_PAGES)
 		mink_pages_give_up(fn);
-	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], "injected fault");
+	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], MINK_CAUSE_INJECTED);
 }
 
 bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
@@ -258,12 +255,10 @@ bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 					mink_status_name(status), id);
 	if (status) {
 		if (!rule)
-			mink_guest_error(fn->runtime, cmd->why, opcode);
+			mink_guest_error(fn->runtime, mink_cause_text(cmd->cause), opcode);
 		memset(cmd->out, 0, cmd->out_len);
 		mink_set(cmd->out, MINK_OUT_STATUS, status);
-		/* As on a card, each cause has a syndrome of its own. */
-		mink_set(cmd->out, MINK_OUT_SYNDROME,
-			 libdeflate_crc32(0, cmd->why, strlen(cmd->why)) & 0xffffff);
+		mink_set(cmd->out, MINK_OUT_SYNDROME, cmd->cause);
 	}
 	return true;
 }

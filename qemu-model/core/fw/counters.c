@@ -90,7 +90,7 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 	u8 *out = mink_at(reg, MINK_PPCNT_COUNTERS);
 
 	if (mink_get(reg, MINK_PPCNT_CLEAR) || priority >= ARRAY_SIZE(wire->by_priority[0]))
-		return mink_bad_param(cmd, "port counters cleared, or of no such priority");
+		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_FIELD);
 
 	switch (mink_get(reg, MINK_PPCNT_GROUP)) {
 	case MINK_PPCNT_GROUP_IEEE_802_3:
@@ -114,7 +114,7 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 	case MINK_PPCNT_GROUP_INFINIBAND:
 		break; /* errors of a cable that the model does not have */
 	default:
-		return mink_bad_param(cmd, "unknown group of port counters");
+		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_GROUP);
 	}
 	return MINK_STATUS_OK;
 }

@@ -63,9 +63,9 @@ int mink_disable_hca(struct mink_function *fn, struct mink_cmd *cmd)
 int mink_init_hca(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (fn->fw->issi != MINK_ISSI)
-		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, "INIT_HCA before SET_ISSI");
+		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, MINK_CAUSE_NO_ISSI);
 	if (!mink_has_init_pages(fn))
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "INIT_HCA before the init pages");
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_NO_INIT_PAGES);
 	fn->fw->phase = MINK_PHASE_RUNNING;
 	return MINK_STATUS_OK;
 }
@@ -89,7 +89,7 @@ int mink_query_issi(struct mink_function *fn, struct mink_cmd *cmd)
 int mink_set_issi(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_SET_ISSI_IN_CURRENT) != MINK_ISSI)
-		return mink_bad_param(cmd, "unsupported ISSI");
+		return mink_bad_param(cmd, MINK_CAUSE_BAD_ISSI);
 	fn->fw->issi = MINK_ISSI;
 	return MINK_STATUS_OK;
 }

@@ -84,7 +84,7 @@ int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd)
 
 	/* A refusal fails the commands that waited for it. A later command asks again. */
 	if ((cmd->waited && pages->refused) || !fn->queues->listeners[MINK_EVENT_PAGE_REQUEST])
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "out of firmware pages");
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_OUT_OF_PAGES);
 	pages->refused = false;
 	ask(fn);
 	return MINK_STATUS_WAIT;
@@ -113,7 +113,7 @@ int mink_query_pages(struct mink_function *fn, struct mink_cmd *cmd)
 		count = fn->fw->phase == MINK_PHASE_RUNNING ? imbalance(fn) : -held;
 		break;
 	default:
-		return mink_bad_param(cmd, "unknown kind of pages");
+		return mink_bad_param(cmd, MINK_CAUSE_QUERY_PAGES_MOD);
 	}
 	mink_set(cmd->out, MINK_QUERY_PAGES_OUT_NUM_PAGES, (u32)count);
 	return MINK_STATUS_OK;
@@ -132,18 +132,18 @@ static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 	u64 held = fn->fw->pages.count;
 
 	if (cmd->in_len < MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + count * 8)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "page list too short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_PAGE_INPUT);
 	if (!pages->list)
 		pages->list = calloc(MAX_PAGES, sizeof(*pages->list));
 	if (!pages->list || held + count > MAX_PAGES)
-		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many firmware pages");
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_PAGES);
 
 	for (u64 i = 0; i < count; i++) {
 		u64 addr = mink_load64(pas + i * 8);
 		u64 stamp = stamp_for(held + i);
 
 		if (addr % MINK_PAGE || !mink_dma_write(fn, addr, &stamp, sizeof(stamp)))
-			return mink_bad_param(cmd, "firmware page unaligned or outside memory");
+			return mink_bad_param(cmd, MINK_CAUSE_BAD_PAGE);
 		pages->list[held + i] = addr;
 	}
 	pages->count += count;
@@ -157,7 +157,8 @@ static int return_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 	u8 *pas = mink_at(cmd->out, MINK_MANAGE_PAGES_OUT_PAS);
 
 	if (cmd->out_len < MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * 8)
-		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "no room for the page list");
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH,
+				   MINK_CAUSE_SHORT_PAGE_OUTPUT);
 
 	count = mink_min(count, fn->fw->pages.count - mink_min(fn->fw->pages.count,
 							       needed(fn, fn->objects.count)));
@@ -180,7 +181,7 @@ int mink_manage_pages(struct mink_function *fn, struct mink_cmd *cmd)
 	u32 count = mink_get(cmd->in, MINK_MANAGE_PAGES_IN_NUM_PAGES);
 
 	if (mink_get(cmd->in, MINK_MANAGE_PAGES_IN_FUNCTION_ID))
-		return mink_bad_param(cmd, "no such function");
+		return mink_bad_param(cmd, MINK_CAUSE_NO_FUNCTION);
 
 	switch (mink_get(cmd->in, MINK_IN_OP_MOD)) {
 	case MINK_PAGES_CANNOT_GIVE:
@@ -193,6 +194,6 @@ int mink_manage_pages(struct mink_function *fn, struct mink_cmd *cmd)
 		fn->fw->pages.asked = false;
 		return return_pages(fn, cmd, count);
 	default:
-		return mink_bad_param(cmd, "unknown page operation");
+		return mink_bad_param(cmd, MINK_CAUSE_MANAGE_PAGES_MOD);
 	}
 }

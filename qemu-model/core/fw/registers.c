@@ -44,10 +44,10 @@ static int access_ptys(struct mink_function *fn, const struct access *a)
 	u32 extended = BIT(mode->extended_bit);
 
 	if (mink_get(a->in, MINK_PTYS_PROTO_MASK) != MINK_PTYS_PROTO_EN)
-		return mink_bad_param(a->cmd, "the port is not InfiniBand");
+		return mink_bad_param(a->cmd, MINK_CAUSE_PORT_PROTOCOL);
 	if (a->write && !(mink_get(a->in, MINK_PTYS_EXT_ADMIN) & extended) &&
 	    !(mink_get(a->in, MINK_PTYS_ADMIN) & legacy))
-		return mink_bad_param(a->cmd, "link mode that the port does not have");
+		return mink_bad_param(a->cmd, MINK_CAUSE_LINK_MODE);
 
 	mink_set(a->out, MINK_PTYS_PROTO_MASK, MINK_PTYS_PROTO_EN);
 	mink_set(a->out, MINK_PTYS_CONNECTOR_TYPE, CONNECTOR_DIRECT_ATTACH);
@@ -67,7 +67,7 @@ static int access_pmtu(struct mink_function *fn, const struct access *a)
 	u16 mtu = mink_get(a->in, MINK_PMTU_ADMIN_MTU);
 
 	if (a->write && (mtu < MIN_PORT_MTU || mtu > MINK_MAX_PORT_MTU))
-		return mink_bad_param(a->cmd, "port MTU too small or too large");
+		return mink_bad_param(a->cmd, MINK_CAUSE_PORT_MTU);
 	if (a->write)
 		fn->port->mtu = mtu;
 	mink_set(a->out, MINK_PMTU_MAX_MTU, MINK_MAX_PORT_MTU);
@@ -83,7 +83,7 @@ static int access_paos(struct mink_function *fn, const struct access *a)
 
 	if (a->write && mink_get(a->in, MINK_PAOS_ASE)) {
 		if (wanted != MINK_PORT_UP && wanted != MINK_PORT_DOWN)
-			return mink_bad_param(a->cmd, "unknown port state");
+			return mink_bad_param(a->cmd, MINK_CAUSE_PORT_STATE);
 		mink_port_set_state(fn->port, port->carrier, wanted == MINK_PORT_UP);
 	}
 	mink_set(a->out, MINK_PAOS_ADMIN_STATUS, port->admin_up ? MINK_PORT_UP : MINK_PORT_DOWN);
@@ -97,7 +97,7 @@ static int access_pfcc(struct mink_function *fn, const struct access *a)
 {
 	if (a->write && (!mink_get(a->in, MINK_PFCC_PPRX) || !mink_get(a->in, MINK_PFCC_PPTX) ||
 			 mink_get(a->in, MINK_PFCC_PFCRX) || mink_get(a->in, MINK_PFCC_PFCTX)))
-		return mink_bad_param(a->cmd, "flow control is fixed");
+		return mink_bad_param(a->cmd, MINK_CAUSE_FLOW_CONTROL);
 	mink_set(a->out, MINK_PFCC_PPRX, 1);
 	mink_set(a->out, MINK_PFCC_PPTX, 1);
 	return MINK_STATUS_OK;
@@ -161,17 +161,17 @@ int mink_access_reg(struct mink_function *fn, struct mink_cmd *cmd)
 
 	while (reg->id != mink_get(cmd->in, MINK_ACCESS_REG_ID))
 		if (++reg == registers + ARRAY_SIZE(registers))
-			return mink_bad_param(cmd, "unknown register");
+			return mink_bad_param(cmd, MINK_CAUSE_UNKNOWN_REG);
 
 	if (cmd->in_len < header + reg->bytes)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "register cut short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_REG_INPUT);
 	if (cmd->out_len < header + reg->bytes)
-		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, "no room for the register");
+		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_REG_OUTPUT);
 	if (a.write && reg->read_only)
-		return mink_bad_param(cmd, "read-only register");
+		return mink_bad_param(cmd, MINK_CAUSE_READ_ONLY_REG);
 	if (reg->of_port) {
 		if (mink_get(a.in, MINK_PMTU_LOCAL_PORT) != MINK_PORT)
-			return mink_bad_param(cmd, "no such port");
+			return mink_bad_param(cmd, MINK_CAUSE_NO_PORT);
 		mink_set(a.out, MINK_PMTU_LOCAL_PORT, MINK_PORT);
 	}
 	return reg->access(fn, &a);

@@ -34,7 +34,7 @@ int mink_query_vport(struct mink_function *fn, struct mink_cmd *cmd)
 	const struct mink_vport *vport = fn->vport;
 
 	if (mink_get(cmd->in, MINK_QUERY_VPORT_IN_OTHER_VPORT))
-		return mink_bad_param(cmd, "there is no other vport");
+		return mink_bad_param(cmd, MINK_CAUSE_OTHER_VPORT);
 	mink_set(ctx, MINK_VPORT_ROCE_EN, vport->roce_enabled);
 	mink_set(ctx, MINK_VPORT_MTU, vport->mtu);
 	mink_set(ctx, MINK_VPORT_SYSTEM_IMAGE_GUID, guid(fn));
@@ -48,8 +48,8 @@ int mink_query_vport(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* Returns what is wrong with a change, or NULL. */
-static const char *check_change(const struct mink_cmd *cmd, const u8 *select, const u8 *ctx)
+/* Returns what is wrong with a change, if anything is. */
+static enum mink_cause check_change(const struct mink_cmd *cmd, const u8 *select, const u8 *ctx)
 {
 	u32 entries = mink_get(ctx, MINK_VPORT_LIST_SIZE);
 	u8 rest[4];
@@ -60,15 +60,15 @@ static const char *check_change(const struct mink_cmd *cmd, const u8 *select, co
 	mink_set(rest, MINK_VPORT_SELECT_PROMISC, 0);
 	mink_set(rest, MINK_VPORT_SELECT_ADDRESSES_LIST, 0);
 	if (!mink_is_zero(rest, sizeof(rest)))
-		return "vport field that cannot be changed";
+		return MINK_CAUSE_VPORT_FIELD;
 	if (mink_get(select, MINK_VPORT_SELECT_MTU) &&
 	    mink_get(ctx, MINK_VPORT_MTU) > MINK_MAX_PORT_MTU)
-		return "vport MTU too large";
+		return MINK_CAUSE_VPORT_MTU;
 	if (mink_get(select, MINK_VPORT_SELECT_ADDRESSES_LIST) &&
 	    (entries > BIT(MINK_LOG_MAX_ADDRESS_LIST) ||
 	     MINK_MODIFY_VPORT_IN_BYTES + entries * 8 > cmd->in_len))
-		return "address list too long";
-	return NULL;
+		return MINK_CAUSE_ADDRESS_LIST;
+	return MINK_CAUSE_NONE;
 }
 
 /*
@@ -79,11 +79,11 @@ int mink_modify_vport(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *select = mink_at(cmd->in, MINK_MODIFY_VPORT_IN_SELECT);
 	const u8 *ctx = mink_at(cmd->in, MINK_MODIFY_VPORT_IN_CONTEXT);
-	const char *error = check_change(cmd, select, ctx);
+	enum mink_cause cause = check_change(cmd, select, ctx);
 	struct mink_vport *vport = fn->vport;
 
-	if (error)
-		return mink_bad_param(cmd, error);
+	if (cause)
+		return mink_bad_param(cmd, cause);
 	if (mink_get(select, MINK_VPORT_SELECT_ROCE_EN))
 		vport->roce_enabled = mink_get(ctx, MINK_VPORT_ROCE_EN);
 	if (mink_get(select, MINK_VPORT_SELECT_MTU))
@@ -108,7 +108,7 @@ int mink_set_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 	};
 
 	if (index >= MINK_GIDS)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INDEX, "no such GID index");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INDEX, MINK_CAUSE_GID_INDEX);
 	memcpy(gid.ip, mink_at(address, MINK_ROCE_ADDR_GID), sizeof(gid.ip));
 	mink_store16(gid.mac, mink_get(address, MINK_ROCE_ADDR_MAC_HIGH));
 	mink_store32(gid.mac + 2, mink_get(address, MINK_ROCE_ADDR_MAC_LOW));
@@ -128,7 +128,7 @@ int mink_query_pkey(struct mink_function *fn, struct mink_cmd *cmd)
 	u32 index = mink_get(cmd->in, MINK_QUERY_PKEY_IN_INDEX);
 
 	if (index >= MINK_PKEYS && index != WHOLE_TABLE)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INDEX, "no such P_Key index");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INDEX, MINK_CAUSE_PKEY_INDEX);
 	if (!index || index == WHOLE_TABLE)
 		mink_store32(mink_at(cmd->out, MINK_QUERY_PKEY_OUT_TABLE), MINK_DEFAULT_PKEY);
 	return MINK_STATUS_OK;

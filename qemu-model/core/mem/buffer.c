@@ -12,19 +12,18 @@ int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink
 	u64 start, count, *pages;
 
 	if (spec.log_page_size > MAX_LOG_PAGE_SIZE)
-		return mink_bad_param(cmd, "queue pages too large");
+		return mink_bad_param(cmd, MINK_CAUSE_QUEUE_PAGE_SIZE);
 	start = (u64)spec.page_offset << (log_page - 6);
 	count = spec.bytes ? DIV_ROUND_UP(start + spec.bytes, 1ULL << log_page) : 0;
 	if (spec.pas - cmd->in + count * 8 > cmd->in_len)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
-				   "page list too short for the queue");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_PAS);
 	for (u64 i = 0; i < count; i++)
 		if (mink_load64(spec.pas + i * 8) % MINK_PAGE)
-			return mink_bad_param(cmd, "unaligned queue page");
+			return mink_bad_param(cmd, MINK_CAUSE_UNALIGNED_PAS);
 
 	pages = mink_list_alloc(fn->runtime, count * sizeof(*pages));
 	if (!pages)
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for a page list");
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_PAS_MEMORY);
 	for (u64 i = 0; i < count; i++)
 		pages[i] = mink_load64(spec.pas + i * 8);
 

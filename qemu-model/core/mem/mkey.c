@@ -203,15 +203,15 @@ static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 
 	if (mode > MINK_ACCESS_MODE_KLMS || mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) ||
 	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM))
-		return mink_bad_param(cmd, "kind of key that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KIND);
 	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
-		return mink_bad_param(cmd, "only a key of bus addresses can cover them all");
+		return mink_bad_param(cmd, MINK_CAUSE_MKEY_LENGTH64);
 	if (mode == MINK_ACCESS_MODE_KLMS &&
 	    mink_get(mkc, MINK_MKC_OCTOWORDS) > BIT(MINK_LOG_MAX_KLM_LIST))
-		return mink_bad_param(cmd, "too many ranges in a key");
+		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KLMS);
 	if (mode == MINK_ACCESS_MODE_MTT && !mink_get(mkc, MINK_MKC_FREE) &&
 	    mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
-		return mink_bad_param(cmd, "pages of less than 4 KiB");
+		return mink_bad_param(cmd, MINK_CAUSE_MKEY_PAGE_SIZE);
 	return MINK_STATUS_OK;
 }
 
@@ -227,17 +227,18 @@ int mink_create_mkey(struct mink_function *fn, struct mink_cmd *cmd)
 		return status;
 	mkey->pd = mink_hold(fn, MINK_OBJ_PD, mink_get(mkey->ctx, MINK_MKC_PD));
 	if (!mkey->pd)
-		return mink_bad_resource(cmd, "no such PD");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
 	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
 	mkey->translation_bytes = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->translation_bytes)
-		return mink_bad_param(cmd, "more translations than the key has room for");
+		return mink_bad_param(cmd, MINK_CAUSE_EXCESS_TRANSLATIONS);
 	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "translations cut short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   MINK_CAUSE_SHORT_TRANSLATIONS);
 	mkey->translations = mink_list_alloc(fn->runtime, mkey->translation_bytes);
 	if (!mkey->translations)
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, "no room for translations");
+		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_TRANSLATION_MEMORY);
 	memcpy(mkey->translations, mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
 	return MINK_STATUS_OK;
 }
@@ -267,9 +268,9 @@ int mink_create_umem(struct mink_function *fn, struct mink_cmd *cmd)
 	u8 log_page = MINK_LOG_PAGE + mink_get(umem, MINK_UMEM_LOG_PAGE_SIZE);
 
 	if (!pages || mink_get(umem, MINK_UMEM_PAGE_OFFSET) >> log_page)
-		return mink_bad_param(cmd, "UMEM with no page, or an offset past its first");
+		return mink_bad_param(cmd, MINK_CAUSE_UMEM_SHAPE);
 	if (pages > (cmd->in + cmd->in_len - mink_at(umem, MINK_UMEM_MTT)) / 8U)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, "UMEM's pages cut short");
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_UMEM);
 	return MINK_STATUS_OK;
 }
 

@@ -139,9 +139,9 @@ static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mi
 	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
 
 	if (log_size(cqc) > MINK_LOG_MAX_CQ_SIZE)
-		return mink_bad_param(cmd, "CQ too large");
+		return mink_bad_param(cmd, MINK_CAUSE_CQ_SIZE);
 	if (mink_get(cqc, MINK_CQC_CQE_SZ) > 1)
-		return mink_bad_param(cmd, "unsupported CQE size");
+		return mink_bad_param(cmd, MINK_CAUSE_CQE_SIZE);
 	return mink_buffer_init(fn, cmd, buffer,
 				(struct mink_buffer_spec){
 					.pas = mink_at(cmd->in, MINK_CQ_CMD_PAS),
@@ -161,11 +161,11 @@ int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (mink_get(cq->ctx, MINK_CQC_CC) || mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) ||
 	    mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
-		return mink_bad_param(cmd, "CQ mode that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_CQ_MODE);
 	cq->uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(cq->ctx, MINK_CQC_UAR_PAGE));
 	cq->eq = mink_hold(fn, MINK_OBJ_EQ, mink_get(cq->ctx, MINK_CQC_EQN));
 	if (!cq->uar || !cq->eq)
-		return mink_bad_resource(cmd, "no such UAR or EQ");
+		return mink_bad_resource(cmd, MINK_CAUSE_CQ_OBJECTS);
 	return init_buffer(fn, cmd, &cq->buffer);
 }
 
@@ -182,11 +182,11 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 	int status;
 
 	if (cq->in_error)
-		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "resize of a CQ in error");
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_CQ_IN_ERROR);
 	if (mink_get(cq->ctx, MINK_CQC_OI) && pending > mink_ring_size(log_size(cq->ctx)))
 		pending = 0; /* such a CQ's owner need not keep its doorbell record */
 	if (pending >= mink_ring_size(mink_min(log_size(cqc), log_size(cq->ctx))))
-		return mink_refuse(cmd, MINK_STATUS_BAD_CQ_SIZE, "no room for the pending CQEs");
+		return mink_refuse(cmd, MINK_STATUS_BAD_CQ_SIZE, MINK_CAUSE_CQ_TOO_FULL);
 	status = init_buffer(fn, cmd, &buffer);
 	if (status)
 		return status;
@@ -218,7 +218,7 @@ int mink_modify_cq(struct mink_function *fn, struct mink_cmd *cmd)
 		return resize(fn, cmd, cq);
 	if (op_mod != MINK_CQ_OPMOD_MODIFY ||
 	    select & ~(MINK_CQ_MODIFY_PERIOD | MINK_CQ_MODIFY_COUNT | MINK_CQ_MODIFY_OVERRUN))
-		return mink_bad_param(cmd, "CQ field that cannot be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_CQ_FIELD);
 
 	if (select & MINK_CQ_MODIFY_PERIOD)
 		mink_copy_field(cq->ctx, cqc, MINK_CQC_CQ_PERIOD);

@@ -111,20 +111,19 @@ int mink_create_eq(struct mink_function *fn, struct mink_cmd *cmd)
 	STAILQ_INIT(&eq->backlog);
 	eq->log_size = mink_get(eqc, MINK_EQC_LOG_EQ_SIZE);
 	if (eq->log_size > MINK_LOG_MAX_EQ_SIZE)
-		return mink_bad_param(cmd, "EQ too large");
+		return mink_bad_param(cmd, MINK_CAUSE_EQ_SIZE);
 	if (mink_get(eqc, MINK_EQC_INTR) >= MINK_VECTORS)
-		return mink_bad_param(cmd, "no such interrupt vector");
+		return mink_bad_param(cmd, MINK_CAUSE_NO_VECTOR);
 	eq->vector = mink_get(eqc, MINK_EQC_INTR);
 	eq->uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(eqc, MINK_EQC_UAR_PAGE));
 	if (!eq->uar)
-		return mink_bad_resource(cmd, "no such UAR");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_UAR);
 
 	for (size_t type = 0; type < ARRAY_SIZE(fn->queues->listeners); type++) {
 		if (!(events >> type & 1))
 			continue;
 		if (fn->queues->listeners[type])
-			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY,
-					   "another EQ has that event type");
+			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY, MINK_CAUSE_EVENT_TAKEN);
 		fn->queues->listeners[type] = eq;
 	}
 

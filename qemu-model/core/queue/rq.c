@@ -21,9 +21,9 @@ int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct m
 int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq)
 {
 	if (rq->log_size > MINK_LOG_MAX_WQ_SIZE)
-		return mink_bad_param(cmd, "receive queue too large");
+		return mink_bad_param(cmd, MINK_CAUSE_RQ_SIZE);
 	if (BIT(rq->log_stride) < MINK_WQE_UNIT || rq->log_stride > MINK_LOG_MAX_RECV_WQE)
-		return mink_bad_param(cmd, "receive WQE too small or too large");
+		return mink_bad_param(cmd, MINK_CAUSE_RQ_STRIDE);
 	return MINK_STATUS_OK;
 }
 
@@ -32,7 +32,7 @@ int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq 
 	int status;
 
 	if (mink_get(wq, MINK_WQ_TYPE) > MINK_WQ_TYPE_CYCLIC)
-		return mink_bad_param(cmd, "kind of queue that the device does not advertise");
+		return mink_bad_param(cmd, MINK_CAUSE_WQ_TYPE);
 	rq->log_size = mink_get(wq, MINK_WQ_LOG_SIZE);
 	rq->log_stride = mink_get(wq, MINK_WQ_LOG_STRIDE);
 	rq->linked = mink_get(wq, MINK_WQ_TYPE) == MINK_WQ_TYPE_LINKED_LIST;
@@ -46,7 +46,7 @@ int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq 
 	rq->access_ctx.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD));
 	/* PD 0 has no keys. Linux gives it to the RQ that it uses for dropping frames. */
 	if (!rq->access_ctx.pd && mink_get(wq, MINK_WQ_PD))
-		return mink_bad_resource(cmd, "no such PD");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 	return mink_wq_init_buffer(fn, cmd, &rq->buffer, wq);
 }
 

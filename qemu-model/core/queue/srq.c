@@ -20,7 +20,7 @@ static int set_limit(struct mink_cmd *cmd, u16 limit)
 	struct mink_srq *srq = cmd->obj;
 
 	if (limit > mink_ring_size(srq->rq.log_size))
-		return mink_bad_param(cmd, "SRQ limit above its size");
+		return mink_bad_param(cmd, MINK_CAUSE_SRQ_LIMIT);
 	srq->limit = limit;
 	return MINK_STATUS_OK;
 }
@@ -28,7 +28,7 @@ static int set_limit(struct mink_cmd *cmd, u16 limit)
 int mink_arm_srq(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_IN_OP_MOD) != MINK_ARM_SRQ)
-		return mink_bad_param(cmd, "unknown kind of queue to arm");
+		return mink_bad_param(cmd, MINK_CAUSE_ARM_MOD);
 	return set_limit(cmd, mink_get(cmd->in, MINK_ARM_SRQ_IN_LWM));
 }
 
@@ -40,7 +40,7 @@ int mink_create_rmp(struct mink_function *fn, struct mink_cmd *cmd)
 	int status;
 
 	if (mink_get(rmpc, MINK_RMPC_STATE) != MINK_WQ_STATE_RDY)
-		return mink_bad_param(cmd, "an RMP starts ready");
+		return mink_bad_param(cmd, MINK_CAUSE_RMP_FIRST_STATE);
 	status = mink_rq_init(fn, cmd, &srq->rq, wq);
 	return status ? status : set_limit(cmd, mink_get(wq, MINK_WQ_LWM));
 }
@@ -51,9 +51,9 @@ int mink_modify_rmp(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (mink_get(cmd->in, MINK_WQ_CMD_STATE) != MINK_WQ_STATE_RDY ||
 	    mink_get(rmpc, MINK_RMPC_STATE) != MINK_WQ_STATE_RDY)
-		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, "an RMP stays ready");
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_RMP_STATE);
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_RMP_LWM)
-		return mink_bad_param(cmd, "only an RMP's limit can be changed");
+		return mink_bad_param(cmd, MINK_CAUSE_RMP_FIELD);
 	return set_limit(cmd, mink_get(mink_at(rmpc, MINK_RMPC_WQ), MINK_WQ_LWM));
 }
 
@@ -91,7 +91,7 @@ int mink_create_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 	srq->binding.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(ctx, MINK_XRC_SRQC_CQN));
 	srq->binding.user_index = mink_get(ctx, MINK_XRC_SRQC_USER_INDEX);
 	if (!rq->access_ctx.pd || !srq->xrcd || !srq->binding.cq)
-		return mink_bad_resource(cmd, "no such PD, XRC domain or CQ");
+		return mink_bad_resource(cmd, MINK_CAUSE_XRC_SRQ_OBJECTS);
 
 	status = mink_buffer_init(fn, cmd, &rq->buffer,
 				  (struct mink_buffer_spec){

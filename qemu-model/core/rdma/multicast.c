@@ -38,11 +38,12 @@ int mink_attach_to_mcg(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_qp *qp = cmd->obj;
 
 	if (qp->service != MINK_QP_ST_UD)
-		return mink_bad_param(cmd, "only a UD QP can join a group");
+		return mink_bad_param(cmd, MINK_CAUSE_MCG_SERVICE);
 	if (!group) {
 		group = mink_obj_create(fn, MINK_OBJ_MCG);
 		if (!group)
-			return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many groups");
+			return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED,
+					   MINK_CAUSE_TOO_MANY_MCGS);
 		normalize(group->gid, gid);
 		LIST_INSERT_HEAD(&fn->rdma->groups, group, link);
 	}
@@ -50,7 +51,7 @@ int mink_attach_to_mcg(struct mink_function *fn, struct mink_cmd *cmd)
 	if (position_of(group, qp) < group->count)
 		return MINK_STATUS_OK;
 	if (group->count == ARRAY_SIZE(group->qps))
-		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "too many QPs in a group");
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_MCG_FULL);
 	group->qps[group->count++] = mink_hold(fn, MINK_OBJ_QP, qp->obj.id);
 	return MINK_STATUS_OK;
 }
@@ -61,7 +62,7 @@ int mink_detach_from_mcg(struct mink_function *fn, struct mink_cmd *cmd)
 	u32 i = group ? position_of(group, cmd->obj) : 0;
 
 	if (!group || i == group->count)
-		return mink_bad_resource(cmd, "the QP is not in that group");
+		return mink_bad_resource(cmd, MINK_CAUSE_NOT_ATTACHED);
 	mink_put(group->qps[i]);
 	group->qps[i] = group->qps[--group->count];
 	if (!group->count)

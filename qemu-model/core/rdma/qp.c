@@ -19,7 +19,7 @@ static int set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mi
 		return MINK_STATUS_OK;
 	case MINK_QP_ST_QP1:
 		if (fn->rdma->qp1)
-			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY, "the port has a QP1");
+			return mink_refuse(cmd, MINK_STATUS_RESOURCE_BUSY, MINK_CAUSE_QP1_EXISTS);
 		fn->rdma->qp1 = qp;
 		/* fall through */
 	case MINK_QP_ST_UD:
@@ -27,7 +27,7 @@ static int set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mi
 		qp->transport = MINK_UD;
 		return MINK_STATUS_OK;
 	}
-	return mink_bad_param(cmd, "service type that the device does not advertise");
+	return mink_bad_param(cmd, MINK_CAUSE_QP_SERVICE);
 }
 
 static struct mink_cq_binding bind_cq(struct mink_function *fn, const struct mink_qp *qp,
@@ -50,17 +50,17 @@ static int init_receive_side(struct mink_function *fn, struct mink_cmd *cmd, str
 		return MINK_STATUS_OK;
 	if (type == MINK_RQ_TYPE_SRQ && qp->transport == MINK_XRC) {
 		qp->xrcd = mink_hold(fn, MINK_OBJ_XRCD, mink_get(qp->ctx, MINK_QPC_XRCD));
-		return qp->xrcd ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such XRC domain");
+		return qp->xrcd ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_XRCD);
 	}
 	if (type > MINK_RQ_TYPE_SRQ || qp->transport == MINK_XRC)
-		return mink_bad_param(cmd, "kind of receive queue that the QP cannot have");
+		return mink_bad_param(cmd, MINK_CAUSE_QP_RQ_TYPE);
 
 	qp->recv_binding = bind_cq(fn, qp, MINK_QPC_CQN_RCV);
 	if (!qp->recv_binding.cq)
-		return mink_bad_resource(cmd, "no such receive CQ");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_RECV_CQ);
 	if (type == MINK_RQ_TYPE_SRQ) {
 		qp->srq = mink_hold(fn, MINK_OBJ_RMP, mink_get(qp->ctx, MINK_QPC_SRQN));
-		return qp->srq ? MINK_STATUS_OK : mink_bad_resource(cmd, "no such RMP");
+		return qp->srq ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_RMP);
 	}
 
 	qp->has_rq = true;
@@ -83,7 +83,7 @@ static int init_send_side(struct mink_function *fn, struct mink_cmd *cmd, struct
 		.binding = bind_cq(fn, qp, MINK_QPC_CQN_SND),
 	};
 	if (!qp->sq.uar || !qp->sq.binding.cq)
-		return mink_bad_resource(cmd, "no such UAR or send CQ");
+		return mink_bad_resource(cmd, MINK_CAUSE_QP_SEND_OBJECTS);
 	return MINK_STATUS_OK;
 }
 
@@ -119,7 +119,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	memcpy(qp->ctx, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), sizeof(qp->ctx));
 	reset(fn, qp);
 	if (fn->objects.table[MINK_OBJ_QP]->used > BIT(fn->settings.log_max_qp))
-		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, "more QPs than log_max_qp");
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_QPS);
 	status = set_service(fn, cmd, qp);
 	if (status)
 		return status;
@@ -129,7 +129,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	access_ctx->pd = mink_hold(fn, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
 	/* Linux names the PD of its UMR QP only at RST2INIT. */
 	if (!access_ctx->pd && mink_get(qp->ctx, MINK_QPC_PD))
-		return mink_bad_resource(cmd, "no such PD");
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
 	status = init_receive_side(fn, cmd, qp);
 	if (status)

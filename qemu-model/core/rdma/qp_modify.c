@@ -104,34 +104,34 @@ static void merge(u8 *qpc, const u8 *in, u32 groups)
 		mink_set(qpc, MINK_QPC_RLKY, 1);
 }
 
-/* Returns what is wrong with the groups that change, or NULL. */
-static const char *check(struct mink_function *fn, const struct mink_qp *qp, const u8 *qpc,
-			 u32 groups)
+/* Returns what is wrong with the groups that change, if anything is. */
+static enum mink_cause check(struct mink_function *fn, const struct mink_qp *qp, const u8 *qpc,
+			     u32 groups)
 {
 	const u8 *path = mink_at(qpc, MINK_QPC_PATH);
 	u8 mtu = mink_get(qpc, MINK_QPC_MTU);
 	u8 counters = mink_get(qpc, MINK_QPC_COUNTER_SET_ID);
 
 	if (!mink_find(fn, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD)))
-		return "no such PD";
+		return MINK_CAUSE_NO_PD;
 	if (mink_get(path, MINK_PATH_PORT) != MINK_PORT)
-		return "no such port";
+		return MINK_CAUSE_NO_PORT;
 	if (mink_get(path, MINK_PATH_PKEY_INDEX) >= MINK_PKEYS)
-		return "no such P_Key";
+		return MINK_CAUSE_NO_PKEY;
 	if (groups & OPT(COUNTER_SET_ID) && counters &&
 	    !mink_find(fn, MINK_OBJ_Q_COUNTER, counters))
-		return "no such counter set";
+		return MINK_CAUSE_NO_COUNTER_SET;
 	if (groups & AT_RTR && (!mtu || mtu > MAX_MTU))
-		return "no such path MTU";
+		return MINK_CAUSE_PATH_MTU;
 	if (mink_get(qpc, MINK_QPC_LOG_MSG_MAX) > MINK_LOG_MAX_MESSAGE)
-		return "log_msg_max above the device's";
+		return MINK_CAUSE_MESSAGE_SIZE;
 	if (mink_get(qpc, MINK_QPC_LOG_SRA_MAX) > MINK_LOG_MAX_RD_ATOMIC ||
 	    mink_get(qpc, MINK_QPC_LOG_RRA_MAX) > MINK_LOG_MAX_RD_ATOMIC)
-		return "too many outstanding READs and atomics";
+		return MINK_CAUSE_RD_ATOMIC;
 	if (groups & OPT(PRIMARY_ADDR_PATH) && qp->transport != MINK_UD &&
 	    !fn->vport->gids[mink_get(path, MINK_PATH_SRC_ADDR_INDEX)].valid)
-		return "no such source GID";
-	return NULL;
+		return MINK_CAUSE_NO_SGID;
+	return MINK_CAUSE_NONE;
 }
 
 static void decode_av(struct mink_av *av, const u8 *path)
@@ -151,7 +151,7 @@ static void decode_av(struct mink_av *av, const u8 *path)
 
 static int wrong_state(struct mink_cmd *cmd)
 {
-	return mink_refuse(cmd, MINK_STATUS_BAD_QP_STATE, "transition from the wrong QP state");
+	return mink_refuse(cmd, MINK_STATUS_BAD_QP_STATE, MINK_CAUSE_QP_STATE);
 }
 
 int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
@@ -160,21 +160,21 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	const struct transition *transition = transitions;
 	struct mink_qp *qp = cmd->obj;
 	u8 qpc[MINK_QPC_BYTES];
-	const char *error;
+	enum mink_cause cause;
 
 	while (transition->opcode != mink_get(cmd->in, MINK_IN_OPCODE))
 		transition++;
 	if (qp->state != transition->from)
 		return wrong_state(cmd);
 	if (groups & ~(transition->required | transition->optional))
-		return mink_bad_param(cmd, "attribute that the transition cannot change");
+		return mink_bad_param(cmd, MINK_CAUSE_QP_FIELD);
 	groups |= transition->required;
 
 	memcpy(qpc, qp->ctx, sizeof(qpc));
 	merge(qpc, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), groups);
-	error = check(fn, qp, qpc, groups);
-	if (error)
-		return mink_bad_param(cmd, error);
+	cause = check(fn, qp, qpc, groups);
+	if (cause)
+		return mink_bad_param(cmd, cause);
 
 	/* WQEs posted before the QP left SQER are flushed, however far that has got. */
 	while (qp->state == MINK_QP_STATE_SQER && mink_qp_flush_step(fn, qp) == MINK_STEP_AGAIN)
