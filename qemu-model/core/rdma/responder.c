@@ -111,6 +111,20 @@ static u8 check_range(const struct job *job, unsigned int qp_access, enum mink_a
 	return MINK_AETH_ACK;
 }
 
+/*
+ * A packet with an immediate is meant to consume a receive WQE, so on a reliable QP that WQE
+ * reports the access error. With no such WQE, the caller raises an asynchronous event.
+ */
+static u8 fail_write(struct job *job)
+{
+	struct mink_receive wqe;
+
+	if (job->packet->flags & MINK_HAS_IMM && mink_qp_is_reliable(job->qp) &&
+	    mink_target_receive(job->fn, job->qp, &job->target, &wqe))
+		return fail_receive(job, MINK_SYNDROME_LOCAL_ACCESS_ERR, MINK_AETH_NAK_ACCESS);
+	return MINK_AETH_NAK_ACCESS;
+}
+
 static u8 run_write(struct job *job)
 {
 	const struct mink_packet *packet = job->packet;
@@ -126,7 +140,7 @@ static u8 run_write(struct job *job)
 		resp->length = packet->length;
 	}
 	if (result != MINK_AETH_ACK)
-		return result;
+		return result == MINK_AETH_NAK_ACCESS ? fail_write(job) : result;
 	left = resp->length - resp->received;
 	if (last ? packet->payload_len != left : packet->payload_len >= left)
 		return invalid(job, "WRITE whose packets disagree with its length");
@@ -136,7 +150,7 @@ static u8 run_write(struct job *job)
 		return result;
 
 	if (!store(job, resp->target, packet->payload, packet->payload_len))
-		return MINK_AETH_NAK_ACCESS;
+		return fail_write(job);
 	resp->target.addr += packet->payload_len;
 	resp->received += packet->payload_len;
 	if (last)

@@ -78,6 +78,65 @@ UNIT_TEST(flawed_remote_key_gets_a_plain_nak)
 	expect_counter(B, RESP_REMOTE_ACCESS_ERRORS, ARRAY_SIZE(rows) * (FLAWS - 1));
 }
 
+/* The receive is the one that the immediate was for, so it reports the error, and no event does. */
+UNIT_TEST(flawed_key_in_a_write_with_immediate_fails_the_receive)
+{
+	for (int flaw = NO_FLAW + 1; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
+		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE_IMM, MTU);
+		struct mink_rig_pair p = RC();
+
+		job.wr.remote.key = make_key(&B->drv, job.on_b, flaw, MKC(REMOTE_WRITE));
+		mink_drv_receive_list(&p.b->rq, NULL, 0);
+		mink_rig_start(p, &job);
+		expect_send_error(p.a, REMOTE_ACCESS);
+		expect_eq(expect_receive_error(p.b, LOCAL_ACCESS).index, 0);
+		expect_receive_error(p.b, WR_FLUSH);
+		expect_no_event(B->drv.events);
+		expect_state(p.b, ERR);
+		expect(mink_rig_is_blank(B, job.on_b));
+	}
+}
+
+UNIT_TEST(key_that_goes_before_the_immediate_fails_the_receive)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE_IMM, 2 * MTU);
+	struct mink_rig_pair p = RC();
+
+	job.wr.remote.key = make_key(&B->drv, job.on_b, NO_FLAW, MKC(REMOTE_WRITE));
+	A->credit = 1;
+	mink_rig_start(p, &job);
+	settle();
+	expect_status(mink_drv_on(&B->drv, MINK_OP_DESTROY_MKEY, job.wr.remote.key >> 8), OK);
+	mink_rig_resume(A);
+	expect_send_error(p.a, REMOTE_ACCESS);
+	expect_receive_error(p.b, LOCAL_ACCESS);
+	expect_no_event(B->drv.events);
+}
+
+UNIT_TEST(flawed_key_with_no_receive_to_report_it_raises_an_event)
+{
+	struct mink_drv_span to = with_key(mink_rig_blank(B, 8), BAD_KEY);
+	struct mink_rig_pair p = RC();
+
+	mink_drv_post(p.a, WR(RDMA_WRITE_IMM, .local = { mink_rig_filled(A, 8) }, .remote = to));
+	expect_send_error(p.a, REMOTE_ACCESS);
+	expect_queue_event(p.b, WQ_ACCESS_ERROR);
+}
+
+UNIT_TEST(flawed_key_on_uc_leaves_the_receive_for_the_next_message)
+{
+	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE_IMM, 8);
+	struct mink_drv_wr bad = job.wr;
+	struct mink_rig_pair p = UC();
+
+	bad.remote.key = BAD_KEY;
+	mink_drv_receive_list(&p.b->rq, NULL, 0);
+	mink_drv_post(p.a, bad);
+	expect_no_cqe(p.b->recv_cq);
+	mink_drv_post(p.a, job.wr);
+	expect_eq(expect_cqe(p.b->recv_cq, RESP_WR_IMM).index, 0);
+}
+
 UNIT_TEST(flawed_local_key)
 {
 	static const struct {
