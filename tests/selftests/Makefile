@@ -11,7 +11,7 @@ MINK_SOURCE ?= ../..
 CFLAGS += -O2 -g -std=gnu11 -MMD -I$(MINK_SOURCE) -isystem $(KSELFTEST) -Wall -Wextra -Werror
 # The harness compares across signedness, and tables leave out or override defaults.
 CFLAGS += -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers -Wno-override-init
-LDLIBS += -libverbs
+LDLIBS += -libverbs -pthread
 
 names := $(basename $(wildcard *.c))
 ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)

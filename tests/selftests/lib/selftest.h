@@ -8,6 +8,7 @@
 #include "check.h"
 #include "device.h"
 #include "group.h"
+#include "kernel.h"
 #include "memory.h"
 #include "pair.h"
 #include "random.h"

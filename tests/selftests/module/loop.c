@@ -21,17 +21,27 @@ static int create_cq(struct mink_loop *loop, struct ib_cq **cq, u32 entries)
 	return PTR_ERR_OR_ZERO(*cq);
 }
 
-static int create_qp(struct mink_loop *loop, struct ib_qp **qp)
+static int create_srq(struct mink_loop *loop, u32 depth)
+{
+	struct ib_srq_init_attr attr = { .attr = { .max_wr = depth, .max_sge = 1 } };
+
+	loop->srq = ib_create_srq(loop->pd, &attr);
+	return PTR_ERR_OR_ZERO(loop->srq);
+}
+
+static int create_qp(struct mink_loop *loop, struct ib_qp **qp, const struct mink_loop_shape *shape)
 {
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.send_cq = loop->send_cq,
-		.recv_cq = loop->recv_cq,
-		.cap.max_send_wr = MINK_LOOP_DEPTH,
-		.cap.max_recv_wr = 8 * MINK_LOOP_DEPTH,
+		.recv_cq = loop->recv_cq ?: loop->send_cq,
+		.srq = loop->srq,
+		.cap.max_send_wr = shape->send_depth,
+		.cap.max_recv_wr = loop->srq ? 0 : shape->recv_depth,
 		.cap.max_send_sge = 1,
 		.cap.max_recv_sge = 1,
+		.cap.max_inline_data = sizeof(u64),
 	};
 
 	*qp = ib_create_qp(loop->pd, &attr);
@@ -69,7 +79,7 @@ static int connect_qp(struct ib_qp *qp, const struct ib_qp *peer, const struct i
 	return err;
 }
 
-int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries)
+int mink_loop_open_as(struct mink_loop *loop, u32 gid_index, const struct mink_loop_shape *shape)
 {
 	const struct ib_gid_attr *gid = rdma_get_gid_attr(loop->device, PORT, gid_index);
 	int err;
@@ -79,14 +89,29 @@ int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries)
 	init_completion(&loop->recv_event);
 	loop->pd = ib_alloc_pd(loop->device, 0);
 	err = PTR_ERR_OR_ZERO(loop->pd);
-	err = err ?: create_cq(loop, &loop->send_cq, 2 * MINK_LOOP_DEPTH);
-	err = err ?: create_cq(loop, &loop->recv_cq, recv_entries);
-	err = err ?: create_qp(loop, &loop->req);
-	err = err ?: create_qp(loop, &loop->resp);
+	err = err ?: create_cq(loop, &loop->send_cq, shape->send_cqes);
+	if (!err && shape->recv_cqes)
+		err = create_cq(loop, &loop->recv_cq, shape->recv_cqes);
+	if (!err && shape->with_srq)
+		err = create_srq(loop, shape->recv_depth);
+	err = err ?: create_qp(loop, &loop->req, shape);
+	err = err ?: create_qp(loop, &loop->resp, shape);
 	err = err ?: connect_qp(loop->req, loop->resp, gid);
 	err = err ?: connect_qp(loop->resp, loop->req, gid);
 	rdma_put_gid_attr(gid);
 	return err;
+}
+
+int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries)
+{
+	const struct mink_loop_shape shape = {
+		.send_depth = MINK_LOOP_DEPTH,
+		.recv_depth = 8 * MINK_LOOP_DEPTH,
+		.send_cqes = 2 * MINK_LOOP_DEPTH,
+		.recv_cqes = recv_entries,
+	};
+
+	return mink_loop_open_as(loop, gid_index, &shape);
 }
 
 void mink_loop_close(struct mink_loop *loop)
@@ -95,12 +120,15 @@ void mink_loop_close(struct mink_loop *loop)
 		ib_destroy_qp(loop->resp);
 	if (!IS_ERR_OR_NULL(loop->req))
 		ib_destroy_qp(loop->req);
+	if (!IS_ERR_OR_NULL(loop->srq))
+		ib_destroy_srq(loop->srq);
 	if (!IS_ERR_OR_NULL(loop->recv_cq))
 		ib_destroy_cq(loop->recv_cq);
 	if (!IS_ERR_OR_NULL(loop->send_cq))
 		ib_destroy_cq(loop->send_cq);
 	if (!IS_ERR_OR_NULL(loop->pd))
 		ib_dealloc_pd(loop->pd);
+	*loop = (struct mink_loop){ .device = loop->device };
 }
 
 int mink_loop_expect(struct mink_loop *loop, struct ib_cq *cq, u64 id, enum ib_wc_status status,

@@ -14,9 +14,10 @@
 struct mink_loop {
 	struct ib_device *device;
 	struct ib_pd *pd;
-	/* Both QPs share both CQs. */
+	/* Both QPs share both CQs, and the SRQ if there is one. */
 	struct ib_cq *send_cq;
 	struct ib_cq *recv_cq;
+	struct ib_srq *srq;
 	struct ib_qp *req;
 	struct ib_qp *resp;
 	struct completion recv_event;
@@ -29,7 +30,17 @@ struct mink_loop {
 #define mink_loop_fail(loop, format, ...) \
 	(ibdev_info((loop)->device, "mink_test: " format "\n", ##__VA_ARGS__), -EIO)
 
-/* Close the loop even if opening it failed. */
+struct mink_loop_shape {
+	u32 send_depth;
+	u32 recv_depth;
+	u32 send_cqes;
+	u32 recv_cqes; /* 0 makes receives complete on the send CQ */
+	bool with_srq;
+};
+
+/* The caller closes the loop even if opening it failed. Closing it again does nothing. */
+int mink_loop_open_as(struct mink_loop *loop, u32 gid_index, const struct mink_loop_shape *shape);
+/* Opens a loop with the usual shape, and a receive CQ of the given size. */
 int mink_loop_open(struct mink_loop *loop, u32 gid_index, u32 recv_entries);
 void mink_loop_close(struct mink_loop *loop);
 
@@ -43,5 +54,7 @@ int mink_loop_perform(struct mink_loop *loop, struct ib_qp *qp, struct ib_send_w
 int mink_test_resize(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_resize_busy(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_fast_reg(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_create(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_race(struct mink_loop *loop, const struct mink_test_request *request);
 
 #endif

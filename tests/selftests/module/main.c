@@ -15,6 +15,8 @@ static const struct {
 	[_IOC_NR(MINK_TEST_RESIZE_BUSY)] = { MINK_TEST_RESIZE_BUSY, mink_test_resize_busy },
 #endif
 	[_IOC_NR(MINK_TEST_FAST_REG)] = { MINK_TEST_FAST_REG, mink_test_fast_reg },
+	[_IOC_NR(MINK_TEST_CREATE)] = { MINK_TEST_CREATE, mink_test_create },
+	[_IOC_NR(MINK_TEST_RACE)] = { MINK_TEST_RACE, mink_test_race },
 };
 
 static struct dentry *control;
