@@ -178,14 +178,18 @@ TEST_F(type, immediate_on_the_largest_payload)
 	mink_expect_ok(p->resp.recv_cq, 1);
 }
 
-TEST_F(type, data_in_order_agrees)
+/*
+ * The model copies a payload with memcpy(), which stores bytes in no particular order. A promise
+ * of address order would invite programs to take any byte as proof that earlier ones have arrived.
+ */
+TEST_F(type, promises_no_data_in_order)
 {
-	uint32_t promised = promises(variant->type).data_in_order;
 	PAIR(p, .type = variant->type);
+	struct ibv_qp *qp = p->req.qp ?: p->resp.qp;
 
-	for (size_t i = 0; p->req.qp && operations[i].bit != MINKDV_OP_ATOMIC; i++)
-		EXPECT_EQ(!!(promised & operations[i].bit),
-			  ibv_query_qp_data_in_order(p->req.qp, operations[i].opcode, 0));
+	EXPECT_EQ(0, promises(variant->type).data_in_order);
+	for (size_t i = 0; qp && operations[i].bit != MINKDV_OP_ATOMIC; i++)
+		EXPECT_EQ(0, ibv_query_qp_data_in_order(qp, operations[i].opcode, 0));
 }
 
 TEST(unknown_types)
