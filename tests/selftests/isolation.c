@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "firmware-iface/bar.h"
+#include "firmware-iface/cq_ring.h"
 #include "firmware-iface/mkey.h"
 #include "firmware-iface/wqe.h"
 #include "kernel/uapi/mink-abi.h"
@@ -16,7 +17,7 @@
 
 #define NOBODY 65534
 #define RESERVED_LKEY 0x200 /* lets the kernel's QPs use bus addresses */
-#define MAX_CQN (1 << 17)
+#define CQN_SWEEP (1 << 16)
 
 struct victim {
 	struct ibv_mr mr;
@@ -43,17 +44,6 @@ static volatile uint8_t *take_doorbells(void)
 static void ring(volatile uint8_t *doorbells, enum mink_uar_reg reg, uint64_t value)
 {
 	*(volatile uint64_t *)(doorbells + reg) = htobe64(value);
-}
-
-static void foreign_doorbells(const struct victim *victim)
-{
-	volatile uint8_t *doorbells = take_doorbells();
-
-	ring(doorbells, MINK_UAR_SEND, victim->qpn << 8);
-	for (uint64_t cqn = 0; cqn < MAX_CQN; cqn++)
-		ring(doorbells, MINK_UAR_CQ_ARM, cqn);
-	for (uint32_t eqn = 0; eqn <= UINT8_MAX; eqn++)
-		*(volatile uint32_t *)(doorbells + MINK_UAR_EQ_UPDATE) = htobe32(eqn << 24 | 77);
 }
 
 static void expect_refusal(struct mink_pair *p, const struct mink_wr *wr, enum ibv_wc_status status)
@@ -220,10 +210,11 @@ static void damaged_rings(const struct victim *victim)
 	}
 }
 
+static uint64_t response[32];
+
 /* Through write(), past all of libmink's checks. Returns 0 or an errno value. */
 static int request(uint32_t command, void *body, size_t size)
 {
-	static uint64_t response[32];
 	struct {
 		struct ib_uverbs_cmd_hdr header;
 		uint8_t body[256];
@@ -264,6 +255,23 @@ static int create_raw_qp(uint64_t memory, struct ibv_cq *cq, uint64_t *random)
 		damage(&own, sizeof(own), random);
 	memcpy(mempcpy(body, &common, sizeof(common)), &own, sizeof(own));
 	return request(IB_USER_VERBS_CMD_CREATE_QP, body, sizeof(body));
+}
+
+static void foreign_doorbells(const struct victim *victim)
+{
+	uint64_t memory = (uintptr_t)mink_map(2 * MINK_PAGE);
+	volatile uint8_t *doorbells = take_doorbells();
+	struct mink_uapi_create_cq_resp created;
+
+	ring(doorbells, MINK_UAR_SEND, victim->qpn << 8);
+	/* The victim's CQs were created just before this one, so their numbers are near its own. */
+	MUST(create_raw_cq(memory, memory + MINK_PAGE, 15, NULL));
+	memcpy(&created, (uint8_t *)response + sizeof(struct ib_uverbs_create_cq_resp),
+	       sizeof(created));
+	for (int distance = -CQN_SWEEP; distance < CQN_SWEEP; distance++)
+		ring(doorbells, MINK_UAR_CQ_ARM, (created.cqn + distance) & MINK_NUMBER_MASK);
+	for (uint32_t eqn = 0; eqn <= UINT8_MAX; eqn++)
+		*(volatile uint32_t *)(doorbells + MINK_UAR_EQ_UPDATE) = htobe32(eqn << 24 | 77);
 }
 
 static void raw_requests(const struct victim *victim)
