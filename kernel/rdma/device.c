@@ -178,9 +178,12 @@ static int alloc_resources(struct mink_rdma *rdma)
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &rdma->spare_pdn);
 	if (err)
 		goto err_counters;
-	err = mink_xrc_spares_create(rdma);
+	err = mink_own_cq_create(dev, &rdma->spare_cq, mink_cq_log_size(1), NULL);
 	if (err)
 		goto err_pd;
+	err = mink_xrc_spares_create(rdma);
+	if (err)
+		goto err_cq;
 	err = mink_port_set_roce(dev, true);
 	if (err)
 		goto err_xrc;
@@ -188,6 +191,8 @@ static int alloc_resources(struct mink_rdma *rdma)
 
 err_xrc:
 	mink_xrc_spares_destroy(rdma);
+err_cq:
+	mink_own_cq_destroy(dev, &rdma->spare_cq);
 err_pd:
 	mink_fw_destroy(dev, MINK_OP_DEALLOC_PD, rdma->spare_pdn);
 err_counters:
@@ -199,6 +204,7 @@ static void free_resources(struct mink_rdma *rdma)
 {
 	mink_port_set_roce(rdma->dev, false);
 	mink_xrc_spares_destroy(rdma);
+	mink_own_cq_destroy(rdma->dev, &rdma->spare_cq);
 	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_PD, rdma->spare_pdn);
 	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_Q_COUNTER, rdma->counter_set);
 }

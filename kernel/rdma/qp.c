@@ -100,6 +100,19 @@ static int size_queues(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
 	return request ? size_user_queues(qp, limits, request) : size_kernel_queues(qp, limits);
 }
 
+/* A QP may lack a CQ only if nothing could ever complete on it. */
+static int check_cqs(const struct mink_qp *qp)
+{
+	const struct ib_qp *ibqp = &qp->ibqp;
+	bool receives = qp->rq.size.max_wr || (ibqp->srq && qp->service != MINK_QP_ST_XRC);
+
+	if (qp->sq.size.max_wr && !ibqp->send_cq)
+		return -EINVAL;
+	if (receives && !ibqp->recv_cq)
+		return -EINVAL;
+	return 0;
+}
+
 static int alloc_slots(struct mink_wq *wq)
 {
 	if (!wq->size.max_wr)
@@ -158,7 +171,7 @@ static void describe_queues(const struct mink_qp *qp, void *qpc)
 
 static u32 cqn_of(const struct mink_rdma *rdma, struct ib_cq *ibcq)
 {
-	return (ibcq ? &to_mink_cq(ibcq)->hw : &rdma->xrc.cq.hw)->object.id;
+	return (ibcq ? &to_mink_cq(ibcq)->hw : &rdma->spare_cq.hw)->object.id;
 }
 
 /* What creation and every transition repeat. */
@@ -251,6 +264,9 @@ static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	if (err)
 		return err;
 	err = size_queues(qp, attr, udata ? &request : NULL);
+	if (err)
+		return err;
+	err = check_cqs(qp);
 	if (err)
 		return err;
 

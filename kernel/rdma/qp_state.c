@@ -267,13 +267,16 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 /* libmink does the same for a user's QP. */
 static void clear_kernel_queues(struct mink_qp *qp)
 {
+	struct ib_cq *send_cq = qp->ibqp.send_cq, *recv_cq = qp->ibqp.recv_cq;
+
 	if (!qp->record.record.cpu)
 		return;
 
 	mink_flush_remove_qp(qp);
-	mink_cq_purge_qp(qp->ibqp.recv_cq, qp);
-	if (qp->ibqp.send_cq != qp->ibqp.recv_cq)
-		mink_cq_purge_qp(qp->ibqp.send_cq, qp);
+	if (recv_cq)
+		mink_cq_purge_qp(recv_cq, qp);
+	if (send_cq && send_cq != recv_cq)
+		mink_cq_purge_qp(send_cq, qp);
 	memset(qp->record.record.cpu, 0, sizeof(struct mink_wq_dbr));
 	qp->sq.posted = 0;
 	qp->sq.completed = 0;

@@ -182,7 +182,6 @@ struct mink_qp {
 /* Firmware wants every XRC QP to name these, though it uses only some. */
 struct mink_xrc_spares {
 	u32 xrcdn;
-	struct mink_own_cq cq;
 	struct mink_srq srq;
 };
 
@@ -198,6 +197,7 @@ struct mink_rdma {
 	atomic_t key_variant;
 	u32 counter_set;
 	u32 spare_pdn; /* has no keys: for QPs that have no PD */
+	struct mink_own_cq spare_cq; /* gets no entries: for QPs that lack a send or receive CQ */
 	struct mink_xrc_spares xrc;
 };
 

@@ -33,7 +33,7 @@ static int open_spare_srq(struct mink_rdma *rdma)
 	const struct mink_srq_links links = {
 		.pdn = rdma->spare_pdn,
 		.xrcdn = spares->xrcdn,
-		.cqn = spares->cq.hw.object.id,
+		.cqn = rdma->spare_cq.hw.object.id,
 	};
 
 	spares->srq.is_xrc = true;
@@ -55,18 +55,9 @@ int mink_xrc_spares_create(struct mink_rdma *rdma)
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_XRCD, &spares->xrcdn);
 	if (err)
 		return err;
-	err = mink_own_cq_create(dev, &spares->cq, mink_cq_log_size(1), NULL);
-	if (err)
-		goto err_xrcd;
 	err = open_spare_srq(rdma);
 	if (err)
-		goto err_cq;
-	return 0;
-
-err_cq:
-	mink_own_cq_destroy(dev, &spares->cq);
-err_xrcd:
-	mink_fw_destroy(dev, MINK_OP_DEALLOC_XRCD, spares->xrcdn);
+		mink_fw_destroy(dev, MINK_OP_DEALLOC_XRCD, spares->xrcdn);
 	return err;
 }
 
@@ -75,6 +66,5 @@ void mink_xrc_spares_destroy(struct mink_rdma *rdma)
 	if (!mink_cap(rdma->dev, XRC))
 		return;
 	mink_srq_close(rdma, &rdma->xrc.srq);
-	mink_own_cq_destroy(rdma->dev, &rdma->xrc.cq);
 	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_XRCD, rdma->xrc.xrcdn);
 }

@@ -1,35 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The verbs that only kernel users have. module/ does the work, and logs why a run failed. */
-#include <fcntl.h>
-#include <net/if.h>
-#include <sys/ioctl.h>
-
 #include "lib/selftest.h"
-#include "module/request.h"
-
-static int run_in_kernel(unsigned long test, struct mink_test_request request)
-{
-	static int fd;
-
-	if (!fd) {
-		/* The launcher installs it; in a kernel tree it is built beside us. */
-		mink_shell("modprobe -q mink_test || [ -e /sys/module/mink_test ] || "
-			   "insmod module/mink_test.ko");
-		fd = open("/sys/kernel/debug/mink_test", O_RDWR);
-	}
-	request.ifindex = if_nametoindex(mink_env("MINK_NETDEV"));
-	request.gid_index = atoi(mink_env("MINK_GID"));
-	if (!ioctl(fd, test, &request))
-		return 0;
-	if (errno == ENOTTY)
-		return ENOTTY;
-	mink_shell("dmesg | grep mink_test: | tail -n 1 | sed 's/^/# /'");
-	return -1;
-}
 
 #define ASSERT_RESIZES(test, request)                                      \
 	do {                                                               \
-		int result = run_in_kernel(test, request);                 \
+		int result = mink_run_in_kernel(test, request);                 \
                                                                            \
 		if (result == ENOTTY)                                      \
 			SKIP(return, "this kernel has no ib_resize_cq()"); \
@@ -108,8 +83,28 @@ TEST_F(fast_registration, maps_both_segments_until_invalidated)
 			.fast_reg.by_send = i % 2,
 		};
 
-		EXPECT_EQ(0, run_in_kernel(MINK_TEST_FAST_REG, request));
+		EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_FAST_REG, request));
 	}
+}
+
+TABLE(absent_cq)
+{
+	struct mink_test_create qp;
+};
+
+ROW(absent_cq, of_an_absent_rq, { .send_wr = 4, .no_recv_cq = true });
+ROW(absent_cq, of_an_absent_sq, { .recv_wr = 4, .no_send_cq = true });
+ROW(absent_cq, of_both_absent_queues, { .no_send_cq = true, .no_recv_cq = true });
+ROW(absent_cq, of_an_rq, { .send_wr = 4, .recv_wr = 4, .no_recv_cq = true, .error = EINVAL });
+ROW(absent_cq, of_an_sq, { .send_wr = 4, .recv_wr = 4, .no_send_cq = true, .error = EINVAL });
+ROW(absent_cq, of_an_srq, { .send_wr = 4, .with_srq = true, .no_recv_cq = true, .error = EINVAL });
+
+TEST_F(absent_cq, is_allowed_only_without_a_queue)
+{
+	const struct mink_test_request request = { .create = variant->qp };
+
+	SKIP_UNLESS_MINK("checks a kernel QP's CQs");
+	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_CREATE, request));
 }
 
 TEST_HARNESS_MAIN
