@@ -53,6 +53,8 @@ enum mink_cap_layout {
 	MINK_CAP_LOG_MAX_MSG = MINK_FIELD(0x38, 28, 24),
 	MINK_CAP_MAX_TC = MINK_FIELD(0x38, 19, 16),
 	MINK_CAP_CQE_VERSION = MINK_FIELD(0x3c, 3, 0),
+	MINK_CAP_UMR_MODIFY_ENTITY_SIZE_DISABLED = MINK_FIELD(0x40, 24, 24), /* the page size */
+	MINK_CAP_UMR_FENCE = MINK_FIELD(0x40, 21, 20), /* enum mink_umr_fence */
 	MINK_CAP_CMDIF_CHECKSUM = MINK_FIELD(0x40, 15, 14),
 	MINK_CAP_SCTR_DATA_CQE = MINK_FIELD(0x40, 10, 10),
 	MINK_CAP_ETH_NET_OFFLOADS = MINK_FIELD(0x40, 3, 3),
@@ -97,6 +99,13 @@ enum mink_cap_layout {
 	MINK_CAP_DEVICE_FREQUENCY_MHZ = MINK_FIELD(0x98, 31, 0),
 	MINK_CAP_DEVICE_FREQUENCY_KHZ = MINK_FIELD(0x9c, 31, 0),
 	MINK_CAP_BYTES = 0x100,
+};
+
+/* The fence that the device needs on a UMR that registers memory. */
+enum mink_umr_fence {
+	MINK_UMR_FENCE_STRONG = 0,
+	MINK_UMR_FENCE_SMALL = 1,
+	MINK_UMR_FENCE_NONE = 2,
 };
 
 enum mink_port_type {

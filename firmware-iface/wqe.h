@@ -36,7 +36,8 @@ enum mink_wqe_flags {
 	MINK_WQE_SOLICITED = 1 << 1,
 	MINK_WQE_SIGNALED = 2 << 2,
 	MINK_WQE_SMALL_FENCE = 1 << 5, /* wait for earlier UMRs */
-	MINK_WQE_FENCE = 4 << 5, /* and for earlier READs and atomics */
+	MINK_WQE_STRONG_ORDERING = 3 << 5, /* wait for all earlier WQEs */
+	MINK_WQE_FENCE = 4 << 5, /* wait for earlier UMRs, READs and atomics */
 	MINK_WQE_FENCE_MASK = 7 << 5,
 };
 

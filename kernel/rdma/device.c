@@ -33,6 +33,18 @@ static struct mink_wq_limits queue_limits(const struct mink_dev *dev)
 	};
 }
 
+static u8 umr_fence(const struct mink_dev *dev)
+{
+	switch (mink_cap(dev, UMR_FENCE)) {
+	case MINK_UMR_FENCE_NONE:
+		return 0;
+	case MINK_UMR_FENCE_SMALL:
+		return MINK_WQE_SMALL_FENCE;
+	default:
+		return MINK_WQE_STRONG_ORDERING;
+	}
+}
+
 static u64 capability_flags(const struct mink_dev *dev)
 {
 	u64 flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
@@ -239,6 +251,7 @@ int mink_rdma_add(struct mink_dev *dev)
 	rdma->dev = dev;
 	rdma->netdev = mink_net_device(dev);
 	rdma->limits = queue_limits(dev);
+	rdma->umr_fence = umr_fence(dev);
 	rdma->dev_notifier.notifier_call = mink_rdma_event;
 	describe_device(rdma);
 

@@ -237,16 +237,20 @@ static void record_request(struct mink_wq *wq, u32 counter, u32 entries, u64 wr_
 	smp_store_release(&wq->posted, wq->posted + 1);
 }
 
-/* A key changes only after the work before it, and before the work after it. */
+/*
+ * A UMR gets the fence that the device asks for, so that a key does not change under earlier
+ * work. The WQE after a UMR gets the small fence, so that it sees the changed key.
+ */
 static u8 control_flags(const struct mink_qp *qp, const struct send_op *op,
 			const struct ib_send_wr *wr)
 {
 	u8 flags = qp->next_fence;
 
-	if (wr->send_flags & IB_SEND_FENCE)
+	if (op->opcode == MINK_WQE_OP_UMR)
+		flags = to_mink_rdma(qp->ibqp.device)->umr_fence ?: flags;
+	/* Strong ordering already includes the fence that the caller asks for. */
+	if (wr->send_flags & IB_SEND_FENCE && flags != MINK_WQE_STRONG_ORDERING)
 		flags = MINK_WQE_FENCE;
-	else if (op->opcode == MINK_WQE_OP_UMR)
-		flags = MINK_WQE_SMALL_FENCE;
 
 	if (qp->signal_all || wr->send_flags & IB_SEND_SIGNALED)
 		flags |= MINK_WQE_SIGNALED;

@@ -194,6 +194,7 @@ struct mink_rdma {
 	struct netdev_net_notifier netdev_net_notifier;
 	bool port_active; /* as last reported; under RTNL */
 	struct mink_wq_limits limits;
+	u8 umr_fence; /* the fence mode that the device needs in the flags of a UMR */
 	atomic_t key_variant;
 	u32 counter_set;
 	u32 spare_pdn; /* has no keys: for QPs that have no PD */

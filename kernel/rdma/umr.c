@@ -92,7 +92,7 @@ static int run_wqe(struct umr_queue *queue, u32 key, u32 pdn, int access)
 
 	wqe->ctrl.index_opcode = cpu_to_be32(MINK_WQE_OP_UMR);
 	wqe->ctrl.qpn_units = cpu_to_be32(queue->qpn << 8 | sizeof(*wqe) / MINK_WQE_UNIT);
-	wqe->ctrl.flags = MINK_WQE_SIGNALED | MINK_WQE_SMALL_FENCE;
+	wqe->ctrl.flags = MINK_WQE_SIGNALED | queue->rdma->umr_fence;
 	wqe->ctrl.imm = cpu_to_be32(key);
 	wqe->umr.flags = MINK_UMR_INLINE | MINK_UMR_CHECK_IN_USE;
 	wqe->umr.mask = cpu_to_be64(CHANGE_MASK | (dev->has_atomics ? MINK_UMR_MASK_A : 0));

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Every selftest that needs only one node, in loopback on each stack."""
 
+import re
+
 from .lib import guests, selftest, tap
 
 COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
@@ -14,6 +16,25 @@ OWN = {"mink": ("domain", "flush", "semantics", "kernel"),
        "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}")}
 
 
+def umr_fences(node, command):
+    """The fence mode of each UMR that the model executes while a selftest runs."""
+    log = node.folder / f"node{node.rank}.wqes"
+    log.write_text("")
+    node.monitor.execute("human-monitor-command", **{"command-line": f"logfile {log}"})
+    node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=True)
+    try:
+        selftest.require([node], command)
+    finally:
+        node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=False)
+    return [int(flags, 16) >> 5
+            for flags in re.findall(r": UMR of \d+ bytes, flags 0x(\w+)", log.read_text())]
+
+
+def strong_ordering_on_umrs(node, command):
+    """The model's umr_fence capability asks for strong ordering, which is fence mode 3."""
+    tap.expect_equal(set(umr_fences(node, command)), {3}, "fence modes")
+
+
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
@@ -21,6 +42,10 @@ def judge(node):
     if node.stack == "mink":
         node.run("echo 1 > /sys/module/mink/parameters/wide_cqes")
         selftest.run([node], "kernel -F fast_registration", "mink with 128-byte CQEs")
+        for what, command in (("fast registration", "kernel -v pages_of_4k"),
+                              ("re-registration", "mr -t reregister_access")):
+            tap.test(f"mink: {what} has the fence that the device asks for",
+                     strong_ordering_on_umrs, node, command)
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:

@@ -42,6 +42,8 @@ static int register_region(struct mink_loop *loop, struct region *r)
 	r->mr->iova = r->test->iova;
 	ib_update_fast_reg_key(r->mr, ib_inc_rkey(r->mr->rkey));
 	wr.key = r->mr->rkey;
+	/* Half of the runs ask for a fence too, which must not weaken the driver's own. */
+	wr.wr.send_flags = r->test->by_send ? IB_SEND_FENCE : 0;
 	return mink_loop_perform(loop, loop->resp, &wr.wr, IB_WC_SUCCESS);
 }
 

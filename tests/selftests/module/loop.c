@@ -156,7 +156,7 @@ int mink_loop_perform(struct mink_loop *loop, struct ib_qp *qp, struct ib_send_w
 {
 	struct ib_wc wc;
 
-	wr->send_flags = IB_SEND_SIGNALED;
+	wr->send_flags |= IB_SEND_SIGNALED;
 	return ib_post_send(qp, wr, NULL) ?:
 		       mink_loop_expect(loop, loop->send_cq, wr->wr_id, status, &wc);
 }
