@@ -9,6 +9,11 @@
 #define UMR_OCTOWORDS 4
 /* A card wants a fast registration's page list aligned to this. */
 #define PAGE_LIST_ALIGN SZ_2K
+/*
+ * A longer page list is loaded by UMRs, because a command's length is limited and its mailboxes
+ * hold a copy of the whole list. For a shorter one, setting up a QP would cost more than it saves.
+ */
+#define MAX_COMMAND_PAGES SZ_64K
 
 void mink_mkc_set_access(void *mkc, int access)
 {
@@ -44,6 +49,11 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 	return err;
 }
 
+static void destroy_key(struct ib_device *ibdev, u32 key)
+{
+	mink_fw_destroy(to_mink_dev(ibdev), MINK_OP_DESTROY_MKEY, key >> 8);
+}
+
 /* Takes over `mr` and `err` from a caller that has tried to create the region's key. */
 static struct ib_mr *finish_mr(struct mink_mr *mr, int err)
 {
@@ -68,35 +78,72 @@ static struct ib_mr *mink_get_dma_mr(struct ib_pd *ibpd, int access)
 					&mr->ibmr.lkey));
 }
 
+static void describe_region(const struct mink_mr *mr, void *in, u32 octowords)
+{
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+
+	mink_set(mkc, MINK_MKC_START_ADDR, mr->ibmr.iova);
+	mink_set(mkc, MINK_MKC_LEN, mr->ibmr.length);
+	mink_set(mkc, MINK_MKC_OCTOWORDS, octowords);
+	mink_set(mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(mr->ibmr.page_size));
+}
+
+static int create_key_with_pages(struct ib_pd *ibpd, struct mink_mr *mr, size_t pages)
+{
+	size_t octowords = DIV_ROUND_UP(pages, PAGES_PER_OCTOWORD);
+	size_t len = CREATE_BYTES + octowords * MINK_WQE_UNIT;
+	void *in = kvzalloc(len, GFP_KERNEL | __GFP_NOWARN);
+	int err;
+
+	if (!in)
+		return -ENOMEM;
+	describe_region(mr, in, octowords);
+	mink_set(in, MINK_MKEY_CMD_OCTOWORDS, octowords);
+	mink_umem_list(mr->umem, mr->ibmr.page_size, mink_at(in, MINK_MKEY_CMD_TRANSLATIONS));
+	err = create_key(ibpd, in, len, MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
+	kvfree(in);
+	return err;
+}
+
+/* The key is created free, so that nothing can use it before its page list is whole. */
+static int create_key_then_load_pages(struct ib_pd *ibpd, struct mink_mr *mr, size_t pages)
+{
+	u8 in[CREATE_BYTES] = {};
+	int err;
+
+	describe_region(mr, in, ALIGN(DIV_ROUND_UP(pages, PAGES_PER_OCTOWORD), UMR_OCTOWORDS));
+	mink_set(mink_at(in, MINK_MKEY_CMD_CONTEXT), MINK_MKC_FREE, 1);
+	err = create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
+	if (err)
+		return err;
+	err = mink_umr_load_pages(to_mink_rdma(ibpd->device), mr, to_mink_pd(ibpd)->pdn);
+	if (err)
+		destroy_key(ibpd->device, mr->ibmr.lkey);
+	return err;
+}
+
 static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
 {
-	unsigned long page_size =
-		ib_umem_find_best_pgsz(mr->umem, ibpd->device->attrs.page_size_cap, iova);
-	size_t octowords, len;
-	void *in, *mkc;
+	struct ib_device *ibdev = ibpd->device;
+	unsigned long page_size = ib_umem_find_best_pgsz(mr->umem, ibdev->attrs.page_size_cap, iova);
+	size_t pages;
 	int err;
 
 	if (!page_size)
 		return -EINVAL;
-	octowords = DIV_ROUND_UP(ib_umem_num_dma_blocks(mr->umem, page_size), PAGES_PER_OCTOWORD);
-	len = CREATE_BYTES + octowords * MINK_WQE_UNIT;
-	in = kvzalloc(len, GFP_KERNEL | __GFP_NOWARN);
-	if (!in)
-		return -ENOMEM;
-
-	mink_umem_list(mr->umem, page_size, mink_at(in, MINK_MKEY_CMD_TRANSLATIONS));
-	mink_set(in, MINK_MKEY_CMD_OCTOWORDS, octowords);
-	mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
-	mink_set(mkc, MINK_MKC_START_ADDR, iova);
-	mink_set(mkc, MINK_MKC_LEN, mr->umem->length);
-	mink_set(mkc, MINK_MKC_OCTOWORDS, octowords);
-	mink_set(mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(page_size));
-	err = create_key(ibpd, in, len, MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
-	kvfree(in);
-
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = mr->umem->length;
 	mr->ibmr.page_size = page_size;
+
+	pages = ib_umem_num_dma_blocks(mr->umem, page_size);
+	if (pages > MAX_COMMAND_PAGES && mink_umr_can_load_pages(to_mink_dev(ibdev)))
+		err = create_key_then_load_pages(ibpd, mr, pages);
+	else
+		err = create_key_with_pages(ibpd, mr, pages);
+	/* No capability says how much room firmware has for page lists, so only it can refuse. */
+	if (err == -ENOMEM)
+		ibdev_dbg(ibdev, "no room for a key with a list of %zu pages of %lu bytes\n", pages,
+			  page_size);
 	return err;
 }
 
@@ -250,7 +297,7 @@ static int mink_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct mink_mr *mr = to_mink_mr(ibmr);
 
-	mink_fw_destroy(to_mink_dev(ibmr->device), MINK_OP_DESTROY_MKEY, ibmr->lkey >> 8);
+	destroy_key(ibmr->device, ibmr->lkey);
 	if (mr->pages)
 		free_page_list(ibmr->device->dma_device, mr);
 	ib_umem_release(mr->umem);
@@ -276,7 +323,7 @@ static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 static int mink_dealloc_mw(struct ib_mw *ibmw)
 {
-	mink_fw_destroy(to_mink_dev(ibmw->device), MINK_OP_DESTROY_MKEY, ibmw->rkey >> 8);
+	destroy_key(ibmw->device, ibmw->rkey);
 	return 0;
 }
 

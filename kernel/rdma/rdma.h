@@ -295,6 +295,8 @@ u64 mink_srq_complete(struct mink_srq *srq, u16 index);
 
 /* umr.c */
 int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access);
+bool mink_umr_can_load_pages(const struct mink_dev *dev);
+int mink_umr_load_pages(struct mink_rdma *rdma, const struct mink_mr *mr, u32 pdn);
 
 /* xrc.c */
 int mink_xrc_spares_create(struct mink_rdma *rdma);

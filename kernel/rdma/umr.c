@@ -1,32 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Changing the PD and rights of a key that is in use.
+ * Changes to a memory key that no command can make: giving a key that is in use another PD or
+ * other access flags, and loading a page list in pieces.
  *
- * No command does that, only a WQE on a QP of a privileged type. It is rare, so each
- * change gets a QP of its own: there is nothing to share, and no error to recover from.
+ * Only UMR WQEs on a QP of a privileged type can do these. Both are rare, so each operation
+ * creates a QP of its own. Callers then share nothing, and a QP that fails needs no recovery.
  */
+#include <linux/dma-mapping.h>
+
 #include "rdma.h"
 
 #define UMR_TIMEOUT (60 * HZ)
-#define LOG_WQE_BLOCKS 1
+/* One WQE is outstanding at a time. Each is at most three blocks long, and may wrap. */
+#define LOG_QUEUE_BLOCKS 2
+/* The part of a page list that one UMR loads. Linux does not fail allocations this small. */
+#define PIECE_BYTES SZ_32K
+#define PIECE_PAGES (PIECE_BYTES / sizeof(__be64))
 
-#define CHANGE_MASK                                                                  \
+#define ACCESS_MASK                                                                  \
 	(MINK_UMR_MASK_PD | MINK_UMR_MASK_LR | MINK_UMR_MASK_LW | MINK_UMR_MASK_RR | \
 	 MINK_UMR_MASK_RW)
+#define ENABLE_MASK                                                                          \
+	(MINK_UMR_MASK_FREE | MINK_UMR_MASK_KEY | MINK_UMR_MASK_LEN | MINK_UMR_MASK_START_ADDR | \
+	 MINK_UMR_MASK_PAGE_SIZE)
 
-struct change_wqe {
+struct umr_wqe {
 	struct mink_wqe_ctrl ctrl;
 	struct mink_wqe_umr umr;
 	u8 mkc[MINK_MKC_BYTES];
+	struct mink_wqe_data list; /* left out of a UMR that has no translations */
 };
-static_assert(sizeof(struct change_wqe) == MINK_WQE_BLOCK << LOG_WQE_BLOCKS);
 
 struct umr_queue {
 	struct mink_rdma *rdma;
 	struct mink_own_cq cq;
 	struct mink_buf buf;
 	struct mink_record record;
+	u32 pdn;
 	u32 qpn;
+	u16 head; /* in blocks */
 };
 
 static void mink_umr_complete(struct mink_hw_cq *cq)
@@ -38,12 +50,12 @@ static void describe_qp(const struct umr_queue *queue, void *qpc)
 {
 	mink_set(qpc, MINK_QPC_ST, MINK_QP_ST_REG_UMR);
 	mink_set(qpc, MINK_QPC_PM_STATE, MINK_QP_PM_MIGRATED);
-	mink_set(qpc, MINK_QPC_PD, queue->rdma->spare_pdn);
+	mink_set(qpc, MINK_QPC_PD, queue->pdn);
 	mink_set(qpc, MINK_QPC_UAR_PAGE, queue->rdma->dev->uarn);
 	mink_set(qpc, MINK_QPC_CQN_SND, queue->cq.hw.object.id);
 	mink_set(qpc, MINK_QPC_CQN_RCV, queue->cq.hw.object.id);
 	mink_set(qpc, MINK_QPC_DBR_ADDR, queue->record.dma);
-	mink_set(qpc, MINK_QPC_LOG_SQ_SIZE, LOG_WQE_BLOCKS);
+	mink_set(qpc, MINK_QPC_LOG_SQ_SIZE, LOG_QUEUE_BLOCKS);
 	mink_set(qpc, MINK_QPC_RQ_TYPE, MINK_RQ_TYPE_NONE);
 	mink_set(qpc, MINK_QPC_FRE, 1);
 	mink_set(qpc, MINK_QPC_MTU, IB_MTU_4096);
@@ -83,65 +95,234 @@ static int make_ready(const struct umr_queue *queue)
 	return err;
 }
 
-static int run_wqe(struct umr_queue *queue, u32 key, u32 pdn, int access)
+static void destroy_qp(struct umr_queue *queue)
 {
-	struct change_wqe *wqe = mink_buf_at(&queue->buf, 0);
-	struct mink_wq_dbr *record = queue->record.cpu;
-	struct mink_dev *dev = queue->rdma->dev;
-	const struct mink_cqe *cqe;
+	mink_fw_destroy(queue->rdma->dev, MINK_OP_2RST_QP, queue->qpn);
+	mink_fw_destroy(queue->rdma->dev, MINK_OP_DESTROY_QP, queue->qpn);
+}
 
-	wqe->ctrl.index_opcode = cpu_to_be32(MINK_WQE_OP_UMR);
-	wqe->ctrl.qpn_units = cpu_to_be32(queue->qpn << 8 | sizeof(*wqe) / MINK_WQE_UNIT);
+static void free_queue(struct umr_queue *queue)
+{
+	struct mink_dev *dev = queue->rdma->dev;
+
+	mink_record_free(dev, &queue->record);
+	mink_buf_free(dev, &queue->buf);
+	mink_own_cq_destroy(dev, &queue->cq);
+}
+
+/* The device reads the translations of the queue's UMRs through a key in the PD `pdn`. */
+static int open_queue(struct umr_queue *queue, struct mink_rdma *rdma, u32 pdn)
+{
+	struct mink_dev *dev = rdma->dev;
+	int err;
+
+	*queue = (struct umr_queue){ .rdma = rdma, .pdn = pdn };
+	err = mink_own_cq_create(dev, &queue->cq, mink_cq_log_size(1), mink_umr_complete);
+	if (err)
+		return err;
+	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << LOG_QUEUE_BLOCKS);
+	if (!err)
+		err = mink_record_alloc(dev, &queue->record);
+	if (!err)
+		err = create_qp(queue);
+	if (err)
+		goto err_free;
+	err = make_ready(queue);
+	if (err)
+		goto err_qp;
+	return 0;
+
+err_qp:
+	destroy_qp(queue);
+err_free:
+	free_queue(queue);
+	return err;
+}
+
+static void close_queue(struct umr_queue *queue)
+{
+	destroy_qp(queue);
+	free_queue(queue);
+}
+
+static void post_wqe(struct umr_queue *queue, struct umr_wqe *wqe, u32 key)
+{
+	size_t bytes = wqe->umr.octowords ? sizeof(*wqe) : offsetof(struct umr_wqe, list);
+	struct mink_wq_dbr *record = queue->record.cpu;
+
+	wqe->ctrl.index_opcode = cpu_to_be32(queue->head << 8 | MINK_WQE_OP_UMR);
+	wqe->ctrl.qpn_units = cpu_to_be32(queue->qpn << 8 | bytes / MINK_WQE_UNIT);
 	wqe->ctrl.flags = MINK_WQE_SIGNALED | queue->rdma->umr_fence;
 	wqe->ctrl.imm = cpu_to_be32(key);
-	wqe->umr.flags = MINK_UMR_INLINE | MINK_UMR_CHECK_IN_USE;
-	wqe->umr.mask = cpu_to_be64(CHANGE_MASK | (dev->has_atomics ? MINK_UMR_MASK_A : 0));
+	for (size_t done = 0; done < bytes; done += MINK_WQE_BLOCK) {
+		u32 block = mink_ring_slot(queue->head++, LOG_QUEUE_BLOCKS);
+
+		memcpy(mink_buf_at(&queue->buf, block * MINK_WQE_BLOCK), (u8 *)wqe + done,
+		       umin(bytes - done, MINK_WQE_BLOCK));
+	}
+
+	/* The device may fetch the WQE as soon as the doorbell record counts it. */
+	dma_wmb();
+	WRITE_ONCE(record->send, cpu_to_be32(queue->head));
+	mink_ring_doorbell(queue->rdma->dev, MINK_UAR_SEND, mink_load64(&wqe->ctrl));
+}
+
+static bool has_completed(const struct mink_hw_cq *cq, u32 earlier_events)
+{
+	return READ_ONCE(cq->events) != earlier_events && mink_cq_pending(&cq->ring, cq->consumer);
+}
+
+/* Fills in the control segment of `wqe`, posts it for `key`, and waits for its completion. */
+static int run_wqe(struct umr_queue *queue, struct umr_wqe *wqe, u32 key)
+{
+	struct mink_hw_cq *cq = &queue->cq.hw;
+	struct mink_dev *dev = queue->rdma->dev;
+	u32 events = READ_ONCE(cq->events);
+	const struct mink_cqe *cqe;
+	int err = 0;
+
+	mink_hw_cq_arm(dev, cq, MINK_CQ_ARM_NEXT);
+	post_wqe(queue, wqe, key);
+
+	/*
+	 * Wait for the event and not just for the CQE, because the next arming must carry the new
+	 * count of events. Use the commands' wait queue, because a failure of the device wakes it.
+	 */
+	wait_event_timeout(dev->cmd.wait, has_completed(cq, events) || mink_has_failed(dev),
+			   UMR_TIMEOUT);
+	cqe = mink_hw_cq_next(cq);
+	if (!cqe) {
+		/* The key's state is now unknown, so the device must lose its access to memory. */
+		mink_fail(dev, "no completion for a change of key %#x", key);
+		return -EIO;
+	}
+	if (mink_cqe_opcode(cqe) != MINK_CQE_REQ) {
+		ibdev_err_ratelimited(&queue->rdma->ibdev, "UMR of key %#x failed: syndrome %#x\n",
+				      key, cqe->syndrome);
+		err = -EIO;
+	}
+	mink_hw_cq_release(cq);
+	return err;
+}
+
+/* Makes `wqe` set the PD and access flags of `key`. */
+static void set_access(const struct mink_dev *dev, struct umr_wqe *wqe, u32 key, u32 pdn,
+		       int access)
+{
+	wqe->umr.mask |= cpu_to_be64(ACCESS_MASK | (dev->has_atomics ? MINK_UMR_MASK_A : 0));
 	mink_mkc_set_access(wqe->mkc, access);
 	mink_set(wqe->mkc, MINK_MKC_PD, pdn);
 	mink_set(wqe->mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
 	mink_set(wqe->mkc, MINK_MKC_VARIANT, key);
-
-	mink_hw_cq_arm(dev, &queue->cq.hw, MINK_CQ_ARM_NEXT);
-	/* The device may fetch the WQE as soon as the record counts it. */
-	dma_wmb();
-	WRITE_ONCE(record->send, cpu_to_be32(mink_ring_size(LOG_WQE_BLOCKS)));
-	mink_ring_doorbell(dev, MINK_UAR_SEND, mink_load64(&wqe->ctrl));
-
-	/* Where commands wait, because a failure of the device wakes those. */
-	wait_event_timeout(dev->cmd.wait,
-			   (cqe = mink_hw_cq_next(&queue->cq.hw)) || mink_has_failed(dev),
-			   UMR_TIMEOUT);
-	if (!cqe) {
-		/* We no longer know which rights the key has. */
-		mink_fail(dev, "no completion for a change of key %#x", key);
-		return -EIO;
-	}
-	return mink_cqe_opcode(cqe) == MINK_CQE_REQ ? 0 : -EIO;
 }
 
 int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access)
 {
-	struct umr_queue queue = { .rdma = rdma };
-	struct mink_dev *dev = rdma->dev;
+	struct umr_wqe wqe = { .umr.flags = MINK_UMR_INLINE | MINK_UMR_CHECK_IN_USE };
+	struct umr_queue queue;
 	int err;
 
-	err = mink_own_cq_create(dev, &queue.cq, mink_cq_log_size(1), mink_umr_complete);
+	err = open_queue(&queue, rdma, rdma->spare_pdn);
 	if (err)
 		return err;
-	err = mink_buf_alloc(dev, &queue.buf, sizeof(struct change_wqe));
-	if (!err)
-		err = mink_record_alloc(dev, &queue.record);
-	if (!err)
-		err = create_qp(&queue);
-	if (!err) {
-		err = make_ready(&queue);
-		if (!err)
-			err = run_wqe(&queue, key, pdn, access);
-		mink_fw_destroy(dev, MINK_OP_2RST_QP, queue.qpn);
-		mink_fw_destroy(dev, MINK_OP_DESTROY_QP, queue.qpn);
+	set_access(rdma->dev, &wqe, key, pdn, access);
+	err = run_wqe(&queue, &wqe, key);
+	close_queue(&queue);
+	return err;
+}
+
+/* Loading needs offsets of more than 16 bits, and its last UMR sets the page size. */
+bool mink_umr_can_load_pages(const struct mink_dev *dev)
+{
+	return mink_cap(dev, UMR_EXTENDED_TRANSLATION_OFFSET) &&
+	       !mink_cap(dev, UMR_MODIFY_ENTITY_SIZE_DISABLED);
+}
+
+/* A region's page list on its way to the device. */
+struct loader {
+	struct umr_queue queue;
+	const struct mink_mr *mr;
+	u32 pdn; /* of the region */
+	__be64 *piece;
+	dma_addr_t piece_dma;
+	u32 piece_lkey;
+	u64 loaded; /* in octowords */
+};
+
+/* Loads the first `pages` entries of the piece. The last piece also makes the key usable. */
+static int load_piece(struct loader *loader, u32 pages, bool is_last)
+{
+	u32 bytes = ALIGN(pages * sizeof(__be64), MINK_WQE_BLOCK);
+	const struct ib_mr *ibmr = &loader->mr->ibmr;
+	struct umr_wqe wqe = {
+		.umr.flags = MINK_UMR_CHECK_FREE | MINK_UMR_OFFSET,
+		.umr.octowords = cpu_to_be16(bytes / MINK_WQE_UNIT),
+		.umr.offset_low = cpu_to_be16(lower_16_bits(loader->loaded)),
+		.umr.offset_high = cpu_to_be32(loader->loaded >> 16),
+		.list.byte_count = cpu_to_be32(bytes),
+		.list.lkey = cpu_to_be32(loader->piece_lkey),
+		.list.addr = cpu_to_be64(loader->piece_dma),
+	};
+
+	memset(loader->piece + pages, 0, bytes - pages * sizeof(__be64));
+	if (is_last) {
+		wqe.umr.mask = cpu_to_be64(ENABLE_MASK);
+		set_access(loader->queue.rdma->dev, &wqe, ibmr->lkey, loader->pdn,
+			   loader->mr->access);
+		mink_set(wqe.mkc, MINK_MKC_START_ADDR, ibmr->iova);
+		mink_set(wqe.mkc, MINK_MKC_LEN, ibmr->length);
+		mink_set(wqe.mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(ibmr->page_size));
 	}
-	mink_record_free(dev, &queue.record);
-	mink_buf_free(dev, &queue.buf);
-	mink_own_cq_destroy(dev, &queue.cq);
+	loader->loaded += bytes / MINK_WQE_UNIT;
+	return run_wqe(&loader->queue, &wqe, ibmr->lkey);
+}
+
+static int load_pieces(struct loader *loader)
+{
+	struct ib_block_iter iter;
+	u32 pages = 0;
+	int err;
+
+	rdma_umem_for_each_dma_block(loader->mr->umem, &iter, loader->mr->ibmr.page_size) {
+		if (pages == PIECE_PAGES) {
+			err = load_piece(loader, pages, false);
+			if (err)
+				return err;
+			pages = 0;
+			cond_resched();
+		}
+		loader->piece[pages++] = cpu_to_be64(rdma_block_iter_dma_address(&iter) |
+						     MINK_MTT_READ | MINK_MTT_WRITE);
+	}
+	return load_piece(loader, pages, true);
+}
+
+/* The region's key is free, and has room for its pages padded to a whole block. */
+int mink_umr_load_pages(struct mink_rdma *rdma, const struct mink_mr *mr, u32 pdn)
+{
+	struct device *device = rdma->ibdev.dma_device;
+	struct loader loader = { .mr = mr, .pdn = pdn };
+	struct ib_pd *own_pd;
+	int err = -ENOMEM;
+
+	/* The device reads each piece through a key of bus addresses, which no user may have. */
+	own_pd = ib_alloc_pd(&rdma->ibdev, 0);
+	if (IS_ERR(own_pd))
+		return PTR_ERR(own_pd);
+	loader.piece_lkey = own_pd->local_dma_lkey;
+	loader.piece = dma_alloc_coherent(device, PIECE_BYTES, &loader.piece_dma, GFP_KERNEL);
+	if (!loader.piece)
+		goto out_pd;
+	err = open_queue(&loader.queue, rdma, to_mink_pd(own_pd)->pdn);
+	if (err)
+		goto out_piece;
+
+	err = load_pieces(&loader);
+
+	close_queue(&loader.queue);
+out_piece:
+	dma_free_coherent(device, PIECE_BYTES, loader.piece, loader.piece_dma);
+out_pd:
+	ib_dealloc_pd(own_pd);
 	return err;
 }

@@ -4,6 +4,8 @@
 
 #define MANY 65536
 #define GIB (1024 * MIB)
+#define PERIOD_HUGE_PAGES 13
+#define LIST_IOVA 4096
 
 TEST(stated_limits)
 {
@@ -84,28 +86,14 @@ TEST(longest_scatter_lists)
 	mink_run_traffic(&p, 1, &traffic);
 }
 
-/* A gibibyte of addresses, and a little more, that all show the same few pages. */
-static uint8_t *map_repeated(size_t period)
-{
-	uint8_t *memory = mmap(NULL, GIB + period, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int fd = memfd_create("repeated", 0);
-
-	MUST(ftruncate(fd, period));
-	for (size_t offset = 0; offset <= GIB; offset += period)
-		if (mmap(memory + offset, period, PROT_READ | PROT_WRITE,
-			 MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0) == MAP_FAILED)
-			mink_fail("mmap: %m");
-	close(fd);
-	return memory;
-}
-
 TEST(message_over_the_limit)
 {
 	uint64_t limit = mink_port_attr().max_msg_sz;
 	uint32_t piece = limit / 16;
 	PAIR(p, .sges = 17, .depth = 1);
 	struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, 0, 0, 1);
-	struct ibv_mr *mr = MUST_GET(ibv_reg_mr(mink_pd(), map_repeated(4 * MIB), piece, 0));
+	void *source = mink_map_repeated(piece, 4 * MIB, 0);
+	struct ibv_mr *mr = MUST_GET(ibv_reg_mr(mink_pd(), source, piece, 0));
 	int err;
 
 	while (wr.num_sge < 17)
@@ -116,6 +104,55 @@ TEST(message_over_the_limit)
 		mink_expect(p->req.send_cq, 0, IBV_WC_LOC_LEN_ERR);
 }
 
+/*
+ * Returns a region of repeating huge pages, or NULL with errno set. Its iova is one small page
+ * past a huge page's boundary, so the device needs a list entry for every 4 KiB of it. The period
+ * is a prime number of huge pages, so entries that a driver misplaces point to different data.
+ */
+static struct ibv_mr *register_long_list(size_t size)
+{
+	uint64_t random = mink_seed();
+	uint8_t *memory;
+
+	mink_shell("[ $(cat /proc/sys/vm/nr_hugepages) -ge %d ] || sysctl -q vm.nr_hugepages=%d",
+		   PERIOD_HUGE_PAGES, PERIOD_HUGE_PAGES);
+	memory = mink_map_repeated(size, PERIOD_HUGE_PAGES * 2 * MIB, MFD_HUGETLB);
+	mink_random_fill(&random, memory, PERIOD_HUGE_PAGES * 2 * MIB);
+	return ibv_reg_mr_iova2(mink_pd(), memory, size, LIST_IOVA, MINK_FULL_ACCESS);
+}
+
+static void read_region(struct mink_pair *p, const struct ibv_mr *mr, size_t offset,
+			enum ibv_wc_status status)
+{
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_READ, 0, 0, 16);
+
+	wr.rkey = mr->rkey;
+	wr.remote_addr = LIST_IOVA + offset;
+	mink_perform(&p->req, &wr, status);
+	if (status == IBV_WC_SUCCESS)
+		mink_compare("region", p->req.buffer, (uint8_t *)mr->addr + offset, 16);
+}
+
+/* Reads both ends of the region, and across every boundary at which a driver may split its list. */
+static void check_long_list(size_t size)
+{
+	struct ibv_mr *mr = MUST_GET(register_long_list(size));
+	PAIR(p);
+
+	read_region(p, mr, 0, IBV_WC_SUCCESS);
+	for (size_t offset = 8 * MIB; offset < size; offset += 8 * MIB)
+		read_region(p, mr, offset - 8, IBV_WC_SUCCESS);
+	read_region(p, mr, size - 16, IBV_WC_SUCCESS);
+	read_region(p, mr, size - 15, IBV_WC_REM_ACCESS_ERR);
+	MUST(ibv_dereg_mr(mr));
+}
+
+/* mink.ko loads a list of this length in pieces, the last of which has a single entry. */
+TEST(region_with_a_long_page_list)
+{
+	check_long_list(GIB + 100);
+}
+
 /* The tests of this fixture take long. */
 TABLE(large){};
 
@@ -123,7 +160,7 @@ TABLE(large){};
 TEST_F(large, message)
 {
 	const size_t period = 4 * MIB + 4096;
-	uint8_t *source = map_repeated(period), *target = mink_map(GIB + 4096);
+	uint8_t *source = mink_map_repeated(GIB, period, 0), *target = mink_map(GIB + 4096);
 	struct ibv_mr *from = MUST_GET(ibv_reg_mr(mink_pd(), source, GIB, 0));
 	struct ibv_mr *to = MUST_GET(ibv_reg_mr(mink_pd(), target, GIB + 4096, MINK_FULL_ACCESS));
 	struct ibv_sge sge = { (uintptr_t)target, GIB + 4096, to->lkey };
@@ -138,6 +175,21 @@ TEST_F(large, message)
 	EXPECT_EQ(GIB, mink_expect_ok(p->resp.recv_cq, 0).byte_len);
 	mink_compare("message", target, source, GIB);
 	mink_compare("guard", target + GIB, mink_map(4096), 4096);
+}
+
+/* This page list is longer than the longest command that the model takes. */
+TEST_F(large, region)
+{
+	check_long_list(33UL * GIB);
+}
+
+/* The model has 1 GiB for all page lists together, and this one alone needs more. */
+TEST_F(large, region_past_the_limit)
+{
+	ASSERT_EQ(NULL, register_long_list(513UL * GIB));
+	/* mlx5_core has its own translation of firmware's status. */
+	EXPECT_EQ(mink_stack() == MINK_STACK_MLX5 ? EAGAIN : ENOMEM, errno);
+	check_long_list(GIB);
 }
 
 /* Flushed receives are the cheapest completions to make. */

@@ -140,22 +140,44 @@ static void live(void)
 	munmap(l.buffer, BUFFER_BYTES);
 }
 
-TEST(each_command_in_turn)
+/* mink.ko loads this region's page list through a QP that it creates for the purpose. */
+static void register_long_list(void)
+{
+	const size_t size = 257 * MIB;
+	static void *memory;
+	struct ibv_mr *mr;
+
+	if (!memory)
+		memory = mink_map_repeated(size, MIB, 0);
+	TWICE(mr = ibv_reg_mr_iova2(mink_pd(), memory, size, 4 * KIB, MINK_FULL_ACCESS));
+	MUST(ibv_dereg_mr(mr));
+}
+
+TABLE(verbs)
+{
+	void (*run)(void);
+	unsigned int least_failures;
+};
+
+ROW(verbs, of_every_kind, live, 20);
+ROW(verbs, long_page_list, register_long_list, 8);
+
+TEST_F(verbs, each_command_in_turn)
 {
 	unsigned int nth = 0, noticed = 0;
 
-	mink_context();
+	mink_pd();
 	do {
 		failures = 0;
 		INJECT("clear; fail-command,nth=%u", ++nth);
-		live();
+		variant->run();
 		noticed += failures;
 	} while (!system("mink-fault | grep -q 'injected 1'"));
 	INJECT("clear");
 
 	/* The driver tries again by itself where a verb may not fail. */
 	TH_LOG("%u commands, of which %u failed a verb", nth - 1, noticed);
-	EXPECT_GE(noticed, 20);
+	EXPECT_GE(noticed, variant->least_failures);
 	EXPECT_FALSE(mink_event_pending());
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "group.h"
@@ -14,6 +15,25 @@ void *mink_map(size_t size)
 
 	if (memory == MAP_FAILED)
 		mink_fail("mapping %zu bytes: %m", size);
+	return memory;
+}
+
+void *mink_map_repeated(size_t size, size_t period, unsigned int memfd_flags)
+{
+	const size_t huge_page = 2 << 20;
+	uint8_t *memory = mmap(NULL, size + period + huge_page, PROT_NONE,
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	int fd = memfd_create("repeated", memfd_flags);
+
+	if (memory == MAP_FAILED)
+		mink_fail("reserving %zu bytes of addresses: %m", size);
+	memory += -(uintptr_t)memory % huge_page;
+	MUST(ftruncate(fd, period));
+	for (size_t offset = 0; offset < size; offset += period)
+		if (mmap(memory + offset, period, PROT_READ | PROT_WRITE,
+			 MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0) == MAP_FAILED)
+			mink_fail("mapping %zu bytes: %m", period);
+	close(fd);
 	return memory;
 }
 

@@ -11,6 +11,12 @@
 /* Zeroed pages, for munmap(). */
 void *mink_map(size_t size);
 
+/*
+ * A range of `size` bytes in which the same `period` bytes of memory appear again and again, so
+ * that a small guest can register a huge region. `memfd_flags` may be MFD_HUGETLB.
+ */
+void *mink_map_repeated(size_t size, size_t period, unsigned int memfd_flags);
+
 /* Gives part of the buffer new contents. */
 void mink_scramble(struct mink_end *end, size_t offset, size_t size, uint64_t *random);
 /* Stores a word in the buffer. */
