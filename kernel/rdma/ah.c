@@ -18,7 +18,7 @@ static int mink_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	struct mink_wqe_av *av = &to_mink_ah(ibah)->av;
 	int err;
 
-	err = mink_udata_expect_none(udata);
+	err = mink_udata_expect_none(ibah->device, udata);
 	if (err)
 		return err;
 

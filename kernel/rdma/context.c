@@ -6,16 +6,30 @@
  * Fills `request` from the user's, which may be shorter or longer. What is missing
  * reads as zero, and what is extra must be zero. `udata` is NULL for kernel users.
  */
-int mink_udata_read(struct ib_udata *udata, void *request, size_t len)
+int mink_udata_read(struct ib_device *ibdev, struct ib_udata *udata, void *request, size_t len)
 {
 	int err;
 
 	if (!udata)
 		return 0;
-	if (!len)
-		return ib_is_udata_cleared(udata, 0, udata->inlen) ? 0 : -EOPNOTSUPP;
-	err = copy_struct_from_user(request, len, udata->inbuf, udata->inlen);
-	return err == -E2BIG ? -EOPNOTSUPP : err;
+	if (len)
+		err = copy_struct_from_user(request, len, udata->inbuf, udata->inlen);
+	else
+		err = ib_is_udata_cleared(udata, 0, udata->inlen) ? 0 : -E2BIG;
+	if (err == -E2BIG)
+		return mink_refuse(ibdev, -EOPNOTSUPP,
+				   "request has %zu bytes, but those after the first %zu must be 0",
+				   udata->inlen, len);
+	return err;
+}
+
+/* Refuses a request that uses the fields which are kept for later releases. */
+int mink_udata_check_unused(struct ib_device *ibdev, u32 comp_mask, const void *reserved,
+			    size_t len)
+{
+	if (memchr_inv(reserved, 0, len))
+		return mink_refuse(ibdev, -EOPNOTSUPP, "request's reserved field must be 0");
+	return mink_check_flags(ibdev, "request's comp_mask", comp_mask, 0);
 }
 
 int mink_udata_write(struct ib_udata *udata, void *response, size_t len)
@@ -43,7 +57,7 @@ static int mink_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *u
 	struct mink_uar *uar;
 	int err;
 
-	err = mink_udata_expect_none(udata);
+	err = mink_udata_expect_none(ibcontext->device, udata);
 	if (err)
 		return err;
 	uar = kzalloc(sizeof(*uar), GFP_KERNEL);
@@ -103,7 +117,10 @@ static int mink_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	int err;
 
 	if (!entry)
-		return -EINVAL;
+		return mink_refuse(
+			ibcontext->device, -EINVAL,
+			"mmap of %lu bytes at page %#lx is not the context's one UAR page",
+			vma->vm_end - vma->vm_start, vma->vm_pgoff);
 	err = rdma_user_mmap_io(ibcontext, vma,
 				PHYS_PFN(container_of(entry, struct mink_uar, entry)->addr),
 				PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), entry);

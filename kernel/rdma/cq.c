@@ -51,20 +51,37 @@ static int prepare_ring(struct ib_device *ibdev, struct mink_ring_mem *mem,
 	return mink_ring_describe(mem, MINK_OFFSET(MINK_CQ_CMD_PAS), cmd);
 }
 
-static int read_create_request(struct ib_udata *udata, struct mink_uapi_create_cq *request)
+static int read_create_request(struct ib_device *ibdev, struct ib_udata *udata,
+			       struct mink_uapi_create_cq *request)
 {
 	int err;
 
 	request->log_stride = READ_ONCE(wide_cqes) || cache_line_size() >= 128 ? MINK_LOG_CQE_128 :
 										 MINK_LOG_CQE_64;
-	err = mink_udata_read(udata, request, sizeof(*request));
-	if (err)
-		return err;
-	if (request->comp_mask || memchr_inv(request->reserved, 0, sizeof(request->reserved)))
-		return -EOPNOTSUPP;
-	if (request->log_stride != MINK_LOG_CQE_64 && request->log_stride != MINK_LOG_CQE_128)
-		return -EINVAL;
-	return IS_ALIGNED(request->record, sizeof(struct mink_uapi_cq_record)) ? 0 : -EINVAL;
+	err = mink_udata_read(ibdev, udata, request, sizeof(*request));
+	if (!err)
+		err = mink_udata_check_unused(ibdev, request->comp_mask, request->reserved,
+					      sizeof(request->reserved));
+	if (!err)
+		err = mink_check_range(ibdev, "CQ log_stride", request->log_stride, MINK_LOG_CQE_64,
+				       MINK_LOG_CQE_128);
+	if (!err && !IS_ALIGNED(request->record, sizeof(struct mink_uapi_cq_record)))
+		err = mink_refuse(ibdev, -EINVAL, "CQ record at %#llx must be aligned to %zu bytes",
+				  request->record, sizeof(struct mink_uapi_cq_record));
+	return err;
+}
+
+static int check_create_attr(struct ib_device *ibdev, const struct ib_cq_init_attr *attr)
+{
+	const struct mink_dev *dev = to_mink_dev(ibdev);
+	int err;
+
+	err = mink_check_flags(ibdev, "CQ flags", attr->flags, CREATE_FLAGS);
+	err = err ?: mink_check_range(ibdev, "CQ cqe", attr->cqe, 0, mink_max_cqe(dev));
+	err = err   ?:
+		      mink_check_range(ibdev, "CQ comp_vector", attr->comp_vector, 0,
+				       dev->comp_vectors - 1);
+	return err;
 }
 
 static void put_memory(struct mink_cq *cq)
@@ -96,11 +113,10 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	struct mink_queue_cmd cmd = {};
 	int err;
 
-	if (attr->flags & ~CREATE_FLAGS)
-		return -EOPNOTSUPP;
-	if (attr->cqe > mink_max_cqe(dev) || attr->comp_vector >= dev->comp_vectors)
-		return -EINVAL;
-	err = read_create_request(udata, &request);
+	err = check_create_attr(ibcq->device, attr);
+	if (err)
+		return err;
+	err = read_create_request(ibcq->device, udata, &request);
 	if (err)
 		return err;
 
@@ -139,7 +155,16 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 static int mink_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 {
-	return mink_hw_cq_moderate(to_mink_dev(ibcq->device), &to_mink_cq(ibcq)->hw, count, usecs);
+	struct mink_dev *dev = to_mink_dev(ibcq->device);
+	int err;
+
+	if (!mink_cap(dev, CQ_MODERATION))
+		return mink_refuse(ibcq->device, -EOPNOTSUPP, "the device cannot moderate a CQ");
+	err = mink_check_range(ibcq->device, "CQ cq_period", usecs, 0,
+			       mink_field_max(MINK_CQC_CQ_PERIOD));
+	if (err)
+		return err;
+	return mink_hw_cq_moderate(dev, &to_mink_cq(ibcq)->hw, count, usecs);
 }
 
 /* Moves the consumer, and the entries that it has yet to poll, to the next ring. */
@@ -207,13 +232,16 @@ static int mink_resize_cq(struct ib_cq *ibcq, MINK_CQ_ENTRIES entries, struct ib
 	struct mink_cq_ring ring;
 	int err;
 
-	err = mink_udata_read(udata, &request, sizeof(request));
+	if (!mink_cap(dev, CQ_RESIZE))
+		return mink_refuse(ibcq->device, -EOPNOTSUPP, "the device cannot resize a CQ");
+	err = mink_udata_read(ibcq->device, udata, &request, sizeof(request));
+	if (!err)
+		err = mink_udata_check_unused(ibcq->device, request.comp_mask, &request.reserved,
+					      sizeof(request.reserved));
+	if (!err)
+		err = mink_check_range(ibcq->device, "CQ cqe", entries, 1, mink_max_cqe(dev));
 	if (err)
 		return err;
-	if (!mink_cap(dev, CQ_RESIZE) || request.comp_mask || request.reserved)
-		return -EOPNOTSUPP;
-	if (entries < 1 || entries > mink_max_cqe(dev))
-		return -EINVAL;
 
 	guard(mutex)(&cq->resize_lock);
 	ring.shape = cq->hw.ring.shape;

@@ -16,6 +16,22 @@ u32 mink_max_cqe(const struct mink_dev *dev)
 	return mink_ring_mask(mink_cap(dev, LOG_MAX_CQ_SZ));
 }
 
+int mink_check_range(struct ib_device *ibdev, const char *field, u64 value, u64 min, u64 max)
+{
+	if (value < min || value > max)
+		return mink_refuse(ibdev, -EINVAL, "%s is %llu, but must be from %llu to %llu",
+				   field, value, min, max);
+	return 0;
+}
+
+int mink_check_flags(struct ib_device *ibdev, const char *field, u64 flags, u64 supported)
+{
+	if (flags & ~supported)
+		return mink_refuse(ibdev, -EOPNOTSUPP, "%s has %#llx, but only %#llx is supported",
+				   field, flags & ~supported, supported);
+	return 0;
+}
+
 static struct mink_wq_limits queue_limits(const struct mink_dev *dev)
 {
 	u32 send_units = umin(mink_cap(dev, MAX_WQE_SZ_SQ) / MINK_WQE_UNIT, MINK_WQE_MAX_UNITS);
@@ -102,7 +118,7 @@ static int mink_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 {
 	const struct mink_dev *dev = to_mink_dev(ibdev);
 	const u16 *version = dev->fw_version;
-	int err = mink_udata_expect_none(udata);
+	int err = mink_udata_expect_none(ibdev, udata);
 
 	if (err)
 		return err;
@@ -139,8 +155,10 @@ static void mink_get_dev_fw_str(struct ib_device *ibdev, char *str)
 /* The RDMA core keeps the node description, which RoCE never shows to the fabric. */
 static int mink_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
-	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
-		return -EOPNOTSUPP;
+	int err = mink_check_flags(ibdev, "device modify mask", mask, IB_DEVICE_MODIFY_NODE_DESC);
+
+	if (err)
+		return err;
 	if (mask)
 		memcpy(ibdev->node_desc, modify->node_desc, sizeof(ibdev->node_desc));
 	return 0;

@@ -66,9 +66,13 @@ static int UVERBS_HANDLER(MINK_METHOD_QUERY_QP_SEMANTICS)(struct uverbs_attr_bun
 
 	rdma = to_mink_rdma(ibcontext->device);
 	service = mink_qp_service(rdma->dev, type);
-	if (service < 0 || service > MINK_QP_ST_XRC ||
-	    !(rdma->dev->extensions & MINK_EXT_HAS_SEMANTICS))
-		return -EOPNOTSUPP;
+	if (!(rdma->dev->extensions & MINK_EXT_HAS_SEMANTICS))
+		return mink_refuse(ibcontext->device, -EOPNOTSUPP,
+				   "the device does not state the semantics of QPs");
+	if (service < 0 || service > MINK_QP_ST_XRC)
+		return mink_refuse(ibcontext->device, -EOPNOTSUPP,
+				   "qp_type is %u, but only RC, UC, UD and XRC have semantics",
+				   type);
 
 	response = read_semantics(rdma, rdma->dev->semantics + service * MINK_EXT_SEMANTICS_BYTES);
 	return uverbs_copy_to_struct_or_zero(attrs, MINK_ATTR_QP_SEMANTICS_RESP, &response,

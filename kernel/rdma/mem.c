@@ -9,15 +9,19 @@
 
 #define RING_PAGE_SIZES GENMASK(30, MINK_LOG_PAGE)
 
-static int pin(struct ib_device *ibdev, struct ib_umem **umem, u64 addr, size_t bytes, size_t align)
+static int pin(struct ib_device *ibdev, struct ib_umem **umem, const char *field, u64 addr,
+	       size_t bytes, size_t align)
 {
 	struct ib_umem *pinned;
 
 	if (!IS_ALIGNED(addr, align))
-		return -EINVAL;
+		return mink_refuse(ibdev, -EINVAL, "%s at %#llx must be aligned to %zu bytes",
+				   field, addr, align);
 	pinned = ib_umem_get_va(ibdev, addr, bytes, IB_ACCESS_LOCAL_WRITE);
 	if (IS_ERR(pinned))
-		return PTR_ERR(pinned);
+		return mink_refuse(ibdev, PTR_ERR(pinned),
+				   "%s of %zu bytes at %#llx cannot be pinned: %pe", field, bytes,
+				   addr, pinned);
 	*umem = pinned;
 	return 0;
 }
@@ -28,7 +32,7 @@ int mink_ring_get(struct ib_device *ibdev, struct mink_ring_mem *mem, const u64 
 	if (!bytes)
 		return 0;
 	if (user_addr)
-		return pin(ibdev, &mem->umem, *user_addr, bytes, MINK_PAGE);
+		return pin(ibdev, &mem->umem, "ring", *user_addr, bytes, MINK_PAGE);
 	return mink_buf_alloc(to_mink_dev(ibdev), &mem->buf, bytes);
 }
 
@@ -58,7 +62,9 @@ int mink_ring_describe(const struct mink_ring_mem *mem, size_t list_offset,
 	/* The largest pages in which the ring starts at offset 0. */
 	page_size = ib_umem_find_best_pgsz(mem->umem, RING_PAGE_SIZES, 0);
 	if (!page_size)
-		return -EINVAL;
+		return mink_refuse(mem->umem->ibdev, -EINVAL,
+				   "ring at %#lx fits none of the page sizes %#lx",
+				   mem->umem->address, RING_PAGE_SIZES);
 	err = mink_queue_cmd_alloc(cmd, list_offset, ib_umem_num_dma_blocks(mem->umem, page_size),
 				   ilog2(page_size));
 	if (!err)
@@ -73,7 +79,7 @@ int mink_record_get(struct ib_device *ibdev, struct mink_record_mem *mem, const 
 	if (!user_addr)
 		return mink_record_alloc(to_mink_dev(ibdev), &mem->record);
 
-	err = pin(ibdev, &mem->umem, *user_addr, sizeof(u64), sizeof(u64));
+	err = pin(ibdev, &mem->umem, "record", *user_addr, sizeof(u64), sizeof(u64));
 	if (!err)
 		mem->record.dma =
 			sg_dma_address(mem->umem->sgt_append.sgt.sgl) + ib_umem_offset(mem->umem);

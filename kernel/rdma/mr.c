@@ -125,12 +125,16 @@ static int create_key_then_load_pages(struct ib_pd *ibpd, struct mink_mr *mr, si
 static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
 {
 	struct ib_device *ibdev = ibpd->device;
-	unsigned long page_size = ib_umem_find_best_pgsz(mr->umem, ibdev->attrs.page_size_cap, iova);
+	unsigned long page_size =
+		ib_umem_find_best_pgsz(mr->umem, ibdev->attrs.page_size_cap, iova);
 	size_t pages;
 	int err;
 
 	if (!page_size)
-		return -EINVAL;
+		return mink_refuse(
+			ibdev, -EINVAL,
+			"MR iova %#llx must have the same offset in a page as the address %#lx",
+			iova, mr->umem->address);
 	mr->ibmr.iova = iova;
 	mr->ibmr.length = mr->umem->length;
 	mr->ibmr.page_size = page_size;
@@ -150,14 +154,15 @@ static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
 static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 				    struct ib_udata *udata)
 {
-	int err = mink_udata_expect_none(udata);
+	int err = mink_udata_expect_none(ibpd->device, udata);
 	struct ib_umem *umem;
 	struct mink_mr *mr;
 
+	if (!err)
+		err = mink_check_range(ibpd->device, "MR length", length, 1,
+				       ibpd->device->attrs.max_mr_size);
 	if (err)
 		return ERR_PTR(err);
-	if (!length || length > ibpd->device->attrs.max_mr_size)
-		return ERR_PTR(-EINVAL);
 	/* Works only if the region starts a page: a key cannot shift addresses within one. */
 	if (access & IB_ZERO_BASED)
 		iova = 0;
@@ -166,8 +171,12 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	umem = ib_umem_get_va(ibpd->device, start, length, access);
-	if (IS_ERR(umem))
-		return finish_mr(mr, PTR_ERR(umem));
+	if (IS_ERR(umem)) {
+		err = mink_refuse(ibpd->device, PTR_ERR(umem),
+				  "MR of %llu bytes at %#llx with access %#x cannot be pinned: %pe",
+				  length, start, access, umem);
+		return finish_mr(mr, err);
+	}
 
 	mr->umem = umem;
 	mr->access = access;
@@ -178,6 +187,25 @@ static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length,
 				      int access, MINK_REG_MR_UDATA)
 {
 	return register_pages(ibpd, start, length, iova, access, udata);
+}
+
+static int check_new_access(const struct mink_mr *mr, int access)
+{
+	struct ib_device *ibdev = mr->ibmr.device;
+
+	if (access & IB_ACCESS_ON_DEMAND)
+		return mink_refuse(ibdev, -EOPNOTSUPP, "MR access cannot have ON_DEMAND");
+	if ((access ^ mr->access) & IB_ZERO_BASED)
+		return mink_refuse(
+			ibdev, -EOPNOTSUPP,
+			"MR access cannot change ZERO_BASED unless the pages change too");
+	/* Pages that were pinned for reading may be shared, or not the caller's to write. */
+	if (ib_access_writable(access) && !mr->umem->writable)
+		return mink_refuse(
+			ibdev, -EACCES,
+			"MR access %#x allows writing, but the pages were pinned for reading",
+			access);
+	return 0;
 }
 
 /* Keys stay the same unless the pages change. On failure the region is as it was. */
@@ -195,13 +223,9 @@ static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	if (flags & IB_MR_REREG_TRANS)
 		return register_pages(ibpd, start, length, iova, access, udata);
 
-	if (access & IB_ACCESS_ON_DEMAND || (access ^ mr->access) & IB_ZERO_BASED)
-		return ERR_PTR(-EOPNOTSUPP);
-	/* Pages that were pinned for reading may be shared, or not the caller's to write. */
-	if (ib_access_writable(access) && !mr->umem->writable)
-		return ERR_PTR(-EACCES);
-
-	err = mink_udata_expect_none(udata);
+	err = check_new_access(mr, access);
+	if (!err)
+		err = mink_udata_expect_none(ibmr->device, udata);
 	if (!err)
 		err = mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey,
 					  to_mink_pd(ibpd)->pdn, access);
@@ -244,9 +268,12 @@ static struct ib_mr *mink_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32
 	int err;
 
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!max_pages || max_pages > ibpd->device->attrs.max_fast_reg_page_list_len)
-		return ERR_PTR(-EINVAL);
+		return ERR_PTR(mink_refuse(ibpd->device, -EOPNOTSUPP,
+					   "MR type is %d, but must be IB_MR_TYPE_MEM_REG", type));
+	err = mink_check_range(ibpd->device, "MR max_num_sg", max_pages, 1,
+			       ibpd->device->attrs.max_fast_reg_page_list_len);
+	if (err)
+		return ERR_PTR(err);
 
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
 	if (!mr)
@@ -278,13 +305,18 @@ static int mink_add_page(struct ib_mr *ibmr, u64 addr)
 static int mink_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int count,
 			  unsigned int *offset)
 {
+	u64 page_sizes = ibmr->device->attrs.page_size_cap;
 	struct device *device = ibmr->device->dma_device;
 	struct mink_mr *mr = to_mink_mr(ibmr);
 	int mapped;
 
-	if (!mr->pages || !is_power_of_2(ibmr->page_size) ||
-	    !(ibmr->page_size & ibmr->device->attrs.page_size_cap))
-		return -EINVAL;
+	if (!mr->pages)
+		return mink_refuse(ibmr->device, -EINVAL, "MR %#x is not for fast registration",
+				   ibmr->lkey);
+	if (!is_power_of_2(ibmr->page_size) || !(ibmr->page_size & page_sizes))
+		return mink_refuse(ibmr->device, -EINVAL,
+				   "MR page_size is %#x, but must be one bit of %#llx",
+				   ibmr->page_size, page_sizes);
 
 	mr->page_count = 0;
 	dma_sync_single_for_cpu(device, mr->pages_dma, page_list_bytes(mr), DMA_TO_DEVICE);
@@ -315,7 +347,7 @@ static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	mink_set(mkc, MINK_MKC_FREE, 1);
 	mink_set(mkc, MINK_MKC_OCTOWORDS, UMR_OCTOWORDS);
 	mink_set(mkc, MINK_MKC_REMOTE_INVALIDATE, ibmw->type == IB_MW_TYPE_2);
-	err = mink_udata_expect_none(udata);
+	err = mink_udata_expect_none(ibmw->device, udata);
 	if (err)
 		return err;
 	return create_key(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);

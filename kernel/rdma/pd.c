@@ -6,7 +6,7 @@ static int mink_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	int err;
 
-	err = mink_udata_expect_none(udata);
+	err = mink_udata_expect_none(ibpd->device, udata);
 	if (err)
 		return err;
 	return mink_fw_alloc(to_mink_dev(ibpd->device), MINK_OP_ALLOC_PD, &to_mink_pd(ibpd)->pdn);

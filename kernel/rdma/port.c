@@ -69,8 +69,10 @@ static enum rdma_link_layer mink_get_link_layer(struct ib_device *ibdev, u32 por
 
 static int mink_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
 {
-	if (index >= MINK_PKEYS)
-		return -EINVAL;
+	int err = mink_check_range(ibdev, "P_Key index", index, 0, MINK_PKEYS - 1);
+
+	if (err)
+		return err;
 	*pkey = IB_DEFAULT_PKEY_FULL;
 	return 0;
 }

@@ -47,17 +47,64 @@ int mink_qp_service(const struct mink_dev *dev, enum ib_qp_type type)
 	}
 }
 
-static int check_flags(const struct mink_dev *dev, const struct ib_qp_init_attr *attr)
+static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *attr,
+			   bool is_user)
 {
-	u32 known = mink_cap(dev, BLOCK_LB_MC) ? IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
+	const struct mink_dev *dev = to_mink_dev(ibdev);
+	u32 flags = mink_cap(dev, BLOCK_LB_MC) ? IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0;
 
-	return attr->create_flags & ~known || attr->rwq_ind_tbl ? -EOPNOTSUPP : 0;
+	if (mink_qp_service(dev, attr->qp_type) < 0)
+		return mink_refuse(ibdev, -EOPNOTSUPP,
+				   "QP qp_type is %d, but must be RC, UC, UD%s or GSI",
+				   attr->qp_type, mink_cap(dev, XRC) ? ", XRC" : "");
+	/* A kernel work request has no field for the number of a remote SRQ. */
+	if (attr->qp_type == IB_QPT_XRC_INI && !is_user)
+		return mink_refuse(ibdev, -EOPNOTSUPP, "QP qp_type XRC_INI is for user space only");
+	if (attr->rwq_ind_tbl)
+		return mink_refuse(ibdev, -EOPNOTSUPP, "QP rwq_ind_tbl is not supported");
+	return mink_check_flags(ibdev, "QP create_flags", attr->create_flags, flags);
 }
 
 static int size_kernel_queues(struct mink_qp *qp, const struct mink_wq_limits *limits)
 {
-	if (mink_sq_fit(&qp->sq.size, qp->service, limits) || mink_rq_fit(&qp->rq.size, limits))
-		return -EINVAL;
+	u32 max_inline =
+		(limits->max_send_units - mink_sq_header_units(qp->service)) * MINK_WQE_UNIT -
+		MINK_WQE_INLINE_HEADER;
+	struct mink_wq_size *sq = &qp->sq.size, *rq = &qp->rq.size;
+	struct ib_device *ibdev = qp->ibqp.device;
+	int err;
+
+	err = mink_check_range(ibdev, "QP max_send_wr", sq->max_wr, 0, limits->max_wr);
+	err = err ?: mink_check_range(ibdev, "QP max_send_sge", sq->max_sge, 0, limits->max_sge);
+	err = err ?: mink_check_range(ibdev, "QP max_inline_data", sq->max_inline, 0, max_inline);
+	err = err ?: mink_check_range(ibdev, "QP max_recv_wr", rq->max_wr, 0, limits->max_wr);
+	err = err ?: mink_check_range(ibdev, "QP max_recv_sge", rq->max_sge, 0, limits->max_sge);
+	if (err)
+		return err;
+	/* Each value is within its own limit, so only the send queue's total can be too large. */
+	if (mink_sq_fit(sq, qp->service, limits) || mink_rq_fit(rq, limits))
+		return mink_refuse(
+			ibdev, -EINVAL,
+			"QP max_send_wr %u with %u SGEs and %u inline bytes needs more than %u blocks",
+			sq->max_wr, sq->max_sge, sq->max_inline, limits->max_send_blocks);
+	return 0;
+}
+
+static int check_user_rq(struct ib_device *ibdev, const struct mink_wq_limits *limits,
+			 const struct mink_uapi_create_qp *request)
+{
+	int err = mink_check_range(ibdev, "QP log_rq_stride", request->log_rq_stride,
+				   MINK_LOG_WQE_UNIT,
+				   MINK_LOG_WQE_UNIT + mink_log_ceil(limits->max_sge));
+
+	if (err)
+		return err;
+	/* The send queue follows the receive queue, and must start on a block's boundary. */
+	if (request->log_rq_size + request->log_rq_stride < MINK_LOG_WQE_BLOCK)
+		return mink_refuse(ibdev, -EINVAL,
+				   "QP log_rq_size + log_rq_stride is %u, but must be at least %u",
+				   request->log_rq_size + request->log_rq_stride,
+				   MINK_LOG_WQE_BLOCK);
 	return 0;
 }
 
@@ -66,17 +113,20 @@ static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *lim
 			    const struct mink_uapi_create_qp *request)
 {
 	unsigned int log_max = ilog2(limits->max_send_blocks);
+	struct ib_device *ibdev = qp->ibqp.device;
+	int err;
 
-	if (request->comp_mask || memchr_inv(request->reserved, 0, sizeof(request->reserved)))
-		return -EOPNOTSUPP;
-	if (request->user_index > MINK_NUMBER_MASK || request->log_sq_size > log_max ||
-	    request->log_rq_size > log_max)
-		return -EINVAL;
-	if (qp->rq.size.max_wr &&
-	    (request->log_rq_stride < MINK_LOG_WQE_UNIT ||
-	     request->log_rq_stride > MINK_LOG_WQE_UNIT + mink_log_ceil(limits->max_sge) ||
-	     request->log_rq_size + request->log_rq_stride < MINK_LOG_WQE_BLOCK))
-		return -EINVAL;
+	err = mink_udata_check_unused(ibdev, request->comp_mask, request->reserved,
+				      sizeof(request->reserved));
+	err = err   ?:
+		      mink_check_range(ibdev, "QP user_index", request->user_index, 0,
+				       MINK_NUMBER_MASK);
+	err = err ?: mink_check_range(ibdev, "QP log_sq_size", request->log_sq_size, 0, log_max);
+	err = err ?: mink_check_range(ibdev, "QP log_rq_size", request->log_rq_size, 0, log_max);
+	if (!err && qp->rq.size.max_wr)
+		err = check_user_rq(ibdev, limits, request);
+	if (err)
+		return err;
 
 	qp->sq.size.log_size = request->log_sq_size;
 	qp->sq.size.log_stride = MINK_LOG_WQE_BLOCK;
@@ -107,9 +157,9 @@ static int check_cqs(const struct mink_qp *qp)
 	bool receives = qp->rq.size.max_wr || (ibqp->srq && qp->service != MINK_QP_ST_XRC);
 
 	if (qp->sq.size.max_wr && !ibqp->send_cq)
-		return -EINVAL;
+		return mink_refuse(ibqp->device, -EINVAL, "QP has a send queue but no send_cq");
 	if (receives && !ibqp->recv_cq)
-		return -EINVAL;
+		return mink_refuse(ibqp->device, -EINVAL, "QP has a receive queue but no recv_cq");
 	return 0;
 }
 
@@ -253,14 +303,11 @@ static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	struct mink_qp *qp = to_mink_qp(ibqp);
 	int err;
 
-	/* The kernel's work requests have no place for a remote SRQ. */
-	if (service < 0 || (attr->qp_type == IB_QPT_XRC_INI && !udata))
-		return -EOPNOTSUPP;
-	qp->service = service;
-	err = check_flags(dev, attr);
+	err = check_init_attr(ibqp->device, attr, udata);
 	if (err)
 		return err;
-	err = mink_udata_read(udata, &request, sizeof(request));
+	qp->service = service;
+	err = mink_udata_read(ibqp->device, udata, &request, sizeof(request));
 	if (err)
 		return err;
 	err = size_queues(qp, attr, udata ? &request : NULL);

@@ -54,6 +54,7 @@ static const struct {
 
 /* Attributes that firmware stores as they are, in its context or in the path within that. */
 struct plain_attr {
+	const char *name;
 	enum ib_qp_attr_mask attr;
 	unsigned int field;
 	u8 base;
@@ -61,8 +62,12 @@ struct plain_attr {
 	u8 size;
 };
 
-#define PLAIN(mask, member, base, field)                                  \
-	{ IB_QP_##mask, field, base, offsetof(struct ib_qp_attr, member), \
+#define PLAIN(mask, member, base, field)       \
+	{ "QP " #member,                       \
+	  IB_QP_##mask,                        \
+	  field,                               \
+	  base,                                \
+	  offsetof(struct ib_qp_attr, member), \
 	  sizeof_field(struct ib_qp_attr, member) }
 
 static const struct plain_attr plain_attrs[] = {
@@ -89,8 +94,11 @@ static bool is_datagram(const struct mink_qp *qp)
 	return qp->service == MINK_QP_ST_UD || qp->service == MINK_QP_ST_QP1;
 }
 
-static int write_plain_attrs(void *qpc, const struct ib_qp_attr *attr, int mask)
+static int write_plain_attrs(struct ib_device *ibdev, void *qpc, const struct ib_qp_attr *attr,
+			     int mask)
 {
+	int err;
+
 	for (size_t i = 0; i < ARRAY_SIZE(plain_attrs); i++) {
 		const struct plain_attr *plain = &plain_attrs[i];
 		const void *member = (const void *)attr + plain->offset;
@@ -98,8 +106,9 @@ static int write_plain_attrs(void *qpc, const struct ib_qp_attr *attr, int mask)
 
 		if (!(mask & plain->attr))
 			continue;
-		if (value > mink_field_max(plain->field))
-			return -EINVAL;
+		err = mink_check_range(ibdev, plain->name, value, 0, mink_field_max(plain->field));
+		if (err)
+			return err;
 		mink_set(qpc + plain->base, plain->field, value);
 	}
 	return 0;
@@ -121,20 +130,31 @@ static void read_plain_attrs(const void *qpc, struct ib_qp_attr *attr)
 
 static int check_attrs(const struct mink_qp *qp, const struct ib_qp_attr *attr, int mask)
 {
-	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
-	const struct ib_device_attr *limits = &rdma->ibdev.attrs;
+	struct ib_device *ibdev = qp->ibqp.device;
+	const struct {
+		enum ib_qp_attr_mask attr;
+		const char *name;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PORT, "QP port_num", attr->port_num, MINK_PORT, MINK_PORT },
+		{ IB_QP_PKEY_INDEX, "QP pkey_index", attr->pkey_index, 0, MINK_PKEYS - 1 },
+		{ IB_QP_PATH_MIG_STATE, "QP path_mig_state", attr->path_mig_state, IB_MIG_MIGRATED,
+		  IB_MIG_MIGRATED },
+		{ IB_QP_MAX_QP_RD_ATOMIC, "QP max_rd_atomic", attr->max_rd_atomic, 0,
+		  ibdev->attrs.max_qp_init_rd_atom },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, "QP max_dest_rd_atomic", attr->max_dest_rd_atomic, 0,
+		  ibdev->attrs.max_qp_rd_atom },
+		/* Packets that the link cannot carry would only show as a time-out, much later. */
+		{ IB_QP_PATH_MTU, "QP path_mtu", attr->path_mtu, IB_MTU_256,
+		  mink_active_mtu(to_mink_rdma(ibdev)) },
+	};
+	int err = 0;
 
-	if ((mask & IB_QP_PORT && attr->port_num != MINK_PORT) ||
-	    (mask & IB_QP_PKEY_INDEX && attr->pkey_index >= MINK_PKEYS) ||
-	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED) ||
-	    (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > limits->max_qp_init_rd_atom) ||
-	    (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > limits->max_qp_rd_atom))
-		return -EINVAL;
-	/* Packets that the link cannot carry would only show as a time-out, much later. */
-	if (mask & IB_QP_PATH_MTU &&
-	    (attr->path_mtu < IB_MTU_256 || attr->path_mtu > mink_active_mtu(rdma)))
-		return -EINVAL;
-	return 0;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(ranges); i++)
+		if (mask & ranges[i].attr)
+			err = mink_check_range(ibdev, ranges[i].name, ranges[i].value,
+					       ranges[i].min, ranges[i].max);
+	return err;
 }
 
 /* The attributes that `qp` keeps, as they will be after the change. */
@@ -240,11 +260,11 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 	int err;
 
 	if (transition->is_extension && !(dev->extensions & MINK_EXT_HAS_SQD))
-		return -EOPNOTSUPP;
+		return mink_refuse(qp->ibqp.device, -EOPNOTSUPP, "the device has no SQD state");
 	err = check_attrs(qp, attr, mask);
 	if (err)
 		return err;
-	err = write_plain_attrs(qpc, attr, mask);
+	err = write_plain_attrs(qp->ibqp.device, qpc, attr, mask);
 	if (err)
 		return err;
 
@@ -340,6 +360,22 @@ static int refresh_state(struct mink_qp *qp)
 	return read_context(qp, out);
 }
 
+static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
+			    int mask)
+{
+	static const char *const names[] = { "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR" };
+	int err;
+
+	err = mink_check_range(ibqp->device, "QP cur_qp_state", from, 0, IB_QPS_ERR);
+	if (!err)
+		err = mink_check_range(ibqp->device, "QP qp_state", to, 0, IB_QPS_ERR);
+	if (!err && !ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
+		err = mink_refuse(ibqp->device, -EINVAL,
+				  "QP of type %d cannot go from %s to %s with attr_mask %#x",
+				  ibqp->qp_type, names[from], names[to], mask);
+	return err;
+}
+
 static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			  struct ib_udata *udata)
 {
@@ -349,9 +385,9 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	enum ib_qp_state from, to;
 	int err;
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
-		return -EOPNOTSUPP;
-	err = mink_udata_expect_none(udata);
+	err = mink_check_flags(ibqp->device, "QP attr_mask", (u32)mask, IB_QP_ATTR_STANDARD_BITS);
+	if (!err)
+		err = mink_udata_expect_none(ibqp->device, udata);
 	if (err)
 		return err;
 
@@ -363,9 +399,9 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	}
 	from = mask & IB_QP_CUR_STATE ? attr->cur_qp_state : qp->state;
 	to = mask & IB_QP_STATE ? attr->qp_state : from;
-	if (from > IB_QPS_ERR || to > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(from, to, ibqp->qp_type, mask))
-		return -EINVAL;
+	err = check_transition(ibqp, from, to, mask);
+	if (err)
+		return err;
 
 	if (to == IB_QPS_RESET || to == IB_QPS_ERR)
 		err = leave_service(qp, to);

@@ -217,6 +217,16 @@ static inline struct mink_dev *to_mink_dev(struct ib_device *ibdev)
 	return to_mink_rdma(ibdev)->dev;
 }
 
+/*
+ * Evaluates to `err`, and tells dynamic debug why a verb on the control path refuses its
+ * arguments. Any user can provoke a refusal, so it must not reach the log by default.
+ */
+#define mink_refuse(ibdev, err, format, ...)                  \
+	({                                                    \
+		ibdev_dbg(ibdev, format "\n", ##__VA_ARGS__); \
+		(err);                                        \
+	})
+
 /* Each file gives the verbs of its object. */
 extern const struct ib_device_ops mink_ah_ops;
 extern const struct ib_device_ops mink_context_ops;
@@ -234,18 +244,22 @@ extern const struct ib_device_ops mink_xrc_ops;
 extern const struct uapi_definition mink_uapi_defs[];
 
 /* context.c */
-int mink_udata_read(struct ib_udata *udata, void *request, size_t len);
+int mink_udata_read(struct ib_device *ibdev, struct ib_udata *udata, void *request, size_t len);
+int mink_udata_check_unused(struct ib_device *ibdev, u32 comp_mask, const void *reserved,
+			    size_t len);
 int mink_udata_write(struct ib_udata *udata, void *response, size_t len);
 u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata);
 
 /* For verbs that have no request of ours yet. */
-static inline int mink_udata_expect_none(struct ib_udata *udata)
+static inline int mink_udata_expect_none(struct ib_device *ibdev, struct ib_udata *udata)
 {
-	return mink_udata_read(udata, NULL, 0);
+	return mink_udata_read(ibdev, udata, NULL, 0);
 }
 
 /* device.c */
 u32 mink_max_cqe(const struct mink_dev *dev);
+int mink_check_range(struct ib_device *ibdev, const char *field, u64 value, u64 min, u64 max);
+int mink_check_flags(struct ib_device *ibdev, const char *field, u64 flags, u64 supported);
 
 /* flush.c */
 void mink_flush_init_cq(struct mink_cq *cq);

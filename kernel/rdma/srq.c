@@ -220,22 +220,40 @@ void mink_srq_close(struct mink_rdma *rdma, struct mink_srq *srq)
 	put_memory(rdma, srq);
 }
 
-static int size_kernel_ring(struct mink_wq_size *size, const struct mink_wq_limits *limits)
+static int size_kernel_ring(struct mink_rdma *rdma, struct mink_wq_size *size)
 {
-	return mink_srq_fit(size, limits) ? -EINVAL : 0;
+	const struct mink_wq_limits *limits = &rdma->limits;
+
+	if (mink_srq_fit(size, limits))
+		return mink_refuse(
+			&rdma->ibdev, -EINVAL,
+			"SRQ max_wr is %u and max_sge %u, but must be from 1 to %u and at most %u",
+			size->max_wr, size->max_sge, limits->max_srq_wr, limits->max_sge);
+	return 0;
 }
 
 /* A user lays out its own ring. All that matters here is that firmware can take it. */
-static int size_user_ring(struct mink_wq_size *size, const struct mink_wq_limits *limits,
+static int size_user_ring(struct mink_rdma *rdma, struct mink_wq_size *size,
 			  const struct mink_uapi_create_srq *request)
 {
-	if (request->comp_mask || memchr_inv(request->reserved, 0, sizeof(request->reserved)))
-		return -EOPNOTSUPP;
-	if (!size->max_wr || request->user_index > MINK_NUMBER_MASK ||
-	    request->log_size > mink_log_ceil(limits->max_srq_wr) ||
-	    request->log_stride <= MINK_LOG_WQE_UNIT ||
-	    request->log_stride > MINK_LOG_WQE_UNIT + mink_log_ceil(limits->max_sge + 1))
-		return -EINVAL;
+	unsigned int max_log_stride = MINK_LOG_WQE_UNIT + mink_log_ceil(rdma->limits.max_sge + 1);
+	unsigned int max_log_size = mink_log_ceil(rdma->limits.max_srq_wr);
+	struct ib_device *ibdev = &rdma->ibdev;
+	int err;
+
+	err = mink_udata_check_unused(ibdev, request->comp_mask, request->reserved,
+				      sizeof(request->reserved));
+	err = err   ?:
+		      mink_check_range(ibdev, "SRQ user_index", request->user_index, 0,
+				       MINK_NUMBER_MASK);
+	err = err ?: mink_check_range(ibdev, "SRQ log_size", request->log_size, 0, max_log_size);
+	err = err   ?:
+		      mink_check_range(ibdev, "SRQ log_stride", request->log_stride,
+				       MINK_LOG_WQE_UNIT + 1, max_log_stride);
+	if (err)
+		return err;
+	if (!size->max_wr)
+		return mink_refuse(ibdev, -EINVAL, "SRQ max_wr must be at least 1");
 
 	size->log_size = request->log_size;
 	size->log_stride = request->log_stride;
@@ -253,14 +271,16 @@ static int mink_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	srq->is_xrc = init->srq_type == IB_SRQT_XRC;
 	if (srq->is_xrc ? !udata : init->srq_type != IB_SRQT_BASIC)
-		return -EOPNOTSUPP;
-	err = mink_udata_read(udata, &request, sizeof(request));
+		return mink_refuse(ibsrq->device, -EOPNOTSUPP,
+				   "SRQ srq_type is %d, but must be BASIC, or XRC in user space",
+				   init->srq_type);
+	err = mink_udata_read(ibsrq->device, udata, &request, sizeof(request));
 	if (err)
 		return err;
 
 	srq->size = (struct mink_wq_size){ init->attr.max_wr, init->attr.max_sge };
-	err = udata ? size_user_ring(&srq->size, &rdma->limits, &request) :
-		      size_kernel_ring(&srq->size, &rdma->limits);
+	err = udata ? size_user_ring(rdma, &srq->size, &request) :
+		      size_kernel_ring(rdma, &srq->size);
 	if (err)
 		return err;
 
@@ -285,15 +305,17 @@ static int mink_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 			   enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
 	struct mink_srq *srq = to_mink_srq(ibsrq);
-	int err = mink_udata_expect_none(udata);
+	int err = mink_udata_expect_none(ibsrq->device, udata);
 
 	if (err || !mask)
 		return err;
 	/* Firmware cannot resize an SRQ. */
-	if (mask != IB_SRQ_LIMIT)
-		return -EOPNOTSUPP;
-	if (attr->srq_limit > mink_ring_mask(srq->size.log_size))
-		return -EINVAL;
+	err = mink_check_flags(ibsrq->device, "SRQ attr_mask", mask, IB_SRQ_LIMIT);
+	if (!err)
+		err = mink_check_range(ibsrq->device, "SRQ srq_limit", attr->srq_limit, 0,
+				       mink_ring_mask(srq->size.log_size));
+	if (err)
+		return err;
 	return kinds[srq->is_xrc].arm(to_mink_dev(ibsrq->device), srq->object.id, attr->srq_limit);
 }
 

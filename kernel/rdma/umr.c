@@ -20,7 +20,7 @@
 #define ACCESS_MASK                                                                  \
 	(MINK_UMR_MASK_PD | MINK_UMR_MASK_LR | MINK_UMR_MASK_LW | MINK_UMR_MASK_RR | \
 	 MINK_UMR_MASK_RW)
-#define ENABLE_MASK                                                                          \
+#define ENABLE_MASK                                                                              \
 	(MINK_UMR_MASK_FREE | MINK_UMR_MASK_KEY | MINK_UMR_MASK_LEN | MINK_UMR_MASK_START_ADDR | \
 	 MINK_UMR_MASK_PAGE_SIZE)
 

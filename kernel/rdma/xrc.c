@@ -6,7 +6,7 @@ static int mink_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	int err;
 
-	err = mink_udata_expect_none(udata);
+	err = mink_udata_expect_none(ibxrcd->device, udata);
 	if (err)
 		return err;
 	return mink_fw_alloc(to_mink_dev(ibxrcd->device), MINK_OP_ALLOC_XRCD,
@@ -39,7 +39,7 @@ static int open_spare_srq(struct mink_rdma *rdma)
 	spares->srq.is_xrc = true;
 	spares->srq.size.max_wr = 1;
 	if (mink_srq_fit(&spares->srq.size, &rdma->limits))
-		return -EINVAL;
+		return mink_refuse(&rdma->ibdev, -EINVAL, "the device has no room for an SRQ");
 	return mink_srq_open(rdma, &spares->srq, &links, NULL);
 }
 

@@ -15,8 +15,8 @@ LDLIBS += -libverbs -pthread
 
 names := $(basename $(wildcard *.c))
 ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)
-$(warning leaving out isolation and semantics: set MINK_SOURCE to the source of mink)
-names := $(filter-out isolation semantics,$(names))
+$(warning leaving out isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
+names := $(filter-out isolation refusals semantics,$(names))
 endif
 # These take several nodes, injected faults or gigabytes.
 special := faults isolation limits lossy lost mesh stream unwind

@@ -210,32 +210,15 @@ static void damaged_rings(const struct victim *victim)
 	}
 }
 
-static uint64_t response[32];
-
-/* Through write(), past all of libmink's checks. Returns 0 or an errno value. */
-static int request(uint32_t command, void *body, size_t size)
-{
-	struct {
-		struct ib_uverbs_cmd_hdr header;
-		uint8_t body[256];
-	} message = { { command, (sizeof(message.header) + size) / 4, sizeof(response) / 4 } };
-
-	*(uint64_t *)body = (uintptr_t)response;
-	memcpy(message.body, body, size);
-	return write(mink_context()->cmd_fd, &message, sizeof(message.header) + size) < 0 ? errno :
-											    0;
-}
-
 static int create_raw_cq(uint64_t ring_addr, uint64_t record, uint32_t entries, uint64_t *random)
 {
 	struct ib_uverbs_create_cq common = { .cqe = entries, .comp_channel = -1 };
 	struct mink_uapi_create_cq own = { ring_addr, record, .log_stride = 6 };
-	uint8_t body[sizeof(common) + sizeof(own)];
 
 	if (random)
 		damage(&own, sizeof(own), random);
-	memcpy(mempcpy(body, &common, sizeof(common)), &own, sizeof(own));
-	return request(IB_USER_VERBS_CMD_CREATE_CQ, body, sizeof(body));
+	return mink_raw_command(IB_USER_VERBS_CMD_CREATE_CQ, &common, sizeof(common), &own,
+				sizeof(own));
 }
 
 static int create_raw_qp(uint64_t memory, struct ibv_cq *cq, uint64_t *random)
@@ -249,12 +232,11 @@ static int create_raw_qp(uint64_t memory, struct ibv_cq *cq, uint64_t *random)
 		.qp_type = IBV_QPT_RC,
 	};
 	struct mink_uapi_create_qp own = { memory, memory + MINK_PAGE, .log_sq_size = 4 };
-	uint8_t body[sizeof(common) + sizeof(own)];
 
 	if (random)
 		damage(&own, sizeof(own), random);
-	memcpy(mempcpy(body, &common, sizeof(common)), &own, sizeof(own));
-	return request(IB_USER_VERBS_CMD_CREATE_QP, body, sizeof(body));
+	return mink_raw_command(IB_USER_VERBS_CMD_CREATE_QP, &common, sizeof(common), &own,
+				sizeof(own));
 }
 
 static void foreign_doorbells(const struct victim *victim)
@@ -266,7 +248,7 @@ static void foreign_doorbells(const struct victim *victim)
 	ring(doorbells, MINK_UAR_SEND, victim->qpn << 8);
 	/* The victim's CQs were created just before this one, so their numbers are near its own. */
 	MUST(create_raw_cq(memory, memory + MINK_PAGE, 15, NULL));
-	memcpy(&created, (uint8_t *)response + sizeof(struct ib_uverbs_create_cq_resp),
+	memcpy(&created, mink_raw_response() + sizeof(struct ib_uverbs_create_cq_resp),
 	       sizeof(created));
 	for (int distance = -CQN_SWEEP; distance < CQN_SWEEP; distance++)
 		ring(doorbells, MINK_UAR_CQ_ARM, (created.cqn + distance) & MINK_NUMBER_MASK);

@@ -4,7 +4,7 @@
 
 #define ASSERT_RESIZES(test, request)                                      \
 	do {                                                               \
-		int result = mink_run_in_kernel(test, request);                 \
+		int result = mink_run_in_kernel(test, request);            \
                                                                            \
 		if (result == ENOTTY)                                      \
 			SKIP(return, "this kernel has no ib_resize_cq()"); \

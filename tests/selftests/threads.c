@@ -255,9 +255,9 @@ static void check_messages(struct race *race)
 	mink_check_memory(race->pair);
 }
 
-#define SKIP_ON_ONE_CPU()                                              \
-	do {                                                           \
-		if (sysconf(_SC_NPROCESSORS_ONLN) < 2)                 \
+#define SKIP_ON_ONE_CPU()                                               \
+	do {                                                            \
+		if (sysconf(_SC_NPROCESSORS_ONLN) < 2)                  \
 			SKIP(return, "a race needs at least two CPUs"); \
 	} while (0)
 
@@ -288,11 +288,11 @@ TEST_F(user, posts_polls_resizes_and_destroys)
 	 */
 	race.send_credits = variant->extended && mink_stack() == MINK_STACK_MLX5 ? DEPTH : MESSAGES;
 	cq = ibv_cq_ex_to_cq(race.cq);
-	race.pair = mink_pair_open(
-		MINK_CONF(.depth = DEPTH, .send_cq = cq, .recv_cq = cq,
-			  .srq = variant->with_srq ? mink_create_srq(DEPTH) : NULL,
-			  .send_ops = variant->extended ? IBV_QP_EX_WITH_SEND : 0,
-			  .buffer_size = MESSAGES * sizeof(uint64_t)));
+	race.pair =
+		mink_pair_open(MINK_CONF(.depth = DEPTH, .send_cq = cq, .recv_cq = cq,
+					 .srq = variant->with_srq ? mink_create_srq(DEPTH) : NULL,
+					 .send_ops = variant->extended ? IBV_QP_EX_WITH_SEND : 0,
+					 .buffer_size = MESSAGES * sizeof(uint64_t)));
 
 	threads[0] = start_on_next_cpu(destroy_qps, &race);
 	threads[1] = start_on_next_cpu(resize_cq, &race);

@@ -12,6 +12,7 @@
 #include "memory.h"
 #include "pair.h"
 #include "random.h"
+#include "raw.h"
 #include "state.h"
 #include "traffic.h"
 #include "work.h"

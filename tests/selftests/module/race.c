@@ -58,7 +58,7 @@ static int post_receive(struct race *race, u32 number)
 	struct ib_recv_wr wr = { .wr_id = wr_id(RECEIVE, number), .sg_list = &sge, .num_sge = 1 };
 
 	return race->loop->srq ? ib_post_srq_recv(race->loop->srq, &wr, NULL) :
-			   ib_post_recv(race->loop->resp, &wr, NULL);
+				 ib_post_recv(race->loop->resp, &wr, NULL);
 }
 
 static int post_send(struct race *race, u32 number)
