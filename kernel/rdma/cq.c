@@ -5,6 +5,7 @@
 #include <firmware-iface/cq_resize.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 #define CREATE_FLAGS (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 
@@ -31,9 +32,12 @@ static void mink_cq_event(struct mink_object *object, enum mink_event type)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	if (type == MINK_EVENT_NO_MORE)
+	if (type == MINK_EVENT_NO_MORE) {
 		mink_cq_abandon(to_mink_cq(ibcq));
-	else if (ibcq->event_handler)
+		return;
+	}
+	trace_mink_ib_async_event(&event, object->id);
+	if (ibcq->event_handler)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 

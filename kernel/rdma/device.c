@@ -4,6 +4,9 @@
 
 #include "rdma.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 /* Each entry of a fast registration's page list takes 8 bytes of one page. */
 #define MAX_FAST_REG_PAGES (PAGE_SIZE / sizeof(__be64))
 /* A card reads no more of a READ's WQE than this. */
@@ -189,6 +192,7 @@ static int mink_rdma_event(struct notifier_block *block, unsigned long event, vo
 	if (event != MINK_DEV_FAILED)
 		return NOTIFY_DONE;
 	if (ib_device_try_get(&rdma->ibdev)) {
+		trace_mink_ib_async_event(&fatal, 0);
 		ib_dispatch_event(&fatal);
 		ib_device_put(&rdma->ibdev);
 	}

@@ -8,6 +8,7 @@
 #include <linux/highmem.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 static bool has_outstanding(struct mink_cq *cq)
 {
@@ -77,6 +78,7 @@ int mink_flush_poll(struct mink_cq *cq, int count, struct ib_wc *wc)
 				.port_num = MINK_PORT,
 			};
 			mink_wq_retire(wq, wq->oldest, &wc[polled]);
+			trace_mink_ib_completion(cq, &wc[polled]);
 		}
 	}
 	return polled;

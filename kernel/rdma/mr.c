@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory regions and windows: all are memory keys to firmware. */
 #include "rdma.h"
+#include "trace.h"
 
 #define CREATE_BYTES MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)
 
@@ -44,13 +45,16 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 	mink_set(mkc, MINK_MKC_VARIANT, variant);
 	mink_set(mkc, MINK_MKC_PD, to_mink_pd(ibpd)->pdn);
 	err = mink_fw_create(rdma->dev, MINK_OP_CREATE_MKEY, in, len, &index);
-	if (!err)
-		*key = index << 8 | variant;
-	return err;
+	if (err)
+		return err;
+	*key = index << 8 | variant;
+	trace_mink_ib_mkey_create(ibpd->device, *key, mkc, access);
+	return 0;
 }
 
 static void destroy_key(struct ib_device *ibdev, u32 key)
 {
+	trace_mink_ib_mkey_destroy(ibdev, key);
 	mink_fw_destroy(to_mink_dev(ibdev), MINK_OP_DESTROY_MKEY, key >> 8);
 }
 

@@ -3,6 +3,7 @@
 #include <linux/if_vlan.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 #define WC_STATUS_CASE(name, value, wc_status) \
 	case value:                            \
@@ -107,6 +108,7 @@ static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib
 		read_error(cqe, wc);
 	else if (!is_send)
 		read_message(cqe, opcode, wc);
+	trace_mink_ib_completion(cq, wc);
 	return true;
 }
 

@@ -10,6 +10,7 @@
 #include <firmware-iface/port.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 /* The largest that fits the link after RoCE's headers. Verbs has no way to say that none does. */
 enum ib_mtu mink_active_mtu(const struct mink_rdma *rdma)
@@ -136,11 +137,12 @@ static int mink_netdev_event(struct notifier_block *block, unsigned long type, v
 		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	};
 
-	if (MINK_CORE_WATCHES_PORT || netdev_notifier_info_to_dev(info) != rdma->netdev ||
-	    active == rdma->port_active)
+	if (netdev_notifier_info_to_dev(info) != rdma->netdev || active == rdma->port_active)
 		return NOTIFY_DONE;
 	rdma->port_active = active;
-	ib_dispatch_event(&event);
+	trace_mink_ib_async_event(&event, MINK_PORT);
+	if (!MINK_CORE_WATCHES_PORT)
+		ib_dispatch_event(&event);
 	return NOTIFY_OK;
 }
 

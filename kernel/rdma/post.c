@@ -6,6 +6,7 @@
  * fills its second. So only data can cross a page, or the end of the ring.
  */
 #include "rdma.h"
+#include "trace.h"
 
 #define ON(service) BIT(MINK_QP_ST_##service)
 #define CONNECTED (ON(RC) | ON(UC))
@@ -285,6 +286,7 @@ static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *d
 	wqe.ctrl->qpn_units = cpu_to_be32(qp->object.id << 8 | wqe.units);
 	wqe.ctrl->flags = control_flags(qp, op, wr);
 	*doorbell = mink_load64(wqe.ctrl);
+	trace_mink_ib_post_send(qp, wr, wqe.ctrl->flags);
 
 	record_request(&qp->sq, qp->sq_head, mink_wqe_blocks(wqe.units), wr->wr_id, op->completion);
 	qp->sq_head += mink_wqe_blocks(wqe.units);
@@ -343,6 +345,7 @@ static int post_one_recv(struct mink_qp *qp, const struct ib_recv_wr *wr)
 
 	mink_fill_scatter_list(mink_buf_at(&qp->ring.buf, index << size->log_stride),
 			       BIT(size->log_stride) / MINK_WQE_UNIT, wr);
+	trace_mink_ib_post_recv(qp->ibqp.device, qp->object.id, wr, index);
 	record_request(&qp->rq, index, 1, wr->wr_id, IB_WC_RECV);
 	return 0;
 }

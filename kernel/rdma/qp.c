@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Creating and destroying queue pairs, their events, and their multicast groups. */
 #include "rdma.h"
+#include "trace.h"
 
 static const struct {
 	enum mink_event type;
@@ -20,10 +21,12 @@ static void mink_qp_event(struct mink_object *object, enum mink_event type)
 	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp };
 
 	for (size_t i = 0; i < ARRAY_SIZE(qp_events); i++) {
-		if (qp_events[i].type == type && ibqp->event_handler) {
-			event.event = qp_events[i].event;
+		if (qp_events[i].type != type)
+			continue;
+		event.event = qp_events[i].event;
+		trace_mink_ib_async_event(&event, object->id);
+		if (ibqp->event_handler)
 			ibqp->event_handler(&event, ibqp->qp_context);
-		}
 	}
 }
 

@@ -3,6 +3,7 @@
 #include <linux/etherdevice.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 #define OPT(name) MINK_QP_OPTPAR_##name
 #define OPT_ACCESS (OPT(RRE) | OPT(RWE) | OPT(RAE))
@@ -92,6 +93,13 @@ static const enum ib_qp_state ib_states[] = {
 static bool is_datagram(const struct mink_qp *qp)
 {
 	return qp->service == MINK_QP_ST_UD || qp->service == MINK_QP_ST_QP1;
+}
+
+/* The caller holds the state lock. Posting reads the state without it. */
+static void set_state(struct mink_qp *qp, enum ib_qp_state state, bool by_device)
+{
+	trace_mink_ib_qp_state(qp, state, by_device);
+	WRITE_ONCE(qp->state, state);
 }
 
 static int write_plain_attrs(struct ib_device *ibdev, void *qpc, const struct ib_qp_attr *attr,
@@ -331,8 +339,10 @@ static int leave_service(struct mink_qp *qp, enum ib_qp_state state)
 void mink_qp_stop(struct mink_qp *qp)
 {
 	guard(mutex)(&qp->state_lock);
-	if (qp->state != IB_QPS_RESET)
+	if (qp->state != IB_QPS_RESET) {
 		mink_fw_destroy(to_mink_dev(qp->ibqp.device), MINK_OP_2RST_QP, qp->object.id);
+		set_state(qp, IB_QPS_RESET, false);
+	}
 	clear_kernel_queues(qp);
 }
 
@@ -349,7 +359,8 @@ static int read_context(struct mink_qp *qp, void *out)
 	state = mink_get(mink_at(out, MINK_QP_CMD_CONTEXT), MINK_QPC_STATE);
 	if (state >= ARRAY_SIZE(ib_states))
 		return -EIO;
-	WRITE_ONCE(qp->state, ib_states[state]);
+	if (ib_states[state] != qp->state)
+		set_state(qp, ib_states[state], true);
 	return 0;
 }
 
@@ -411,7 +422,7 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return err;
 	if (to != IB_QPS_RESET)
 		mink_flush_add_qp(qp);
-	WRITE_ONCE(qp->state, to);
+	set_state(qp, to, false);
 	return 0;
 }
 

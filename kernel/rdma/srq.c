@@ -6,6 +6,7 @@
 #include <firmware-iface/wq.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 #define RMP_WQ (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_OFFSET(MINK_RMPC_WQ))
 #define RMP_LIST (RMP_WQ + MINK_OFFSET(MINK_WQ_PAS))
@@ -21,6 +22,7 @@ static void mink_srq_event(struct mink_object *object, enum mink_event type)
 							   IB_EVENT_SRQ_ERR,
 	};
 
+	trace_mink_ib_async_event(&event, object->id);
 	if (ibsrq->event_handler)
 		ibsrq->event_handler(&event, ibsrq->srq_context);
 }
@@ -62,6 +64,7 @@ static int post_one(struct mink_srq *srq, const struct ib_recv_wr *wr)
 
 	mink_fill_scatter_list((struct mink_wqe_data *)(wqe_at(srq, srq->head) + 1),
 			       BIT(srq->size.log_stride) / MINK_WQE_UNIT - 1, wr);
+	trace_mink_ib_post_srq_recv(srq->ibsrq.device, srq->object.id, wr, srq->head);
 	slot->wr_id = wr->wr_id;
 	srq->head = slot->next;
 	srq->posted++;

@@ -9,6 +9,7 @@
 #include <linux/dma-mapping.h>
 
 #include "rdma.h"
+#include "trace.h"
 
 #define UMR_TIMEOUT (60 * HZ)
 /* One WQE is outstanding at a time. Each is at most three blocks long, and may wrap. */
@@ -227,6 +228,8 @@ int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access)
 		return err;
 	set_access(rdma->dev, &wqe, key, pdn, access);
 	err = run_wqe(&queue, &wqe, key);
+	if (!err)
+		trace_mink_ib_mkey_change(&rdma->ibdev, key, pdn, access);
 	close_queue(&queue);
 	return err;
 }
@@ -273,6 +276,8 @@ static int load_piece(struct loader *loader, u32 pages, bool is_last)
 		mink_set(wqe.mkc, MINK_MKC_LEN, ibmr->length);
 		mink_set(wqe.mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(ibmr->page_size));
 	}
+	trace_mink_ib_mkey_load(&loader->queue.rdma->ibdev, ibmr->lkey,
+				loader->loaded * MINK_WQE_UNIT / sizeof(__be64), pages);
 	loader->loaded += bytes / MINK_WQE_UNIT;
 	return run_wqe(&loader->queue, &wqe, ibmr->lkey);
 }

@@ -67,10 +67,14 @@ static int try_qp(struct mink_loop *loop, const struct mink_test_create *test)
 static int try_srq(struct mink_loop *loop, const struct mink_test_create *test)
 {
 	struct ib_srq *srq = create_srq(loop, test->recv_wr, test->recv_sge);
+	struct ib_recv_wr recv = { .wr_id = 3 };
+	int err;
 
-	if (!IS_ERR(srq))
-		ib_destroy_srq(srq);
-	return PTR_ERR_OR_ZERO(srq);
+	if (IS_ERR(srq))
+		return PTR_ERR(srq);
+	err = ib_post_srq_recv(srq, &recv, NULL);
+	ib_destroy_srq(srq);
+	return err;
 }
 
 static int try_mr(struct mink_loop *loop, const struct mink_test_create *test)
