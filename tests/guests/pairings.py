@@ -41,6 +41,21 @@ def flipped_byte(pair):
                sender[1] + receiver[1])
 
 
+def selftests_between(stacks):
+    """The programs to run, with their options. tests/skips.txt says why the rest is left out."""
+    if "rxe" in stacks:
+        programs = {"data": "-V xrc_ipv4 -V xrc_ipv6 -T wqe_counter_wrap"}
+    else:
+        programs = {"data": "", "errors": "", "send": "", "datagram": ""}
+    if stacks == {"mink"}:
+        programs |= {"flush": "", "semantics": ""}
+    elif stacks == {"mink", "rxe"}:
+        programs["flush"] = "-T ordinary_memory_is_not_persistent"
+    if len(stacks) == 1:
+        programs["resize"] = "-t under_traffic"
+    return programs
+
+
 def judge(client, server):
     pair = [client, server]
     stacks = {client.stack, server.stack}
@@ -52,23 +67,17 @@ def judge(client, server):
     slow_peer = "rxe" in stacks and guests.KERNEL == "debug"
     size, amount = (MIB // 16, "64 KiB") if slow_peer else (MIB, "1 MiB")
     for events in ("", " -e"):
-        tap.test(f"{selftest.label(pair)}: ibv_rc_pingpong{events}, {amount}",
-                 tools.pingpong, *pair, "rc", size, 2, f"-m 4096{events}")
+        name = f"{selftest.label(pair)}: ibv_rc_pingpong{events}"
+        tap.test(f"{name}, {amount}", tools.pingpong, *pair, "rc", size, 2, f"-m 4096{events}")
+        if slow_peer and tap.wanted(f"{name}, 1 MiB"):
+            tap.report(f"{name}, 1 MiB", True, skip="rxe is too slow under KASAN")
 
-    if "rxe" in stacks:
-        # rxe has no XRC, and takes too long over 65,536 requests.
-        selftest.run(pair, "data -V xrc_ipv4 -V xrc_ipv6 -T wqe_counter_wrap")
-    else:
-        for program in ("data", "errors", "send", "datagram"):
-            selftest.run(pair, program)
-    if stacks == {"mink"}:
-        selftest.run(pair, "flush")
-        selftest.run(pair, "semantics")
-    elif stacks == {"mink", "rxe"}:
-        # rxe refuses that one as an invalid request, and not as an access error.
-        selftest.run(pair, "flush -T ordinary_memory_is_not_persistent")
-    if len(stacks) == 1:
-        selftest.run(pair, "resize -t under_traffic")
+    commands = selftests_between(stacks)
+    for program in ("data", "errors", "send", "datagram", "flush", "semantics", "resize"):
+        if program in commands:
+            selftest.run(pair, f"{program} {commands[program]}")
+        else:
+            selftest.skip(pair, program)
     tap.test(f"{selftest.label(pair)}: one flipped byte fails the data test", flipped_byte, pair)
 
 

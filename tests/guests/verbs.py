@@ -7,13 +7,14 @@ from .lib import guests, selftest, tap
 
 COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
           "bypass", "counters", "limits -F large -F many", "port")
+NOT_ON_MLX5 = ("flush", "semantics", "refusals", "tracepoints")
 
 # mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ.
 SPARE_KMEMLEAK = "-T resize_below_what_is_pending_changes_nothing" * (guests.KERNEL == "debug")
 
 # full/properties has the thread domain on mlx5, which needs BlueFlame.
-OWN = {"mink": ("domain", "flush", "semantics", "kernel"),
-       "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}")}
+OWN = {"mink": ("domain", "kernel", "threads", *NOT_ON_MLX5),
+       "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}", "threads -F kernel")}
 
 
 def umr_fences(node, command):
@@ -38,15 +39,19 @@ def strong_ordering_on_umrs(node, command):
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
-    # On x86, mlx5_ib gives kernel CQs 64-byte entries only.
-    if node.stack == "mink":
+    if node.stack == "mlx5":
+        for program in NOT_ON_MLX5:
+            selftest.skip([node], program)
+    else:
+        # On x86, mlx5_ib gives kernel CQs 64-byte entries only, so it has no such run.
         node.run("echo 1 > /sys/module/mink/parameters/wide_cqes")
-        selftest.run([node], "kernel -F fast_registration", "mink with 128-byte CQEs")
+        selftest.run([node], "kernel", "mink with 128-byte CQEs")
         for what, command in (("fast registration", "kernel -v pages_of_4k"),
                               ("re-registration", "mr -t reregister_access")):
             tap.test(f"mink: {what} has the fence that the device asks for",
                      strong_ordering_on_umrs, node, command)
 
 
-with tap.suite(), guests.boot("mink", "mlx5") as nodes:
+# The threads of mink-test-threads race only if a guest has several CPUs.
+with tap.suite(), guests.boot("mink", "mlx5", options=["--cpus", "2"]) as nodes:
     tap.at_once(judge, nodes)
