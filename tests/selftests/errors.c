@@ -117,6 +117,33 @@ TEST_F(key, remote)
 	mink_exercise(p);
 }
 
+/*
+ * A WRITE with immediate that fits one packet is meant to consume a receive. That receive reports
+ * the error to the responder, so there is no asynchronous event.
+ */
+TEST_F(key, remote_with_immediate)
+{
+	PAIR(p);
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_WRITE_WITH_IMM, 0, 0, 200);
+
+	spoil(&p->resp, variant->mistake, 200, &wr.remote_addr, &wr.rkey);
+	mink_group_share(mink_group_size() - 1, &wr.rkey, sizeof(wr.rkey));
+	mink_recv(&p->resp, 1, 0, 0);
+	mink_recv(&p->resp, 2, 0, 0);
+	expect_failure(p, &wr, IBV_WC_REM_ACCESS_ERR);
+	mink_expect(p->resp.recv_cq, 1, IBV_WC_LOC_ACCESS_ERR);
+	mink_expect(p->resp.recv_cq, 2, IBV_WC_WR_FLUSH_ERR);
+	mink_expect_state(&p->resp, IBV_QPS_ERR);
+	mink_check_memory(p);
+
+	/* Events arrive in order, so a stray one would come before that of this second error. */
+	mink_pair_connect(p);
+	wr = mink_wr(&p->req, IBV_WR_ATOMIC_FETCH_AND_ADD, 10, 0, 8);
+	wr.remote_addr++;
+	expect_failure(p, &wr, IBV_WC_REM_INV_REQ_ERR);
+	expect_responder_event(p, IBV_EVENT_QP_REQ_ERR);
+}
+
 TEST_F(key, local)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
