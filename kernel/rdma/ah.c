@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Address handles. Firmware has none: each UD WQE carries its whole address vector. */
+/* Address handles. They are not firmware objects, since each UD WQE carries its address vector. */
 #include "rdma.h"
 
 #define AV_GID_INDEX_SHIFT 20

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* User contexts: a doorbell page each, and the rules for the requests that they send. */
+/* User contexts, each with its own UAR, and the copying of driver-specific requests. */
 #include "rdma.h"
 
 /*
- * Fills `request` from the user's, which may be shorter or longer. What is missing
- * reads as zero, and what is extra must be zero. `udata` is NULL for kernel users.
+ * Copies the user's request, which may be shorter or longer than ours if libmink is from another
+ * release. Missing bytes read as zero, and extra bytes must be zero. `udata` is NULL for kernel
+ * users.
  */
 int mink_udata_read(struct ib_device *ibdev, struct ib_udata *udata, void *request, size_t len)
 {
@@ -42,7 +43,7 @@ int mink_udata_write(struct ib_udata *udata, void *response, size_t len)
 	return ib_copy_to_udata(udata, response, len);
 }
 
-/* The UAR whose doorbells a new queue is to obey. */
+/* Returns the UAR for a new queue. The device ignores doorbells for it on any other UAR. */
 u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata)
 {
 	struct mink_context *context =
@@ -85,7 +86,7 @@ static void mink_dealloc_ucontext(struct ib_ucontext *ibcontext)
 	rdma_user_mmap_entry_remove(&to_mink_context(ibcontext)->uar->entry);
 }
 
-/* How libmink learns of a context, whether it made it or imported it. */
+/* Gives libmink the context's limits and UAR, whether it created the context or imported it. */
 static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr_bundle *attrs)
 {
 	const struct mink_rdma *rdma = to_mink_rdma(ibcontext->device);
@@ -110,7 +111,10 @@ static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr
 					     sizeof(response));
 }
 
-/* Uncached, not write-combining: a doorbell is one store, which then needs no fence. */
+/*
+ * The UAR is mapped uncached and not write-combining. A doorbell is a single store, and an uncached
+ * store reaches the device without a flush after it.
+ */
 static int mink_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
 	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(ibcontext, vma);
@@ -136,7 +140,10 @@ static void mink_mmap_free(struct rdma_user_mmap_entry *entry)
 	kfree(uar);
 }
 
-/* Having this lets the device go while contexts are open. The core takes their mappings away. */
+/*
+ * The RDMA core removes a device with open contexts only if the driver has this callback. There is
+ * nothing to do in it, because the core revokes the contexts' mappings itself.
+ */
 static void mink_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
 }

@@ -7,7 +7,7 @@
 
 #include "rdma.h"
 
-/* Named as the stock driver names them, so that the same scripts read both. */
+/* The counters have mlx5_ib's names, so that the same scripts work with both drivers. */
 /* clang-format off */
 #define Q_COUNTERS(X) \
 	X(rx_write_requests, RX_WRITE_REQUESTS) \
@@ -38,7 +38,7 @@
 static const struct rdma_stat_desc counter_names[] = { Q_COUNTERS(COUNTER_NAME) };
 static const unsigned int counter_fields[] = { Q_COUNTERS(COUNTER_FIELD) };
 
-/* A lifespan of 0: a reading is never older than the traffic before it. */
+/* The lifespan is 0, so the core caches nothing and a reading includes all earlier traffic. */
 static struct rdma_hw_stats *mink_alloc_hw_port_stats(struct ib_device *ibdev, u32 port)
 {
 	return rdma_alloc_hw_stats_struct(counter_names, ARRAY_SIZE(counter_names), 0);
@@ -86,24 +86,26 @@ static int read_traffic(struct mink_dev *dev, struct ib_pma_portcounters_ext *po
 }
 
 /*
- * The RDMA core fills sysfs by sending us performance management datagrams. We
- * answer for traffic only: Ethernet has none of InfiniBand's link error counters.
+ * The RDMA core fills the port's counters in sysfs by sending performance management MADs to the
+ * driver. We respond for the traffic counters only, since Ethernet has none of InfiniBand's link
+ * error counters.
  */
 static int mink_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
 			    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
 			    size_t *out_size, u16 *out_pkey_index)
 {
-	void *reply = ((struct ib_pma_mad *)out)->data;
+	void *response = ((struct ib_pma_mad *)out)->data;
 
-	/* Whatever came from the wire is for the core's agents. */
+	/* A MAD with a work completion came from the wire, and is left to the core's agents. */
 	if (wc || in->mad_hdr.mgmt_class != IB_MGMT_CLASS_PERF_MGMT ||
 	    in->mad_hdr.method != IB_MGMT_METHOD_GET)
 		return IB_MAD_RESULT_SUCCESS;
 
 	if (in->mad_hdr.attr_id == IB_PMA_CLASS_PORT_INFO)
-		((struct ib_class_port_info *)reply)->capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH;
+		((struct ib_class_port_info *)response)->capability_mask =
+			IB_PMA_CLASS_CAP_EXT_WIDTH;
 	else if (in->mad_hdr.attr_id != IB_PMA_PORT_COUNTERS_EXT ||
-		 read_traffic(to_mink_dev(ibdev), reply))
+		 read_traffic(to_mink_dev(ibdev), response))
 		return IB_MAD_RESULT_FAILURE;
 	return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_REPLY;
 }

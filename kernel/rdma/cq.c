@@ -41,7 +41,10 @@ static void mink_cq_event(struct mink_object *object, enum mink_event type)
 		ibcq->event_handler(&event, ibcq->cq_context);
 }
 
-/* Gets the memory for `ring`, whose shape is set, and starts the command that hands it over. */
+/*
+ * Pins or allocates the memory for `ring`, whose shape the caller has set, and allocates a command
+ * that lists its pages.
+ */
 static int prepare_ring(struct ib_device *ibdev, struct mink_ring_mem *mem,
 			struct mink_cq_ring *ring, const u64 *user_addr, struct mink_queue_cmd *cmd)
 {
@@ -99,9 +102,12 @@ static int mink_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct mink_cq *cq = to_mink_cq(ibcq);
 
 	mink_hw_cq_destroy(to_mink_dev(ibcq->device), &cq->hw);
-	/* When the device goes, the RDMA core destroys CQs that their users still poll. */
+	/*
+	 * When the device is removed, the RDMA core destroys CQs that their processes still poll.
+	 * Mark the CQ, so that polling fails and does not spin for ever.
+	 */
 	mink_cq_abandon(cq);
-	cancel_work_sync(&cq->flush_notice);
+	cancel_work_sync(&cq->flush_work);
 	put_memory(cq);
 	return 0;
 }
@@ -171,7 +177,7 @@ static int mink_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 	return mink_hw_cq_moderate(dev, &to_mink_cq(ibcq)->hw, count, usecs);
 }
 
-/* Moves the consumer, and the entries that it has yet to poll, to the next ring. */
+/* Copies the unpolled CQEs to the new ring, and makes the poller continue there. */
 static int follow_resize(struct mink_cq *cq)
 {
 	struct mink_hw_cq *hw = &cq->hw;
@@ -179,7 +185,7 @@ static int follow_resize(struct mink_cq *cq)
 	int err;
 
 	pending = mink_cq_pending(&hw->ring, hw->consumer);
-	/* Copy entries only after their owner bits. */
+	/* Copy the CQEs only after reading the owner bits that showed them to be ready. */
 	dma_rmb();
 	err = mink_cq_resize_copy(&cq->next_ring, &hw->ring, &hw->consumer, pending);
 	hw->ring = cq->next_ring;
@@ -187,7 +193,10 @@ static int follow_resize(struct mink_cq *cq)
 	return err;
 }
 
-/* Polling goes on while firmware works, so the poller must know of the new ring first. */
+/*
+ * The CQ can be polled while firmware resizes it. A poller may then reach the resize CQE before the
+ * command returns, so the new ring is published first.
+ */
 static int resize_kernel_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 			    struct mink_queue_cmd *cmd)
 {
@@ -202,7 +211,10 @@ static int resize_kernel_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 	err = mink_hw_cq_resize(dev, &cq->hw, cmd, ring->shape);
 
 	spin_lock_irq(&cq->lock);
-	/* A poller that met the marker has moved on, whatever the command then said. */
+	/*
+	 * If a poller reached the resize CQE, it has switched to the new ring. The resize has then
+	 * happened, whatever status the command returned.
+	 */
 	if (!cq->next_ring.frags)
 		err = 0;
 	else if (!err)
@@ -215,7 +227,7 @@ static int resize_kernel_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 	return err;
 }
 
-/* libmink holds off polling, and copies the entries itself once this returns. */
+/* For a user CQ, libmink blocks polling and copies the CQEs itself once this returns. */
 static int resize_user_cq(struct mink_cq *cq, const struct mink_cq_ring *ring,
 			  struct mink_queue_cmd *cmd)
 {

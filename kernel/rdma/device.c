@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The RDMA device: registration, and what it says of itself. */
+/* Registering the RDMA device, and reporting its attributes and limits. */
 #include <linux/module.h>
 
 #include "rdma.h"
@@ -7,11 +7,14 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* Each entry of a fast registration's page list takes 8 bytes of one page. */
+/* A fast registration's page list must fit in one page, at 8 bytes for each entry. */
 #define MAX_FAST_REG_PAGES (PAGE_SIZE / sizeof(__be64))
-/* A card reads no more of a READ's WQE than this. */
+/* A ConnectX reads at most this many bytes of an RDMA READ's WQE, which limits its SGEs. */
 #define MAX_READ_WQE_BYTES 512
-/* Enough for 12 gather entries or 188 inline bytes. Larger WQEs make the queue shallower. */
+/*
+ * max_qp_wr is stated for WQEs of this many blocks, which hold at least 12 SGEs or 188 inline
+ * bytes. A QP with larger WQEs cannot be as deep.
+ */
 #define USUAL_WQE_BLOCKS 4
 
 u32 mink_max_cqe(const struct mink_dev *dev)
@@ -40,7 +43,7 @@ static struct mink_wq_limits queue_limits(const struct mink_dev *dev)
 	u32 send_units = umin(mink_cap(dev, MAX_WQE_SZ_SQ) / MINK_WQE_UNIT, MINK_WQE_MAX_UNITS);
 	u32 read_units = umin(send_units, MAX_READ_WQE_BYTES / MINK_WQE_UNIT);
 	u32 recv_units = mink_cap(dev, MAX_WQE_SZ_RQ) / MINK_WQE_UNIT;
-	/* WQE counters have 16 bits, and must tell a full ring from an empty one. */
+	/* WQE counters have 16 bits. A ring of 2^16 entries would look the same full and empty. */
 	u32 blocks = mink_ring_size(umin(mink_cap(dev, LOG_MAX_QP_SZ), 15));
 
 	return (struct mink_wq_limits){
@@ -129,7 +132,10 @@ static int mink_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	*attr = (struct ib_device_attr){
 		.fw_ver = (u64)version[0] << 32 | (u64)version[1] << 16 | version[2],
 		.sys_image_guid = cpu_to_be64(dev->system_guid),
-		/* Programs that see a ConnectX here call libmlx5 with our context. */
+		/*
+		 * Report the subsystem ids. Programs that see a ConnectX's vendor and part ids here
+		 * pass our context to libmlx5, which cannot use it.
+		 */
 		.vendor_id = MINK_PCI_SUBSYSTEM_VENDOR,
 		.vendor_part_id = MINK_PCI_SUBSYSTEM,
 		.hw_ver = dev->pdev->revision,
@@ -155,7 +161,7 @@ static void mink_get_dev_fw_str(struct ib_device *ibdev, char *str)
 	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%04u", version[0], version[1], version[2]);
 }
 
-/* The RDMA core keeps the node description, which RoCE never shows to the fabric. */
+/* Only the RDMA core stores the node description, since RoCE never shows it to the fabric. */
 static int mink_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
 	int err = mink_check_flags(ibdev, "device modify mask", mask, IB_DEVICE_MODIFY_NODE_DESC);
@@ -283,7 +289,10 @@ int mink_rdma_add(struct mink_dev *dev)
 	err = alloc_resources(rdma);
 	if (err)
 		goto err_dealloc;
-	/* Around registration, since kernel users have work under way in it and in its reverse. */
+	/*
+	 * Listen for a device failure from before registration until after unregistration. Kernel
+	 * users post work during both, and would wait for ever if a failure did not flush it.
+	 */
 	blocking_notifier_chain_register(&dev->notifier, &rdma->dev_notifier);
 	err = ib_register_device(&rdma->ibdev, "mink_%d", &dev->pdev->dev);
 	if (err)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Ending work requests that a failed device never will.
+ * Completing the work requests that a failed device never will.
  *
- * Kernel users wait for every request to complete before they let a device go,
- * so the driver flushes theirs. A user's CQ is marked, and polling it then fails.
+ * Kernel users wait for every request to complete before they release a device, so the driver
+ * flushes their requests in software. A user CQ is marked as abandoned instead, which makes polling
+ * it fail.
  */
 #include <linux/highmem.h>
 
@@ -24,7 +25,7 @@ static bool has_outstanding(struct mink_cq *cq)
 
 static void mink_flush_notify(struct work_struct *work)
 {
-	struct mink_cq *cq = container_of(work, struct mink_cq, flush_notice);
+	struct mink_cq *cq = container_of(work, struct mink_cq, flush_work);
 
 	if (has_outstanding(cq) && test_and_clear_bit(0, &cq->armed))
 		cq->hw.complete(&cq->hw);
@@ -33,7 +34,7 @@ static void mink_flush_notify(struct work_struct *work)
 void mink_flush_init_cq(struct mink_cq *cq)
 {
 	INIT_LIST_HEAD(&cq->queues);
-	INIT_WORK(&cq->flush_notice, mink_flush_notify);
+	INIT_WORK(&cq->flush_work, mink_flush_notify);
 }
 
 static void set_listed(struct mink_qp *qp, struct mink_wq *wq, struct ib_cq *ibcq, bool listed)
@@ -51,7 +52,10 @@ static void set_listed(struct mink_qp *qp, struct mink_wq *wq, struct ib_cq *ibc
 	spin_unlock_irq(&cq->lock);
 }
 
-/* Both are harmless when repeated, and on a user's QP. The caller holds the state lock. */
+/*
+ * These two put a QP's work queues on their CQs' lists, and take them off. They do nothing if
+ * repeated, or for a user QP. The caller holds the QP's state lock.
+ */
 void mink_flush_add_qp(struct mink_qp *qp)
 {
 	set_listed(qp, &qp->sq, qp->ibqp.send_cq, true);
@@ -64,7 +68,10 @@ void mink_flush_remove_qp(struct mink_qp *qp)
 	set_listed(qp, &qp->rq, qp->ibqp.recv_cq, false);
 }
 
-/* The caller holds the CQ's lock, and has taken all that the device wrote. */
+/*
+ * Returns flush errors for outstanding requests. The caller holds the CQ's lock, and has already
+ * polled every CQE that the device wrote.
+ */
 int mink_flush_poll(struct mink_cq *cq, int count, struct ib_wc *wc)
 {
 	struct mink_wq *wq;
@@ -84,16 +91,22 @@ int mink_flush_poll(struct mink_cq *cq, int count, struct ib_wc *wc)
 	return polled;
 }
 
-/* After posting or arming. From a work item, since the handler may post or arm again. */
+/*
+ * Called after posting or arming. If the device has failed, raises the completion event that it no
+ * longer can. That happens in a work item, because the handler may post or arm again.
+ */
 void mink_flush_if_failed(struct ib_cq *ibcq)
 {
-	/* Either we see the failure, or mink_cq_abandon() sees what we have just done. */
+	/*
+	 * Order the caller's post or arming before the check. Then either we see the failure here,
+	 * or the work that mink_cq_abandon() schedules sees the post or arming.
+	 */
 	smp_mb();
 	if (ibcq && mink_has_failed(to_mink_dev(ibcq->device)))
-		schedule_work(&to_mink_cq(ibcq)->flush_notice);
+		schedule_work(&to_mink_cq(ibcq)->flush_work);
 }
 
-/* The device will write no more entries to this CQ. */
+/* Tells the CQ's user that the device will write no more CQEs to it. */
 void mink_cq_abandon(struct mink_cq *cq)
 {
 	struct ib_umem *umem = cq->record.umem;

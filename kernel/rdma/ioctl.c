@@ -25,7 +25,7 @@ static_assert((int)MINK_UAPI_OP_SEND == MINK_EXT_OP_SEND &&
 	      (int)MINK_UAPI_OP_READ == MINK_EXT_OP_READ &&
 	      (int)MINK_UAPI_OP_ATOMIC == MINK_EXT_OP_ATOMIC);
 
-/* The device knows what it can send, and we know what the link lets it. */
+/* The device states its largest payload, and the port's active MTU may lower that. */
 static struct mink_uapi_qp_semantics read_semantics(const struct mink_rdma *rdma, const void *from)
 {
 	u32 payload = umin(mink_get(from, MINK_EXT_SEMANTICS_MAX_PAYLOAD),

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Queue memory, which is the same to firmware whoever it belongs to.
+ * Rings and doorbell records, which firmware treats alike in user and in kernel memory.
  *
- * `user_addr` points to the address that a user gave, or is NULL for the kernel to
- * allocate. Putting memory that is all zeros, after a failed get too, is harmless.
+ * `user_addr` points to the address that a user gave, or is NULL to allocate kernel memory. The put
+ * functions do nothing to a structure that is all zeros, so they are safe after a failed get.
  */
 #include "rdma.h"
 
@@ -59,7 +59,7 @@ int mink_ring_describe(const struct mink_ring_mem *mem, size_t list_offset,
 	if (!mem->umem)
 		return mink_buf_describe(&mem->buf, list_offset, cmd);
 
-	/* The largest pages in which the ring starts at offset 0. */
+	/* Choose the largest page size at which the ring starts on a page boundary. */
 	page_size = ib_umem_find_best_pgsz(mem->umem, RING_PAGE_SIZES, 0);
 	if (!page_size)
 		return mink_refuse(mem->umem->ibdev, -EINVAL,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Memory regions and windows: all are memory keys to firmware. */
+/* Memory regions and memory windows. To firmware, both are memory keys. */
 #include "rdma.h"
 #include "trace.h"
 
@@ -8,7 +8,7 @@
 /* Translations come in 16-byte octowords, and a UMR writes four of those at a time. */
 #define PAGES_PER_OCTOWORD 2
 #define UMR_OCTOWORDS 4
-/* A card wants a fast registration's page list aligned to this. */
+/* A ConnectX needs the page list of a fast registration to have this alignment. */
 #define PAGE_LIST_ALIGN SZ_2K
 /*
  * A longer page list is loaded by UMRs, because a command's length is limited and its mailboxes
@@ -23,17 +23,21 @@ void mink_mkc_set_access(void *mkc, int access)
 	mink_set(mkc, MINK_MKC_REMOTE_READ, !!(access & IB_ACCESS_REMOTE_READ));
 	mink_set(mkc, MINK_MKC_REMOTE_WRITE, !!(access & IB_ACCESS_REMOTE_WRITE));
 	mink_set(mkc, MINK_MKC_ATOMIC, !!(access & IB_ACCESS_REMOTE_ATOMIC));
-	/* The RDMA core lets this right through only if the device has the extension. */
+	/* The RDMA core passes this access flag only if the device supports FLUSH. */
 	mink_set(mkc, MINK_EXT_MKC_FLUSH_GLOBAL, !!(access & IB_ACCESS_FLUSH_GLOBAL));
 }
 
-/* Completes the context in `in` with what all keys share, and creates the key. */
+/* Adds the fields that all keys have to the key context in `in`, and creates the key. */
 static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
 		      int access, u32 *key)
 {
 	struct mink_rdma *rdma = to_mink_rdma(ibpd->device);
 	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
-	/* Makes a stale key unlikely to match. Never 0, which could make MINK_LKEY_END. */
+	/*
+	 * The variant is the key's low byte. It changes with each key, so that a stale key is
+	 * unlikely to match a new one with the same index. It is never 0, which could make the key
+	 * equal to MINK_LKEY_END.
+	 */
 	u8 variant = (u32)atomic_inc_return(&rdma->key_variant) % U8_MAX + 1;
 	u32 index;
 	int err;
@@ -58,7 +62,7 @@ static void destroy_key(struct ib_device *ibdev, u32 key)
 	mink_fw_destroy(to_mink_dev(ibdev), MINK_OP_DESTROY_MKEY, key >> 8);
 }
 
-/* Takes over `mr` and `err` from a caller that has tried to create the region's key. */
+/* Returns the finished region, or frees it if `err` says that creating its key failed. */
 static struct ib_mr *finish_mr(struct mink_mr *mr, int err)
 {
 	if (err) {
@@ -167,7 +171,10 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 				       ibpd->device->attrs.max_mr_size);
 	if (err)
 		return ERR_PTR(err);
-	/* Works only if the region starts a page: a key cannot shift addresses within one. */
+	/*
+	 * A zero-based region must start on a page boundary, because a key cannot shift addresses
+	 * within a page. create_user_key() refuses any other.
+	 */
 	if (access & IB_ZERO_BASED)
 		iova = 0;
 
@@ -203,7 +210,10 @@ static int check_new_access(const struct mink_mr *mr, int access)
 		return mink_refuse(
 			ibdev, -EOPNOTSUPP,
 			"MR access cannot change ZERO_BASED unless the pages change too");
-	/* Pages that were pinned for reading may be shared, or not the caller's to write. */
+	/*
+	 * Pages that were pinned for reading may be shared copy-on-write, or read-only to the
+	 * caller, so the device must not be allowed to write to them.
+	 */
 	if (ib_access_writable(access) && !mr->umem->writable)
 		return mink_refuse(
 			ibdev, -EACCES,
@@ -212,7 +222,7 @@ static int check_new_access(const struct mink_mr *mr, int access)
 	return 0;
 }
 
-/* Keys stay the same unless the pages change. On failure the region is as it was. */
+/* The region keeps its keys unless its pages change. A failure leaves it as it was. */
 static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 					u64 iova, int access, struct ib_pd *ibpd,
 					struct ib_udata *udata)
@@ -341,7 +351,7 @@ static int mink_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	return 0;
 }
 
-/* A window is a key with room for one range of another key, which a UMR fills in. */
+/* A window is an indirect key with room for one KLM, which the UMR that binds it fills in. */
 static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	u8 in[CREATE_BYTES] = {};

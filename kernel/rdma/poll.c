@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Taking completions out of the kernel's CQs. */
+/* Polling, arming and purging kernel CQs. */
 #include <linux/if_vlan.h>
 
 #include "rdma.h"
@@ -43,7 +43,8 @@ static void read_source(const struct mink_cqe *cqe, struct ib_wc *wc)
 	}
 }
 
-static void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode, struct ib_wc *wc)
+static void read_responder_fields(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode,
+				  struct ib_wc *wc)
 {
 	if (opcode == MINK_CQE_RESP_WR_IMM)
 		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
@@ -86,7 +87,7 @@ static bool read_receive(struct mink_cq *cq, struct mink_qp *qp, const struct mi
 	return true;
 }
 
-/* Returns false for an entry that answers no work request of this CQ's. */
+/* Returns false for a CQE that matches no outstanding work request of this CQ. */
 static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib_wc *wc)
 {
 	struct mink_object *object = xa_load(&to_mink_dev(cq->ibcq.device)->qps, mink_cqe_qpn(cqe));
@@ -107,7 +108,7 @@ static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib
 	if (opcode == MINK_CQE_REQ_ERR || opcode == MINK_CQE_RESP_ERR)
 		read_error(cqe, wc);
 	else if (!is_send)
-		read_message(cqe, opcode, wc);
+		read_responder_fields(cqe, opcode, wc);
 	trace_mink_ib_completion(cq, wc);
 	return true;
 }
@@ -125,7 +126,7 @@ static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 	first = cq->hw.consumer;
 	while (polled < count && (cqe = mink_hw_cq_next(&cq->hw))) {
 		if (mink_cqe_opcode(cqe) == MINK_CQE_RESIZE_CQ && cq->next_ring.frags) {
-			/* Nothing is left in the old ring, so there is nothing to copy. */
+			/* The resize CQE is the old ring's last, so no CQEs need copying. */
 			cq->hw.ring = cq->next_ring;
 			cq->next_ring.frags = NULL;
 		} else if (read_entry(cq, cqe, &wc[polled])) {
@@ -175,7 +176,7 @@ static int mink_discard_for_qp(const struct mink_cqe *cqe, void *arg)
 	return true;
 }
 
-/* Removes the unpolled entries of a QP that firmware has reset. */
+/* Removes a QP's unpolled CQEs, after firmware has reset it and so can add no more. */
 void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp)
 {
 	struct mink_cq *cq = to_mink_cq(ibcq);
@@ -185,7 +186,7 @@ void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp)
 	guard(mutex)(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	pending = mink_cq_pending(&hw->ring, hw->consumer);
-	/* Read entries only after their owner bits. */
+	/* Read the CQEs only after the owner bits that showed them to be ready. */
 	dma_rmb();
 	hw->consumer = mink_cq_purge(&hw->ring, hw->consumer, pending, mink_discard_for_qp, qp);
 	mink_hw_cq_release(hw);

@@ -12,7 +12,10 @@
 #include "rdma.h"
 #include "trace.h"
 
-/* The largest that fits the link after RoCE's headers. Verbs has no way to say that none does. */
+/*
+ * Returns the largest RDMA MTU that fits the netdev's MTU after RoCE's headers. If none does,
+ * returns the smallest, because verbs has no value that says so.
+ */
 enum ib_mtu mink_active_mtu(const struct mink_rdma *rdma)
 {
 	return iboe_get_mtu(READ_ONCE(rdma->netdev->mtu)) ?: IB_MTU_256;
@@ -23,7 +26,7 @@ static bool is_active(const struct mink_rdma *rdma)
 	return netif_running(rdma->netdev) && netif_carrier_ok(rdma->netdev);
 }
 
-/* Paths name a GID by an 8-bit index. */
+/* An address vector names its source GID by an 8-bit index, which limits the table. */
 static int gid_table_size(const struct mink_dev *dev)
 {
 	return umin(mink_get(dev->roce_caps, MINK_ROCE_CAP_ADDRESS_TABLE_SIZE), U8_MAX + 1);
@@ -146,7 +149,7 @@ static int mink_netdev_event(struct notifier_block *block, unsigned long type, v
 	return NOTIFY_OK;
 }
 
-/* The notifier moves with the network device from one namespace to another. */
+/* This kind of notifier follows the netdev when it moves to another network namespace. */
 int mink_port_watch(struct mink_rdma *rdma)
 {
 	rdma->netdev_notifier.notifier_call = mink_netdev_event;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Posting work requests to the kernel's QPs.
+ * Posting work requests to kernel QPs.
  *
- * All segments before a gather list lie in a WQE's first block, and a key context
- * fills its second. So only data can cross a page, or the end of the ring.
+ * All segments before a gather list lie in a WQE's first block, and a key context fills its second
+ * block exactly. So only a gather list or inline data can cross a page boundary or the end of the
+ * ring.
  */
 #include "rdma.h"
 #include "trace.h"
@@ -42,7 +43,7 @@ static void *unit_address(const struct wqe *wqe, u32 unit)
 						  unit % MINK_WQE_BLOCK_UNITS * MINK_WQE_UNIT);
 }
 
-/* Returns the segment zeroed. */
+/* Appends a zeroed segment to the WQE, and returns it. */
 static void *add_segment(struct wqe *wqe, size_t bytes)
 {
 	void *segment = unit_address(wqe, wqe->units);
@@ -172,7 +173,7 @@ static const struct send_op send_ops[] = {
 	[IB_WR_REG_MR] = OP(CONNECTED, UMR, REG_MR, false, false, add_fast_reg),
 };
 
-/* For kernel users, the addresses of inline data are virtual. */
+/* With IB_SEND_INLINE, a kernel user's SGEs hold virtual addresses and not DMA addresses. */
 static int add_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 {
 	size_t offset = MINK_WQE_INLINE_HEADER;
@@ -225,7 +226,7 @@ static int add_data(struct wqe *wqe, const struct send_op *op, const struct ib_s
 
 static bool is_full(const struct mink_wq *wq)
 {
-	/* Pairs with the poller, which reads a slot before it frees it. */
+	/* Pairs with the release in mink_wq_retire(), which reads a slot before freeing it. */
 	return wq->posted - smp_load_acquire(&wq->completed) >= wq->size.max_wr;
 }
 
@@ -234,7 +235,7 @@ static void record_request(struct mink_wq *wq, u32 counter, u32 entries, u64 wr_
 {
 	wq->slots[mink_ring_slot(counter, wq->size.log_size)] =
 		(struct mink_wq_slot){ wr_id, wq->posted + 1, counter + entries, opcode };
-	/* Pairs with mink_wq_is_outstanding(). */
+	/* Fill the slot before counting it. Pairs with mink_wq_is_outstanding(). */
 	smp_store_release(&wq->posted, wq->posted + 1);
 }
 
@@ -260,7 +261,7 @@ static u8 control_flags(const struct mink_qp *qp, const struct send_op *op,
 	return flags;
 }
 
-/* On success, `doorbell` is what announces the WQE. */
+/* On success, sets `doorbell` to the value that tells the device of this WQE. */
 static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *doorbell)
 {
 	struct wqe wqe = { .qp = qp };
@@ -310,7 +311,7 @@ static int mink_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			*bad_wr = wr;
 	}
 	if (doorbell) {
-		/* The device may fetch WQEs as soon as the record counts them. */
+		/* Finish the WQEs first: the device may fetch them once the record counts them. */
 		dma_wmb();
 		WRITE_ONCE(record->send, cpu_to_be32(qp->sq_head));
 		mink_ring_doorbell(to_mink_dev(ibqp->device), MINK_UAR_SEND, doorbell);
@@ -320,7 +321,7 @@ static int mink_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	return err;
 }
 
-/* `room` is how many entries the WQE has. */
+/* Writes a receive's SGEs to a WQE that has room for `room` data segments. */
 void mink_fill_scatter_list(struct mink_wqe_data *data, u32 room, const struct ib_recv_wr *wr)
 {
 	struct mink_wqe_data *end = data + room;
@@ -364,7 +365,7 @@ static int mink_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		if (err)
 			*bad_wr = wr;
 	}
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Finish the WQEs first: the device may fetch them once the record counts them. */
 	dma_wmb();
 	WRITE_ONCE(record->recv, cpu_to_be32((u16)qp->rq.posted));
 	spin_unlock_irqrestore(&qp->rq.lock, flags);

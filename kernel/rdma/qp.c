@@ -111,7 +111,7 @@ static int check_user_rq(struct ib_device *ibdev, const struct mink_wq_limits *l
 	return 0;
 }
 
-/* A user lays out its own rings. All that matters here is that firmware can take them. */
+/* libmink lays out a user QP's rings, so only check that firmware can accept their shape. */
 static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *limits,
 			    const struct mink_uapi_create_qp *request)
 {
@@ -138,7 +138,10 @@ static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *lim
 	return 0;
 }
 
-/* `request` is NULL for a kernel QP, and for an XRC target even if a user asks for it. */
+/*
+ * `request` is NULL for a kernel QP. It is also NULL for an XRC target QP, which the RDMA core
+ * creates without udata even on a user's behalf.
+ */
 static int size_queues(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
 		       const struct mink_uapi_create_qp *request)
 {
@@ -174,7 +177,7 @@ static int alloc_slots(struct mink_wq *wq)
 	return wq->slots ? 0 : -ENOMEM;
 }
 
-/* The caller puts the memory, even after a failure. */
+/* The caller calls put_memory() even if this fails. */
 static int get_memory(struct mink_qp *qp, const struct mink_uapi_create_qp *request)
 {
 	size_t bytes = mink_wq_bytes(&qp->rq.size) + mink_wq_bytes(&qp->sq.size);
@@ -227,7 +230,7 @@ static u32 cqn_of(const struct mink_rdma *rdma, struct ib_cq *ibcq)
 	return (ibcq ? &to_mink_cq(ibcq)->hw : &rdma->spare_cq.hw)->object.id;
 }
 
-/* What creation and every transition repeat. */
+/* Sets the QP context fields that CREATE_QP and every state transition must carry. */
 void mink_qp_describe(const struct mink_qp *qp, void *qpc)
 {
 	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
@@ -275,9 +278,9 @@ static int create_in_firmware(struct mink_qp *qp, const struct ib_qp_init_attr *
 	mink_set(qpc, MINK_QPC_USER_INDEX, user_index);
 	mink_set(qpc, MINK_QPC_BLOCK_LB_MC,
 		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
-	/* Fast registration names bus addresses, so it is for the kernel alone. */
+	/* Fast registration takes bus addresses, so only kernel QPs may be allowed it. */
 	mink_set(qpc, MINK_QPC_FRE, !!qp->sq.slots);
-	/* An XRC target has no doorbell, and may outlive the context that made it. */
+	/* An XRC target QP gets no UAR: it has no doorbell, and may outlive its context. */
 	if (attr->qp_type != IB_QPT_XRC_TGT)
 		mink_set(qpc, MINK_QPC_UAR_PAGE, mink_udata_uarn(dev, udata));
 
@@ -361,7 +364,7 @@ static int mink_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static void name_membership(void *in, struct ib_qp *ibqp, const union ib_gid *gid)
+static void describe_mcast_attachment(void *in, struct ib_qp *ibqp, const union ib_gid *gid)
 {
 	mink_set(in, MINK_IN_OBJECT, to_mink_qp(ibqp)->object.id);
 	memcpy(mink_at(in, MINK_MCG_IN_GID), gid, sizeof(*gid));
@@ -371,14 +374,15 @@ static int mink_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
 	u8 in[MINK_MCG_IN_BYTES] = {};
 
-	name_membership(in, ibqp, gid);
+	describe_mcast_attachment(in, ibqp, gid);
 	return mink_cmd_exec(to_mink_dev(ibqp->device), MINK_OP_ATTACH_TO_MCG, in, sizeof(in), NULL,
 			     0);
 }
 
 /*
- * This must not fail, or the RDMA core could never destroy the QP. Firmware may well
- * not know the membership: the core counts one for each LID, and firmware one in all.
+ * Detaching must not fail, or the RDMA core could never destroy the QP. EINVAL from firmware is
+ * expected: the core counts one attachment for each LID, but firmware has only one for the GID, and
+ * may already have removed it.
  */
 static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
@@ -386,7 +390,7 @@ static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	u8 in[MINK_MCG_IN_BYTES] = {};
 	int err;
 
-	name_membership(in, ibqp, gid);
+	describe_mcast_attachment(in, ibqp, gid);
 	err = mink_cmd_exec(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in), NULL, 0);
 	if (err && err != -EINVAL)
 		mink_fw_undo(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in));

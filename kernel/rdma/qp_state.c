@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A queue pair's states and attributes. */
+/* Modifying and querying the state and attributes of a QP. */
 #include <linux/etherdevice.h>
 
 #include "rdma.h"
@@ -14,11 +14,14 @@
 
 struct transition {
 	enum mink_opcode op;
-	u32 optional; /* what it may carry beyond what it requires */
+	u32 optional; /* the optional parameters that the command accepts */
 	bool is_extension;
 };
 
-/* Any state leads to RESET and ERR. The RDMA core refuses what the specification does not allow. */
+/*
+ * The command for each transition. Moves to RESET and ERR are not listed, since any state allows
+ * them. ib_modify_qp_is_ok() refuses the transitions that the specification does not allow.
+ */
 static const struct transition transitions[IB_QPS_ERR + 1][IB_QPS_ERR + 1] = {
 	[IB_QPS_RESET][IB_QPS_INIT] = { MINK_OP_RST2INIT_QP },
 	[IB_QPS_INIT][IB_QPS_INIT] = { MINK_OP_INIT2INIT_QP,
@@ -53,7 +56,7 @@ static const struct {
 	{ IB_QP_MAX_DEST_RD_ATOMIC, OPT(RRA_MAX) | OPT_ACCESS },
 };
 
-/* Attributes that firmware stores as they are, in its context or in the path within that. */
+/* An attribute that firmware stores unchanged, in the QP context or in its address path. */
 struct plain_attr {
 	const char *name;
 	enum ib_qp_attr_mask attr;
@@ -152,7 +155,10 @@ static int check_attrs(const struct mink_qp *qp, const struct ib_qp_attr *attr, 
 		  ibdev->attrs.max_qp_init_rd_atom },
 		{ IB_QP_MAX_DEST_RD_ATOMIC, "QP max_dest_rd_atomic", attr->max_dest_rd_atomic, 0,
 		  ibdev->attrs.max_qp_rd_atom },
-		/* Packets that the link cannot carry would only show as a time-out, much later. */
+		/*
+		 * Refuse a path MTU that the link cannot carry. Its packets would be dropped, and
+		 * the user would see only a retry error much later.
+		 */
 		{ IB_QP_PATH_MTU, "QP path_mtu", attr->path_mtu, IB_MTU_256,
 		  mink_active_mtu(to_mink_rdma(ibdev)) },
 	};
@@ -165,31 +171,35 @@ static int check_attrs(const struct mink_qp *qp, const struct ib_qp_attr *attr, 
 	return err;
 }
 
-/* The attributes that `qp` keeps, as they will be after the change. */
-static struct mink_qp_kept merge_kept(const struct mink_qp *qp, const struct ib_qp_attr *attr,
-				      int mask)
+/* Returns the QP's cached attributes as they will be after this modification. */
+static struct mink_qp_cached_attrs merge_cached_attrs(const struct mink_qp *qp,
+						      const struct ib_qp_attr *attr, int mask)
 {
-	struct mink_qp_kept kept = qp->kept;
+	struct mink_qp_cached_attrs cached = qp->cached;
 
 	if (mask & IB_QP_ACCESS_FLAGS)
-		kept.access = attr->qp_access_flags;
+		cached.access = attr->qp_access_flags;
 	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
-		kept.max_rd_atomic = attr->max_rd_atomic;
+		cached.max_rd_atomic = attr->max_rd_atomic;
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
-		kept.max_dest_rd_atomic = attr->max_dest_rd_atomic;
+		cached.max_dest_rd_atomic = attr->max_dest_rd_atomic;
 	if (mask & IB_QP_DEST_QPN)
-		kept.dest_qpn = attr->dest_qp_num;
-	return kept;
+		cached.dest_qpn = attr->dest_qp_num;
+	return cached;
 }
 
-static void write_kept(const struct mink_qp *qp, void *qpc, const struct mink_qp_kept *kept)
+static void write_cached_attrs(const struct mink_qp *qp, void *qpc,
+			       const struct mink_qp_cached_attrs *cached)
 {
-	/* Firmware cannot be told of no responder resources, only of no READs and atomics. */
-	int access = kept->max_dest_rd_atomic ? kept->access :
-						kept->access & IB_ACCESS_REMOTE_WRITE;
+	/*
+	 * Firmware stores the logarithm of the responder resources, which cannot express 0. To get
+	 * the same effect, deny remote READs and atomics.
+	 */
+	int access = cached->max_dest_rd_atomic ? cached->access :
+						  cached->access & IB_ACCESS_REMOTE_WRITE;
 
-	mink_set(qpc, MINK_QPC_LOG_SRA_MAX, mink_log_ceil(kept->max_rd_atomic));
-	mink_set(qpc, MINK_QPC_LOG_RRA_MAX, mink_log_ceil(kept->max_dest_rd_atomic));
+	mink_set(qpc, MINK_QPC_LOG_SRA_MAX, mink_log_ceil(cached->max_rd_atomic));
+	mink_set(qpc, MINK_QPC_LOG_RRA_MAX, mink_log_ceil(cached->max_dest_rd_atomic));
 	mink_set(qpc, MINK_QPC_RWE, !!(access & IB_ACCESS_REMOTE_WRITE));
 	mink_set(qpc, MINK_QPC_RRE, !!(access & IB_ACCESS_REMOTE_READ));
 	if (access & IB_ACCESS_REMOTE_ATOMIC && to_mink_dev(qp->ibqp.device)->has_atomics) {
@@ -230,7 +240,7 @@ static void read_path(const void *path, struct rdma_ah_attr *ah)
 			  ah->roce.dmac);
 }
 
-/* Fields that no attribute sets. Firmware takes from them what each transition needs. */
+/* Sets the fields that no verbs attribute controls. Each transition ignores those it lacks. */
 static void write_constants(const struct mink_qp *qp, void *qpc)
 {
 	const struct mink_rdma *rdma = to_mink_rdma(qp->ibqp.device);
@@ -262,7 +272,7 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 			  const struct ib_qp_attr *attr, int mask)
 {
 	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
-	struct mink_qp_kept kept = merge_kept(qp, attr, mask);
+	struct mink_qp_cached_attrs cached = merge_cached_attrs(qp, attr, mask);
 	u8 in[MINK_OFFSET(MINK_QP_CMD_PAS)] = {};
 	void *qpc = mink_at(in, MINK_QP_CMD_CONTEXT);
 	int err;
@@ -277,10 +287,10 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 		return err;
 
 	write_constants(qp, qpc);
-	write_kept(qp, qpc, &kept);
+	write_cached_attrs(qp, qpc, &cached);
 	if (mask & IB_QP_AV)
 		write_path(mink_at(qpc, MINK_QPC_PATH), &attr->ah_attr, qp->object.id,
-			   kept.dest_qpn);
+			   cached.dest_qpn);
 	if (mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify)
 		mink_set(in, MINK_IN_OP_MOD, MINK_EXT_SQD_EVENT);
 	mink_set(in, MINK_IN_OBJECT, qp->object.id);
@@ -288,11 +298,11 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 
 	err = mink_cmd_exec(dev, transition->op, in, sizeof(in), NULL, 0);
 	if (!err)
-		qp->kept = kept;
+		qp->cached = cached;
 	return err;
 }
 
-/* libmink does the same for a user's QP. */
+/* Empties the queues of a kernel QP that firmware has reset. libmink does so for a user QP. */
 static void clear_kernel_queues(struct mink_qp *qp)
 {
 	struct ib_cq *send_cq = qp->ibqp.send_cq, *recv_cq = qp->ibqp.recv_cq;
@@ -316,13 +326,16 @@ static void clear_kernel_queues(struct mink_qp *qp)
 	qp->next_fence = 0;
 }
 
-static int leave_service(struct mink_qp *qp, enum ib_qp_state state)
+static int move_to_reset_or_err(struct mink_qp *qp, enum ib_qp_state state)
 {
 	enum mink_opcode op = state == IB_QPS_RESET ? MINK_OP_2RST_QP : MINK_OP_2ERR_QP;
 	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
 	int err = mink_fw_run(dev, op, qp->object.id);
 
-	/* A failed device has stopped the QP for good, and whoever drains it waits to hear so. */
+	/*
+	 * A failed device has stopped the QP for good, so report success. A user that drains a QP
+	 * with an SRQ also waits for the last-WQE event, which the device can no longer raise.
+	 */
 	if (err && mink_has_failed(dev)) {
 		err = 0;
 		if (state == IB_QPS_ERR && qp->ibqp.srq)
@@ -330,12 +343,12 @@ static int leave_service(struct mink_qp *qp, enum ib_qp_state state)
 	}
 	if (!err && state == IB_QPS_RESET) {
 		clear_kernel_queues(qp);
-		qp->kept = (struct mink_qp_kept){};
+		qp->cached = (struct mink_qp_cached_attrs){};
 	}
 	return err;
 }
 
-/* Before destruction: the QP writes no more entries, and the kernel's CQs hold none of it. */
+/* Prepares a QP for destruction. Afterwards it writes no CQEs, and no kernel CQ holds any. */
 void mink_qp_stop(struct mink_qp *qp)
 {
 	guard(mutex)(&qp->state_lock);
@@ -346,7 +359,10 @@ void mink_qp_stop(struct mink_qp *qp)
 	clear_kernel_queues(qp);
 }
 
-/* Also catches up with the device, which moves a QP to SQE or ERR by itself. */
+/*
+ * Queries the QP context. Also updates qp->state, because the device moves a QP to SQE or ERR
+ * without being asked.
+ */
 static int read_context(struct mink_qp *qp, void *out)
 {
 	u32 state;
@@ -390,8 +406,8 @@ static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_q
 static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			  struct ib_udata *udata)
 {
-	bool leaves = mask & IB_QP_STATE &&
-		      (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR);
+	bool to_reset_or_err = mask & IB_QP_STATE &&
+			       (attr->qp_state == IB_QPS_RESET || attr->qp_state == IB_QPS_ERR);
 	struct mink_qp *qp = to_mink_qp(ibqp);
 	enum ib_qp_state from, to;
 	int err;
@@ -403,7 +419,7 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return err;
 
 	guard(mutex)(&qp->state_lock);
-	if (qp->state >= IB_QPS_RTS && !leaves) {
+	if (qp->state >= IB_QPS_RTS && !to_reset_or_err) {
 		err = refresh_state(qp);
 		if (err)
 			return err;
@@ -415,7 +431,7 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return err;
 
 	if (to == IB_QPS_RESET || to == IB_QPS_ERR)
-		err = leave_service(qp, to);
+		err = move_to_reset_or_err(qp, to);
 	else
 		err = run_transition(qp, &transitions[from][to], attr, mask);
 	if (err)
@@ -439,7 +455,7 @@ static int mink_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		return err;
 
-	/* uverbs copies both out whole. */
+	/* uverbs copies fields of both structures to user space, so none may be left unset. */
 	memset(attr, 0, sizeof(*attr));
 	memset(init, 0, sizeof(*init));
 
@@ -448,9 +464,9 @@ static int mink_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	attr->sq_draining = mink_get(qpc, MINK_QPC_STATE) == MINK_QP_STATE_SQ_DRAINING;
 	attr->path_mig_state = IB_MIG_MIGRATED;
 	attr->port_num = MINK_PORT;
-	attr->qp_access_flags = qp->kept.access;
-	attr->max_rd_atomic = qp->kept.max_rd_atomic;
-	attr->max_dest_rd_atomic = qp->kept.max_dest_rd_atomic;
+	attr->qp_access_flags = qp->cached.access;
+	attr->max_rd_atomic = qp->cached.max_rd_atomic;
+	attr->max_dest_rd_atomic = qp->cached.max_dest_rd_atomic;
 	attr->cap = mink_qp_capabilities(qp);
 	read_plain_attrs(qpc, attr);
 	if (!is_datagram(qp))

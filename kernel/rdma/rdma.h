@@ -14,16 +14,16 @@
 #include "../core/core.h"
 #include "../uapi/mink-abi.h"
 
-/* Only index 0 is offered, with the default P_Key. */
+/* The P_Key table has one entry, which holds the default P_Key. */
 #define MINK_PKEYS 1
 
-/* The ring of a CQ, QP or SRQ: pinned memory of its user's, or the kernel's. */
+/* The ring of a CQ, QP or SRQ: pinned user memory (`umem`), or kernel memory (`buf`). */
 struct mink_ring_mem {
 	struct ib_umem *umem;
 	struct mink_buf buf;
 };
 
-/* A doorbell record, likewise. `record.cpu` is NULL for a user's. */
+/* A doorbell record in user or kernel memory. `record.cpu` is NULL if it is in user memory. */
 struct mink_record_mem {
 	struct ib_umem *umem;
 	struct mink_record record;
@@ -34,7 +34,7 @@ struct mink_context {
 	struct mink_uar *uar;
 };
 
-/* Lives until its context and every mapping of it are gone. */
+/* A UAR (doorbell page). It is freed once its context and every mapping of it are gone. */
 struct mink_uar {
 	struct rdma_user_mmap_entry entry;
 	phys_addr_t addr;
@@ -60,7 +60,7 @@ struct mink_mr {
 	struct ib_mr ibmr;
 	struct ib_umem *umem;
 	int access;
-	/* For fast registration: the page list that its work request points to. */
+	/* The fields below are for fast registration: the page list that IB_WR_REG_MR points to. */
 	__be64 *pages;
 	dma_addr_t pages_dma;
 	u32 max_pages;
@@ -76,14 +76,17 @@ struct mink_cq {
 	struct mink_hw_cq hw;
 	struct mink_ring_mem ring;
 	struct mink_record_mem record;
-	/* Held across a resize, and by whatever moves entries within the ring. */
+	/* Held across a resize and across a purge, since both move CQEs within the ring. */
 	struct mutex resize_lock;
-	/* Of a kernel CQ: guards hw.ring, hw.consumer, next_ring, its queues and their tails. */
+	/*
+	 * The fields below are for kernel CQs. The lock guards hw.ring, hw.consumer, next_ring, the
+	 * list of work queues, and the `completed` and `oldest` counters of those queues.
+	 */
 	spinlock_t lock;
-	struct mink_cq_ring next_ring; /* where a resize under way leads, if frags is set */
-	struct list_head queues; /* of QPs that are out of RESET, for flush.c */
-	unsigned long armed; /* bit 0 */
-	struct work_struct flush_notice;
+	struct mink_cq_ring next_ring; /* the new ring of a resize in progress, if frags is set */
+	struct list_head queues; /* the work queues that complete here, of QPs out of RESET */
+	unsigned long armed; /* bit 0 is set from arming until the next completion event */
+	struct work_struct flush_work;
 };
 
 struct mink_srq {
@@ -93,7 +96,7 @@ struct mink_srq {
 	struct mink_record_mem record;
 	struct mink_wq_size size;
 	bool is_xrc;
-	/* Of a kernel SRQ. Free WQEs are linked from head to tail. */
+	/* The fields below are for kernel SRQs. Free WQEs form a list from head to tail. */
 	spinlock_t lock; /* guards all below */
 	struct mink_srq_slot *slots;
 	u16 head;
@@ -103,10 +106,10 @@ struct mink_srq {
 
 struct mink_srq_slot {
 	u64 wr_id;
-	u16 next; /* as in the WQE, where the device could change it */
+	u16 next; /* a copy of the WQE's link, which the device cannot overwrite */
 };
 
-/* What an SRQ names in firmware. The last three are for XRC alone. */
+/* The other objects that an SRQ's firmware context names. Only XRC SRQs use the last three. */
 struct mink_srq_links {
 	u32 pdn;
 	u32 xrcdn;
@@ -121,13 +124,13 @@ struct mink_wq_slot {
 	u8 opcode; /* enum ib_wc_opcode */
 };
 
-/* Only `size` is used in a user's QP. */
+/* A send or receive queue. For a user QP, libmink has the rest and only `size` is used. */
 struct mink_wq {
 	struct mink_wq_size size;
 	spinlock_t lock; /* guards posting */
-	struct mink_wq_slot *slots; /* by the first ring entry of each WQE */
+	struct mink_wq_slot *slots; /* indexed by the first ring entry of each WQE */
 	u32 posted;
-	/* Written under the CQ's lock. */
+	/* The fields below are written under the lock of the queue's CQ. */
 	u32 completed;
 	u16 oldest; /* the counter of the first WQE that has not completed */
 	struct list_head cq_link;
@@ -136,11 +139,11 @@ struct mink_wq {
 
 static inline bool mink_wq_is_outstanding(const struct mink_wq *wq)
 {
-	/* Pairs with the poster, which fills a slot before it counts it. */
+	/* Pairs with the release in record_request(), which fills a slot before counting it. */
 	return wq->slots && smp_load_acquire(&wq->posted) != wq->completed;
 }
 
-/* Frees the slot of WQE number `counter`, and those of all before it. */
+/* Fills in `wc` for WQE number `counter`, and frees its slot and those of all earlier WQEs. */
 static inline void mink_wq_retire(struct mink_wq *wq, u32 counter, struct ib_wc *wc)
 {
 	const struct mink_wq_slot *slot = &wq->slots[mink_ring_slot(counter, wq->size.log_size)];
@@ -148,12 +151,15 @@ static inline void mink_wq_retire(struct mink_wq *wq, u32 counter, struct ib_wc 
 	wc->wr_id = slot->wr_id;
 	wc->opcode = slot->opcode;
 	wq->oldest = slot->next;
-	/* Be done with the slot before a poster can see that it is free. */
+	/* Finish reading the slot before a poster can see that it is free, and overwrite it. */
 	smp_store_release(&wq->completed, slot->count);
 }
 
-/* Attributes that firmware stores rounded or combined, or that a later change needs again. */
-struct mink_qp_kept {
+/*
+ * QP attributes that the driver remembers, either because firmware stores them rounded or combined
+ * and so cannot report them, or because a later transition needs them again.
+ */
+struct mink_qp_cached_attrs {
 	int access;
 	u32 dest_qpn;
 	u8 max_rd_atomic;
@@ -176,10 +182,13 @@ struct mink_qp {
 
 	struct mutex state_lock; /* guards all below */
 	enum ib_qp_state state;
-	struct mink_qp_kept kept;
+	struct mink_qp_cached_attrs cached;
 };
 
-/* Firmware wants every XRC QP to name these, though it uses only some. */
+/*
+ * Firmware requires every XRC QP to name an XRC domain and an SRQ, even where it does not use them.
+ * These placeholders serve for the QPs that have none.
+ */
 struct mink_xrc_spares {
 	u32 xrcdn;
 	struct mink_srq srq;
@@ -192,13 +201,13 @@ struct mink_rdma {
 	struct notifier_block dev_notifier;
 	struct notifier_block netdev_notifier;
 	struct netdev_net_notifier netdev_net_notifier;
-	bool port_active; /* as last reported; under RTNL */
+	bool port_active; /* the state that the last port event reported; guarded by RTNL */
 	struct mink_wq_limits limits;
 	u8 umr_fence; /* the fence mode that the device needs in the flags of a UMR */
 	atomic_t key_variant;
 	u32 counter_set;
-	u32 spare_pdn; /* has no keys: for QPs that have no PD */
-	struct mink_own_cq spare_cq; /* gets no entries: for QPs that lack a send or receive CQ */
+	u32 spare_pdn; /* a PD without keys, for QPs that have no PD */
+	struct mink_own_cq spare_cq; /* a placeholder for QPs that lack a send or receive CQ */
 	struct mink_xrc_spares xrc;
 };
 
@@ -227,7 +236,7 @@ static inline struct mink_dev *to_mink_dev(struct ib_device *ibdev)
 		(err);                                        \
 	})
 
-/* Each file gives the verbs of its object. */
+/* Each source file provides the verbs of one kind of object. */
 extern const struct ib_device_ops mink_ah_ops;
 extern const struct ib_device_ops mink_context_ops;
 extern const struct ib_device_ops mink_counter_ops;
@@ -250,7 +259,7 @@ int mink_udata_check_unused(struct ib_device *ibdev, u32 comp_mask, const void *
 int mink_udata_write(struct ib_udata *udata, void *response, size_t len);
 u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata);
 
-/* For verbs that have no request of ours yet. */
+/* For verbs with no driver-specific request. Any bytes that a user sends must be zero. */
 static inline int mink_udata_expect_none(struct ib_device *ibdev, struct ib_udata *udata)
 {
 	return mink_udata_read(ibdev, udata, NULL, 0);

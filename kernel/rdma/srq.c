@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Shared receive queues. Firmware calls a plain one an RMP, and has other commands
- * for those of XRC. The rings are alike: a linked list, since WQEs finish in any order.
+ * Shared receive queues. Firmware calls a basic SRQ an RMP, and has separate commands for XRC SRQs.
+ * In both kinds the free WQEs form a linked list, since WQEs can complete in any order.
  */
 #include <firmware-iface/wq.h>
 
@@ -85,7 +85,7 @@ static int mink_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 		if (err)
 			*bad_wr = wr;
 	}
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Finish the WQEs first: the device may fetch them once the record counts them. */
 	dma_wmb();
 	WRITE_ONCE(record->recv, cpu_to_be32(srq->posted));
 	spin_unlock_irqrestore(&srq->lock, flags);
@@ -154,7 +154,7 @@ static int arm_xrc(struct mink_dev *dev, u32 id, u16 limit)
 	return mink_cmd_exec(dev, MINK_OP_ARM_XRC_SRQ, in, sizeof(in), NULL, 0);
 }
 
-/* Indexed by is_xrc. */
+/* The commands and layouts of each kind of SRQ, indexed by is_xrc. */
 static const struct srq_kind {
 	enum mink_opcode create, query, destroy;
 	size_t limit_offset;
@@ -169,7 +169,7 @@ static const struct srq_kind {
 	  MINK_OFFSET(MINK_XRC_SRQ_CMD_CONTEXT), MINK_XRC_SRQC_LWM, describe_xrc, arm_xrc },
 };
 
-/* Both contexts end at the same place. */
+/* The page list has the same offset in both kinds of command, so RMP_LIST serves for both. */
 static_assert(RMP_LIST == XRC_LIST);
 
 static void put_memory(struct mink_rdma *rdma, struct mink_srq *srq)
@@ -179,7 +179,7 @@ static void put_memory(struct mink_rdma *rdma, struct mink_srq *srq)
 	mink_ring_put(&rdma->ibdev, &srq->ring);
 }
 
-/* The caller has set the size and kind. `request` is NULL for an SRQ of the kernel's. */
+/* The caller has set srq->size and srq->is_xrc. `request` is NULL for a kernel SRQ. */
 int mink_srq_open(struct mink_rdma *rdma, struct mink_srq *srq, const struct mink_srq_links *links,
 		  const struct mink_uapi_create_srq *request)
 {
@@ -235,7 +235,7 @@ static int size_kernel_ring(struct mink_rdma *rdma, struct mink_wq_size *size)
 	return 0;
 }
 
-/* A user lays out its own ring. All that matters here is that firmware can take it. */
+/* libmink lays out a user SRQ's ring, so only check that firmware can accept its shape. */
 static int size_user_ring(struct mink_rdma *rdma, struct mink_wq_size *size,
 			  const struct mink_uapi_create_srq *request)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* XRC domains, and the objects that stand in for those an XRC QP does not have. */
+/* XRC domains, and the placeholder domain and SRQ for XRC QPs that have none of their own. */
 #include "rdma.h"
 
 static int mink_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)

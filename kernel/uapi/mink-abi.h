@@ -15,10 +15,10 @@
 #include <linux/types.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 
-/* Not 1, or libmlx5 would claim the device by its PCI id. */
+/* libmlx5 claims any device with a ConnectX PCI id and ABI version 1, so ours must differ. */
 #define MINK_UVERBS_ABI_VERSION 2
 
-/* Far from the values of enum rdma_driver_id, which has none for us. */
+/* enum rdma_driver_id has no value for mink. This one is far from any that it will reach. */
 #define MINK_DRIVER_ID 0x6d696e6b
 
 enum mink_uapi_feature {
@@ -45,7 +45,7 @@ struct mink_uapi_cq_record {
 	__u32 reserved;
 };
 
-/* The ring has the least power of two of entries that is above the CQ's size. */
+/* The ring's number of entries is the smallest power of two greater than the CQ's size. */
 struct mink_uapi_create_cq {
 	__aligned_u64 ring;
 	__aligned_u64 record;
@@ -65,7 +65,10 @@ struct mink_uapi_resize_cq {
 	__u32 reserved;
 };
 
-/* A queue exists if the QP's capabilities give it work requests. An XRC target has none. */
+/*
+ * A QP has a send or receive queue if its capabilities allow work requests on that queue. An XRC
+ * target QP has neither.
+ */
 struct mink_uapi_create_qp {
 	__aligned_u64 ring; /* the receive queue, then the send queue */
 	__aligned_u64 record;
@@ -81,14 +84,14 @@ struct mink_uapi_create_srq {
 	__aligned_u64 ring;
 	__aligned_u64 record;
 	__u32 comp_mask;
-	__u32 user_index; /* of an XRC SRQ; others complete under their QP's */
+	__u32 user_index; /* XRC only: other SRQs complete with their QP's user index */
 	__u8 log_size;
 	__u8 log_stride;
 	__u8 reserved[6];
 };
 
 struct mink_uapi_create_ah_resp {
-	__u8 av[48]; /* a struct mink_wqe_av, less the destination QP and its Q_Key */
+	__u8 av[48]; /* a struct mink_wqe_av, without the destination QP and Q_Key */
 };
 
 enum mink_uapi_operation {

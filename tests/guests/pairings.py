@@ -16,7 +16,8 @@ def devinfo(node):
 
 
 def ping(client, server):
-    # After one answer ping ignores -W, and gives the last request only two round trips.
+    # Each ping sends one request. After a first reply, ping would ignore -W and wait only two
+    # round trips for the last, which is too short on a loaded host.
     for address in (server.ipv4, server.ipv6) * 3:
         output = client.run(f"ping -c 1 -W 30 -M do -s 8952 {address}")
         tap.expect(" 1 received" in output and "wrong data" not in output, output)
@@ -97,7 +98,8 @@ def no_icrc_errors(nodes):
     tap.expect_equal([node.stats()["icrc_errors"] for node in nodes], [0] * len(nodes), "errors")
 
 
-# The wire suite has FLUSH with the ICRC of the specification.
+# To exchange FLUSHes with rxe, the model must compute their ICRC as rxe does. The wire suite
+# checks FLUSH with the specification's ICRC.
 with tap.suite(), guests.boot("mink", "mlx5", "mink", "mlx5", "rxe",
                               options=["--device-property", "rxe-flush-icrc=on"]) as nodes:
     mink, mlx5, other_mink, other_mlx5, rxe = nodes

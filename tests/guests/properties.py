@@ -14,7 +14,7 @@ LINKS = (
 
 
 def unplug(node):
-    """Cutting the slot's power spares the five seconds that follow its attention button."""
+    """Cut the slot's power, since Linux waits five seconds after its attention button."""
     monitor = node.monitor
     node.run("echo 0 > /sys/bus/pci/slots/0/power")
     monitor.await_event("DEVICE_DELETED")
@@ -29,7 +29,7 @@ def plug(node, **properties):
 def link(node, speed, lanes, width, name):
     unplug(node)
     plug(node, speed=speed, lanes=lanes)
-    # Of the two names for 10 Gb/s a lane, mlx5_ib takes the other.
+    # Lanes of 10 Gb/s have two names in InfiniBand. mlx5_ib reports QDR, and the RDMA core FDR10.
     if node.stack == "mlx5" and name == "FDR10":
         name = "QDR"
     output = node.run("ethtool $MINK_NETDEV; cat /sys/class/infiniband/$MINK_DEV/ports/1/rate; "

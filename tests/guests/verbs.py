@@ -9,10 +9,11 @@ COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "s
           "bypass", "counters", "limits -F large -F many", "port")
 NOT_ON_MLX5 = ("flush", "semantics", "refusals", "tracepoints")
 
-# mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ.
+# mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ, and the debug kernel's
+# kmemleak would fail the run for it.
 SPARE_KMEMLEAK = "-T resize_below_what_is_pending_changes_nothing" * (guests.KERNEL == "debug")
 
-# full/properties has the thread domain on mlx5, which needs BlueFlame.
+# A thread domain on mlx5 needs BlueFlame, so full/properties runs that test.
 OWN = {"mink": ("domain", "kernel", "threads", *NOT_ON_MLX5),
        "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}", "threads -F kernel")}
 

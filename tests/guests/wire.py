@@ -102,7 +102,7 @@ SCENES = {
     "empty and full SENDs take one PSN each":
         (program("send -t empty_and_full_messages_alternate"), one_psn_each),
     "a refused atomic gets a plain NAK":
-        (program("errors -r right.to_add.missing_from_the_mr"), plain_nak),
+        (program("errors -r access_flag.to_add.missing_from_the_mr"), plain_nak),
     "UC and UD ask for no ACK":
         (program("data -r data.uc_ipv4.edge_lengths -r data.ud_ipv4.edge_lengths"), no_ack_request),
     "RC over IPv6 crosses the PSN wrap":

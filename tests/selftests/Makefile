@@ -18,7 +18,7 @@ ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)
 $(warning leaving out isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
 names := $(filter-out isolation refusals semantics,$(names))
 endif
-# These take several nodes, injected faults or gigabytes.
+# kselftest does not run these by itself: they need several nodes, injected faults or gigabytes.
 special := faults isolation limits lossy lost mesh stream unwind
 
 TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
@@ -44,7 +44,7 @@ $(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 $(OUTPUT)/await-listener.so: preload/await-listener.c Makefile
 	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
 
-# What the launcher lays over its guests. It builds module/ for each kernel itself.
+# Installs the programs for the launcher's guests. The launcher builds module/ for each kernel.
 stage: $(programs) $(OUTPUT)/mink-allreduce $(OUTPUT)/await-listener.so
 	install -D -m 644 -t $(DESTDIR)/usr/local/lib/mink $(OUTPUT)/await-listener.so
 	install -D -s -t $(DESTDIR)/usr/local/bin $(programs) $(OUTPUT)/mink-allreduce

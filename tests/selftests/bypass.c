@@ -43,7 +43,10 @@ static void note_syscall(int signal, siginfo_t *info, void *context)
 		first_syscall = info->si_syscall;
 }
 
-/* From here on the process can only report and exit. Other calls are noted, and fail. */
+/*
+ * After this the process can only write its report and exit. Any other system call is recorded and
+ * fails.
+ */
 static void trap_syscalls(void)
 {
 	struct sock_filter filter[] = {
@@ -64,7 +67,7 @@ static void trap_syscalls(void)
 	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
 }
 
-/* mink_expect() would read the clock and idle. */
+/* Polls without mink_expect(), which reads the clock and sleeps, and so makes system calls. */
 static bool spin_for_success(struct ibv_cq *cq)
 {
 	struct ibv_wc wc;
@@ -88,7 +91,7 @@ ROW(bypass, xrc, IBV_QPT_XRC_SEND);
 TEST_F(bypass, post_poll_and_arm)
 {
 	struct ibv_cq *cq = mink_create_cq(16);
-	/* Never closed: that would take system calls. */
+	/* The pair is never closed, because that would take system calls. */
 	struct mink_pair *p = mink_pair_open(
 		MINK_CONF(.type = variant->type, .send_ops = variant->send_ops, .recv_cq = cq));
 	unsigned int before = allocations;
@@ -108,7 +111,7 @@ TEST_F(bypass, post_poll_and_arm)
 	EXPECT_EQ(-1, first_syscall);
 	EXPECT_EQ(before, allocations);
 
-	/* The trap works. */
+	/* Check that the trap does catch a system call. */
 	syscall(SYS_getppid);
 	EXPECT_EQ(SYS_getppid, first_syscall);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The port's counters in sysfs move by exactly what happened. Nothing else may use the device. */
+/*
+ * The port's counters in sysfs must match the traffic exactly, so nothing else may use the device.
+ */
 #include "lib/selftest.h"
 
 static void succeed(enum ibv_wr_opcode opcode, uint32_t length)

@@ -5,8 +5,9 @@
 #include "lib/selftest.h"
 
 /*
- * Makes a later event on the same vector and waits for it. One that has not come
- * by then was never raised.
+ * Returns whether the CQ has raised an event, without relying on a delay. It causes a later event
+ * on the same vector and waits for that. Events arrive in order, so one that has not come by then
+ * was never raised.
  */
 static bool was_notified(struct ibv_cq *cq)
 {
@@ -25,7 +26,7 @@ TEST(one_event_for_each_arming)
 	struct ibv_cq *cq = mink_create_cq(16);
 	PAIR(p, .recv_cq = cq);
 
-	/* More rounds than the doorbell's sequence number counts. */
+	/* Run enough rounds for the 2-bit sequence number in the arming doorbell to wrap. */
 	for (int round = 0; round < 6; round++) {
 		mink_deliver(p, 0, 1);
 		mink_expect_ok(cq, 0);
@@ -112,7 +113,10 @@ TEST_F(moderation, delays_but_delivers)
 		ASSERT_EQ(0, ibv_req_notify_cq(cq, 0));
 		mink_deliver(p, 0, variant->completions);
 		ASSERT_TRUE(mink_notified(cq, MINK_PATIENCE_SECONDS));
-		/* A lower bound, which no load can break; half, as the clocks differ. */
+		/*
+		 * Check only a lower bound, which load on the host cannot break. Allow half of the
+		 * period, because the guest's clock and the device's differ.
+		 */
 		if (variant->completions < variant->count) {
 			EXPECT_GE(mink_now_ns() - began, variant->microseconds * 1000 / 2);
 		}
@@ -174,7 +178,10 @@ ROW(cleaning, on_destroy, true, false);
 ROW(cleaning, on_reset_with_srq, false, true);
 ROW(cleaning, on_destroy_with_srq, true, true);
 
-/* Each round starts further along the ring, and an SRQ that lost entries would run out. */
+/*
+ * Each round starts further along the CQ's ring. If purging did not return WQEs to the SRQ, the SRQ
+ * would run out.
+ */
 TEST_F(cleaning, takes_only_the_qps_entries)
 {
 	struct ibv_srq *srq = variant->srq ? mink_create_srq(15) : NULL;
@@ -270,7 +277,10 @@ TEST(timestamps_lie_between_readings_of_the_clock)
 	ibv_end_poll(cq);
 }
 
-/* Readings of the system's clock inside and outside the device's bound it, whatever the load. */
+/*
+ * The system's clock is read just outside and just inside two readings of the device's. That bounds
+ * the device's interval from both sides, whatever the load on the host.
+ */
 TEST(clock_runs_at_its_stated_rate)
 {
 	uint64_t outer = mink_now_ns(), ticks = device_clock(), inner = mink_now_ns();

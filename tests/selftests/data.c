@@ -32,7 +32,10 @@ TEST_F(data, mixed_across_psn_wrap)
 	mink_run_traffic(&p, 1, &traffic);
 }
 
-/* Every amount of padding, which the ICRC covers, and both sides of each packet boundary. */
+/*
+ * The lengths cover every amount of padding, which is part of the ICRC, and both sides of each
+ * packet boundary.
+ */
 TEST_F(data, edge_lengths)
 {
 	static const uint32_t lengths[] = { 0,	  1,	2,    3,    4,	  5,	63,   64,  65,
@@ -87,7 +90,10 @@ TEST_F(one, padded)
 	}
 }
 
-/* The device counts WQEs in 16 bits. Every one of these consumes a receive too. */
+/*
+ * The device counts WQEs in 16 bits. Each of these operations also consumes a receive, so the
+ * counters of both queues wrap.
+ */
 TEST(wqe_counter_wrap)
 {
 	const struct mink_traffic traffic = {

@@ -37,7 +37,7 @@ static void replace_ah(struct mink_end *end, struct ibv_ah *ah)
 	end->ah = ah;
 }
 
-TEST_F(ud, answer_by_completion)
+TEST_F(ud, respond_by_completion)
 {
 	PAIR(p, .type = IBV_QPT_UD, .family = variant->family);
 	struct ibv_wc wc = transfer(&p->req, 1);
@@ -84,7 +84,7 @@ TEST_F(ud, wrong_qkey_is_dropped)
 	wr.qkey ^= 1;
 	mink_perform(&p->req, &wr, IBV_WC_SUCCESS);
 
-	/* With its top bit set, a request's Q_Key stands for the QP's own. */
+	/* If the top bit of a request's Q_Key is set, the QP's own Q_Key is sent instead. */
 	wr = mink_wr(&p->req, IBV_WR_SEND, 1, KIB, LENGTH / 2);
 	wr.qkey = 1U << 31;
 	mink_perform(&p->req, &wr, IBV_WC_SUCCESS);
@@ -117,10 +117,13 @@ static union ibv_gid group_gid(int family)
 	return gid;
 }
 
-/* The netdev lets a group's frames in once it has the address, as rdma_cm would arrange. */
-static void admit_group(int family, const char *verb)
+/*
+ * The netdev receives a group's frames only if it has the group's MAC address. rdma_cm would add
+ * that address, but this test does not use it.
+ */
+static void admit_group(int family, const char *action)
 {
-	mink_shell("ip maddress %s %s dev $MINK_NETDEV", verb,
+	mink_shell("ip maddress %s %s dev $MINK_NETDEV", action,
 		   family == AF_INET ? "01:00:5e:7c:00:01" : "33:33:00:00:00:01");
 }
 

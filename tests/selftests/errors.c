@@ -14,7 +14,7 @@ enum mistake {
 	NO_ACCESS,
 };
 
-/* Makes a key and an address wrong for an access of that length to the end's buffer. */
+/* Changes `key` or `address` so that an access of `length` bytes to the end's buffer fails. */
 static void spoil(const struct mink_end *end, enum mistake mistake, uint32_t length,
 		  uint64_t *address, uint32_t *key)
 {
@@ -157,7 +157,7 @@ TEST_F(key, local)
 	PAIR(p);
 
 	for (size_t i = 0; i < count; i++) {
-		/* One packet, so that no part of the message can be in bounds. */
+		/* Use one packet, or the packets before the bad address would be delivered. */
 		uint32_t length = length_for(opcodes[i]) % 4096;
 		struct mink_wr wr = mink_wr(&p->req, opcodes[i], 10 * i, 0, length);
 
@@ -187,18 +187,18 @@ TEST_F(key, receive)
 	mink_check_memory(p);
 }
 
-TABLE(right)
+TABLE(access_flag)
 {
 	enum ibv_wr_opcode opcode;
 	unsigned int access;
 };
 
-ROW(right, to_write, IBV_WR_RDMA_WRITE, IBV_ACCESS_REMOTE_WRITE);
-ROW(right, to_read, IBV_WR_RDMA_READ, IBV_ACCESS_REMOTE_READ);
-ROW(right, to_add, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_ACCESS_REMOTE_ATOMIC);
-ROW(right, to_swap, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_ACCESS_REMOTE_ATOMIC);
+ROW(access_flag, to_write, IBV_WR_RDMA_WRITE, IBV_ACCESS_REMOTE_WRITE);
+ROW(access_flag, to_read, IBV_WR_RDMA_READ, IBV_ACCESS_REMOTE_READ);
+ROW(access_flag, to_add, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_ACCESS_REMOTE_ATOMIC);
+ROW(access_flag, to_swap, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_ACCESS_REMOTE_ATOMIC);
 
-TEST_F(right, missing_from_the_mr)
+TEST_F(access_flag, missing_from_the_mr)
 {
 	PAIR(p, .mr_access = MINK_FULL_ACCESS & ~variant->access);
 	struct mink_wr wr = mink_wr(&p->req, variant->opcode, 0, 0, 8);
@@ -208,7 +208,7 @@ TEST_F(right, missing_from_the_mr)
 	mink_check_memory(p);
 }
 
-TEST_F(right, missing_from_the_qp)
+TEST_F(access_flag, missing_from_the_qp)
 {
 	PAIR(p, .qp_access = MINK_REMOTE_ACCESS & ~variant->access);
 	struct mink_wr wr = mink_wr(&p->req, variant->opcode, 0, 0, 8);
@@ -272,7 +272,7 @@ ROW(responder, in_reset, IBV_QPS_RESET);
 ROW(responder, in_init, IBV_QPS_INIT);
 ROW(responder, in_error, IBV_QPS_ERR);
 
-TEST_F(responder, does_not_answer)
+TEST_F(responder, does_not_respond)
 {
 	PAIR(p, .timeout = 10, .retry_count = 2);
 	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_WRITE, 0, 0, LENGTH);

@@ -95,7 +95,10 @@ TEST_F(fault, lost_packet_is_sent_again)
 	EXPECT_EQ(before + 1, mink_counter("hw_counters/packet_seq_err"));
 }
 
-/* The unit tests have the exact time. Here the host's load can only add to it. */
+/*
+ * Checks only a lower bound on the time to give up, since load on the host can lengthen it. The
+ * model's unit tests check the exact time.
+ */
 TEST_F(fault, dead_link)
 {
 	PAIR(p, .timeout = 14, .retry_count = 3);

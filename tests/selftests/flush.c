@@ -3,7 +3,7 @@
 #include "lib/selftest.h"
 
 #define OPS (IBV_QP_EX_WITH_FLUSH | IBV_QP_EX_WITH_ATOMIC_WRITE)
-/* No lists: rxe's provider gets their length wrong in ibv_wr_set_sge_list(). */
+/* Use one SGE, because rxe's provider gets a list's length wrong in ibv_wr_set_sge_list(). */
 #define FLUSH_PAIR(name, ...)                                         \
 	PAIR(name, .send_ops = OPS, .sges = 1, .inline_size = 0,      \
 	     .mr_access = MINK_FULL_ACCESS | IBV_ACCESS_FLUSH_GLOBAL, \
@@ -37,7 +37,9 @@ TEST_F(extension, among_other_traffic)
 	};
 	enum mink_stack requester = mink_stack();
 
-	/* rxe does not count a FLUSH among its outstanding reads, so its queue must limit them. */
+	/*
+	 * rxe does not count a FLUSH against max_rd_atomic, so the queue's depth must limit them.
+	 */
 	mink_group_share(0, &requester, sizeof(requester));
 	FLUSH_PAIR(p, .family = variant->family, .psn = MINK_PSN_MASK - 100,
 		   .depth = requester == MINK_STACK_RXE ? 16 : 128);
@@ -45,7 +47,7 @@ TEST_F(extension, among_other_traffic)
 	mink_run_traffic(&p, 1, &traffic);
 }
 
-TEST(flush_needs_the_right)
+TEST(flush_needs_its_access_flag)
 {
 	FLUSH_PAIR(p, .mr_access = MINK_FULL_ACCESS);
 	struct mink_wr wr = flush_request(p, IBV_FLUSH_GLOBAL, IBV_FLUSH_RANGE);
@@ -58,7 +60,7 @@ TEST(flush_range_must_be_inside_the_region)
 	FLUSH_PAIR(p);
 	struct mink_wr wr = flush_request(p, IBV_FLUSH_GLOBAL, IBV_FLUSH_MR);
 
-	/* A flush of the whole region has no use for the length. */
+	/* A FLUSH of the whole region ignores the length. */
 	wr.sge[0].length = p->resp.conf.buffer_size + 1;
 	mink_perform(&p->req, &wr, IBV_WC_SUCCESS);
 	wr.selectivity = IBV_FLUSH_RANGE;

@@ -24,7 +24,10 @@ struct victim {
 	uint32_t qpn;
 };
 
-/* A process's doorbell page, mapped again. What libmink rings goes nowhere from here on. */
+/*
+ * Maps the process's UAR a second time, and replaces libmink's mapping with ordinary memory. From
+ * then on only the test's own doorbells reach the device.
+ */
 static volatile uint8_t *take_doorbells(void)
 {
 	int device = mink_context()->cmd_fd;
@@ -82,7 +85,7 @@ static void foreign_keys(const struct victim *victim)
 	mink_check_memory(p);
 }
 
-/* The device may refuse the bind, or else each access through it. */
+/* The device may refuse the bind itself, or accept it and refuse each access. */
 static void window_onto_a_foreign_region(const struct victim *victim)
 {
 	struct ibv_mw *mw = MUST_GET(ibv_alloc_mw(mink_pd(), IBV_MW_TYPE_1));
@@ -136,7 +139,10 @@ struct raw_umr {
 	uint64_t list[8];
 };
 
-/* Returns the QP's state afterwards. libmink's posts only move the doorbell record. */
+/*
+ * Runs a WQE that the test writes, and returns the QP's state afterwards. The posts through libmink
+ * serve only to advance the doorbell record.
+ */
 static enum ibv_qp_state run_raw(struct mink_pair *p, volatile uint8_t *doorbells, uint8_t opcode,
 				 uint32_t key, uint64_t mask)
 {
@@ -164,7 +170,7 @@ static void forged_key_changes(const struct victim *victim)
 	struct ibv_mw *mw = MUST_GET(ibv_alloc_mw(mink_pd(), IBV_MW_TYPE_1));
 	volatile uint8_t *doorbells = take_doorbells();
 	const uint64_t changes[][2] = {
-		{ p->resp.mr->lkey, 0 }, /* its pages, to bus addresses */
+		{ p->resp.mr->lkey, 0 }, /* point the region's pages at bus addresses */
 		{ p->resp.mr->lkey, MINK_UMR_MASK_PD },
 		{ mw->rkey, MINK_UMR_MASK_PD },
 		{ victim->mr.lkey, 0 },
@@ -262,7 +268,7 @@ static void raw_requests(const struct victim *victim)
 	const uint64_t bad[] = {
 		0,
 		good + 4,
-		0xffff888000100000, /* the kernel's */
+		0xffff888000100000, /* a kernel address */
 		-MINK_PAGE,
 		(uintptr_t)mmap(NULL, MINK_PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
 		(uintptr_t)take_doorbells(),
@@ -304,7 +310,7 @@ static void locked_memory(const struct victim *victim)
 		mink_fail("a region past the limit gave \"%m\"");
 	MUST(ibv_dereg_mr(mr));
 
-	/* A page for the ring and one for the record. */
+	/* Each CQ pins one page for its ring and one for its doorbell record. */
 	while (cqs < 1000 && ibv_create_cq(mink_context(), 1, NULL, NULL, 0))
 		cqs++;
 	if (cqs != MIB / MINK_PAGE / 2 || errno != ENOMEM)
@@ -338,7 +344,10 @@ static void __attribute__((noreturn)) intrude(int news, void (*act)(const struct
 	_exit(0);
 }
 
-/* The victim has a WQE that it has not rung for, and a CQ that it has not armed. */
+/*
+ * The victim posts a WQE without ringing its doorbell, and leaves its CQ unarmed. If the intruder's
+ * doorbells had any effect, the WQE would run or the CQ would raise an event.
+ */
 TEST_F(intruder, changes_nothing)
 {
 	volatile uint8_t *doorbells;

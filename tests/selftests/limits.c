@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The limits that ibv_query_device() states can be reached, and not passed. */
+/* The limits that ibv_query_device() states can be reached, and cannot be exceeded. */
 #include "lib/selftest.h"
 
 #define MANY 65536
@@ -192,7 +192,7 @@ TEST_F(large, region_past_the_limit)
 	check_long_list(GIB);
 }
 
-/* Flushed receives are the cheapest completions to make. */
+/* Fills the largest CQ, with flushed receives because those are the cheapest completions. */
 TEST_F(large, cq)
 {
 	const unsigned int depth = 8192;
@@ -221,7 +221,7 @@ TEST_F(large, cq)
 	ASSERT_GE(rounds * depth, 4000000);
 	WAIT_UNTIL(mink_counter(flushes) - before == rounds * depth);
 
-	/* Each QP's are in order, but the QPs may take turns. */
+	/* Each QP's completions are in order, but those of different QPs may be interleaved. */
 	for (unsigned int left = rounds * depth; left; left--) {
 		struct ibv_wc wc;
 

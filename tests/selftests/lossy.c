@@ -2,14 +2,14 @@
 /* MINK_OPERATIONS checked operations of every kind, for a link that the caller has made bad. */
 #include "lib/selftest.h"
 
-/* Several, because each spends most of its time waiting to find out that a packet is lost. */
+/* Use several pairs, because each spends most of its time waiting for an ACK time-out. */
 #define PAIRS 16
 
 TEST(mixed)
 {
 	const struct mink_traffic traffic = {
 		.operations = atoi(mink_env("MINK_OPERATIONS")) / PAIRS,
-		/* rxe warns and fails when it repeats a READ after an empty WRITE or READ. */
+		/* rxe warns and fails on a duplicate READ after an empty WRITE or READ. */
 		.min_length = 1,
 		.max_length = 3000,
 	};

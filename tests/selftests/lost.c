@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * An application whose device goes. Once it has printed "busy", the caller takes
- * the device away. It ends only if it hears of that, and nothing blocks.
+ * An application that loses its device. Once it has printed "busy", the caller takes the device
+ * away. The program ends only if it is told of the loss and no verb blocks.
  */
 #include <pthread.h>
 
@@ -47,7 +47,7 @@ TEST(under_traffic)
 	struct ibv_wc wc;
 	bool is_mink = mink_stack() == MINK_STACK_MINK;
 
-	/* Otherwise they return EIO once the kernel has destroyed the objects for us. */
+	/* Without this, destroy verbs return EIO for objects that the kernel has destroyed. */
 	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 1);
 	idle = mink_create_cq(1);
 	MUST(ibv_req_notify_cq(idle, 0));

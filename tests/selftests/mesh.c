@@ -23,7 +23,7 @@ static void run(struct mesh *mesh, const struct mink_traffic *traffic)
 		mink_pair_close(&mesh->pairs[i]);
 }
 
-/* Far more is in flight than the link buffers. */
+/* The senders have far more data in flight than the link can buffer, so it must push back. */
 TEST(all_to_one)
 {
 	const struct mink_traffic traffic = {

@@ -66,7 +66,7 @@ TEST_F(iova, maps_exactly_the_region)
 	mink_check_memory(p);
 }
 
-/* Pages touched backwards and in strides are far from contiguous. */
+/* Touching the pages backwards and in strides makes them physically scattered. */
 TEST(many_scattered_pages)
 {
 	const size_t size = 16 * MIB;
@@ -75,7 +75,7 @@ TEST(many_scattered_pages)
 	struct ibv_mr *mr;
 	PAIR(p);
 
-	/* EINVAL: the kernel has no transparent huge pages anyway. */
+	/* EINVAL means that the kernel has no transparent huge pages, which is as good. */
 	ASSERT_TRUE(!madvise(memory, size, MADV_NOHUGEPAGE) || errno == EINVAL);
 	for (size_t i = 0; i < size / PAGE; i++)
 		memory[i * 1021 * PAGE % size] = 1;
@@ -98,7 +98,7 @@ TEST(huge_pages)
 	ASSERT_NE(MAP_FAILED, memory);
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 		uint8_t *start = memory + starts[i], *across = memory + starts[2];
-		/* The second iova leaves no room for pages larger than the smallest. */
+		/* The second iova is not aligned to a huge page, which forces 4 KiB pages. */
 		uint64_t iovas[] = { (uintptr_t)start, (uintptr_t)start + PAGE };
 
 		for (size_t j = 0; j < ARRAY_SIZE(iovas); j++) {
@@ -187,7 +187,10 @@ static void use_a_context_of_its_own(void)
 	mink_exercise(own);
 }
 
-/* While the child lives, a write to a shared page would move the parent off the pinned one. */
+/*
+ * If fork() shared the pinned pages with the child, the parent's next write would copy a page and
+ * leave the device with the old one.
+ */
 TEST_F(fork, parent_keeps_its_pages)
 {
 	int ready[2], release[2], status;

@@ -133,7 +133,7 @@ TEST(type1_rebinding_retires_the_old_key)
 	expect_open(p, mw->rkey);
 	expect_shut(p, old);
 
-	/* It outlives the connection that bound it, until it is bound to nothing. */
+	/* A type 1 window stays bound after a QP reset, until a bind of length 0. */
 	mink_pair_connect(p);
 	expect_open(p, mw->rkey);
 	bind_with_status(&p->resp, mw, START, 0, MINK_REMOTE_ACCESS, IBV_WC_SUCCESS);

@@ -4,7 +4,7 @@
 
 #include "lib/selftest.h"
 
-/* What Linux sets aside: an IPv6 header, UDP, BTH, the longest extension headers and the ICRC. */
+/* The bytes that Linux reserves for IPv6, UDP, BTH, the longest extension headers and the ICRC. */
 #define ROCE_HEADERS (40 + 8 + 12 + 4 + 28 + 4)
 
 FIXTURE(port){};
@@ -13,7 +13,7 @@ FIXTURE_SETUP(port)
 {
 }
 
-/* An MTU under 1280, or a link that went down, has cost the netdev its IPv6 address. */
+/* An MTU under 1280 or a link that goes down removes the netdev's IPv6 address, so restore it. */
 FIXTURE_TEARDOWN_PARENT(port)
 {
 	mink_shell("mink-port-up > /dev/null");

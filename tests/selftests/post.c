@@ -38,14 +38,14 @@ TEST_F(api, inline_pieces_that_fit_only_apart)
 	}
 }
 
-/* The message waits for a receive while its unregistered source is overwritten. */
+/* The send waits for a receive while the test overwrites its unregistered source buffer. */
 TEST_F(api, inline_data_is_copied_at_once)
 {
 	PAIR(p, .send_ops = variant->send_ops, .inline_size = 200, .depth = 4);
 	uint8_t source[KIB];
 
 	ASSERT_LE(p->req.cap.max_inline_data, sizeof(source));
-	/* WQEs of every size, so that some straddle the end of the ring. */
+	/* Post WQEs of every size, so that some straddle the end of the ring. */
 	for (uint32_t length = 1; length <= p->req.cap.max_inline_data; length += 3) {
 		struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, length, 0, length);
 
@@ -147,7 +147,7 @@ ROW(bad, atomic_on_uc, IBV_QPT_UC, IBV_WR_ATOMIC_FETCH_AND_ADD, 8, IBV_WC_LOC_QP
 ROW(bad, write_on_ud, IBV_QPT_UD, IBV_WR_RDMA_WRITE, 8, IBV_WC_LOC_QP_OP_ERR);
 ROW(bad, datagram_over_mtu, IBV_QPT_UD, IBV_WR_SEND, 4097, IBV_WC_LOC_LEN_ERR);
 
-/* The provider may refuse what the device would. */
+/* A bad request may fail when it is posted, or complete with an error. Both are allowed. */
 TEST_F(bad, request)
 {
 	PAIR(p, .type = variant->type);
@@ -172,7 +172,7 @@ ROW(early, in_reset, IBV_QPS_RESET);
 ROW(early, in_init, IBV_QPS_INIT);
 ROW(early, in_rtr, IBV_QPS_RTR);
 
-/* To libmlx5, a send queue has no room for an SGE until the QP is ready. */
+/* libmlx5 returns ENOMEM, because it sets a send queue's SGE limit only when the QP is ready. */
 TEST_F(early, send)
 {
 	PAIR(p);

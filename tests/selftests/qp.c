@@ -16,7 +16,7 @@ ROW(qp, uc, IBV_QPT_UC, AF_INET);
 ROW(qp, ud, IBV_QPT_UD, AF_INET);
 ROW(qp, xrc, IBV_QPT_XRC_SEND, AF_INET);
 
-/* Where the specification lets software go from each state. */
+/* The states that the specification lets software move a QP to, from each state. */
 static const unsigned int successors[] = {
 	[IBV_QPS_RESET] = BIT(RESET) | BIT(INIT),
 	[IBV_QPS_INIT] = BIT(RESET) | BIT(ERR) | BIT(INIT) | BIT(RTR),
@@ -191,7 +191,7 @@ TEST(first_packet_in_rtr_is_announced)
 	EXPECT_FALSE(mink_event_pending());
 }
 
-/* From several places in the rings, the wrap among them. */
+/* Starts from several positions in the rings, so that one of the runs wraps. */
 TEST(error_state_flushes_in_order)
 {
 	for (unsigned int used = 0; used < 16; used += 5) {
@@ -204,7 +204,7 @@ TEST(error_state_flushes_in_order)
 
 		for (int id = 0; id < 8; id++)
 			mink_recv(&p->req, id, 0, 64);
-		/* The responder has no receive for these. Even unsignalled ones are flushed. */
+		/* These sends stay queued for lack of a receive. Unsignalled ones flush too. */
 		for (int id = 100; id < 104; id++) {
 			struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, id, 0, 64);
 

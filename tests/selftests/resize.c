@@ -34,7 +34,7 @@ FIXTURE_TEARDOWN(resize)
 	mink_pair_close(&self->pair);
 }
 
-/* Short messages, which a device may deliver inside the entry itself. */
+/* The messages are short, so a device may deliver them inside the CQE. */
 static uint32_t length_of(uint64_t id)
 {
 	return id % 64;
@@ -106,7 +106,7 @@ TEST_F(resize, grow_across_the_wrap_then_shrink)
 	consume(self, 32);
 }
 
-/* Up to several pages, and from empty to as full as the smaller size allows. */
+/* Covers rings of up to several pages, from empty to as full as the smaller size allows. */
 TEST_F(resize, between_any_sizes)
 {
 	static const int sizes[] = { 1, 3, 7, 15, 63, 127, 255 };
@@ -120,7 +120,7 @@ TEST_F(resize, between_any_sizes)
 
 		deliver(self, pending);
 		resize_to(self, next);
-		/* Fill the new ring before looking at what was moved. */
+		/* Fill the new ring before polling, to catch copied CQEs that are overwritten. */
 		deliver(self, next - pending);
 		consume(self, next);
 		mink_expect_empty(self->cq);
@@ -128,7 +128,10 @@ TEST_F(resize, between_any_sizes)
 	}
 }
 
-/* libmlx5 tells the device of a resize's marker only at the next poll, so each takes a slot. */
+/*
+ * libmlx5 releases the slot of a resize CQE only at the next poll, so each resize without a poll
+ * leaves it one slot fewer.
+ */
 TEST_F(resize, twice_without_polling)
 {
 	unsigned int pending = mink_stack() == MINK_STACK_MLX5 ? 29 : 31;
@@ -193,7 +196,7 @@ TEST_F(resize, failed_allocation_changes_nothing)
 	consume(self, 16);
 }
 
-/* The posted receives bound what can be pending, so every size here is large enough. */
+/* No more completions can be pending than receives are posted, so every size here is enough. */
 TEST_F(resize, under_traffic)
 {
 	const unsigned int window = 100, total = 4000;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What minkdv_query_qp_semantics() promises, held against what the device does. */
+/* Checks the guarantees of minkdv_query_qp_semantics() against what the device does. */
 #include <dlfcn.h>
 #include <endian.h>
 #include <sys/param.h>
@@ -94,11 +94,14 @@ static struct mink_wr plan(struct mink_pair *p, const struct operation *op, uint
 	return wr;
 }
 
-/* A long operation, then a short one on its last bytes; and both long. */
+/*
+ * Posts two operations that end on the same remote byte, and checks that the result is as if they
+ * ran in order.
+ */
 static void expect_ordered(struct mink_pair *p, const struct operation *earlier,
 			   const struct operation *later, uint32_t length, uint32_t later_length)
 {
-	/* Two reads can be told apart only by bringing different data to one place. */
+	/* The order of two READs shows only if they bring different data to one local address. */
 	bool reads = earlier->bit == MINKDV_OP_READ && later->bit == MINKDV_OP_READ;
 	static uint64_t random;
 	struct mink_wr wrs[2];
@@ -150,7 +153,7 @@ TEST_F(type, keeps_its_promised_order)
 	}
 }
 
-/* Over IPv6 and with every header at once, this is also the type's largest packet. */
+/* With IPv6 and every optional header, this is also the largest packet of the QP type. */
 TEST_F(type, immediate_on_the_largest_payload)
 {
 	struct minkdv_qp_semantics s = promises(variant->type);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What single requests mean, from the group's first node to its last. */
+/* The effects of single work requests, from the group's first node to its last. */
 #include "lib/selftest.h"
 
 TEST(zero_length_rdma_needs_no_key)
@@ -46,7 +46,7 @@ TEST(empty_and_full_messages_alternate)
 	mink_check_memory(p);
 }
 
-/* To the device, a data segment of length 0 would mean 2 GiB. */
+/* The provider must drop empty SGEs, because the device takes a byte count of 0 for 2 GiB. */
 TEST(empty_sges_are_passed_over)
 {
 	PAIR(p);
@@ -119,7 +119,7 @@ TEST_F(fence, holds_back_a_write)
 
 	wr.flags |= IBV_SEND_FENCE;
 	wr.remote_addr += 128 * KIB;
-	/* Both queue up behind a send that waits for its receive. */
+	/* Both requests queue behind a send that waits for its receive, and so start together. */
 	mink_send(&p->req, IBV_WR_SEND, 9, 0, 0);
 	mink_send(&p->req, variant->opcode, 0, 0, variant->length);
 	mink_post(&p->req, &wr);
@@ -147,7 +147,7 @@ TEST(signal_all_overrides_the_flag)
 	}
 }
 
-/* More are posted than may be outstanding, and each sees the sum of those before it. */
+/* Posts more atomics than max_rd_atomic. Each must return the sum of those before it. */
 TEST(atomics_on_one_word_add_up)
 {
 	for (int outstanding = 1; outstanding <= 16; outstanding *= 4) {

@@ -19,7 +19,7 @@ ROW(srq, rc, IBV_QPT_RC);
 ROW(srq, ud, IBV_QPT_UD);
 ROW(srq, xrc, IBV_QPT_XRC_SEND);
 
-/* An XRC pair brings its own. */
+/* An XRC pair creates its own SRQ. */
 #define SRQ_PAIR(name)                    \
 	PAIR(name, .type = variant->type, \
 	     .srq = variant->type == IBV_QPT_XRC_SEND ? NULL : mink_create_srq(128))
@@ -157,7 +157,7 @@ static uint32_t add_xrc_srq(struct ibv_xrcd *xrcd, struct ibv_cq *cq, uint64_t i
 
 TEST(xrc_request_chooses_an_srq_of_the_domain)
 {
-	/* Never closed, as the domain keeps the second SRQ. */
+	/* The pair is never closed, because the second SRQ keeps its XRC domain busy. */
 	struct mink_pair *p = mink_pair_open(MINK_CONF(.type = IBV_QPT_XRC_SEND));
 	PAIR(foreign, .type = IBV_QPT_XRC_SEND);
 	struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, 0, 0, 0);

@@ -100,7 +100,7 @@ TEST_F(socket, udp)
 	}
 }
 
-/* Checksum offload must not vouch for a damaged datagram. */
+/* The device must not report a good checksum for a damaged datagram. */
 TEST_F(socket, wrong_checksum_is_noticed)
 {
 	int fd = open_socket(self, SOCK_DGRAM);

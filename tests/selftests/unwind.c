@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every firmware command of every verb fails in turn, and the verb then works at the next try. */
+/* Each firmware command of each verb is made to fail in turn. The verb must work when retried. */
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -9,7 +9,7 @@
 
 static unsigned int failures;
 
-/* One failure is allowed in each life. */
+/* Retries a verb that fails. Only one failure is injected in each run, so a second is fatal. */
 #define TWICE(succeeded)                                         \
 	do {                                                     \
 		while (!(succeeded))                             \
@@ -25,7 +25,7 @@ struct life {
 	char *buffer;
 };
 
-/* libibverbs forbids the use of a region after this has failed. */
+/* libibverbs forbids using a region after ibv_rereg_mr() has failed, so register a new one. */
 static bool change_region(struct life *l, int flags, size_t size, int access)
 {
 	if (!ibv_rereg_mr(l->mr, flags, l->pd, l->buffer, size, access))
@@ -175,7 +175,9 @@ TEST_F(verbs, each_command_in_turn)
 	} while (!system("mink-fault | grep -q 'injected 1'"));
 	INJECT("clear");
 
-	/* The driver tries again by itself where a verb may not fail. */
+	/*
+	 * Not every failed command fails a verb: the driver retries those of destroy verbs itself.
+	 */
 	TH_LOG("%u commands, of which %u failed a verb", nth - 1, noticed);
 	EXPECT_GE(noticed, variant->least_failures);
 	EXPECT_FALSE(mink_event_pending());

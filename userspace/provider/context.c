@@ -31,7 +31,10 @@ static int mink_query_port(struct ibv_context *ibcontext, uint8_t port, struct i
 	return ibv_cmd_query_port(ibcontext, port, attr, &cmd, sizeof(cmd));
 }
 
-/* The raw clock is in cycles, all of them in tv_nsec, so that it compares with CQE timestamps. */
+/*
+ * The raw clock counts device cycles. The whole count goes in tv_nsec, so that programs can compare
+ * it with CQE timestamps.
+ */
 static int mink_query_rt_values(struct ibv_context *ibcontext, struct ibv_values_ex *values)
 {
 	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_DEVICE, MINK_METHOD_READ_CLOCK, 1);
@@ -55,7 +58,7 @@ static void mink_free_context(struct ibv_context *ibcontext)
 	struct mink_context *context = to_mink_context(ibcontext);
 
 	munmap(context->uar, context->page_size);
-	mink_owners_free(&context->owners);
+	mink_uidx_table_free(&context->uidx_table);
 	verbs_uninit_context(&context->verbs);
 	free(context);
 }
@@ -119,7 +122,7 @@ static struct verbs_context *open_context(struct ibv_device *device, int cmd_fd,
 		return mink_refuse(context, err);
 	}
 
-	pthread_mutex_init(&context->owners.lock, NULL);
+	pthread_mutex_init(&context->uidx_table.lock, NULL);
 	for (size_t i = 0; i < sizeof(all_ops) / sizeof(all_ops[0]); i++)
 		verbs_set_ops(&context->verbs, all_ops[i]);
 	return &context->verbs;

@@ -11,7 +11,7 @@
 #define CQ_FLAGS (IBV_CREATE_CQ_ATTR_SINGLE_THREADED | IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
 #define WC_FLAGS (IBV_WC_STANDARD_FLAGS | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP)
 
-/* Returns 0 if the environment asks for a size that does not exist. */
+/* Returns the logarithm of the CQE size, or 0 if MINK_CQE_SIZE is neither 64 nor 128. */
 static unsigned int log_entry_size(void)
 {
 	const char *bytes = getenv("MINK_CQE_SIZE");
@@ -97,7 +97,10 @@ static struct ibv_cq *mink_create_cq(struct ibv_context *ibcontext, int entries,
 	return ibv_cq_ex_to_cq(mink_create_cq_ex(ibcontext, &attr));
 }
 
-/* Once the device has moved to `buf`, so does the CQ, and `buf` is then the old ring. */
+/*
+ * Resizes the CQ into `buf`, and copies the unpolled CQEs there. If the device accepts the new
+ * ring, `buf` holds the old one on return. The caller frees `buf` either way.
+ */
 static int switch_ring(struct mink_cq *cq, struct mink_buf *buf, struct mink_ring_shape shape)
 {
 	struct mink_buf old_buf = cq->mem.ring;
@@ -114,7 +117,7 @@ static int switch_ring(struct mink_cq *cq, struct mink_buf *buf, struct mink_rin
 		return err;
 
 	pending = mink_cq_pending(&old_ring, cq->consumer);
-	/* Copy entries only after their owner bits. */
+	/* Copy the CQEs only after reading the owner bits that showed them to be ready. */
 	udma_from_device_barrier();
 	if (mink_cq_resize_copy(&new_ring, &old_ring, &cq->consumer, pending))
 		err = EIO;
@@ -143,7 +146,7 @@ static int mink_resize_cq(struct ibv_cq *ibcq, int entries)
 	ring = mink_cq_view(&buf, shape);
 	mink_cq_ring_init(&ring);
 
-	/* Pollers wait here, so none ever meets the marker. */
+	/* Holding the lock keeps pollers out, so polling never has to handle a resize CQE. */
 	mink_lock(&cq->lock);
 	if (shape.log_size != cq->shape.log_size)
 		err = switch_ring(cq, &buf, shape);

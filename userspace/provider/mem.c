@@ -2,15 +2,15 @@
 /*
  * Memory for rings and doorbell records.
  *
- * It comes from the heap, and needs no care across fork(): every kernel that
- * mink.ko runs on gives the child its own copy of a pinned page.
+ * It comes from the heap, and needs no MADV_DONTFORK: at fork(), every kernel that mink.ko runs on
+ * gives the child its own copy of a pinned page, and the parent keeps the original.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "mink.h"
 
-/* A record has a cache line to itself. */
+/* Each doorbell record gets a whole cache line, so that queues do not contend for one. */
 #define RECORD_BYTES 64
 
 static uint64_t resource_type(const struct mink_buf *buf)
@@ -65,7 +65,7 @@ int mink_queue_mem_alloc(struct mink_context *context, struct ibv_pd *pd,
 	return mink_buf_alloc(context, mem->domain, &mem->ring, bytes, type);
 }
 
-/* Harmless on memory that is all zeros. */
+/* Does nothing if `mem` is all zeros, so it is safe before or after a failed allocation. */
 void mink_queue_mem_free(struct mink_queue_mem *mem)
 {
 	mink_buf_free(mem->domain, &mem->ring);

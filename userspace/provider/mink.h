@@ -21,7 +21,7 @@
 #include "abi.h"
 #include "minkdv.h"
 
-/* A lock that objects of a thread domain do without. */
+/* A spinlock that is skipped for objects which only one thread uses, as in a thread domain. */
 struct mink_lock {
 	pthread_spinlock_t spin;
 	bool needed;
@@ -45,23 +45,29 @@ static inline void mink_unlock(struct mink_lock *lock)
 		pthread_spin_unlock(&lock->spin);
 }
 
-/* What a CQE's user index leads to. An XRC SRQ has no QP, and a QP with its own RQ no SRQ. */
-struct mink_owner {
+/*
+ * The queues that a CQE's user index stands for. `qp` is NULL for an XRC SRQ, and `srq` is NULL for
+ * a QP that has its own receive queue.
+ */
+struct mink_uidx_entry {
 	struct mink_qp *qp;
 	struct mink_srq *srq;
 	uint32_t next_free;
 };
 
 enum {
-	MINK_LOG_OWNER_CHUNK = 10
+	MINK_LOG_UIDX_CHUNK = 10
 };
 
-/* Chunks never move or go, so pollers need no lock. Index 0 is not used. */
-struct mink_owners {
+/*
+ * The table of user indexes. Pollers read it without the lock, which is safe because chunks are
+ * never moved or freed while the context exists. Index 0 is not used.
+ */
+struct mink_uidx_table {
 	pthread_mutex_t lock;
 	uint32_t first_free;
 	uint32_t highest;
-	struct mink_owner *chunks[(MINK_NUMBER_MASK >> MINK_LOG_OWNER_CHUNK) + 1];
+	struct mink_uidx_entry *chunks[(MINK_NUMBER_MASK >> MINK_LOG_UIDX_CHUNK) + 1];
 };
 
 struct mink_context {
@@ -71,7 +77,7 @@ struct mink_context {
 	uint64_t features; /* enum mink_uapi_feature */
 	uint32_t max_cqe;
 	struct mink_wq_limits limits;
-	struct mink_owners owners;
+	struct mink_uidx_table uidx_table;
 };
 
 struct mink_td {
@@ -83,13 +89,13 @@ struct mink_td {
 struct mink_pd {
 	struct ibv_pd ibv;
 	struct ibv_parent_domain_init_attr parent;
-	atomic_uint users; /* of a parent domain, its queues; else, its parent domains */
+	atomic_uint users; /* counts a parent domain's queues, or a PD's parent domains */
 };
 
 struct mink_buf {
 	void *addr;
 	enum minkdv_resource type;
-	bool from_domain; /* the parent domain's allocator gave it */
+	bool from_domain; /* the memory came from the parent domain's allocator */
 };
 
 /* The memory that a queue shares with the device. */
@@ -109,7 +115,7 @@ struct mink_cq {
 	struct mink_context *context;
 	uint32_t cqn;
 	atomic_uint events;
-	/* The entry that ibv_start_poll() or ibv_next_poll() has reached. */
+	/* The CQE that ibv_start_poll() or ibv_next_poll() has reached. */
 	const struct mink_cqe *current;
 	struct ibv_wc current_wc;
 };
@@ -124,17 +130,17 @@ struct mink_wq {
 	struct mink_lock lock; /* guards posting */
 	struct mink_wq_size size;
 	uint8_t *start;
-	struct mink_wq_slot *slots; /* by the first ring entry of each WQE */
+	struct mink_wq_slot *slots; /* indexed by the first ring entry of each WQE */
 	uint32_t posted;
 	_Atomic uint32_t completed;
 };
 
-/* The data that a kind of send takes. */
+/* The kind of local data that a send opcode takes. */
 enum mink_payload {
 	MINK_PAYLOAD_NONE,
 	MINK_PAYLOAD_RESULT, /* one buffer, for the old value of an atomic */
 	MINK_PAYLOAD_SCATTER,
-	MINK_PAYLOAD_GATHER, /* which may be inline instead */
+	MINK_PAYLOAD_GATHER, /* a gather list, or inline data in its place */
 };
 
 /* A send WQE that is being written. */
@@ -147,11 +153,11 @@ struct mink_wqe {
 /* The work requests between ibv_wr_start() and ibv_wr_complete(). */
 struct mink_batch {
 	int err;
-	struct mink_wqe wqe; /* the last so far, which setters can still add to */
+	struct mink_wqe wqe; /* the latest WQE, which the setters can still add to */
 	enum ibv_wr_opcode opcode;
-	enum mink_payload payload; /* what it has yet to be given */
+	enum mink_payload payload; /* the data that the latest WQE still needs */
 	bool lacks_address;
-	/* The queue as it was at the start. */
+	/* The send queue's counters at ibv_wr_start(), which an abort restores. */
 	uint32_t posted;
 	uint16_t head;
 	uint8_t next_fence;
@@ -172,7 +178,7 @@ struct mink_qp {
 	uint32_t user_index; /* 0 on an XRC target, which has no queues */
 };
 
-/* Free WQEs are linked from head to tail. */
+/* An SRQ's free WQEs form a linked list from head to tail. */
 struct mink_srq {
 	struct verbs_srq verbs;
 	struct mink_lock lock; /* guards the list and `posted` */
@@ -198,7 +204,7 @@ struct mink_ah {
 #define to_mink_qp(p) container_of(p, struct mink_qp, verbs.qp)
 #define to_mink_srq(p) container_of(p, struct mink_srq, verbs.srq)
 
-/* For verbs that return a pointer: frees what they have allocated, and reports `err`. */
+/* The error exit of verbs that return a pointer: frees `object`, sets errno and returns NULL. */
 static inline void *mink_refuse(void *object, int err)
 {
 	free(object);
@@ -206,7 +212,7 @@ static inline void *mink_refuse(void *object, int err)
 	return NULL;
 }
 
-/* Each file gives the verbs of its object. */
+/* Each source file provides the verbs of one kind of object. */
 extern const struct verbs_context_ops mink_ah_ops;
 extern const struct verbs_context_ops mink_cq_ops;
 extern const struct verbs_context_ops mink_mr_ops;
@@ -236,24 +242,25 @@ static inline uint8_t *mink_ring_start(const struct mink_queue_mem *mem)
 	return mem->ring.addr;
 }
 
-/* owner.c */
-int mink_owner_add(struct mink_owners *owners, struct mink_qp *qp, struct mink_srq *srq,
-		   uint32_t *index);
-void mink_owner_remove(struct mink_owners *owners, uint32_t index);
-void mink_owners_free(struct mink_owners *owners);
+/* uidx.c */
+int mink_uidx_add(struct mink_uidx_table *uidx_table, struct mink_qp *qp, struct mink_srq *srq,
+		  uint32_t *index);
+void mink_uidx_remove(struct mink_uidx_table *uidx_table, uint32_t index);
+void mink_uidx_table_free(struct mink_uidx_table *uidx_table);
 
-static inline struct mink_owner *mink_owner_at(const struct mink_owners *owners, uint32_t index)
+static inline struct mink_uidx_entry *mink_uidx_lookup(const struct mink_uidx_table *uidx_table,
+						       uint32_t index)
 {
-	struct mink_owner *chunk = owners->chunks[index >> MINK_LOG_OWNER_CHUNK];
+	struct mink_uidx_entry *chunk = uidx_table->chunks[index >> MINK_LOG_UIDX_CHUNK];
 
-	return chunk ? &chunk[mink_ring_slot(index, MINK_LOG_OWNER_CHUNK)] : NULL;
+	return chunk ? &chunk[mink_ring_slot(index, MINK_LOG_UIDX_CHUNK)] : NULL;
 }
 
 /* poll.c */
 void mink_cq_set_poll_ops(struct mink_cq *cq);
-void mink_cq_purge_owner(struct ibv_cq *ibcq, uint32_t user_index);
+void mink_cq_purge_uidx(struct ibv_cq *ibcq, uint32_t user_index);
 
-/* A ring in user space is one fragment. */
+/* Describes a CQ's buffer to the shared ring helpers. It is contiguous, and so one fragment. */
 static inline struct mink_cq_ring mink_cq_view(const struct mink_buf *buf,
 					       struct mink_ring_shape shape)
 {
@@ -280,7 +287,7 @@ void mink_qp_set_wr_ops(struct mink_qp *qp);
 
 static inline bool mink_wq_is_full(struct mink_wq *wq)
 {
-	/* Pairs with the poller, which reads a slot before it frees it. */
+	/* Pairs with the release in retire(), which reads a slot before freeing it. */
 	return wq->posted - atomic_load_explicit(&wq->completed, memory_order_acquire) >=
 	       wq->size.max_wr;
 }

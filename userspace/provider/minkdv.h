@@ -31,18 +31,18 @@ enum minkdv_qp_semantics_flags {
 	MINKDV_IMM_CONSUMES_RECV = 1 << 0,
 };
 
-/* Grows only at its end. In every field, 0 promises nothing. */
+/* New fields are added only at the end. In every field, 0 means that nothing is guaranteed. */
 struct minkdv_qp_semantics {
 	uint32_t flags; /* enum minkdv_qp_semantics_flags */
 	/* Sets of enum minkdv_operation. */
 	uint32_t operations;
-	uint32_t send_after; /* the earlier operations that a SEND never passes */
+	uint32_t send_after; /* the earlier operations that a SEND never overtakes */
 	uint32_t write_after;
 	uint32_t read_after;
 	uint32_t atomic_after;
-	uint32_t data_in_order; /* those that store a message in address order */
-	/* Bytes. */
-	uint32_t max_raw_size; /* the largest READ and earlier WRITE whose data is so ordered */
+	uint32_t data_in_order; /* the operations that store a message in address order */
+	/* The sizes below are in bytes. */
+	uint32_t max_raw_size; /* the largest size at which a READ sees an earlier WRITE */
 	uint32_t max_war_size;
 	uint32_t max_waw_size;
 	uint32_t max_payload;

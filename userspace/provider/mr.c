@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Memory regions and windows. The kernel does the work, but for binding, which is a WQE. */
+/* Memory regions and windows. These verbs only call the kernel; umr.c binds windows. */
 #include <stdlib.h>
 
 #include "mink.h"

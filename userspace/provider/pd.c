@@ -84,7 +84,10 @@ static int mink_dealloc_pd(struct ibv_pd *ibpd)
 	return err;
 }
 
-/* A doorbell is one store, so threads can share a UAR: the domain only does away with locks. */
+/*
+ * A thread domain only turns off locking. It needs no UAR of its own, because a doorbell is a
+ * single store and so threads can share one.
+ */
 static struct ibv_td *mink_alloc_td(struct ibv_context *ibcontext, struct ibv_td_init_attr *attr)
 {
 	struct mink_td *td;

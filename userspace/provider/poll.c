@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Taking completions out of a CQ, and arming it. */
+/* Polling, arming and purging CQs. */
 #include "mink.h"
 
 #define WC_STATUS_CASE(name, value, wc_status) \
@@ -20,26 +20,28 @@ static void read_error(const struct mink_cqe *cqe, struct ibv_wc *wc)
 	wc->vendor_err = cqe->vendor_syndrome;
 }
 
-/* Frees the slot of WQE number `counter`, and those of all before it. */
+/* Fills in `wc` for WQE number `counter`, and frees its slot and those of all earlier WQEs. */
 MINK_INLINE void retire(struct mink_wq *wq, uint32_t counter, struct ibv_wc *wc)
 {
 	const struct mink_wq_slot *slot = &wq->slots[mink_ring_slot(counter, wq->size.log_size)];
 
 	wc->wr_id = slot->wr_id;
 	wc->opcode = slot->opcode;
-	/* Be done with the slot before a poster can see that it is free. */
+	/* Finish reading the slot before a poster can see that it is free, and overwrite it. */
 	atomic_store_explicit(&wq->completed, slot->count, memory_order_release);
 }
 
-MINK_INLINE void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode,
-			      struct ibv_wc *wc)
+MINK_INLINE void read_responder_fields(const struct mink_cqe *cqe, enum mink_cqe_opcode opcode,
+				       struct ibv_wc *wc)
 {
 	uint32_t source = be32toh(cqe->flags_rqpn);
 
 	wc->src_qp = source & MINK_NUMBER_MASK;
 	if (source & MINK_CQE_SRC_GRH)
 		wc->wc_flags = IBV_WC_GRH;
-	/* RoCE has no service level. UCX expects the IP version here, as libmlx5 gives it. */
+	/*
+	 * RoCE has no service level. libmlx5 puts the IP version in `sl`, and UCX relies on that.
+	 */
 	wc->sl = (source & (MINK_CQE_SRC_IPV4 | MINK_CQE_SRC_IPV6)) >> 24;
 
 	if (opcode == MINK_CQE_RESP_SEND)
@@ -55,24 +57,24 @@ MINK_INLINE void read_message(const struct mink_cqe *cqe, enum mink_cqe_opcode o
 		wc->opcode = IBV_WC_RECV_RDMA_WITH_IMM;
 }
 
-MINK_INLINE bool read_send(const struct mink_owner *owner, const struct mink_cqe *cqe,
+MINK_INLINE bool read_send(const struct mink_uidx_entry *entry, const struct mink_cqe *cqe,
 			   struct ibv_wc *wc)
 {
-	if (unlikely(!owner->qp || !owner->qp->sq.slots))
+	if (unlikely(!entry->qp || !entry->qp->sq.slots))
 		return false;
-	retire(&owner->qp->sq, be16toh(cqe->wqe_counter), wc);
+	retire(&entry->qp->sq, be16toh(cqe->wqe_counter), wc);
 	if (wc->opcode == IBV_WC_COMP_SWAP || wc->opcode == IBV_WC_FETCH_ADD)
 		wc->byte_len = sizeof(uint64_t);
 	return true;
 }
 
-MINK_INLINE bool read_receive(const struct mink_owner *owner, const struct mink_cqe *cqe,
+MINK_INLINE bool read_receive(const struct mink_uidx_entry *entry, const struct mink_cqe *cqe,
 			      struct ibv_wc *wc)
 {
-	struct mink_qp *qp = owner->qp;
+	struct mink_qp *qp = entry->qp;
 
-	if (owner->srq) {
-		wc->wr_id = mink_srq_complete(owner->srq, be16toh(cqe->wqe_counter));
+	if (entry->srq) {
+		wc->wr_id = mink_srq_complete(entry->srq, be16toh(cqe->wqe_counter));
 		wc->opcode = IBV_WC_RECV;
 		return true;
 	}
@@ -82,27 +84,27 @@ MINK_INLINE bool read_receive(const struct mink_owner *owner, const struct mink_
 	return true;
 }
 
-/* Returns false for an entry that belongs to no queue of this context. */
+/* Returns false for a CQE that belongs to no queue of this context. */
 MINK_INLINE bool read_entry(const struct mink_cq *cq, const struct mink_cqe *cqe, struct ibv_wc *wc)
 {
-	const struct mink_owner *owner =
-		mink_owner_at(&cq->context->owners, mink_cqe_user_index(cqe));
+	const struct mink_uidx_entry *entry =
+		mink_uidx_lookup(&cq->context->uidx_table, mink_cqe_user_index(cqe));
 	enum mink_cqe_opcode opcode = mink_cqe_opcode(cqe);
 	bool is_send = mink_cqe_is_send(opcode);
 
 	*wc = (struct ibv_wc){ .byte_len = be32toh(cqe->byte_count), .qp_num = mink_cqe_qpn(cqe) };
-	if (unlikely(!owner ||
-		     !(is_send ? read_send(owner, cqe, wc) : read_receive(owner, cqe, wc))))
+	if (unlikely(!entry ||
+		     !(is_send ? read_send(entry, cqe, wc) : read_receive(entry, cqe, wc))))
 		return false;
 
 	if (unlikely(opcode >= MINK_CQE_REQ_ERR))
 		read_error(cqe, wc);
 	else if (!is_send)
-		read_message(cqe, opcode, wc);
+		read_responder_fields(cqe, opcode, wc);
 	return true;
 }
 
-/* The next entry, if the device has written it. */
+/* Returns the next CQE, or NULL if the device has not written it yet. */
 MINK_INLINE const struct mink_cqe *peek(const struct mink_cq *cq)
 {
 	const struct mink_cqe *cqe =
@@ -110,12 +112,15 @@ MINK_INLINE const struct mink_cqe *peek(const struct mink_cq *cq)
 
 	if (!mink_cq_entry_is_ready(cqe, cq->consumer, cq->shape.log_size))
 		return NULL;
-	/* Read the entry only after its owner bit. */
+	/* Read the rest of the CQE only after the owner bit that showed it to be ready. */
 	udma_from_device_barrier();
 	return cqe;
 }
 
-/* So that a program that only polls learns that nothing more will come. */
+/*
+ * The kernel marks a CQ when its device has failed or been removed. Polling then fails, so that a
+ * program which reads no asynchronous events does not spin for ever.
+ */
 MINK_INLINE bool is_abandoned(const struct mink_cq *cq)
 {
 	const struct mink_uapi_cq_record *record = cq->mem.record;
@@ -123,7 +128,7 @@ MINK_INLINE bool is_abandoned(const struct mink_cq *cq)
 	return unlikely(__atomic_load_n(&record->abandoned, __ATOMIC_RELAXED));
 }
 
-/* Apart from mink_poll_cq(), so that finding a CQ empty saves no registers. */
+/* This is not inlined, so that mink_poll_cq() saves no registers when the CQ is empty. */
 static __attribute__((noinline)) int drain(struct mink_cq *cq, int count, struct ibv_wc *wc)
 {
 	const struct mink_cqe *cqe;
@@ -132,7 +137,10 @@ static __attribute__((noinline)) int drain(struct mink_cq *cq, int count, struct
 	for (; polled < count && (cqe = peek(cq)); polled++, cq->consumer++) {
 		if (likely(read_entry(cq, cqe, &wc[polled])))
 			continue;
-		/* A stray entry waits for a call that has nothing else to return. */
+		/*
+		 * A CQE of no known queue is an error. If this call already has completions to
+		 * return, leave the CQE for the next call to report.
+		 */
 		if (!polled) {
 			cq->consumer++;
 			polled = -EIO;
@@ -157,19 +165,22 @@ static int mink_poll_cq(struct ibv_cq *ibcq, int count, struct ibv_wc *wc)
 	return polled;
 }
 
-/* The event comes at once if entries are already waiting, so none can be missed. */
+/* If CQEs are already waiting, the device raises the event at once, so none can be missed. */
 static int mink_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 {
 	struct mink_cq *cq = to_mink_cq(ibcq);
 	struct mink_cq_dbr *record = cq->mem.record;
 	uint32_t word;
 
-	/* Takes no lock, as it may come between ibv_start_poll() and ibv_end_poll(). */
+	/*
+	 * Arming must not take the CQ's lock, because the caller already holds it between
+	 * ibv_start_poll() and ibv_end_poll().
+	 */
 	word = mink_cq_arm_word(atomic_load_explicit(&cq->events, memory_order_relaxed),
 				solicited_only ? MINK_CQ_ARM_SOLICITED : MINK_CQ_ARM_NEXT,
 				__atomic_load_n(&cq->consumer, __ATOMIC_RELAXED));
 	record->arm = htobe32(word);
-	/* The device may read the record as soon as the doorbell rings. */
+	/* Write the record first, since the device may read it as soon as the doorbell rings. */
 	udma_to_device_barrier();
 	mmio_write64_be(cq->context->uar + MINK_UAR_CQ_ARM,
 			htobe64((uint64_t)word << 32 | cq->cqn));
@@ -244,7 +255,7 @@ DEFINE_READER(uint32_t, slid, slid)
 DEFINE_READER(uint8_t, sl, sl)
 DEFINE_READER(uint8_t, dlid_path_bits, dlid_path_bits)
 
-/* An error CQE has its syndrome where the others have their time. */
+/* An error CQE has no timestamp, because its syndrome occupies those bytes. */
 static uint64_t mink_wc_read_completion_ts(struct ibv_cq_ex *ibcq)
 {
 	return ibcq->status == IBV_WC_SUCCESS ? be64toh(from_cq_ex(ibcq)->current->timestamp) : 0;
@@ -275,7 +286,7 @@ struct purge {
 	struct mink_srq *srq;
 };
 
-static int mink_discard_for_owner(const struct mink_cqe *cqe, void *arg)
+static int mink_discard_for_uidx(const struct mink_cqe *cqe, void *arg)
 {
 	const struct purge *purge = arg;
 
@@ -286,20 +297,21 @@ static int mink_discard_for_owner(const struct mink_cqe *cqe, void *arg)
 	return true;
 }
 
-/* Removes the unpolled entries of a queue that firmware has reset or destroyed. */
-void mink_cq_purge_owner(struct ibv_cq *ibcq, uint32_t user_index)
+/* Removes the unpolled CQEs of a QP or XRC SRQ that firmware has reset or destroyed. */
+void mink_cq_purge_uidx(struct ibv_cq *ibcq, uint32_t user_index)
 {
 	struct mink_cq *cq = to_mink_cq(ibcq);
-	struct purge purge = { user_index, mink_owner_at(&cq->context->owners, user_index)->srq };
+	struct purge purge = { user_index,
+			       mink_uidx_lookup(&cq->context->uidx_table, user_index)->srq };
 	struct mink_cq_ring ring;
 	uint32_t pending;
 
 	mink_lock(&cq->lock);
 	ring = mink_cq_view(&cq->mem.ring, cq->shape);
 	pending = mink_cq_pending(&ring, cq->consumer);
-	/* Read entries only after their owner bits. */
+	/* Read the CQEs only after the owner bits that showed them to be ready. */
 	udma_from_device_barrier();
-	cq->consumer = mink_cq_purge(&ring, cq->consumer, pending, mink_discard_for_owner, &purge);
+	cq->consumer = mink_cq_purge(&ring, cq->consumer, pending, mink_discard_for_uidx, &purge);
 	mink_cq_release(cq);
 	mink_unlock(&cq->lock);
 }

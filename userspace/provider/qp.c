@@ -15,7 +15,7 @@
 #define OPERATION(name, flag, services, feature) \
 	{ IBV_WR_##name, IBV_QP_EX_WITH_##flag, services, feature }
 
-/* Which QPs can send what. */
+/* For each send opcode: its ibv_wr_*() flag, and the QP types and device feature it needs. */
 static const struct {
 	enum ibv_wr_opcode opcode;
 	uint64_t flag;
@@ -36,7 +36,7 @@ static const struct {
 	OPERATION(ATOMIC_WRITE, ATOMIC_WRITE, RELIABLE, MINK_UAPI_FEATURE_ATOMIC_WRITE),
 };
 
-/* Returns -1 for a type that we do not have. */
+/* Returns the QP type's transport service, or -1 if the device does not support the type. */
 static int service_of(enum ibv_qp_type type)
 {
 	switch (type) {
@@ -116,20 +116,20 @@ static int build_queues(struct mink_context *context, struct mink_qp *qp,
 	qp->sq_end = mink_ring_start(&qp->mem) + bytes;
 	qp->doorbell = context->uar + MINK_UAR_SEND;
 	qp->signal_all = attr->sq_sig_all ? MINK_WQE_SIGNALED : 0;
-	return mink_owner_add(&context->owners, qp, attr->srq ? to_mink_srq(attr->srq) : NULL,
-			      &qp->user_index);
+	return mink_uidx_add(&context->uidx_table, qp, attr->srq ? to_mink_srq(attr->srq) : NULL,
+			     &qp->user_index);
 }
 
 static void free_qp(struct mink_context *context, struct mink_qp *qp)
 {
-	mink_owner_remove(&context->owners, qp->user_index);
+	mink_uidx_remove(&context->uidx_table, qp->user_index);
 	mink_queue_mem_free(&qp->mem);
 	free(qp->sq.slots);
 	free(qp->rq.slots);
 	free(qp);
 }
 
-/* The kernel keeps the capabilities that we give it, for ibv_query_qp(). */
+/* Pass the kernel the rounded capabilities, since it reports them in ibv_query_qp(). */
 static int create_in_kernel(struct ibv_context *ibcontext, struct mink_qp *qp,
 			    struct ibv_qp_init_attr_ex *attr)
 {
@@ -207,7 +207,7 @@ static struct ibv_qp *mink_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr 
 	return qp;
 }
 
-/* Another handle on an XRC target. */
+/* Opens another handle on an existing XRC target QP. */
 static struct ibv_qp *mink_open_qp(struct ibv_context *ibcontext, struct ibv_qp_open_attr *attr)
 {
 	struct mink_qp *qp = calloc(1, sizeof(*qp));
@@ -228,16 +228,16 @@ static void empty_queue(struct mink_wq *wq)
 	wq->completed = 0;
 }
 
-/* Firmware has reset or destroyed the QP, and writes no more entries for it. */
-static void forget_work(struct mink_qp *qp)
+/* Purges the QP's CQEs and empties its queues, once firmware has reset or destroyed it. */
+static void reset_queues(struct mink_qp *qp)
 {
 	const struct ibv_qp *ibqp = &qp->verbs.qp;
 
 	if (!qp->user_index)
 		return;
-	mink_cq_purge_owner(ibqp->send_cq, qp->user_index);
+	mink_cq_purge_uidx(ibqp->send_cq, qp->user_index);
 	if (ibqp->qp_type != IBV_QPT_XRC_SEND && ibqp->recv_cq != ibqp->send_cq)
-		mink_cq_purge_owner(ibqp->recv_cq, qp->user_index);
+		mink_cq_purge_uidx(ibqp->recv_cq, qp->user_index);
 
 	memset(qp->mem.record, 0, sizeof(struct mink_wq_dbr));
 	empty_queue(&qp->sq);
@@ -252,7 +252,7 @@ static int mink_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mas
 	int err = ibv_cmd_modify_qp(ibqp, attr, mask, &cmd, sizeof(cmd));
 
 	if (!err && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
-		forget_work(to_mink_qp(ibqp));
+		reset_queues(to_mink_qp(ibqp));
 	return err;
 }
 
@@ -270,7 +270,7 @@ static int mink_destroy_qp(struct ibv_qp *ibqp)
 
 	if (err)
 		return err;
-	forget_work(to_mink_qp(ibqp));
+	reset_queues(to_mink_qp(ibqp));
 	free_qp(to_mink_context(ibqp->context), to_mink_qp(ibqp));
 	return 0;
 }

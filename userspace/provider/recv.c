@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Posting receives, to a QP's own queue or to an SRQ. Neither has a doorbell beyond its record. */
+/* Posting receives to a QP or an SRQ. It updates a doorbell record, and needs no MMIO. */
 #include "mink.h"
 
-/* `end` is the end of the WQE. */
+/* Writes a receive's SGEs from `start`, and a terminator if the WQE has room before `end`. */
 MINK_INLINE void fill_scatter_list(void *start, const void *end, const struct ibv_recv_wr *wr)
 {
 	struct mink_wqe_data *data = start;
@@ -19,7 +19,7 @@ MINK_INLINE void publish(const struct mink_queue_mem *mem, uint16_t posted)
 {
 	struct mink_wq_dbr *record = mem->record;
 
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Finish the WQEs first: the device may fetch them once the record counts them. */
 	udma_to_device_barrier();
 	record->recv = htobe32(posted);
 }

@@ -9,7 +9,7 @@ static_assert(sizeof(struct minkdv_qp_semantics) ==
 		      offsetof(struct mink_uapi_qp_semantics, reserved),
 	      "struct minkdv_qp_semantics must follow the kernel's");
 
-/* The size that the first release had, which callers may pass for ever. */
+/* The structure's size in the first release. Programs built against it still pass this size. */
 #define FIRST_SIZE (offsetof(struct minkdv_qp_semantics, imm_size) + sizeof(uint32_t))
 
 int minkdv_query_qp_semantics(struct ibv_context *context, enum ibv_qp_type type,

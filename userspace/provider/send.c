@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* ibv_post_send(): a list of work requests, and one doorbell for all that were taken. */
+/* ibv_post_send(). One doorbell covers all the work requests of a list that were accepted. */
 #include "wqe.h"
 
 MINK_INLINE int add_address(const struct mink_qp *qp, const struct mink_wqe *wqe,
@@ -12,7 +12,10 @@ MINK_INLINE int add_address(const struct mink_qp *qp, const struct mink_wqe *wqe
 	return 0;
 }
 
-/* Through a copy, so that the caller's WQE can stay in registers. */
+/*
+ * The UMR builders are not inlined, so they get a copy of `wqe`. If its own address escaped, the
+ * compiler could not keep it in registers for the other opcodes.
+ */
 MINK_INLINE int add_umr(struct mink_qp *qp, struct mink_wqe *wqe, const struct ibv_send_wr *wr)
 {
 	struct mink_wqe copy = *wqe;
@@ -126,7 +129,7 @@ static int mink_post_send(struct ibv_qp *ibqp, struct ibv_send_wr *wr, struct ib
 	return err;
 }
 
-/* For windows of type 1, whose keys the library picks. */
+/* ibv_bind_mw() is for type 1 windows, whose new rkey the provider chooses. */
 static int mink_bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw, struct ibv_mw_bind *bind)
 {
 	struct ibv_send_wr *bad_wr, wr = {

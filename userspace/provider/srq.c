@@ -9,7 +9,7 @@
 
 static void free_srq(struct mink_context *context, struct mink_srq *srq)
 {
-	mink_owner_remove(&context->owners, srq->user_index);
+	mink_uidx_remove(&context->uidx_table, srq->user_index);
 	mink_queue_mem_free(&srq->mem);
 	free(srq->wr_ids);
 	free(srq);
@@ -83,7 +83,7 @@ static struct ibv_srq *mink_create_srq_ex(struct ibv_context *ibcontext,
 	srq->size = (struct mink_wq_size){ attr->attr.max_wr, attr->attr.max_sge };
 	err = build_ring(context, srq, attr->pd);
 	if (!err && type == IBV_SRQT_XRC)
-		err = mink_owner_add(&context->owners, NULL, srq, &srq->user_index);
+		err = mink_uidx_add(&context->uidx_table, NULL, srq, &srq->user_index);
 	if (!err)
 		err = create_in_kernel(ibcontext, srq, attr);
 	if (err) {
@@ -144,7 +144,7 @@ static int mink_destroy_srq(struct ibv_srq *ibsrq)
 	if (err)
 		return err;
 	if (srq->user_index)
-		mink_cq_purge_owner(srq->verbs.cq, srq->user_index);
+		mink_cq_purge_uidx(srq->verbs.cq, srq->user_index);
 	free_srq(to_mink_context(ibsrq->context), srq);
 	return 0;
 }

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Writing send WQEs, for ibv_post_send() and for ibv_wr_*() alike.
+ * Writing send WQEs, for both ibv_post_send() and ibv_wr_*().
  *
- * The caller holds the send queue's lock. A WQE is begun, given its segments, and
- * ended; until then the queue is unchanged. All segments before a gather list lie in
- * the first block, so only data and a UMR's later blocks can meet the ring's end.
+ * The caller holds the send queue's lock. It calls mink_wqe_begin(), adds segments, and calls
+ * mink_wqe_end(). The queue's counters do not change before that last call, so a WQE can simply be
+ * dropped after an error. All segments before a gather list lie in the first block, so only data
+ * and a UMR's later blocks can reach the end of the ring.
  */
 #ifndef MINK_PROVIDER_WQE_H
 #define MINK_PROVIDER_WQE_H
@@ -24,7 +25,7 @@ struct mink_send_op {
 #define MINK_SEND_OP(opcode, completion, payload) \
 	{ MINK_##opcode, IBV_WC_##completion, MINK_PAYLOAD_##payload }
 
-/* In the header, so that a row folds away wherever the opcode is a constant. */
+/* This table is in the header so that the compiler can fold a lookup of a constant opcode. */
 static const struct mink_send_op mink_send_ops_by_opcode[] = {
 	[IBV_WR_SEND] = MINK_SEND_OP(WQE_OP_SEND, SEND, GATHER),
 	[IBV_WR_SEND_WITH_IMM] = MINK_SEND_OP(WQE_OP_SEND_IMM, SEND, GATHER),
@@ -56,7 +57,7 @@ MINK_INLINE bool mink_wqe_has_address(const struct mink_qp *qp, enum ibv_wr_opco
 	return qp->verbs.qp.qp_type >= IBV_QPT_UD && !mink_is_umr(opcode);
 }
 
-/* For segments within the first block. */
+/* Appends a segment that lies within the WQE's first block, and so cannot wrap. */
 MINK_INLINE void *mink_wqe_add(struct mink_wqe *wqe, size_t bytes)
 {
 	void *segment = wqe->next;
@@ -66,7 +67,7 @@ MINK_INLINE void *mink_wqe_add(struct mink_wqe *wqe, size_t bytes)
 	return segment;
 }
 
-/* For a later segment that does not cross a block's end. */
+/* Appends a later segment, which may start at the ring's end but must not cross a block's. */
 MINK_INLINE void *mink_wqe_add_wrapping(const struct mink_qp *qp, struct mink_wqe *wqe,
 					size_t bytes)
 {
@@ -111,7 +112,10 @@ MINK_INLINE int mink_wqe_begin(struct mink_qp *qp, struct mink_wqe *wqe, enum ib
 	return 0;
 }
 
-/* Work that follows a change of key must not start before it. */
+/*
+ * Adds the WQE to the queue. The WQE after a UMR gets the small fence, so that it does not start
+ * before the key has changed.
+ */
 MINK_INLINE void mink_wqe_end(struct mink_qp *qp, const struct mink_wqe *wqe,
 			      enum ibv_wr_opcode opcode)
 {
@@ -121,17 +125,17 @@ MINK_INLINE void mink_wqe_end(struct mink_qp *qp, const struct mink_wqe *wqe,
 	qp->next_fence = mink_is_umr(opcode) ? MINK_WQE_SMALL_FENCE : 0;
 }
 
-/* Hands the device every WQE that has been ended. `last` is the last of them. */
+/* Rings the doorbell for every WQE that has been ended. `last` is the last of them. */
 MINK_INLINE void mink_sq_ring(const struct mink_qp *qp, const struct mink_wqe_ctrl *last)
 {
 	struct mink_wq_dbr *record = qp->mem.record;
 	__be64 doorbell;
 
 	memcpy(&doorbell, last, sizeof(doorbell));
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Finish the WQEs first: the device may fetch them once the record counts them. */
 	udma_to_device_barrier();
 	record->send = htobe32(qp->sq_head);
-	/* And it reads the record when the doorbell rings. */
+	/* Write the record before the doorbell, which makes the device read it. */
 	udma_to_device_barrier();
 	mmio_write64_be(qp->doorbell, doorbell);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * ibv_wr_*(): work requests posted as one transaction.
+ * ibv_wr_*(), which posts a batch of work requests as one transaction.
  *
- * The first error sticks, and makes every later call do nothing. The device sees no
- * WQE before ibv_wr_complete(), so undoing a batch is only putting the counters back.
+ * After the first error every later call does nothing, and ibv_wr_complete() returns that error.
+ * The device sees no WQE before ibv_wr_complete(), so undoing a batch only takes restoring the
+ * queue's counters.
  */
 #include "wqe.h"
 
@@ -31,7 +32,7 @@ static void mink_wr_abort(struct ibv_qp_ex *ibqp)
 	mink_unlock(&qp->sq.lock);
 }
 
-/* Ends the last WQE, which no setter can follow any more. Returns the batch's error. */
+/* Ends the latest WQE, after which no setter can add to it. Returns the batch's error. */
 MINK_INLINE int close_wqe(struct mink_qp *qp)
 {
 	struct mink_batch *batch = &qp->batch;
@@ -162,7 +163,7 @@ static_assert((int)IBV_FLUSH_GLOBAL == MINK_EXT_FLUSH_GLOBAL &&
 		      (int)IBV_FLUSH_MR == MINK_EXT_FLUSH_REGION,
 	      "verbs and the device both take these from the wire format");
 
-/* Whether a placement can be had is for the responder to say. */
+/* Only the arguments' form is checked here. The responder decides if it supports a placement. */
 static void mink_wr_flush(struct ibv_qp_ex *ibqp, uint32_t rkey, uint64_t addr, size_t length,
 			  uint8_t placement, uint8_t level)
 {
@@ -198,7 +199,10 @@ static void mink_wr_local_inv(struct ibv_qp_ex *ibqp, uint32_t rkey)
 		mink_wqe_add_invalidate(from_qp_ex(ibqp), wqe, rkey);
 }
 
-/* Returns what payload the last WQE takes, if it is at least `least`. It takes one only. */
+/*
+ * Returns the kind of data that the latest WQE needs, and marks it as given, since a WQE takes only
+ * one data setter. Fails the batch if that kind is below `least`.
+ */
 MINK_INLINE enum mink_payload claim_payload(struct mink_batch *batch, enum mink_payload least)
 {
 	enum mink_payload payload = batch->payload;
@@ -256,7 +260,10 @@ static void mink_wr_set_inline_data(struct ibv_qp_ex *ibqp, void *addr, size_t l
 	set_inline(from_qp_ex(ibqp), &(struct ibv_data_buf){ addr, length }, 1);
 }
 
-/* Returns whether the last WQE is waiting for an address of the kind that `type` has. */
+/*
+ * Returns whether the latest WQE needs an address, and marks it as given. Fails the batch if the QP
+ * is not of the type that the setter is for.
+ */
 MINK_INLINE bool claim_address(struct mink_qp *qp, enum ibv_qp_type type)
 {
 	struct mink_batch *batch = &qp->batch;

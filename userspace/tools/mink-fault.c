@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Gives fault rules to the model, through its configuration space and so under any driver. */
+/* Gives fault rules to the model. It uses PCI configuration space, and so works with any driver. */
 #include <endian.h>
 #include <err.h>
 #include <fcntl.h>
@@ -60,7 +60,7 @@ static bool is_model(const char *path)
 	return found;
 }
 
-/* The end of an address will do, as lspci prints it. */
+/* `address` may be just the end of a PCI address, since lspci leaves out the domain. */
 static int open_model(const char *address)
 {
 	const char *path = NULL;
@@ -98,8 +98,8 @@ static void join(char *text, char **words)
 	}
 }
 
-/* Leaves the answer's text in `text`, and returns its status. */
-static uint8_t ask(int fd, uint8_t request, char *text)
+/* Sends a request. Leaves the response's text in `text`, and returns its status. */
+static uint8_t send_request(int fd, uint8_t request, char *text)
 {
 	off_t base = find_capability(fd);
 
@@ -137,10 +137,10 @@ int main(int argc, char **argv)
 	join(text, argv + optind);
 	request = optind < argc ? MINK_EXT_FAULT_ADD : MINK_EXT_FAULT_LIST;
 
-	status = ask(open_model(address), request, text);
+	status = send_request(open_model(address), request, text);
 	if (status == MINK_EXT_FAULT_REFUSED)
 		errx(EXIT_BAD_INPUT, "%s", text);
-	/* A rule may well have unplugged it. */
+	/* A new rule may itself unplug the device, so that is an error only when listing. */
 	if (status == GONE && request == MINK_EXT_FAULT_LIST)
 		errx(EXIT_FAILURE, "the device has gone");
 	if (request == MINK_EXT_FAULT_LIST)

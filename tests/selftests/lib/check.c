@@ -46,7 +46,7 @@ uint64_t mink_now_ns(void)
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-/* Spins briefly, then idles: guests outnumber the host's cores, and the peer needs one. */
+/* Spins briefly and then sleeps, since guests can outnumber host cores and the peer needs one. */
 void mink_keep_waiting(struct mink_wait *wait, const char *what)
 {
 	if (++wait->rounds < BUSY_ROUNDS)

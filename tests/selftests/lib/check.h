@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How the library fails. The harness fits in one translation unit only, so
- * helpers cannot use its assertions: they end the test's process instead.
+ * How the test library reports a failure. The kselftest harness works in only one translation unit,
+ * so helpers cannot use its assertions. They end the test's process instead.
  */
 #ifndef MINK_TEST_CHECK_H
 #define MINK_TEST_CHECK_H
@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Far beyond what anything takes on a loaded host: a bound, not a measurement. */
+/* A time-out, chosen to be far longer than any step takes even on a loaded host. */
 #define MINK_PATIENCE_SECONDS 30
 
 void mink_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
@@ -28,7 +28,7 @@ struct mink_wait {
 
 void mink_keep_waiting(struct mink_wait *wait, const char *what);
 
-/* For conditions that no descriptor announces. */
+/* Polls a condition that no file descriptor signals, and fails the test after the time-out. */
 #define WAIT_UNTIL(condition)                                  \
 	do {                                                   \
 		struct mink_wait wait_ = {};                   \

@@ -14,7 +14,7 @@
 #define MAX_GIDS 64
 #define EXIT_SKIP 4
 
-/* With no device named there is nothing to test, which kselftest calls a skip. */
+/* If MINK_DEV is not set there is nothing to test, so exit with kselftest's skip status. */
 static __attribute__((constructor)) void require_device(void)
 {
 	if (!getenv("MINK_DEV")) {
@@ -175,7 +175,7 @@ uint64_t mink_counter(const char *name)
 	FILE *file = open_port_file("hw_counters/lifespan", "w");
 	uint64_t value;
 
-	/* Otherwise the kernel answers from a cache that is up to 10 ms old. */
+	/* Without a lifespan of 0, the kernel returns cached values that are up to 10 ms old. */
 	fputs("0", file);
 	if (fclose(file))
 		mink_fail("cannot set the counters' lifespan: %m");

@@ -17,7 +17,10 @@ enum mink_stack {
 enum mink_stack mink_stack(void);
 struct ibv_context *mink_open_context(void);
 
-/* One context and PD for each process, and so for each test, opened at first use. */
+/*
+ * These return a context and a PD that are opened at first use. Each test runs in a process of its
+ * own, and so has its own.
+ */
 struct ibv_context *mink_context(void);
 struct ibv_pd *mink_pd(void);
 
@@ -31,14 +34,14 @@ int mink_find_gid(const union ibv_gid *gid);
 
 /* The next asynchronous event must be this one, about this QP, CQ or SRQ. */
 void mink_expect_event(enum ibv_event_type type, const void *object);
-/* The same, but passes over events of other types. */
+/* Like mink_expect_event(), but discards events of other types. */
 void mink_await_event(enum ibv_event_type type, const void *object);
 bool mink_event_pending(void);
 
-/* A file under the port's directory in sysfs, such as "hw_counters/out_of_buffer". */
+/* Reads a counter under the port's sysfs directory, such as "hw_counters/out_of_buffer". */
 uint64_t mink_counter(const char *name);
 
-/* Through mink-fault. A format makes the rules, with no quotation mark in them. */
+/* Adds fault rules by running mink-fault. The formatted rules must contain no single quote. */
 #define INJECT(format, ...) mink_shell("mink-fault '" format "'", ##__VA_ARGS__)
 
 #endif

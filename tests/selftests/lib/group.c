@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Member 0 relays for the others. Each test connects afresh, so one that ends
- * early fails on the other members at once and leaves nothing for the next.
+ * Member 0 relays messages for the others. Each test makes new connections, so a test that ends
+ * early on one member fails at once on the others, and leaves no data for the next test.
  */
 #include <netdb.h>
 #include <netinet/in.h>
@@ -21,7 +21,7 @@ static unsigned int members = 1, self;
 static struct addrinfo *leader;
 static int listener;
 static bool connected;
-/* By member on member 0; the others have only the first. */
+/* On member 0, the socket to each other member. The others use only sockets[0], to member 0. */
 static int sockets[MINK_MAX_MEMBERS];
 
 static void add_member(int rank)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The nodes that run a test together, joined by TCP. They are those whose ranks
- * MINK_GROUP lists with commas, by default all. A member is a place in that list.
+ * The nodes that run a test together, connected by TCP. MINK_GROUP lists their ranks with commas,
+ * and the default is all nodes. A "member" is an index into that list.
  */
 #ifndef MINK_TEST_GROUP_H
 #define MINK_TEST_GROUP_H
@@ -18,7 +18,7 @@ unsigned int mink_group_self(void);
 /* The member's host name. */
 const char *mink_group_host(unsigned int member);
 
-/* Every member gets the data that one of them has. */
+/* Copies `data` from the member `owner` to all the others. Every member must call it. */
 void mink_group_share(unsigned int owner, void *data, size_t size);
 void mink_barrier(void);
 

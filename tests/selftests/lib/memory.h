@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the buffers should hold. A test notes each transfer that it means to
- * happen, and the whole buffer is then compared: every other byte is a guard.
+ * The expected contents of the buffers. A test notes each transfer that should happen, and then the
+ * whole buffer is compared, so a stray write to any other byte is caught.
  */
 #ifndef MINK_TEST_MEMORY_H
 #define MINK_TEST_MEMORY_H
 
 #include "pair.h"
 
-/* Zeroed pages, for munmap(). */
+/* Maps zeroed pages, which the caller may free with munmap(). */
 void *mink_map(size_t size);
 
 /*
@@ -25,7 +25,7 @@ void mink_store(struct mink_end *end, size_t offset, uint64_t value);
 /* Notes that bytes of the peer's buffer arrive in this end's. */
 void mink_note_copy(struct mink_end *end, size_t offset, size_t peer_offset, size_t size);
 void mink_note_word(struct mink_end *end, size_t offset, uint64_t value);
-/* Notes that whatever these bytes hold now is right. */
+/* Accepts the present contents of these bytes, where the specification leaves them undefined. */
 void mink_note_unspecified(struct mink_end *end, size_t offset, size_t size);
 uint64_t mink_expected_word(const struct mink_end *end, size_t offset);
 

@@ -181,7 +181,7 @@ struct mink_pair *mink_pair_open(const struct mink_conf *conf)
 	return pair;
 }
 
-/* A test that destroys the QP or the MR itself clears the pointer. */
+/* A test that destroys the QP or the MR itself must set its pointer to NULL. */
 static void destroy_end(struct mink_end *end)
 {
 	munmap(end->expected, end->conf.buffer_size);

@@ -29,20 +29,23 @@ struct mink_conf {
 	uint32_t sges;
 	uint32_t inline_size;
 	bool signal_all;
-	/* If set, the QPs post through ibv_wr_*(), and can do these besides their type's basics. */
+	/*
+	 * If this is set, the QPs post through ibv_wr_*(). They support these IBV_QP_EX_WITH_*
+	 * operations as well as the basic ones of their type.
+	 */
 	uint64_t send_ops;
 	size_t buffer_size;
 	unsigned int mr_access;
 	unsigned int qp_access;
 	uint32_t psn;
-	/* By default the port's. */
+	/* The path MTU. The default is the port's active MTU. */
 	enum ibv_mtu mtu;
 	uint8_t timeout;
 	uint8_t retry_count;
 	uint8_t rnr_retry;
 	uint8_t rd_atomic;
 
-	/* The caller's own objects, to use in place of fresh ones. */
+	/* Objects of the caller's, which the pair uses instead of creating its own. */
 	struct ibv_pd *pd;
 	/* For the requester's sends. */
 	struct ibv_cq *send_cq;
@@ -68,7 +71,7 @@ struct mink_conf {
 			      .rd_atomic = 16,                 \
 			      __VA_ARGS__ })
 
-/* What the other end needs to know. */
+/* What the other end needs to know to connect to this one and to access its buffer. */
 struct mink_address {
 	union ibv_gid gid;
 	uint64_t buffer;
@@ -85,7 +88,7 @@ struct mink_end {
 	/* What the buffer should hold; see memory.h. */
 	uint8_t *expected;
 
-	/* The rest is zero if the end is elsewhere. */
+	/* The fields below are zero if the end is on another node. */
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap;
 	struct ibv_cq *send_cq;
@@ -108,7 +111,7 @@ struct mink_pair *mink_pair_create(const struct mink_conf *conf, unsigned int re
 				   unsigned int responder);
 /* Takes both QPs through RESET to RTS. */
 void mink_pair_connect(struct mink_pair *pair);
-/* Both steps, from the group's first member to its last. */
+/* Creates and connects a pair, from the group's first member to its last. */
 struct mink_pair *mink_pair_open(const struct mink_conf *conf);
 void mink_pair_close(struct mink_pair **pair);
 

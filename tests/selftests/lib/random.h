@@ -9,7 +9,7 @@
 /* MINK_SEED, or 1. */
 uint64_t mink_seed(void);
 uint64_t mink_random(uint64_t *state);
-/* Both bounds can come up. */
+/* Returns a number from `low` to `high`, both included. */
 uint32_t mink_random_between(uint64_t *state, uint32_t low, uint32_t high);
 void mink_random_fill(uint64_t *state, void *memory, size_t size);
 

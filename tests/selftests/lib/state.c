@@ -10,10 +10,10 @@
 	(IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | \
 	 IBV_QP_MAX_QP_RD_ATOMIC)
 
-/* 0.64 ms. */
+/* This encoding of min_rnr_timer means 0.64 ms. */
 #define RNR_TIMER 12
 
-/* By type, and by state from RESET to RTS. */
+/* The attributes that a transition requires, by QP type and by new state from RESET to RTS. */
 static const int required[][IBV_QPS_UNKNOWN] = {
 	[IBV_QPT_RC] = { 0, CONNECTED_INIT, RELIABLE_RTR, RELIABLE_RTS },
 	[IBV_QPT_UC] = { 0, CONNECTED_INIT, CONNECTED_RTR, IBV_QP_SQ_PSN },

@@ -5,17 +5,17 @@
 
 #include "pair.h"
 
-/* The way from an end to its peer. */
+/* The address vector from an end to its peer. */
 struct ibv_ah_attr mink_path(const struct mink_end *end);
 
-/* Every attribute as the end's settings have it. */
+/* All QP attributes for a move to `state`, with the values from the end's configuration. */
 struct ibv_qp_attr mink_qp_attr(const struct mink_end *end, enum ibv_qp_state state);
 /* The attributes that the end's type needs to enter a state from the one before. */
 int mink_qp_mask(const struct mink_end *end, enum ibv_qp_state state);
 
-/* One transition with those attributes. Returns what ibv_modify_qp() does. */
+/* Makes one transition with those attributes, and returns the result of ibv_modify_qp(). */
 int mink_move_to(struct mink_end *end, enum ibv_qp_state state);
-/* From any state, through RESET and whatever else lies on the way. */
+/* Moves the QP from any state to `state`, through RESET and the states in between. */
 void mink_bring_to(struct mink_end *end, enum ibv_qp_state state);
 
 enum ibv_qp_state mink_state(const struct mink_end *end);

@@ -13,7 +13,7 @@
 
 #define MIN_GUARD 8
 #define MAX_GUARD 40
-/* By how much a receive can be longer than its message. */
+/* The most bytes by which a receive buffer is longer than its message. */
 #define MAX_SLACK 32
 #define SMALLEST_UD_MTU 1024
 
@@ -48,7 +48,7 @@ struct operation {
 	size_t grh;
 };
 
-/* One end's buffer, handed out in pieces. */
+/* An allocator that hands out consecutive pieces of one end's buffer. */
 struct arena {
 	struct mink_end *end;
 	size_t used;
@@ -101,7 +101,7 @@ static uint32_t draw_length(struct stream *s)
 	return t->min_length + draw(s, 0, span);
 }
 
-/* A piece with new contents, guards included. */
+/* Allocates a piece of the buffer, and gives it and the guard bytes before it new contents. */
 static size_t take(struct stream *s, struct arena *arena, size_t length, size_t alignment)
 {
 	size_t offset = roundup(arena->used + draw(s, MIN_GUARD, MAX_GUARD), alignment);
@@ -254,7 +254,7 @@ static bool fits(const struct stream *s, uint32_t length)
 	return MAX(s->req.used, s->resp.used) + length + 2 * overhead <= conf->buffer_size;
 }
 
-/* Also posts the receives. */
+/* Plans a batch of operations, and posts the receives that they need. */
 static void plan_batch(struct stream *s)
 {
 	unsigned int left = s->traffic->operations - MIN(s->done, s->traffic->operations);
@@ -274,7 +274,7 @@ static void plan_batch(struct stream *s)
 		if (!draw(s, 0, 3))
 			op->wr.flags &= ~IBV_SEND_SIGNALED;
 	}
-	/* Signalled and received, this one tells both ends that the batch is over. */
+	/* This SEND completes on both ends, which tells each that the batch is over. */
 	add_operation(s, IBV_WR_SEND, 1);
 }
 

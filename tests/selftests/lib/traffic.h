@@ -12,9 +12,9 @@
 #define MINK_OP(name) (1U << IBV_WR_##name)
 
 struct mink_traffic {
-	/* For each pair. */
+	/* The number of operations on each pair. */
 	unsigned int operations;
-	/* By default, all that the QP type has. */
+	/* A set of MINK_OP() bits. The default is every opcode that the QP type supports. */
 	unsigned int opcodes;
 	/* Lengths are drawn from a range, small ones more often, or else from a list. */
 	uint32_t min_length;
@@ -30,7 +30,7 @@ struct mink_traffic {
 void mink_run_traffic(struct mink_pair *const *pairs, unsigned int count,
 		      const struct mink_traffic *traffic);
 
-/* A little of everything, to show that a pair works. */
+/* Runs a few operations of every kind, to show that a pair works. */
 void mink_exercise(struct mink_pair *pair);
 
 #endif

@@ -242,7 +242,7 @@ bool mink_notified(struct ibv_cq *cq, int seconds)
 	return true;
 }
 
-/* On a reliable pair, a send completes only after its receive has. */
+/* On a reliable pair a send completes after its receive, so waiting for the send is enough. */
 void mink_deliver(struct mink_pair *pair, uint64_t first, unsigned int count)
 {
 	for (uint64_t id = first; id < first + count; id++) {

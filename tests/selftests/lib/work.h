@@ -34,7 +34,7 @@ struct ibv_sge mink_sge(const struct mink_end *end, size_t offset, uint32_t leng
 struct mink_wr mink_wr(const struct mink_end *end, enum ibv_wr_opcode opcode, uint64_t id,
 		       size_t offset, uint32_t length);
 
-/* These two return what the verb does. */
+/* These two return the verb's result, where the functions below fail the test on an error. */
 int mink_try_post(struct mink_end *end, const struct mink_wr *wr);
 int mink_try_recv(struct mink_end *end, uint64_t id, struct ibv_sge *sges, int num_sge);
 
@@ -46,7 +46,7 @@ void mink_recv(struct mink_end *end, uint64_t id, size_t offset, uint32_t length
 /* Waits for the next completion, which must be this one. Returns zeros if cq is NULL. */
 struct ibv_wc mink_expect(struct ibv_cq *cq, uint64_t id, enum ibv_wc_status status);
 struct ibv_wc mink_expect_ok(struct ibv_cq *cq, uint64_t id);
-/* Consecutive ids, all with one status. */
+/* Waits for `count` completions with consecutive ids, all with the same status. */
 void mink_expect_run(struct ibv_cq *cq, uint64_t first, unsigned int count,
 		     enum ibv_wc_status status);
 void mink_expect_empty(struct ibv_cq *cq);

@@ -9,7 +9,7 @@
 #define SECOND_LENGTH SZ_4K
 #define WRITE_LENGTH 16
 
-/* Places in one zeroed block, which is aligned to its size. */
+/* Offsets in one zeroed block, which kmalloc() aligns to its size. */
 #define SECOND_START 0
 #define FIRST_END (3 * MAX_PAGE_SIZE)
 #define SOURCE FIRST_END
@@ -105,12 +105,12 @@ static int check_block(struct mink_loop *loop, const struct region *r)
 {
 	for (u32 i = 0; i < WRITE_LENGTH; i++) {
 		u32 offset = r->test->offset + i;
-		u32 place = offset - r->first_length +
+		u32 index = offset - r->first_length +
 			    (offset < r->first_length ? FIRST_END : SECOND_START);
 
-		if (place >= SOURCE || r->block[place] != r->block[SOURCE + i])
+		if (index >= SOURCE || r->block[index] != r->block[SOURCE + i])
 			return mink_loop_fail(loop, "byte %#x of the region went astray", offset);
-		r->block[place] = 0;
+		r->block[index] = 0;
 	}
 	if (memchr_inv(r->block, 0, SOURCE))
 		return mink_loop_fail(loop, "bytes outside the write have changed");

@@ -21,7 +21,7 @@ struct mink_loop {
 	struct ib_qp *req;
 	struct ib_qp *resp;
 	struct completion recv_event;
-	/* The next ids of messages. */
+	/* The ids of the next message to send, and of the next to poll from the receive CQ. */
 	u64 sent;
 	u64 received;
 };

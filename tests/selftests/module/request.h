@@ -9,7 +9,7 @@
 struct mink_test_resize {
 	__u32 size;
 	__u32 new_size;
-	/* Completions that come and go before the resize, and those that it finds. */
+	/* The number of completions that are polled before the resize, and left unpolled for it. */
 	__u32 consumed;
 	__u32 pending;
 	__u32 armed;

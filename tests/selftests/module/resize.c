@@ -26,7 +26,7 @@ static int expect_run(struct mink_loop *loop, struct ib_cq *cq, u64 first, u32 c
 	return err;
 }
 
-/* A send completes only after its receive has. */
+/* Delivers messages. A send completes after its receive, so waiting for the send is enough. */
 static int deliver(struct mink_loop *loop, u32 count)
 {
 	int err = 0;
@@ -47,7 +47,7 @@ static int consume_all(struct mink_loop *loop)
 	return err;
 }
 
-/* Must succeed if, and only if, what is pending fits. */
+/* Resizes the receive CQ, which must succeed exactly if the unpolled completions fit. */
 static int resize(struct mink_loop *loop, u32 size)
 {
 	bool fits = loop->sent - loop->received <= size;
@@ -72,7 +72,10 @@ int mink_test_resize(struct mink_loop *loop, const struct mink_test_request *req
 		err = ib_req_notify_cq(loop->recv_cq, IB_CQ_NEXT_COMP);
 	err = err ?: resize(loop, test->new_size);
 
-	/* Fill the ring before looking at what was moved, then go round it once more. */
+	/*
+	 * Fill the new ring before polling the copied CQEs, to catch any that new ones overwrite.
+	 * Then go round the ring once more.
+	 */
 	err = err ?: deliver(loop, loop->recv_cq->cqe - test->pending);
 	err = err ?: consume_all(loop);
 	err = err ?: deliver(loop, loop->recv_cq->cqe);
@@ -83,7 +86,7 @@ int mink_test_resize(struct mink_loop *loop, const struct mink_test_request *req
 	return err;
 }
 
-/* The sends wait for their receives, so RNR timers bring them in while the resize runs. */
+/* Posts the sends before their receives, so that RNR retries deliver them during the resize. */
 static int resize_amid_retries(struct mink_loop *loop, u32 size)
 {
 	const u32 count = MINK_LOOP_DEPTH - 1;
