@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The limits that ibv_query_device() states can be reached, and cannot be exceeded. */
+#include <sys/param.h>
+
 #include "lib/selftest.h"
 
 #define MANY 65536
 #define GIB (1024 * MIB)
 #define PERIOD_HUGE_PAGES 13
+#define PERIOD (PERIOD_HUGE_PAGES * 2 * MIB)
 #define LIST_IOVA 4096
 
 TEST(stated_limits)
@@ -112,13 +115,18 @@ TEST(message_over_the_limit)
 static struct ibv_mr *register_long_list(size_t size)
 {
 	uint64_t random = mink_seed();
+	struct ibv_mr *mr;
 	uint8_t *memory;
 
 	mink_shell("[ $(cat /proc/sys/vm/nr_hugepages) -ge %d ] || sysctl -q vm.nr_hugepages=%d",
 		   PERIOD_HUGE_PAGES, PERIOD_HUGE_PAGES);
-	memory = mink_map_repeated(size, PERIOD_HUGE_PAGES * 2 * MIB, MFD_HUGETLB);
-	mink_random_fill(&random, memory, PERIOD_HUGE_PAGES * 2 * MIB);
-	return ibv_reg_mr_iova2(mink_pd(), memory, size, LIST_IOVA, MINK_FULL_ACCESS);
+	memory = mink_map_repeated(size, PERIOD, MFD_HUGETLB);
+	mink_random_fill(&random, memory, PERIOD);
+	mr = ibv_reg_mr_iova2(mink_pd(), memory, size, LIST_IOVA, MINK_FULL_ACCESS);
+	/* Free the huge pages for the next region. A munmap() that succeeds leaves errno alone. */
+	if (!mr)
+		MUST(munmap(memory, roundup(size, PERIOD)));
+	return mr;
 }
 
 static void read_region(struct mink_pair *p, const struct ibv_mr *mr, size_t offset,
