@@ -33,9 +33,14 @@ struct mink_traced_wqe {
 };
 
 struct mink_host_ops {
-	/* Both return false for anything but memory, and take effect in the order of the calls. */
+	/* These three return false for anything but memory, and take effect in the order called. */
 	bool (*dma_read)(void *host, uint64_t addr, void *buf, size_t len);
 	bool (*dma_write)(void *host, uint64_t addr, const void *buf, size_t len);
+	/*
+	 * Writes at most 8 bytes that the guest may be polling, and may change as soon as it sees
+	 * them. So each byte is stored exactly once, and an aligned word with a single store.
+	 */
+	bool (*dma_write_once)(void *host, uint64_t addr, const void *buf, size_t len);
 	void (*interrupt)(void *host, unsigned int vector);
 	/* Always takes the frame. False asks for a pause, until mink_link_ready(). */
 	bool (*send)(void *host, const void *frame, size_t len);

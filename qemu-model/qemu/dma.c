@@ -82,3 +82,48 @@ bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 	smp_mb_release();
 	return address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
 }
+
+/* Stores the largest aligned piece that starts at `to`, and returns its size. */
+static size_t store_piece(void *to, const void *from, size_t len)
+{
+	size_t size = pow2floor(MIN(len, sizeof(uint64_t)));
+
+	while ((uintptr_t)to % size)
+		size /= 2;
+	if (size == 8)
+		qatomic_set((uint64_t *)to, ldq_he_p(from));
+	else if (size == 4)
+		qatomic_set((uint32_t *)to, ldl_he_p(from));
+	else if (size == 2)
+		qatomic_set((uint16_t *)to, lduw_he_p(from));
+	else
+		qatomic_set((uint8_t *)to, ldub_p(from));
+	return size;
+}
+
+/*
+ * address_space_write() copies with memmove(), which may store a byte twice. If the guest
+ * saw the first store and changed the byte, the second store would undo its change.
+ */
+bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
+{
+	for (size_t done = 0, stored; done < len; done += stored) {
+		hwaddr mapped = len - done;
+		void *to = address_space_map(dma->space, addr + done, &mapped, true, memory_only);
+		ram_addr_t offset;
+
+		if (!to)
+			return false;
+		/* Whatever the word reports, and its lower bytes, must be visible before it. */
+		smp_mb_release();
+		/* For anything but RAM we were given a bounce buffer, which must stay unused. */
+		stored = memory_region_from_host(to, &offset) ?
+				 store_piece(to, (const uint8_t *)buf + done, mapped) :
+				 0;
+		/* This marks the page dirty, and discards any code that TCG translated from it. */
+		address_space_unmap(dma->space, to, mapped, true, stored);
+		if (!stored)
+			return false;
+	}
+	return true;
+}

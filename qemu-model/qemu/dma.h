@@ -21,8 +21,10 @@ typedef struct MinkDma {
 void mink_dma_open(MinkDma *dma, AddressSpace *space);
 void mink_dma_close(MinkDma *dma);
 
-/* Both reach memory only: never a device's registers, and so never our own. */
+/* These reach memory only. They never reach a device's registers, and so never our own. */
 bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len);
 bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len);
+/* Stores each byte exactly once, in ascending order, and an aligned word with a single store. */
+bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t len);
 
 #endif

@@ -35,6 +35,13 @@ static bool mink_host_dma_write(void *host, uint64_t addr, const void *buf, size
 	return mink_dma_store(&s->dma, addr, buf, len);
 }
 
+static bool mink_host_dma_write_once(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	MinkState *s = host;
+
+	return mink_dma_store_once(&s->dma, addr, buf, len);
+}
+
 static void mink_host_interrupt(void *host, unsigned int vector)
 {
 	MinkState *s = host;
@@ -111,6 +118,7 @@ static void mink_host_trace_fault(void *host, const char *fault, uint64_t detail
 static const struct mink_host_ops host_ops = {
 	.dma_read = mink_host_dma_read,
 	.dma_write = mink_host_dma_write,
+	.dma_write_once = mink_host_dma_write_once,
 	.interrupt = mink_host_interrupt,
 	.send = mink_host_send,
 	.now = mink_host_now,

@@ -12,18 +12,21 @@ bool mink_dma_read(struct mink_function *fn, u64 addr, void *buf, size_t len)
 	return false;
 }
 
-bool mink_dma_write(struct mink_function *fn, u64 addr, const void *buf, size_t len)
+bool mink_dma_write_ordered(struct mink_function *fn, u64 addr, const void *buf, size_t len,
+			    size_t tail)
 {
-	if (fn->runtime->ops->dma_write(fn->runtime->host, addr, buf, len))
+	struct mink_runtime *runtime = fn->runtime;
+	size_t body = len - tail;
+
+	if ((!body || runtime->ops->dma_write(runtime->host, addr, buf, body)) &&
+	    (!tail || runtime->ops->dma_write_once(runtime->host, addr + body,
+						   (const u8 *)buf + body, tail)))
 		return true;
-	mink_guest_error(fn->runtime, "DMA write outside memory", addr);
+	mink_guest_error(runtime, "DMA write outside memory", addr);
 	return false;
 }
 
-bool mink_dma_publish(struct mink_function *fn, u64 addr, const void *entry, size_t len)
+bool mink_dma_write(struct mink_function *fn, u64 addr, const void *buf, size_t len)
 {
-	size_t body = len - 8;
-
-	return mink_dma_write(fn, addr, entry, body) &&
-	       mink_dma_write(fn, addr + body, (const u8 *)entry + body, 8);
+	return mink_dma_write_ordered(fn, addr, buf, len, 0);
 }

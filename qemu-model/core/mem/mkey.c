@@ -18,6 +18,7 @@ struct transfer {
 	const struct mink_access_ctx *access_ctx;
 	u8 *to; /* when reading */
 	const u8 *from; /* when writing */
+	u32 unordered; /* bytes still to write before those that the guest may be polling */
 	int depth;
 	u32 visits;
 };
@@ -92,8 +93,11 @@ bool mink_mkey_allows(struct mink_function *fn, const struct mink_access_ctx *ac
 static bool move(struct mink_function *fn, struct transfer *t, u64 addr, u32 len)
 {
 	if (t->from) {
+		u32 body = mink_min(len, t->unordered);
+
 		t->from += len;
-		return mink_dma_write(fn, addr, t->from - len, len);
+		t->unordered -= body;
+		return mink_dma_write_ordered(fn, addr, t->from - len, len, len - body);
 	}
 	t->to += len;
 	return mink_dma_read(fn, addr, t->to - len, len);
@@ -191,10 +195,16 @@ bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *acce
 }
 
 bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
-		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len)
+		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len,
+		     bool polled)
 {
-	return !len || copy(fn, &(struct transfer){ .access_ctx = access_ctx, .from = from },
-			    access, at, len);
+	struct transfer t = {
+		.access_ctx = access_ctx,
+		.from = from,
+		.unordered = polled ? len - mink_min(len, MINK_POLLED_BYTES) : len,
+	};
+
+	return !len || copy(fn, &t, access, at, len);
 }
 
 static int check_context(struct mink_cmd *cmd, const u8 *mkc)

@@ -53,8 +53,10 @@ bool mink_mkey_allows(struct mink_function *fn, const struct mink_access_ctx *ac
 		      enum mink_access access, struct mink_key_addr at, u64 len);
 bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    enum mink_access access, struct mink_key_addr at, void *to, u32 len);
+/* If `polled`, the last word lands after the rest, and is stored exactly once. */
 bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
-		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len);
+		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len,
+		     bool polled);
 /* Returns the key if a SEND with invalidate may free it. */
 struct mink_mkey *mink_mkey_to_invalidate(struct mink_function *fn,
 					  const struct mink_access_ctx *access_ctx, u32 key);

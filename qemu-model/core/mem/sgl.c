@@ -104,7 +104,7 @@ u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *acce
 			return MINK_SYNDROME_LOCAL_QP_OP_ERR;
 		}
 		if (!mink_mkey_write(fn, access_ctx, MINK_LOCAL_WRITE, seg.at,
-				     (const u8 *)from + done, seg.len))
+				     (const u8 *)from + done, seg.len, false))
 			return MINK_SYNDROME_LOCAL_PROT_ERR;
 	}
 	return 0;

@@ -25,16 +25,11 @@ static struct mink_key_addr key_addr_of(const struct mink_packet *packet)
 	return (struct mink_key_addr){ packet->rkey, packet->addr };
 }
 
-/* Applications poll the end of a WRITE to see it arrive, so the last word lands last. */
+/* Applications poll the end of a WRITE to see it arrive, so its last word is a polled one. */
 static bool store(const struct job *job, struct mink_key_addr at, const u8 *data, u32 len)
 {
-	u32 body = job->packet->flags & MINK_IS_LAST && len > 8 ? len - 8 : 0;
-
-	if (!mink_mkey_write(job->fn, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data, body))
-		return false;
-	at.addr += body;
-	return mink_mkey_write(job->fn, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data + body,
-			       len - body);
+	return mink_mkey_write(job->fn, &job->target.access_ctx, MINK_REMOTE_WRITE, at, data, len,
+			       job->packet->flags & MINK_IS_LAST);
 }
 
 static u8 take_receive(struct job *job, struct mink_receive *wqe)
@@ -190,7 +185,7 @@ static u8 run_atomic(struct job *job, u64 *original)
 	mink_store64(word, guest_order(fn, packet->swap_add + (add ? *original : 0)));
 	if ((add || *original == packet->compare) &&
 	    !mink_mkey_write(fn, access_ctx, MINK_REMOTE_ATOMIC, key_addr_of(packet), word,
-			     sizeof(word)))
+			     sizeof(word), true))
 		return MINK_AETH_NAK_ACCESS;
 
 	resp->next_atomic = (resp->next_atomic + 1) % ARRAY_SIZE(resp->atomics);

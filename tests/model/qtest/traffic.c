@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Work requests, through QEMU's memory, netdev and clock. */
 #include "qemu/osdep.h"
+#include "qemu/atomic.h"
 
 #include "machine.h"
 
@@ -136,8 +137,58 @@ static void mink_test_through_the_netdev(struct mink_machine *m)
 	expect_cqe(qp->send_cq, MINK_CQE_REQ);
 }
 
+struct poller {
+	uint64_t *word;
+	bool stop;
+	unsigned int seen, seen_twice;
+};
+
+/* Does what a program that waits for a WRITE does: it takes the word, and clears it. */
+static void *mink_poll_and_clear(void *opaque)
+{
+	struct poller *poller = opaque;
+	uint64_t last = 0;
+
+	do {
+		uint64_t value = qatomic_xchg(poller->word, 0);
+
+		if (!value)
+			continue;
+		poller->seen++;
+		poller->seen_twice += value == last;
+		last = value;
+	} while (!qatomic_read(&poller->stop) || qatomic_read(poller->word));
+	return NULL;
+}
+
+/* memmove() stores an 8-byte word twice, and the second store would undo the poller's. */
+static void mink_test_polled_word_is_stored_once(struct mink_machine *m)
+{
+	struct mink_drv *drv = &m->drv;
+	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_span from = mink_drv_buffer(drv, 16), to = mink_drv_buffer(drv, 16);
+	struct poller poller = { (uint64_t *)(drv->memory + to.addr + 8) };
+	GThread *thread = g_thread_new("poller", mink_poll_and_clear, &poller);
+
+	for (uint64_t value = 1; value <= 100000; value++) {
+		mink_store64(drv->memory + from.addr + 8, value);
+		mink_drv_queue(qp, (struct mink_drv_wr){ MINK_WQE_OP_RDMA_WRITE, .inlined = true,
+							 .unsignaled = true, .local = { from },
+							 .remote = to });
+		if (value % 32 == 0)
+			mink_drv_ring_sq(&qp->sq);
+	}
+	qatomic_set(&poller.stop, true);
+	g_thread_join(thread);
+	expect_eq(mink_machine_stat(m, "guest_errors"), 0);
+	expect(poller.seen);
+	expect_eq(poller.seen_twice, 0);
+}
+
 void mink_add_traffic_tests(void)
 {
+	mink_machine_add_test("traffic/polled-word-is-stored-once",
+			      mink_test_polled_word_is_stored_once);
 	mink_machine_add_test("traffic/loopback", mink_test_loopback);
 	mink_machine_add_test("traffic/write-to-own-bar", mink_test_write_to_own_bar);
 	mink_machine_add_test("traffic/send-from-own-bar", mink_test_send_from_own_bar);

@@ -14,6 +14,7 @@ struct mink_rig_node mink_rig_nodes[2];
 /* The first page is not memory, so that a null address fails. */
 static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t len)
 {
+	node->dma_bytes += len;
 	if (addr < MINK_PAGE || addr > MEMORY_BYTES || len > MEMORY_BYTES - addr)
 		return NULL;
 	return node->drv.memory + addr;
@@ -35,6 +36,15 @@ static bool mink_rig_dma_write(void *host, uint64_t addr, const void *buf, size_
 	if (memory)
 		memcpy(memory, buf, len);
 	return memory;
+}
+
+static bool mink_rig_dma_write_once(void *host, uint64_t addr, const void *buf, size_t len)
+{
+	struct mink_rig_node *node = host;
+
+	assert(len && len <= 8);
+	node->stored_once = addr;
+	return mink_rig_dma_write(host, addr, buf, len);
 }
 
 static void mink_rig_interrupt(void *host, unsigned int vector)
@@ -88,6 +98,7 @@ static void mink_rig_trace_fault(void *host, const char *fault, uint64_t detail)
 static const struct mink_host_ops ops = {
 	.dma_read = mink_rig_dma_read,
 	.dma_write = mink_rig_dma_write,
+	.dma_write_once = mink_rig_dma_write_once,
 	.interrupt = mink_rig_interrupt,
 	.send = mink_rig_send,
 	.now = mink_rig_now,

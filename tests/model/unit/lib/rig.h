@@ -40,6 +40,8 @@ struct mink_rig_node {
 	const char *last_error; /* the guest's, as the core traced it */
 	unsigned int traced_faults;
 	bool absent;
+	uint64_t dma_bytes; /* read and written */
+	uint64_t stored_once; /* the address of the last dma_write_once() */
 
 	/* What it has sent, whatever became of it. */
 	struct mink_rig_frame **sent;
