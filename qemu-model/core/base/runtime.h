@@ -3,6 +3,7 @@
 #ifndef MINK_CORE_BASE_RUNTIME_H
 #define MINK_CORE_BASE_RUNTIME_H
 
+#include "core/base/budget.h"
 #include "core/base/sched.h"
 #include "core/base/timer.h"
 
@@ -15,6 +16,7 @@ struct mink_runtime {
 	u64 now; /* the host's clock, read once for each call into the core */
 	u64 wake_at; /* the deadline that the host's timer was last given */
 	bool running; /* the core is at work, so a nested mink_run() must do nothing */
+	struct mink_budget budget;
 	struct mink_sched sched;
 	struct mink_timers timers;
 	size_t list_memory; /* bytes that mink_list_alloc() has handed out */

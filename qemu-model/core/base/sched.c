@@ -73,33 +73,49 @@ static struct mink_task *next_task(struct mink_sched *sched, enum mink_priority 
 	return TAILQ_FIRST(&sched->ready[priority]);
 }
 
-static void take_turn(struct mink_runtime *runtime, enum mink_priority priority)
+/* Even with the budget spent, a turn has one step, so that no priority starves another. */
+static void take_turn(struct mink_runtime *runtime, enum mink_priority priority, u64 since)
 {
 	struct mink_task *task;
+	bool turn_over = false;
 	int steps = 0;
 
-	while (steps < QUANTUM && (task = next_task(&runtime->sched, priority))) {
+	while (!turn_over && (task = next_task(&runtime->sched, priority))) {
 		enum mink_step result;
 
 		mink_task_cancel(task);
 		do {
+			runtime->budget.packet_klms = 0;
 			result = task->step(task);
 			runtime->sched.transmit(runtime);
-		} while (++steps < QUANTUM && result == MINK_STEP_AGAIN);
+			turn_over = ++steps == QUANTUM ||
+				    mink_budget_is_spent(&runtime->budget, since);
+		} while (!turn_over && result == MINK_STEP_AGAIN);
 
 		if (result == MINK_STEP_AGAIN)
 			mink_task_wake(runtime, task);
 	}
 }
 
+static bool has_work(struct mink_sched *sched)
+{
+	for (int priority = 0; priority < MINK_PRIORITIES; priority++)
+		if (next_task(sched, priority))
+			return true;
+	return false;
+}
+
 bool mink_sched_run(struct mink_runtime *runtime)
 {
+	u64 since = runtime->budget.spent;
+
 	for (int round = 0; round < ROUNDS; round++) {
-		take_turn(runtime, MINK_PRIORITY_RESPONSES);
-		take_turn(runtime, MINK_PRIORITY_REQUESTS);
-		if (!next_task(&runtime->sched, MINK_PRIORITY_RESPONSES) &&
-		    !next_task(&runtime->sched, MINK_PRIORITY_REQUESTS))
+		for (int priority = 0; priority < MINK_PRIORITIES; priority++)
+			take_turn(runtime, priority, since);
+		if (!has_work(&runtime->sched))
 			return false;
+		if (mink_budget_is_spent(&runtime->budget, since))
+			break;
 	}
 	return true;
 }

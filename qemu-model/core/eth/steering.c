@@ -10,6 +10,7 @@
 struct walk {
 	const struct mink_frame *frame;
 	u8 key[MINK_MATCH_BYTES];
+	u64 since; /* what the budget had spent when the frame arrived */
 	int visits;
 	bool delivered;
 };
@@ -85,16 +86,16 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 	for (u32 i = 0; i < entry->count; i++) {
 		const void *next = entry->destinations[i];
 
-		if (entry->destinations[i]->type == MINK_OBJ_TIR)
-			walk->delivered |= mink_tir_receive(fn, next, walk->frame, tag);
-		else
+		if (entry->destinations[i]->type != MINK_OBJ_TIR)
 			visit(fn, walk, next, tag);
+		else if (mink_budget_deliver(&fn->runtime->budget, walk->since))
+			walk->delivered |= mink_tir_receive(fn, next, walk->frame, tag);
 	}
 }
 
 void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
 {
-	struct walk walk = { .frame = frame };
+	struct walk walk = { .frame = frame, .since = fn->runtime->budget.spent };
 
 	describe(frame, walk.key);
 	visit(fn, &walk, fn->eth->root, 0);

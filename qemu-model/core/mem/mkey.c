@@ -20,7 +20,6 @@ struct transfer {
 	const u8 *from; /* when writing */
 	u32 unordered; /* bytes still to write before those that the guest may be polling */
 	int depth;
-	u32 visits;
 };
 
 static struct mink_mkey *refuse(struct mink_function *fn, const char *why, u32 key)
@@ -136,6 +135,7 @@ static bool copy_klms(struct mink_function *fn, struct transfer *t, const struct
 		      u64 offset, u32 len)
 {
 	const struct mink_klm *klm = (const struct mink_klm *)mkey->translations;
+	struct mink_budget *budget = &fn->runtime->budget;
 
 	if (t->depth++ == MINK_MAX_INDIRECTION)
 		return refuse(fn, "memory keys nested too deeply", mkey->obj.id << 8);
@@ -145,7 +145,8 @@ static bool copy_klms(struct mink_function *fn, struct transfer *t, const struct
 		u32 size = __be32_to_cpu(klm->byte_count);
 		u32 piece;
 
-		if (t->visits++ == MINK_MAX_KLM_VISITS)
+		budget->spent += MINK_COST_KLM;
+		if (budget->packet_klms++ >= MINK_MAX_KLM_VISITS)
 			return refuse(fn, "too many nested ranges for one packet",
 				      mkey->obj.id << 8);
 		if (offset >= size) {

@@ -64,10 +64,13 @@ static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
 }
 
 static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
-			    const struct mink_frame *frame, const struct mink_packet *packet)
+			    const struct mink_frame *frame, const struct mink_packet *packet,
+			    u64 since)
 {
-	const char *why = deliver(fn, qp, frame, packet);
+	const char *why = "too much work for one frame";
 
+	if (mink_budget_deliver(&fn->runtime->budget, since))
+		why = deliver(fn, qp, frame, packet);
 	if (why)
 		mink_drop(fn->runtime, why, packet->dqpn);
 }
@@ -76,6 +79,7 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 {
 	struct mink_vport *vport = fn->vport;
 	const struct mink_mcg *group = NULL;
+	u64 since = fn->runtime->budget.spent;
 	struct mink_packet packet;
 	const char *why;
 	u8 dgid[16];
@@ -103,11 +107,11 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 		deliver_or_drop(fn,
 				packet.dqpn == 1 ? fn->rdma->qp1 :
 						   mink_find(fn, MINK_OBJ_QP, packet.dqpn),
-				frame, &packet);
+				frame, &packet, since);
 		return true;
 	}
 	for (u32 i = 0; i < group->count; i++)
 		if (!frame->block_loopback || group->qps[i]->obj.id != frame->qpn)
-			deliver_or_drop(fn, group->qps[i], frame, &packet);
+			deliver_or_drop(fn, group->qps[i], frame, &packet, since);
 	return true;
 }

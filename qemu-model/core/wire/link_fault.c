@@ -16,7 +16,7 @@
 
 #define REORDER_WAIT MINK_MSEC /* how long a reordered frame waits for another to pass it */
 #define PAUSE_POLL (100 * MINK_USEC)
-#define BUDGET 256 /* frames released in one call */
+#define BATCH 256 /* frames released in one call */
 
 struct mink_delayed_frame {
 	TAILQ_ENTRY(mink_delayed_frame) link;
@@ -106,6 +106,7 @@ static void mink_release_due_frames(struct mink_timer *timer)
 {
 	struct mink_delay_line *line = container_of(timer, struct mink_delay_line, timer);
 	struct mink_runtime *runtime = line->faults->runtime;
+	u64 since = runtime->budget.spent;
 	struct mink_delayed_frame *delayed;
 
 	for (int done = 0; (delayed = TAILQ_FIRST(&line->frames)); done++) {
@@ -113,7 +114,8 @@ static void mink_release_due_frames(struct mink_timer *timer)
 			mink_timer_start(runtime, timer, delayed->due - runtime->now);
 			return;
 		}
-		if (*line->paused || done == BUDGET) {
+		if (*line->paused || done == BATCH ||
+		    mink_budget_is_spent(&runtime->budget, since)) {
 			mink_timer_start(runtime, timer, *line->paused ? PAUSE_POLL : 1);
 			return;
 		}

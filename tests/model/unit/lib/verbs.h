@@ -55,6 +55,12 @@ static inline struct mink_drv_span with_key(struct mink_drv_span span, uint32_t 
 	return span;
 }
 
+static inline struct mink_klm mink_rig_klm(struct mink_drv_span span)
+{
+	return (struct mink_klm){ __cpu_to_be32(span.len), __cpu_to_be32(span.key),
+				  __cpu_to_be64(span.addr) };
+}
+
 /* The same bytes on A and on B, and the same byte after them, which neither has written. */
 #define expect_same(on_a, on_b) expect_bytes(bytes(A, on_a), bytes(B, on_b), (on_a).len + 1)
 

@@ -270,17 +270,11 @@ UNIT_TEST(pages_of_any_size_at_any_address)
 	}
 }
 
-static struct mink_klm klm(struct mink_drv_span span)
-{
-	return (struct mink_klm){ __cpu_to_be32(span.len), __cpu_to_be32(span.key),
-				  __cpu_to_be64(span.addr) };
-}
-
 UNIT_TEST(ranges_of_other_keys)
 {
 	struct mink_drv_span second = mink_rig_blank(B, 2000), first = mink_rig_blank(B, 100);
 	struct mink_drv_span range = { 0x5000, 2101 }, from = mink_rig_filled(A, 1950);
-	struct mink_klm list[] = { klm(first), klm(second) };
+	struct mink_klm list[] = { mink_rig_klm(first), mink_rig_klm(second) };
 
 	range.key = list_key(range, MINK_ACCESS_MODE_KLMS, 0, list, sizeof(list));
 	write_to(from, part(range, 150, 0), 0);
@@ -296,7 +290,7 @@ UNIT_TEST(outer_key_grants_nothing_that_the_inner_lacks)
 	for (int flaw = NO_FLAW + 1; flaw < FLAWS && mink_rig_note("flaw", flaw); flaw++) {
 		struct mink_drv_span to = mink_rig_blank(B, 8), range = { 0, 8 };
 		struct mink_klm inner =
-			klm(with_key(to, make_key(&B->drv, to, flaw, MKC(LOCAL_WRITE))));
+			mink_rig_klm(with_key(to, make_key(&B->drv, to, flaw, MKC(LOCAL_WRITE))));
 
 		range.key = list_key(range, MINK_ACCESS_MODE_KLMS, 0, &inner, sizeof(inner));
 		write_to(mink_rig_filled(A, 8), range, MINK_SYNDROME_REMOTE_ACCESS_ERR);
@@ -312,7 +306,7 @@ UNIT_TEST(keys_nest_as_deep_as_advertised)
 	expect_status(mink_drv_on(&B->drv, MINK_OP_QUERY_HCA_CAP, 0), OK);
 	deepest = mink_get(B->drv.out, CAP(CAP_MAX_INDIRECTION));
 	for (int depth = 1; depth <= deepest + 1; depth++) {
-		struct mink_klm inner = klm(span);
+		struct mink_klm inner = mink_rig_klm(span);
 
 		span.key = list_key(span, MINK_ACCESS_MODE_KLMS, 0, &inner, sizeof(inner));
 		write_to(from, span, depth > deepest ? MINK_SYNDROME_REMOTE_ACCESS_ERR : 0);
@@ -326,10 +320,10 @@ UNIT_TEST(nested_lists_cannot_stall_the_device)
 
 	/* Each byte of the outer key lies behind all the other ranges of the inner one. */
 	byte.len = 1;
-	inner[ARRAY_SIZE(inner) - 1] = klm(byte);
+	inner[ARRAY_SIZE(inner) - 1] = mink_rig_klm(byte);
 	byte.key = list_key(byte, MINK_ACCESS_MODE_KLMS, 0, inner, sizeof(inner));
 	for (size_t i = 0; i < ARRAY_SIZE(outer); i++)
-		outer[i] = klm(byte);
+		outer[i] = mink_rig_klm(byte);
 	span.key = list_key(span, MINK_ACCESS_MODE_KLMS, 0, outer, sizeof(outer));
 
 	write_to(mink_rig_filled(A, span.len), span, MINK_SYNDROME_REMOTE_ACCESS_ERR);
