@@ -12,7 +12,8 @@
 #include "core/base/base.h"
 
 enum mink_cost {
-	MINK_COST_KLM = 1, /* looking at one entry of an indirect key */
+	MINK_COST_LIST_ENTRY = 1, /* looking at one entry of a list, such as a KLM */
+	MINK_COST_FLOW_GROUP = 16, /* searching one flow group for a frame */
 	MINK_COST_DELIVERY = 128, /* giving a queue its copy of a frame */
 
 	/* The scheduler returns to the host after the step that passes this. */

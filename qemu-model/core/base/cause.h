@@ -20,6 +20,7 @@
 	X(NO_OBJECT, 0xdd386f, "no such object") \
 	X(OBJECT_IN_USE, 0x22b08f, "object is still in use") \
 	X(TOO_MANY_OBJECTS, 0x6922dc, "too many objects of a type") \
+	X(HOST_MEMORY, 0x000001, "the host has no memory left") \
 	X(INJECTED, 0xf0a658, "injected fault") \
 	/* Bring-up and capabilities */ \
 	X(BAD_ISSI, 0x8da8f1, "unsupported ISSI") \

@@ -11,8 +11,8 @@ struct mink_flow_table {
 	u8 level; /* a table leads only to higher levels, so steering ends */
 	u8 log_size;
 	struct mink_flow_table *miss;
-	LIST_HEAD(, mink_flow_group) groups;
-	TAILQ_HEAD(mink_flow_entries, mink_flow_entry) entries; /* by index */
+	TAILQ_HEAD(mink_flow_groups, mink_flow_group) groups; /* in the order of their indexes */
+	void *entries; /* a tsearch() tree, ordered by index */
 };
 
 struct mink_flow_group {
@@ -20,7 +20,12 @@ struct mink_flow_group {
 	struct mink_flow_table *table;
 	u32 first, last; /* indexes */
 	u8 mask[MINK_MATCH_BYTES];
-	LIST_ENTRY(mink_flow_group) link;
+	/*
+	 * A tsearch() tree, ordered by value and then by index. Unlike a hash table, a tree has
+	 * no slow case that a guest could aim its values at.
+	 */
+	void *entries;
+	TAILQ_ENTRY(mink_flow_group) link;
 };
 
 struct mink_flow_entry {
@@ -28,10 +33,9 @@ struct mink_flow_entry {
 	struct mink_flow_group *group;
 	u32 index;
 	u32 tag;
-	u8 value[MINK_MATCH_BYTES];
+	u8 value[MINK_MATCH_BYTES]; /* with the group's mask applied */
 	u32 count; /* of destinations; 0 drops */
 	struct mink_obj *destinations[BIT(MINK_LOG_MAX_FLOW_DESTS)]; /* TIRs and tables */
-	TAILQ_ENTRY(mink_flow_entry) link;
 };
 
 /* What Ethernet keeps for a vport. */
@@ -40,9 +44,19 @@ struct mink_eth_vport {
 };
 
 /* flow.c */
-extern const struct mink_class mink_flow_table_class, mink_flow_group_class, mink_flow_entry_class;
+extern const struct mink_class mink_flow_table_class, mink_flow_group_class;
 mink_handler mink_create_flow_table, mink_modify_flow_table, mink_set_flow_table_root;
-mink_handler mink_create_flow_group, mink_set_flow_entry, mink_delete_flow_entry;
+mink_handler mink_create_flow_group;
+/* Returns the table with that number if `from` may lead to it, and otherwise NULL. */
+struct mink_flow_table *mink_flow_table_above(struct mink_function *fn,
+					      const struct mink_flow_table *from, u32 id);
+
+/* flow_entry.c */
+extern const struct mink_class mink_flow_entry_class;
+mink_handler mink_set_flow_entry, mink_delete_flow_entry;
+/* Returns the group's first entry that matches `headers`, which are laid out as a value is. */
+const struct mink_flow_entry *mink_flow_group_match(const struct mink_flow_group *group,
+						    const u8 *headers);
 
 /* steering.c */
 void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame);

@@ -4,7 +4,7 @@
 #include "core/eth/flow.h"
 #include "core/wire/port.h"
 
-/* Tables that one frame may visit: entries with several can branch without end. */
+/* The tables that one frame may visit. An entry can lead to several, so paths multiply. */
 #define MAX_VISITS 128
 
 struct walk {
@@ -13,6 +13,7 @@ struct walk {
 	u64 since; /* what the budget had spent when the frame arrived */
 	int visits;
 	bool delivered;
+	bool cut_short; /* the frame has caused as much work as one frame may */
 };
 
 static void describe_ip(const struct mink_frame *frame, u8 *key)
@@ -56,16 +57,19 @@ static void describe(const struct mink_frame *frame, u8 *key)
 		mink_set(key, MINK_MATCH_TCP_FLAGS, mink_load16(l4 + MINK_TCP_OFFSET));
 }
 
-static const struct mink_flow_entry *match(const struct mink_flow_table *table, const u8 *key)
+static const struct mink_flow_entry *match(struct mink_budget *budget, struct walk *walk,
+					   const struct mink_flow_table *table)
 {
-	const struct mink_flow_entry *entry;
+	const struct mink_flow_entry *entry = NULL;
+	const struct mink_flow_group *group;
 
-	TAILQ_FOREACH(entry, &table->entries, link) {
-		u8 differences = 0;
-
-		for (int i = 0; i < MINK_MATCH_BYTES; i++)
-			differences |= (key[i] ^ entry->value[i]) & entry->group->mask[i];
-		if (!differences)
+	TAILQ_FOREACH(group, &table->groups, link) {
+		walk->cut_short |= mink_budget_is_spent(budget, walk->since);
+		if (walk->cut_short)
+			break;
+		budget->spent += MINK_COST_FLOW_GROUP;
+		entry = mink_flow_group_match(group, walk->key);
+		if (entry)
 			break;
 	}
 	return entry;
@@ -74,10 +78,13 @@ static const struct mink_flow_entry *match(const struct mink_flow_table *table, 
 static void visit(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
 		  u32 tag)
 {
+	struct mink_budget *budget = &fn->runtime->budget;
 	const struct mink_flow_entry *entry = NULL;
 
-	for (; table && !entry && walk->visits++ < MAX_VISITS; table = table->miss)
-		entry = match(table, walk->key);
+	for (; table && !entry && !walk->cut_short; table = table->miss) {
+		walk->cut_short = walk->visits++ == MAX_VISITS;
+		entry = match(budget, walk, table);
+	}
 	if (!entry)
 		return;
 
@@ -88,8 +95,10 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 
 		if (entry->destinations[i]->type != MINK_OBJ_TIR)
 			visit(fn, walk, next, tag);
-		else if (mink_budget_deliver(&fn->runtime->budget, walk->since))
+		else if (mink_budget_deliver(budget, walk->since))
 			walk->delivered |= mink_tir_receive(fn, next, walk->frame, tag);
+		else
+			walk->cut_short = true;
 	}
 }
 
@@ -102,6 +111,8 @@ void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
 	if (walk.delivered)
 		mink_traffic_add(&fn->vport->counters.eth[MINK_RX][mink_cast_of(frame->data)],
 				 frame->len);
-	else if (!frame->source)
+	if (walk.cut_short)
+		mink_drop(fn->runtime, "too much work for one frame", frame->ethertype);
+	else if (!walk.delivered && !frame->source)
 		mink_drop(fn->runtime, "no flow rule takes the frame", frame->ethertype);
 }

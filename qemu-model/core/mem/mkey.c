@@ -145,7 +145,7 @@ static bool copy_klms(struct mink_function *fn, struct transfer *t, const struct
 		u32 size = __be32_to_cpu(klm->byte_count);
 		u32 piece;
 
-		budget->spent += MINK_COST_KLM;
+		budget->spent += MINK_COST_LIST_ENTRY;
 		if (budget->packet_klms++ >= MINK_MAX_KLM_VISITS)
 			return refuse(fn, "too many nested ranges for one packet",
 				      mkey->obj.id << 8);

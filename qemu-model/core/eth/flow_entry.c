@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Flow table entries: setting and deleting them, and finding the one that matches a frame. */
+#include <search.h>
+
+#include "core/eth/flow.h"
+
+static int mink_compare_indexes(const void *a, const void *b)
+{
+	const struct mink_flow_entry *first = a, *second = b;
+
+	return (int)first->index - (int)second->index;
+}
+
+static int mink_compare_values(const void *a, const void *b)
+{
+	const struct mink_flow_entry *first = a, *second = b;
+	int order = memcmp(first->value, second->value, sizeof(first->value));
+
+	return order ? order : mink_compare_indexes(a, b);
+}
+
+static void apply_mask(u8 *to, const u8 *from, const struct mink_flow_group *group)
+{
+	for (size_t i = 0; i < sizeof(group->mask); i++)
+		to[i] = from[i] & group->mask[i];
+}
+
+struct search {
+	u8 value[MINK_MATCH_BYTES];
+	const struct mink_flow_entry **found;
+};
+
+/* Several entries may have one value. Going on to the left after a match finds the first. */
+static int mink_search_value(const void *key, const void *node)
+{
+	const struct mink_flow_entry *entry = node;
+	const struct search *search = key;
+	int order = memcmp(search->value, entry->value, sizeof(entry->value));
+
+	if (order)
+		return order;
+	*search->found = entry;
+	return -1;
+}
+
+const struct mink_flow_entry *mink_flow_group_match(const struct mink_flow_group *group,
+						    const u8 *headers)
+{
+	const struct mink_flow_entry *found = NULL;
+	struct search search = { .found = &found };
+
+	apply_mask(search.value, headers, group);
+	tfind(&search, &group->entries, mink_search_value);
+	return found;
+}
+
+static struct mink_flow_entry *entry_at(const struct mink_flow_table *table, u32 index)
+{
+	struct mink_flow_entry **node = NULL, key = { .index = index };
+
+	if (index < BIT(table->log_size))
+		node = tfind(&key, &table->entries, mink_compare_indexes);
+	return node ? *node : NULL;
+}
+
+static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
+			     struct mink_flow_entry *entry, const u8 *fte)
+{
+	const u8 *dest = mink_at(fte, MINK_FTE_DESTINATION);
+	u32 count = mink_get(fte, MINK_FTE_DESTINATIONS);
+	u32 action = mink_get(fte, MINK_FTE_ACTION);
+
+	if (action == MINK_FLOW_ACTION_DROP)
+		return MINK_STATUS_OK;
+	if (action != MINK_FLOW_ACTION_FWD_DEST || !count ||
+	    count > ARRAY_SIZE(entry->destinations))
+		return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
+	if (dest - cmd->in + count * MINK_FLOW_DEST_BYTES > cmd->in_len)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   MINK_CAUSE_SHORT_DESTINATIONS);
+
+	for (; entry->count < count; dest += MINK_FLOW_DEST_BYTES) {
+		u8 type = mink_get(dest, MINK_FLOW_DEST_TYPE);
+		u32 id = mink_get(dest, MINK_FLOW_DEST_ID);
+		struct mink_obj *obj = NULL;
+
+		if (type == MINK_FLOW_TO_TIR)
+			obj = mink_hold(fn, MINK_OBJ_TIR, id);
+		else if (type == MINK_FLOW_TO_FLOW_TABLE && mink_flow_table_above(fn, cmd->obj, id))
+			obj = mink_hold(fn, MINK_OBJ_FLOW_TABLE, id);
+		if (!obj)
+			return mink_bad_resource(cmd, MINK_CAUSE_NO_DESTINATION);
+		entry->destinations[entry->count++] = obj;
+	}
+	return MINK_STATUS_OK;
+}
+
+static bool add_to_group(struct mink_function *fn, struct mink_flow_entry *entry, u32 group_id)
+{
+	struct mink_flow_group *group = mink_hold(fn, MINK_OBJ_FLOW_GROUP, group_id);
+
+	entry->group = group;
+	return tsearch(entry, &group->table->entries, mink_compare_indexes) &&
+	       tsearch(entry, &group->entries, mink_compare_values);
+}
+
+int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const u8 *fte = mink_at(cmd->in, MINK_SET_FTE_IN_CONTEXT);
+	u32 index = mink_get(cmd->in, MINK_SET_FTE_IN_INDEX);
+	u32 group_id = mink_get(fte, MINK_FTE_GROUP_ID);
+	struct mink_flow_group *group = mink_find(fn, MINK_OBJ_FLOW_GROUP, group_id);
+	struct mink_flow_table *table = cmd->obj;
+	struct mink_flow_entry *old = entry_at(table, index), *entry;
+	bool replace = mink_get(cmd->in, MINK_IN_OP_MOD);
+	int status;
+
+	if (!group || group->table != table || index < group->first || index > group->last)
+		return mink_bad_resource(cmd, MINK_CAUSE_FTE_INDEX);
+	if (replace != !!old)
+		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_FTE_STATE);
+	entry = mink_obj_create(fn, MINK_OBJ_FLOW_ENTRY);
+	if (!entry)
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_FTES);
+
+	entry->index = index;
+	entry->tag = mink_get(fte, MINK_FTE_FLOW_TAG);
+	apply_mask(entry->value, mink_at(fte, MINK_FTE_VALUE), group);
+	status = hold_destinations(fn, cmd, entry, fte);
+	if (!status && old)
+		mink_obj_destroy(fn, old);
+	if (!status && !add_to_group(fn, entry, group_id))
+		status = mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_HOST_MEMORY);
+	if (status)
+		mink_obj_destroy(fn, entry);
+	return status;
+}
+
+int mink_delete_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	struct mink_flow_entry *entry =
+		entry_at(cmd->obj, mink_get(cmd->in, MINK_DELETE_FTE_IN_INDEX));
+
+	if (!entry)
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_FTE);
+	mink_obj_destroy(fn, entry);
+	return MINK_STATUS_OK;
+}
+
+static void mink_release_flow_entry(struct mink_function *fn, void *obj)
+{
+	struct mink_flow_entry *entry = obj;
+
+	if (entry->group) {
+		tdelete(entry, &entry->group->table->entries, mink_compare_indexes);
+		tdelete(entry, &entry->group->entries, mink_compare_values);
+	}
+	mink_put(entry->group);
+	for (u32 i = 0; i < entry->count; i++)
+		mink_put(entry->destinations[i]);
+}
+
+const struct mink_class mink_flow_entry_class = { sizeof(struct mink_flow_entry),
+						  mink_release_flow_entry };
