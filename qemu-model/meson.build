@@ -32,6 +32,7 @@ mink_sources = files(
   'core/inject.c',
   'core/mem/buffer.c',
   'core/mem/mkey.c',
+  'core/mem/mkey_cmd.c',
   'core/mem/sgl.c',
   'core/queue/cq.c',
   'core/queue/eq.c',

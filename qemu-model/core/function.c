@@ -17,6 +17,7 @@ bool mink_function_init(struct mink_function_state *state, struct mink_card *car
 	};
 	state->queues.fn = &state->fn;
 	state->fw.health = &card->health;
+	mink_cmdq_init(&state->fw.cmdq, &state->fn);
 	return mink_objects_init(&state->fn.objects, mink_types);
 }
 
@@ -28,10 +29,11 @@ void mink_function_free(struct mink_function *fn)
 /* Resetting the physical function also resets the port, and revives dead firmware. */
 void mink_function_reset(struct mink_function *fn)
 {
+	mink_cmdq_abort(&fn->fw->cmdq);
 	mink_firmware_reset(fn);
 	mink_uar_reset(fn);
 	*fn->fw->health = (struct mink_health){};
-	fn->fw->cmdq_addr = 0;
+	fn->fw->cmdq.addr = 0;
 	fn->interrupts = 0;
 }
 
@@ -45,9 +47,9 @@ static u32 read_word(const struct mink_function *fn, u32 offset)
 	case MINK_ISEG_CMDIF_REV:
 		return MINK_CMDIF_REVISION << 16 | MINK_FW_SUBMINOR;
 	case MINK_ISEG_CMDQ_ADDR_H:
-		return fw->cmdq_addr >> 32;
+		return fw->cmdq.addr >> 32;
 	case MINK_ISEG_CMDQ_ADDR_L:
-		return (fw->cmdq_addr ? (u32)fw->cmdq_addr : MINK_NIC_DISABLED) |
+		return (fw->cmdq.addr ? (u32)fw->cmdq.addr : MINK_NIC_DISABLED) |
 		       MINK_LOG_CMD_SLOTS << 4 | MINK_LOG_CMD_STRIDE;
 	case MINK_ISEG_INITIALIZING:
 		return MINK_NIC_CAN_RESET;
@@ -91,11 +93,11 @@ static void write_init_segment(struct mink_function *fn, u32 offset, u32 value, 
 	else if (fw->health->syndrome)
 		return;
 	else if (offset == MINK_ISEG_CMDQ_ADDR_H)
-		fw->cmdq_addr = (u64)value << 32 | (u32)fw->cmdq_addr;
+		fw->cmdq.addr = (u64)value << 32 | (u32)fw->cmdq.addr;
 	else if (offset == MINK_ISEG_CMDQ_ADDR_L)
-		fw->cmdq_addr = fw->cmdq_addr >> 32 << 32 | (value - value % MINK_PAGE);
+		fw->cmdq.addr = fw->cmdq.addr >> 32 << 32 | (value - value % MINK_PAGE);
 	else if (offset == MINK_ISEG_CMD_DOORBELL)
-		mink_cmdq_doorbell(fn, value);
+		mink_cmdq_doorbell(&fw->cmdq, value);
 	else
 		mink_guest_error(fn->runtime, "write to a read-only register", offset);
 }

@@ -20,6 +20,7 @@ static void mink_end_unplug(struct mink_timer *timer)
 
 static void kill_firmware(struct mink_card *card, u8 syndrome, bool wants_reset)
 {
+	mink_cmdq_abort(&card->pf.fw.cmdq);
 	mink_firmware_reset(&card->pf.fn);
 	mink_uar_reset(&card->pf.fn);
 	card->health = (struct mink_health){ syndrome, wants_reset, card->runtime.now };
@@ -53,7 +54,7 @@ static void clear(struct mink_card *card)
 	mink_faults_clear(&card->faults);
 	mink_end_flap(&card->flap_end);
 	mink_end_unplug(&card->unplug_end);
-	mink_cmdq_resume(&card->pf.fn, UINT32_MAX);
+	mink_cmdq_resume(&card->pf.fw.cmdq, UINT32_MAX);
 }
 
 static void enforce(struct mink_card *card, struct mink_rule *rule)

@@ -33,6 +33,11 @@ static inline u64 mink_min(u64 a, u64 b)
 	return a < b ? a : b;
 }
 
+static inline u64 mink_max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
 static inline u16 mink_load16(const u8 *p)
 {
 	return p[0] << 8 | p[1];

@@ -13,8 +13,11 @@
 
 enum mink_cost {
 	MINK_COST_LIST_ENTRY = 1, /* looking at one entry of a list, such as a KLM */
+	MINK_COST_FIRMWARE_PAGE = 8, /* stamping a page, or checking its stamp */
 	MINK_COST_FLOW_GROUP = 16, /* searching one flow group for a frame */
+	MINK_COST_MAILBOX_BLOCK = 64,
 	MINK_COST_DELIVERY = 128, /* giving a queue its copy of a frame */
+	MINK_BYTES_PER_COST = 64, /* of host memory that is cleared or copied */
 
 	/* The scheduler returns to the host after the step that passes this. */
 	MINK_BUDGET = 1 << 16,

@@ -10,11 +10,12 @@
 struct mink_function;
 
 struct mink_cmd {
-	const u8 *in;
+	u8 *in;
 	u32 in_len;
 	u8 *out; /* zeroed */
 	u32 out_len;
-	bool waited; /* for pages, and is now run again */
+	bool waited; /* it has waited for pages, and is now run again from its start */
+	u32 progress; /* see MINK_STATUS_AGAIN */
 	void *obj; /* the object that the input names, or the new one to fill in */
 	enum mink_cause cause; /* of a refusal */
 };
@@ -24,6 +25,11 @@ typedef int mink_handler(struct mink_function *fn, struct mink_cmd *cmd);
 
 /* Not a firmware status: run the command again once the driver has answered for pages. */
 #define MINK_STATUS_WAIT (-1)
+/*
+ * Not a firmware status: the handler has done a slice of a long job, and has noted in
+ * `progress`, which is then above 0, how far it got. No other command runs before its next call.
+ */
+#define MINK_STATUS_AGAIN (-2)
 
 static inline int mink_refuse(struct mink_cmd *cmd, enum mink_status status, enum mink_cause cause)
 {

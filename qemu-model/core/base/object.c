@@ -128,6 +128,7 @@ void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes)
 	list = calloc(1, bytes ? bytes : 1);
 	if (list)
 		runtime->list_memory += bytes;
+	runtime->budget.spent += bytes / MINK_BYTES_PER_COST;
 	return list;
 }
 

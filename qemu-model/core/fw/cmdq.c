@@ -21,172 +21,239 @@ static const char *const delivery_errors[] = {
 	[MINK_DELIVERY_BAD_TYPE] = "command slot of an unknown type",
 };
 
-enum pass {
-	READ_INPUT,
-	CHECK_OUTPUT,
-	WRITE_OUTPUT
-};
-
-/* Blocks are numbered, so a chain that loops fails on its second lap. */
-static enum mink_delivery walk_mailbox(struct mink_function *fn, const struct mink_cmd_slot *slot,
-				       enum pass pass, u8 *buf)
+static u64 slot_addr(const struct mink_cmd_queue *cmdq)
 {
-	bool input = pass == READ_INPUT;
-	enum mink_delivery bad_pointer = input ? MINK_DELIVERY_BAD_INPUT_POINTER :
-						 MINK_DELIVERY_BAD_OUTPUT_POINTER;
-	u64 addr = __be64_to_cpu(input ? slot->in_ptr : slot->out_ptr);
-	u32 len = __be32_to_cpu(input ? slot->in_len : slot->out_len);
-	u32 number = 0;
-
-	for (u32 at = MINK_CMDQ_INLINE; at < len; at += MINK_CMDQ_BLOCK_DATA) {
-		u32 piece = mink_min(len - at, MINK_CMDQ_BLOCK_DATA);
-		struct mink_cmd_block block;
-
-		if (!addr || addr % MINK_CMDQ_BLOCK_ALIGN ||
-		    !mink_dma_read(fn, addr, &block, sizeof(block)))
-			return bad_pointer;
-		if (block.token != slot->token)
-			return MINK_DELIVERY_BAD_TOKEN;
-		if (__be32_to_cpu(block.number) != number++)
-			return MINK_DELIVERY_BAD_BLOCK_NUMBER;
-
-		if (input)
-			memcpy(buf + at, block.data, piece);
-		else if (pass == WRITE_OUTPUT && !mink_dma_write(fn, addr, buf + at, piece))
-			return bad_pointer;
-		addr = __be64_to_cpu(block.next);
-	}
-	return MINK_DELIVERY_OK;
+	return cmdq->addr + (cmdq->number << MINK_LOG_CMD_STRIDE);
 }
 
-/* Returns a delivery status, or MINK_STATUS_WAIT. */
-static int deliver(struct mink_function *fn, struct mink_cmd_slot *slot, bool waited)
+static void enter(struct mink_cmd_queue *cmdq, enum mink_cmd_stage stage)
 {
-	struct mink_cmd cmd = {
-		.in_len = __be32_to_cpu(slot->in_len),
-		.out_len = __be32_to_cpu(slot->out_len),
-		.waited = waited,
-	};
-	int result;
-	u8 *in;
+	cmdq->stage = stage;
+	cmdq->block_addr = __be64_to_cpu(stage == MINK_CMD_READ_INPUT ? cmdq->slot.in_ptr :
+									cmdq->slot.out_ptr);
+	cmdq->block_number = 0;
+}
 
-	if (slot->type != MINK_CMDQ_TYPE_PCI)
-		return MINK_DELIVERY_BAD_TYPE;
-	if (cmd.in_len < MIN_LENGTH || cmd.in_len > MINK_MAX_COMMAND)
-		return MINK_DELIVERY_BAD_INPUT_LENGTH;
-	if (cmd.out_len < MIN_LENGTH || cmd.out_len > MINK_MAX_COMMAND)
-		return MINK_DELIVERY_BAD_OUTPUT_LENGTH;
+static void go_idle(struct mink_cmd_queue *cmdq)
+{
+	free(cmdq->cmd.in);
+	free(cmdq->cmd.out);
+	cmdq->cmd = (struct mink_cmd){};
+	cmdq->stage = MINK_CMD_IDLE;
+}
 
-	/* Before the command runs, so that none takes effect without its answer. */
-	result = walk_mailbox(fn, slot, CHECK_OUTPUT, NULL);
-	if (result)
-		return result;
+/* Hands the slot back to the driver. */
+static void complete(struct mink_cmd_queue *cmdq, enum mink_delivery delivery)
+{
+	struct mink_function *fn = cmdq->fn;
 
-	in = calloc(1, cmd.in_len < MINK_CMDQ_INLINE ? MINK_CMDQ_INLINE : cmd.in_len);
-	cmd.out = calloc(1, cmd.out_len < MINK_CMDQ_INLINE ? MINK_CMDQ_INLINE : cmd.out_len);
-	cmd.in = in;
-	result = MINK_DELIVERY_INTERNAL_ERROR;
-	if (!in || !cmd.out)
-		goto out;
+	go_idle(cmdq);
+	if (delivery)
+		mink_guest_error(fn->runtime, delivery_errors[delivery], cmdq->number);
+	cmdq->slot.status_own = delivery << 1;
+	mink_dma_publish(fn, slot_addr(cmdq), &cmdq->slot, sizeof(cmdq->slot));
+	if (cmdq->raises_event)
+		mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CMD,
+						   .cmd.slots = __cpu_to_be32(BIT(cmdq->number)) });
 
-	memcpy(in, slot->in, MINK_CMDQ_INLINE);
-	result = walk_mailbox(fn, slot, READ_INPUT, in);
-	if (result)
-		goto out;
-
-	result = MINK_STATUS_WAIT;
-	if (!mink_cmd_execute(fn, &cmd))
-		goto out;
-
-	memcpy(slot->out, cmd.out, MINK_CMDQ_INLINE);
-	result = walk_mailbox(fn, slot, WRITE_OUTPUT, cmd.out);
-out:
-	free(in);
-	free(cmd.out);
-	return result;
+	/* Commands that wait for pages get their turn before firmware asks for any more. */
+	if (cmdq->waiting && !fn->fw->pages.asked)
+		cmdq->pending |= cmdq->waiting;
+	else
+		mink_pages_balance(fn);
 }
 
 static void mink_end_stall(struct mink_timer *timer)
 {
 	struct mink_stall *stall = container_of(timer, struct mink_stall, timer);
 
-	mink_cmdq_resume(stall->fn, BIT(stall - stall->fn->fw->stalls));
+	mink_cmdq_resume(stall->cmdq, BIT(stall - stall->cmdq->stalls));
 }
 
-static bool stall(struct mink_function *fn, unsigned int number, const struct mink_cmd_slot *slot)
+static bool inject_stall(struct mink_cmd_queue *cmdq)
 {
-	const struct mink_rule *rule = mink_fault_at_doorbell(fn->faults, slot->in);
+	const struct mink_rule *rule = mink_fault_at_doorbell(cmdq->fn->faults, cmdq->slot.in);
 
 	if (!rule)
 		return false;
-	fn->fw->stalled_slots |= BIT(number);
-	fn->fw->stalls[number].fn = fn;
-	fn->fw->stalls[number].timer.fire = mink_end_stall;
-	mink_timer_start(fn->runtime, &fn->fw->stalls[number].timer, rule->values[MINK_KEY_FOR]);
+	cmdq->stalled |= BIT(cmdq->number);
+	mink_timer_start(cmdq->fn->runtime, &cmdq->stalls[cmdq->number].timer,
+			 rule->values[MINK_KEY_FOR]);
 	return true;
 }
 
-static void run_slot(struct mink_function *fn, unsigned int number)
+/* Slots take turns, so that a stream of commands in one cannot starve another. */
+static void start_next(struct mink_cmd_queue *cmdq)
 {
-	u64 addr = fn->fw->cmdq_addr + (number << MINK_LOG_CMD_STRIDE);
-	/* The command that creates the command EQ is itself polled for. */
-	bool event = fn->queues->listeners[MINK_EVENT_CMD];
-	bool waited = fn->fw->waiting_slots & BIT(number);
-	bool stalled = fn->fw->stalled_slots & BIT(number);
-	struct mink_cmd_slot slot;
-	int result;
+	u32 later = cmdq->pending & ~1U << cmdq->number;
+	unsigned int number = __builtin_ctz(later ? later : cmdq->pending);
+	bool waited = cmdq->waiting & BIT(number), stalled = cmdq->stalled & BIT(number);
+	struct mink_function *fn = cmdq->fn;
+	struct mink_cmd *cmd = &cmdq->cmd;
 
-	fn->fw->waiting_slots &= ~BIT(number);
-	fn->fw->stalled_slots &= ~BIT(number);
-	if (!mink_dma_read(fn, addr, &slot, sizeof(slot)))
+	cmdq->number = number;
+	cmdq->pending &= ~BIT(number);
+	cmdq->waiting &= ~BIT(number);
+	cmdq->stalled &= ~BIT(number);
+	if (!mink_dma_read(fn, slot_addr(cmdq), &cmdq->slot, sizeof(cmdq->slot)))
 		return;
-	if (!(slot.status_own & MINK_CMDQ_OWNER_DEVICE)) {
+	if (!(cmdq->slot.status_own & MINK_CMDQ_OWNER_DEVICE)) {
 		mink_guest_error(fn->runtime, "command doorbell for a slot that software owns",
 				 number);
 		return;
 	}
-	if (!waited && !stalled && stall(fn, number, &slot))
+	if (!waited && !stalled && inject_stall(cmdq))
 		return;
 
-	result = deliver(fn, &slot, waited);
-	if (result == MINK_STATUS_WAIT) {
-		fn->fw->waiting_slots |= BIT(number);
-		return;
-	}
-	if (result)
-		mink_guest_error(fn->runtime, delivery_errors[result], number);
-
-	slot.status_own = result << 1;
-	mink_dma_publish(fn, addr, &slot, sizeof(slot));
-	if (event)
-		mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CMD,
-						   .cmd.slots = __cpu_to_be32(BIT(number)) });
-}
-
-static void run_slots(struct mink_function *fn, u32 slots)
-{
-	for (; slots; slots &= slots - 1)
-		run_slot(fn, __builtin_ctz(slots));
-}
-
-static void serve(struct mink_function *fn, u32 slots)
-{
-	run_slots(fn, slots);
-	if (!fn->fw->pages.asked)
-		run_slots(fn, fn->fw->waiting_slots);
-	mink_pages_balance(fn);
-}
-
-void mink_cmdq_doorbell(struct mink_function *fn, u32 slots)
-{
-	if (fn->fw->cmdq_addr)
-		serve(fn, slots & ~fn->fw->stalled_slots);
+	/* Decided now, because the driver polls for the command that creates the command EQ. */
+	cmdq->raises_event = fn->queues->listeners[MINK_EVENT_CMD];
+	cmd->in_len = __be32_to_cpu(cmdq->slot.in_len);
+	cmd->out_len = __be32_to_cpu(cmdq->slot.out_len);
+	cmd->waited = waited;
+	if (cmdq->slot.type != MINK_CMDQ_TYPE_PCI)
+		complete(cmdq, MINK_DELIVERY_BAD_TYPE);
+	else if (cmd->in_len < MIN_LENGTH || cmd->in_len > MINK_MAX_COMMAND)
+		complete(cmdq, MINK_DELIVERY_BAD_INPUT_LENGTH);
+	else if (cmd->out_len < MIN_LENGTH || cmd->out_len > MINK_MAX_COMMAND)
+		complete(cmdq, MINK_DELIVERY_BAD_OUTPUT_LENGTH);
 	else
-		mink_guest_error(fn->runtime, "command doorbell before the queue's address", slots);
+		enter(cmdq, MINK_CMD_CHECK_OUTPUT);
 }
 
-void mink_cmdq_resume(struct mink_function *fn, u32 slots)
+/* Both buffers have room for the bytes in the slot itself, even if the command is shorter. */
+static enum mink_delivery allocate_buffers(struct mink_cmd_queue *cmdq)
 {
-	if (slots & fn->fw->stalled_slots)
-		serve(fn, slots & fn->fw->stalled_slots);
+	struct mink_cmd *cmd = &cmdq->cmd;
+
+	cmd->in = malloc(mink_max(cmd->in_len, MINK_CMDQ_INLINE));
+	cmd->out = calloc(1, mink_max(cmd->out_len, MINK_CMDQ_INLINE));
+	if (!cmd->in || !cmd->out)
+		return MINK_DELIVERY_INTERNAL_ERROR;
+	memcpy(cmd->in, cmdq->slot.in, MINK_CMDQ_INLINE);
+	return MINK_DELIVERY_OK;
+}
+
+/* Blocks are numbered, so a chain that loops fails on its second lap. */
+static enum mink_delivery visit_block(struct mink_cmd_queue *cmdq, u32 at, u32 len)
+{
+	enum mink_delivery bad_pointer = cmdq->stage == MINK_CMD_READ_INPUT ?
+						 MINK_DELIVERY_BAD_INPUT_POINTER :
+						 MINK_DELIVERY_BAD_OUTPUT_POINTER;
+	struct mink_function *fn = cmdq->fn;
+	struct mink_cmd *cmd = &cmdq->cmd;
+	u64 addr = cmdq->block_addr;
+	struct mink_cmd_block block;
+
+	fn->runtime->budget.spent += MINK_COST_MAILBOX_BLOCK;
+	if (!addr || addr % MINK_CMDQ_BLOCK_ALIGN ||
+	    !mink_dma_read(fn, addr, &block, sizeof(block)))
+		return bad_pointer;
+	if (block.token != cmdq->slot.token)
+		return MINK_DELIVERY_BAD_TOKEN;
+	if (__be32_to_cpu(block.number) != cmdq->block_number++)
+		return MINK_DELIVERY_BAD_BLOCK_NUMBER;
+	cmdq->block_addr = __be64_to_cpu(block.next);
+
+	if (cmdq->stage == MINK_CMD_READ_INPUT)
+		memcpy(cmd->in + at, block.data, len);
+	if (cmdq->stage != MINK_CMD_WRITE_OUTPUT)
+		return MINK_DELIVERY_OK;
+	/* A refused command returns nothing of what its handler had begun to write. */
+	if (cmd->cause)
+		memset(cmd->out + at, 0, len);
+	return mink_dma_write(fn, addr, cmd->out + at, len) ? MINK_DELIVERY_OK : bad_pointer;
+}
+
+/* Visits the next block of the stage's mailbox, or ends the stage if there is none. */
+static void walk_mailbox(struct mink_cmd_queue *cmdq)
+{
+	u32 len = cmdq->stage == MINK_CMD_READ_INPUT ? cmdq->cmd.in_len : cmdq->cmd.out_len;
+	u32 at = MINK_CMDQ_INLINE + cmdq->block_number * MINK_CMDQ_BLOCK_DATA;
+	enum mink_delivery error = MINK_DELIVERY_OK;
+
+	if (at < len) {
+		error = visit_block(cmdq, at, mink_min(len - at, MINK_CMDQ_BLOCK_DATA));
+	} else if (cmdq->stage == MINK_CMD_CHECK_OUTPUT) {
+		error = allocate_buffers(cmdq);
+		enter(cmdq, MINK_CMD_READ_INPUT);
+	} else if (cmdq->stage == MINK_CMD_READ_INPUT) {
+		enter(cmdq, MINK_CMD_EXECUTE);
+	} else {
+		complete(cmdq, MINK_DELIVERY_OK);
+	}
+	if (error)
+		complete(cmdq, error);
+}
+
+static void execute(struct mink_cmd_queue *cmdq)
+{
+	int result = mink_cmd_execute(cmdq->fn, &cmdq->cmd);
+
+	if (result == MINK_STATUS_WAIT) {
+		cmdq->waiting |= BIT(cmdq->number);
+		go_idle(cmdq);
+	} else if (result != MINK_STATUS_AGAIN) {
+		memcpy(cmdq->slot.out, cmdq->cmd.out, MINK_CMDQ_INLINE);
+		enter(cmdq, MINK_CMD_WRITE_OUTPUT);
+	}
+}
+
+static enum mink_step mink_cmdq_step(struct mink_task *task)
+{
+	struct mink_cmd_queue *cmdq = container_of(task, struct mink_cmd_queue, task);
+
+	if (cmdq->stage == MINK_CMD_EXECUTE)
+		execute(cmdq);
+	else if (cmdq->stage != MINK_CMD_IDLE)
+		walk_mailbox(cmdq);
+	else if (cmdq->pending)
+		start_next(cmdq);
+	else
+		return MINK_STEP_IDLE;
+	return MINK_STEP_AGAIN;
+}
+
+/* Commands of an ordinary size finish here. The scheduler takes over what is left of long ones. */
+static void serve(struct mink_cmd_queue *cmdq, u32 slots)
+{
+	struct mink_runtime *runtime = cmdq->fn->runtime;
+	u64 since = runtime->budget.spent;
+
+	cmdq->pending |= slots;
+	while (!mink_budget_is_spent(&runtime->budget, since))
+		if (mink_cmdq_step(&cmdq->task) == MINK_STEP_IDLE)
+			return;
+	mink_task_wake(runtime, &cmdq->task);
+}
+
+void mink_cmdq_doorbell(struct mink_cmd_queue *cmdq, u32 slots)
+{
+	u32 running = cmdq->stage == MINK_CMD_IDLE ? 0 : BIT(cmdq->number);
+
+	if (cmdq->addr)
+		serve(cmdq, slots & ~cmdq->stalled & ~running);
+	else
+		mink_guest_error(cmdq->fn->runtime, "command doorbell before the queue's address",
+				 slots);
+}
+
+void mink_cmdq_resume(struct mink_cmd_queue *cmdq, u32 slots)
+{
+	if (slots & cmdq->stalled)
+		serve(cmdq, slots & cmdq->stalled);
+}
+
+void mink_cmdq_abort(struct mink_cmd_queue *cmdq)
+{
+	mink_task_cancel(&cmdq->task);
+	go_idle(cmdq);
+	cmdq->pending = cmdq->waiting = cmdq->stalled = 0;
+}
+
+void mink_cmdq_init(struct mink_cmd_queue *cmdq, struct mink_function *fn)
+{
+	cmdq->fn = fn;
+	cmdq->task = (struct mink_task){ mink_cmdq_step, MINK_PRIORITY_RESPONSES };
+	for (size_t i = 0; i < ARRAY_SIZE(cmdq->stalls); i++)
+		cmdq->stalls[i] = (struct mink_stall){ cmdq, .timer.fire = mink_end_stall };
 }

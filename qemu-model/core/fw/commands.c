@@ -168,8 +168,8 @@ static int call(struct mink_function *fn, const struct command *command, struct 
 	return command->handler ? command->handler(fn, cmd) : MINK_STATUS_OK;
 }
 
-static int create(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
-		  u32 *id)
+static int begin_create(struct mink_function *fn, const struct command *command,
+			struct mink_cmd *cmd)
 {
 	int status = mink_pages_admit(fn, cmd);
 
@@ -178,12 +178,21 @@ static int create(struct mink_function *fn, const struct command *command, struc
 	cmd->obj = mink_obj_create(fn, command->type);
 	if (!cmd->obj)
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_OBJECTS);
+	return MINK_STATUS_OK;
+}
 
-	status = call(fn, command, cmd);
-	if (status) {
-		mink_obj_destroy(fn, cmd->obj);
+static int create(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
+		  u32 *id)
+{
+	int status = cmd->progress ? MINK_STATUS_OK : begin_create(fn, command, cmd);
+
+	if (status)
 		return status;
-	}
+	status = call(fn, command, cmd);
+	if (status && status != MINK_STATUS_AGAIN)
+		mink_obj_destroy(fn, cmd->obj);
+	if (status)
+		return status;
 	*id = ((struct mink_obj *)cmd->obj)->id;
 	mink_set(cmd->out, MINK_OUT_OBJECT, *id);
 	return MINK_STATUS_OK;
@@ -239,16 +248,17 @@ static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd 
 	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], MINK_CAUSE_INJECTED);
 }
 
-bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
+int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	const struct mink_rule *rule = cmd->waited ? NULL :
-						     mink_fault_at_command(fn->faults, cmd->in);
+	bool first_call = !cmd->waited && !cmd->progress;
+	const struct mink_rule *rule = first_call ? mink_fault_at_command(fn->faults, cmd->in) :
+						    NULL;
 	u16 opcode = mink_get(cmd->in, MINK_IN_OPCODE);
 	u32 id = 0;
 	int status = rule ? inject_failure(fn, opcode, cmd, rule) : dispatch(fn, opcode, cmd, &id);
 
-	if (status == MINK_STATUS_WAIT)
-		return false;
+	if (status == MINK_STATUS_WAIT || status == MINK_STATUS_AGAIN)
+		return status;
 
 	fn->runtime->stats.commands++;
 	fn->runtime->ops->trace_command(fn->runtime->host, mink_opcode_name(opcode),
@@ -256,9 +266,9 @@ bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 	if (status) {
 		if (!rule)
 			mink_guest_error(fn->runtime, mink_cause_text(cmd->cause), opcode);
-		memset(cmd->out, 0, cmd->out_len);
+		memset(cmd->out, 0, MINK_CMDQ_INLINE);
 		mink_set(cmd->out, MINK_OUT_STATUS, status);
 		mink_set(cmd->out, MINK_OUT_SYNDROME, cmd->cause);
 	}
-	return true;
+	return 0;
 }

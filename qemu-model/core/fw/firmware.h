@@ -3,17 +3,13 @@
 #ifndef MINK_CORE_FW_FIRMWARE_H
 #define MINK_CORE_FW_FIRMWARE_H
 
-#include "core/base/command.h"
-#include "core/base/function.h"
+#include "core/fw/cmdq.h"
 
 #define MINK_FW_MAJOR 16
 #define MINK_FW_MINOR 35
 #define MINK_FW_SUBMINOR 1000
 
 #define MINK_FIRST_UAR 16 /* the init segment and the MSI-X table have the pages before it */
-
-#define MINK_LOG_CMD_SLOTS 5
-#define MINK_LOG_CMD_STRIDE 6
 
 enum mink_phase {
 	MINK_PHASE_DISABLED,
@@ -35,12 +31,6 @@ struct mink_health {
 	u64 died; /* the time of death, at which the health counter stands still */
 };
 
-/* Ends the stall that a fault rule has put on one command slot. */
-struct mink_stall {
-	struct mink_function *fn;
-	struct mink_timer timer;
-};
-
 /* What firmware keeps for one function. */
 struct mink_firmware {
 	struct mink_health *health;
@@ -48,23 +38,14 @@ struct mink_firmware {
 	u16 issi;
 	u8 node_description[64];
 	struct mink_pages pages;
-
-	u64 cmdq_addr;
-	u32 waiting_slots; /* one bit for each command that waits for pages */
-	u32 stalled_slots; /* one bit for each command that a fault rule holds up */
-	struct mink_stall stalls[BIT(MINK_LOG_CMD_SLOTS)];
+	struct mink_cmd_queue cmdq;
 };
 
 /* types.c */
 extern const struct mink_type_info mink_types[MINK_OBJ_TYPES];
 
-/* cmdq.c */
-void mink_cmdq_doorbell(struct mink_function *fn, u32 slots);
-/* Runs those of the slots that are stalled. */
-void mink_cmdq_resume(struct mink_function *fn, u32 slots);
-
-/* commands.c: fills in the output, unless it returns false to wait for pages. */
-bool mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd);
+/* commands.c: fills in the output and returns 0, or returns MINK_STATUS_WAIT or _AGAIN. */
+int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd);
 
 /* hca.c */
 void mink_firmware_reset(struct mink_function *fn);

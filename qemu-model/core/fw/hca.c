@@ -25,8 +25,8 @@ void mink_firmware_reset(struct mink_function *fn)
 	mink_pages_reset(fn);
 	fw->phase = MINK_PHASE_DISABLED;
 	fw->issi = 0;
-	fw->waiting_slots = 0;
-	fw->stalled_slots = 0;
+	fw->cmdq.waiting = 0;
+	fw->cmdq.stalled = 0;
 	fn->settings = (struct mink_settings){ .log_max_qp = MINK_LOG_MAX_QP, .cqe_version = 1 };
 }
 

@@ -17,6 +17,7 @@
 #define INIT_PAGES 16
 #define OBJECTS_PER_PAGE 32
 #define BATCH 64 /* pages in one request */
+#define SLICE 512 /* pages that one step stamps or checks */
 #define MAX_PAGES 65536
 
 static u64 needed(const struct mink_function *fn, u64 objects)
@@ -125,11 +126,21 @@ static u64 stamp_for(u64 position)
 	return 0x6d696e6b00000000 | position;
 }
 
+/* Moves the command on by one slice of its `count` pages, and returns where the slice ends. */
+static u32 take_slice(struct mink_function *fn, struct mink_cmd *cmd, u32 count)
+{
+	u32 slice = mink_min(count - cmd->progress, SLICE);
+
+	fn->runtime->budget.spent += slice * MINK_COST_FIRMWARE_PAGE;
+	cmd->progress += slice;
+	return cmd->progress;
+}
+
 static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 count)
 {
 	const u8 *pas = mink_at(cmd->in, MINK_MANAGE_PAGES_IN_PAS);
 	struct mink_pages *pages = &fn->fw->pages;
-	u64 held = fn->fw->pages.count;
+	u64 held = pages->count;
 
 	if (cmd->in_len < MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + count * 8)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_PAGE_INPUT);
@@ -138,7 +149,7 @@ static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 	if (!pages->list || held + count > MAX_PAGES)
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_PAGES);
 
-	for (u64 i = 0; i < count; i++) {
+	for (u64 i = cmd->progress, end = take_slice(fn, cmd, count); i < end; i++) {
 		u64 addr = mink_load64(pas + i * 8);
 		u64 stamp = stamp_for(held + i);
 
@@ -146,6 +157,8 @@ static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 			return mink_bad_param(cmd, MINK_CAUSE_BAD_PAGE);
 		pages->list[held + i] = addr;
 	}
+	if (cmd->progress < count)
+		return MINK_STATUS_AGAIN;
 	pages->count += count;
 	fn->runtime->stats.pages += count;
 	pages->refused = false;
@@ -155,22 +168,25 @@ static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 static int return_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 count)
 {
 	u8 *pas = mink_at(cmd->out, MINK_MANAGE_PAGES_OUT_PAS);
+	struct mink_pages *pages = &fn->fw->pages;
 
 	if (cmd->out_len < MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * 8)
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH,
 				   MINK_CAUSE_SHORT_PAGE_OUTPUT);
 
-	count = mink_min(count, fn->fw->pages.count - mink_min(fn->fw->pages.count,
-							       needed(fn, fn->objects.count)));
-	for (u64 i = 0; i < count; i++) {
-		u64 addr = fn->fw->pages.list[--fn->fw->pages.count];
+	count = mink_min(count,
+			 pages->count - mink_min(pages->count, needed(fn, fn->objects.count)));
+	for (u64 i = cmd->progress, end = take_slice(fn, cmd, count); i < end; i++) {
+		u64 position = pages->count - 1 - i, addr = pages->list[position];
 		u64 stamp;
 
-		if (mink_dma_read(fn, addr, &stamp, sizeof(stamp)) &&
-		    stamp != stamp_for(fn->fw->pages.count))
+		if (mink_dma_read(fn, addr, &stamp, sizeof(stamp)) && stamp != stamp_for(position))
 			mink_guest_error(fn->runtime, "firmware page changed while lent", addr);
 		mink_store64(pas + i * 8, addr);
 	}
+	if (cmd->progress < count)
+		return MINK_STATUS_AGAIN;
+	pages->count -= count;
 	fn->runtime->stats.pages -= count;
 	mink_set(cmd->out, MINK_MANAGE_PAGES_OUT_NUM_PAGES, count);
 	return MINK_STATUS_OK;

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Memory keys: their creation, their checks and their translation. */
+/* Access through a memory key: its checks, and the translation of its addresses. */
 #include "core/base/dma.h"
 #include "core/base/limits.h"
 #include "core/base/trace.h"
 #include "core/mem/mkey.h"
 #include "firmware-iface/ext.h"
-#include "firmware-iface/hca.h"
-#include "firmware-iface/wqe.h"
 
 static const unsigned int access_fields[] = {
 	[MINK_LOCAL_READ] = MINK_MKC_LOCAL_READ,   [MINK_LOCAL_WRITE] = MINK_MKC_LOCAL_WRITE,
@@ -207,90 +205,3 @@ bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *acc
 
 	return !len || copy(fn, &t, access, at, len);
 }
-
-static int check_context(struct mink_cmd *cmd, const u8 *mkc)
-{
-	u8 mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
-
-	if (mode > MINK_ACCESS_MODE_KLMS || mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) ||
-	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM))
-		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KIND);
-	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
-		return mink_bad_param(cmd, MINK_CAUSE_MKEY_LENGTH64);
-	if (mode == MINK_ACCESS_MODE_KLMS &&
-	    mink_get(mkc, MINK_MKC_OCTOWORDS) > BIT(MINK_LOG_MAX_KLM_LIST))
-		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KLMS);
-	if (mode == MINK_ACCESS_MODE_MTT && !mink_get(mkc, MINK_MKC_FREE) &&
-	    mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
-		return mink_bad_param(cmd, MINK_CAUSE_MKEY_PAGE_SIZE);
-	return MINK_STATUS_OK;
-}
-
-int mink_create_mkey(struct mink_function *fn, struct mink_cmd *cmd)
-{
-	u64 given = mink_get(cmd->in, MINK_MKEY_CMD_OCTOWORDS) * MINK_WQE_UNIT;
-	struct mink_mkey *mkey = cmd->obj;
-	int status;
-
-	memcpy(mkey->ctx, mink_at(cmd->in, MINK_MKEY_CMD_CONTEXT), sizeof(mkey->ctx));
-	status = check_context(cmd, mkey->ctx);
-	if (status)
-		return status;
-	mkey->pd = mink_hold(fn, MINK_OBJ_PD, mink_get(mkey->ctx, MINK_MKC_PD));
-	if (!mkey->pd)
-		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
-
-	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
-	mkey->translation_bytes = mink_get(mkey->ctx, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
-	if (given > mkey->translation_bytes)
-		return mink_bad_param(cmd, MINK_CAUSE_EXCESS_TRANSLATIONS);
-	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
-				   MINK_CAUSE_SHORT_TRANSLATIONS);
-	mkey->translations = mink_list_alloc(fn->runtime, mkey->translation_bytes);
-	if (!mkey->translations)
-		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_TRANSLATION_MEMORY);
-	memcpy(mkey->translations, mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
-	return MINK_STATUS_OK;
-}
-
-int mink_query_mkey(struct mink_function *fn, struct mink_cmd *cmd)
-{
-	const struct mink_mkey *mkey = cmd->obj;
-
-	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_CONTEXT), mkey->ctx, sizeof(mkey->ctx));
-	memcpy(mink_at(cmd->out, MINK_MKEY_CMD_TRANSLATIONS), mkey->translations,
-	       mink_min(mkey->translation_bytes,
-			cmd->out_len - MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)));
-	return MINK_STATUS_OK;
-}
-
-int mink_query_special_contexts(struct mink_function *fn, struct mink_cmd *cmd)
-{
-	mink_set(cmd->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY, MINK_RESERVED_LKEY);
-	return MINK_STATUS_OK;
-}
-
-/* Nothing can be placed in a UMEM without DEVX, so its pages are not kept. */
-int mink_create_umem(struct mink_function *fn, struct mink_cmd *cmd)
-{
-	const u8 *umem = mink_at(cmd->in, MINK_CREATE_UMEM_IN_UMEM);
-	u64 pages = mink_get(umem, MINK_UMEM_NUM_OF_MTT);
-	u8 log_page = MINK_LOG_PAGE + mink_get(umem, MINK_UMEM_LOG_PAGE_SIZE);
-
-	if (!pages || mink_get(umem, MINK_UMEM_PAGE_OFFSET) >> log_page)
-		return mink_bad_param(cmd, MINK_CAUSE_UMEM_SHAPE);
-	if (pages > (cmd->in + cmd->in_len - mink_at(umem, MINK_UMEM_MTT)) / 8U)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_UMEM);
-	return MINK_STATUS_OK;
-}
-
-static void mink_release_mkey(struct mink_function *fn, void *obj)
-{
-	struct mink_mkey *mkey = obj;
-
-	mink_list_free(fn->runtime, mkey->translations, mkey->translation_bytes);
-	mink_put(mkey->pd);
-}
-
-const struct mink_class mink_mkey_class = { sizeof(struct mink_mkey), mink_release_mkey };

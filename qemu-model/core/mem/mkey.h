@@ -42,10 +42,11 @@ struct mink_key_addr {
 	u64 addr;
 };
 
+/* mkey_cmd.c */
 extern const struct mink_class mink_mkey_class;
 mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
 
-/* Returns the key if `actor` has `right` to it, whatever the range. */
+/* mkey.c: returns the key if `actor` has `right` to it, whatever the range. */
 struct mink_mkey *mink_mkey_lookup(struct mink_function *fn,
 				   const struct mink_access_ctx *access_ctx, u32 key,
 				   enum mink_access access);
