@@ -4,6 +4,7 @@ mink_sources = files(
   'core/base/dma.c',
   'core/base/object.c',
   'core/base/sched.c',
+  'core/base/table.c',
   'core/base/timer.c',
   'core/base/trace.c',
   'core/card.c',

@@ -3,8 +3,7 @@
 #include "core/card.h"
 
 /* The four more are BlueFlame's, the delay line's, and those that end a flap and an unplug. */
-#define MAX_TIMERS \
-	(BIT(MINK_LOG_MAX_QP) + BIT(MINK_LOG_MAX_CQ) + BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + 4)
+_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + 4 <= MINK_CARD_TIMERS, "too many timers");
 
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
 			      void *host)
@@ -12,8 +11,10 @@ struct mink_card *mink_create(const struct mink_config *config, const struct min
 	struct mink_card *card = calloc(1, sizeof(*card));
 	struct mink_runtime *runtime;
 
-	if (!card)
+	if (!card || !mink_timers_reserve(&card->runtime.timers, 0)) {
+		free(card);
 		return NULL;
+	}
 	runtime = &card->runtime;
 	runtime->ops = ops;
 	runtime->host = host;
@@ -24,12 +25,7 @@ struct mink_card *mink_create(const struct mink_config *config, const struct min
 	mink_port_init(&card->port, runtime, &card->faults);
 	mink_eswitch_init(card);
 	mink_inject_init(card);
-
-	runtime->timers.heap = calloc(MAX_TIMERS + 1, sizeof(*runtime->timers.heap));
-	if (!mink_function_init(&card->pf, card) || !runtime->timers.heap) {
-		mink_destroy(card);
-		return NULL;
-	}
+	mink_function_init(&card->pf, card);
 	mink_reset(card);
 	return card;
 }
@@ -38,7 +34,6 @@ void mink_destroy(struct mink_card *card)
 {
 	mink_reset(card);
 	mink_faults_clear(&card->faults);
-	mink_function_free(&card->pf.fn);
 	free(card->runtime.timers.heap);
 	free(card);
 }

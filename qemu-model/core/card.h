@@ -32,8 +32,7 @@ struct mink_card {
 };
 
 /* function.c */
-bool mink_function_init(struct mink_function_state *state, struct mink_card *card);
-void mink_function_free(struct mink_function *fn);
+void mink_function_init(struct mink_function_state *state, struct mink_card *card);
 void mink_function_reset(struct mink_function *fn);
 u64 mink_function_read(const struct mink_function *fn, u32 offset, unsigned int size);
 void mink_function_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size);

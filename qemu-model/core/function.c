@@ -3,7 +3,7 @@
 #include "core/base/trace.h"
 #include "core/card.h"
 
-bool mink_function_init(struct mink_function_state *state, struct mink_card *card)
+void mink_function_init(struct mink_function_state *state, struct mink_card *card)
 {
 	state->fn = (struct mink_function){
 		.queues = &state->queues,
@@ -18,12 +18,7 @@ bool mink_function_init(struct mink_function_state *state, struct mink_card *car
 	state->queues.fn = &state->fn;
 	state->fw.health = &card->health;
 	mink_cmdq_init(&state->fw.cmdq, &state->fn);
-	return mink_objects_init(&state->fn.objects, mink_types);
-}
-
-void mink_function_free(struct mink_function *fn)
-{
-	mink_objects_free(&fn->objects);
+	mink_objects_init(&state->fn.objects, mink_types);
 }
 
 /* Resetting the physical function also resets the port, and revives dead firmware. */

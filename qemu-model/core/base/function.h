@@ -39,8 +39,7 @@ struct mink_function {
 /* Returns the function's object of that type and number, or NULL. */
 static inline void *mink_find(const struct mink_function *fn, enum mink_type type, u32 id)
 {
-	const struct mink_table *table = fn->objects.table[type];
-	struct mink_obj *obj = id < table->size ? table->slots[id] : NULL;
+	struct mink_obj *obj = mink_table_find(fn->objects.table[type], id);
 
 	return obj && obj->type == type ? obj : NULL;
 }

@@ -4,16 +4,20 @@
 #define MINK_CORE_BASE_LIMITS_H
 
 enum {
-	/* Objects. QPs, SQs and RQs share one number space, as do both kinds of SRQ. */
-	MINK_LOG_MAX_QP = 17,
-	MINK_LOG_MAX_CQ = 17,
-	MINK_LOG_MAX_SRQ = 17,
-	MINK_LOG_MAX_MKEY = 18,
-	MINK_LOG_MAX_PD = 17,
+	/*
+	 * Numbers of objects. Those that verbs can query are a ConnectX-5's. QPs, SQs and RQs
+	 * share one space of numbers, and so do both kinds of SRQ.
+	 */
+	MINK_LOG_MAX_QP = 18,
+	MINK_LOG_MAX_CQ = 24,
+	MINK_LOG_MAX_SRQ = 23,
+	MINK_LOG_MAX_MKEY = 24,
+	MINK_LOG_MAX_PD = 24,
+	MINK_LOG_MAX_XRCD = 24,
 	MINK_LOG_MAX_EQ = 7,
 	MINK_LOG_MAX_UAR = 13,
 	MINK_LOG_MAX_Q_COUNTER = 8,
-	MINK_LOG_MAX_MCG = 10,
+	MINK_LOG_MAX_MCG = 21,
 	MINK_LOG_MAX_OTHER = 14,
 
 	/* Entries. */
@@ -27,7 +31,7 @@ enum {
 	MINK_LOG_MAX_FLOW_DESTS = 5,
 	MINK_LOG_MAX_ADDRESS_LIST = 10,
 	MINK_MAX_FLOW_LEVEL = 127,
-	MINK_MAX_MCG_QPS = 64,
+	MINK_MAX_MCG_QPS = 240,
 	MINK_MAX_INDIRECTION = 4,
 	MINK_LOG_MAX_RD_ATOMIC = 4,
 	MINK_GIDS = 256,
@@ -43,5 +47,8 @@ enum {
 	/* Host memory for page lists and the like: enough to map 500 GiB of 4 KiB pages. */
 	MINK_MAX_LIST_MEMORY = 1 << 30,
 };
+
+/* Host memory for the objects themselves, which is enough for any one type to reach its limit. */
+#define MINK_MAX_OBJECT_MEMORY (4ULL << 30)
 
 #endif

@@ -3,7 +3,7 @@
 #include "core/base/function.h"
 #include "core/base/limits.h"
 
-bool mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types)
+void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types)
 {
 	struct mink_table *table = NULL;
 
@@ -11,96 +11,74 @@ bool mink_objects_init(struct mink_objects *objects, const struct mink_type_info
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
 		if (types[type].log_max) {
 			table = &objects->spaces[type];
-			table->size = BIT(types[type].log_max);
-			table->first = types[type].first;
-			table->next = table->first;
-			table->slots = calloc(table->size, sizeof(*table->slots));
-			if (!table->slots)
-				return false;
+			mink_table_init(table, types[type].first, BIT(types[type].log_max));
 		}
 		objects->table[type] = table;
 	}
-	return true;
-}
-
-void mink_objects_free(struct mink_objects *objects)
-{
-	for (int type = 0; type < MINK_OBJ_TYPES; type++)
-		free(objects->spaces[type].slots);
 }
 
 void *mink_obj_create(struct mink_function *fn, enum mink_type type)
 {
-	struct mink_table *table = fn->objects.table[type];
+	size_t size = fn->objects.types[type].class->size;
+	struct mink_runtime *runtime = fn->runtime;
 	struct mink_obj *obj;
 
-	if (table->first + table->used == table->size)
+	/* An object has one timer at most. With room made for it here, starting it cannot fail. */
+	if (runtime->object_memory + size > MINK_MAX_OBJECT_MEMORY ||
+	    !mink_timers_reserve(&runtime->timers, runtime->stats.objects + 1))
 		return NULL;
-	obj = calloc(1, fn->objects.types[type].class->size);
-	if (!obj)
+	obj = calloc(1, size);
+	if (!obj || !mink_table_insert(fn->objects.table[type], obj, &obj->id)) {
+		free(obj);
 		return NULL;
-
-	do {
-		obj->id = table->next;
-		table->next = obj->id + 1 == table->size ? table->first : obj->id + 1;
-	} while (table->slots[obj->id]);
-
+	}
 	obj->fn = fn;
 	obj->type = type;
-	table->slots[obj->id] = obj;
-	table->used++;
-	if (obj->id >= table->end)
-		table->end = obj->id + 1;
 	fn->objects.count++;
-	fn->runtime->stats.objects++;
+	runtime->stats.objects++;
+	runtime->object_memory += size;
 	return obj;
 }
 
-static void release(struct mink_function *fn, struct mink_obj *obj)
+static const struct mink_class *class_of(const struct mink_obj *obj)
 {
-	const struct mink_class *class = fn->objects.types[obj->type].class;
-
-	if (class->release)
-		class->release(fn, obj);
+	return obj->fn->objects.types[obj->type].class;
 }
 
-static void forget(struct mink_function *fn, struct mink_obj *obj)
+static void mink_release_object(void *item)
 {
-	struct mink_table *table = fn->objects.table[obj->type];
+	struct mink_obj *obj = item;
 
-	table->slots[obj->id] = NULL;
-	table->used--;
+	if (class_of(obj)->release)
+		class_of(obj)->release(obj->fn, obj);
+}
+
+static void mink_free_object(void *item)
+{
+	struct mink_obj *obj = item;
+	struct mink_function *fn = obj->fn;
+
+	mink_table_remove(fn->objects.table[obj->type], obj->id);
 	fn->objects.count--;
 	fn->runtime->stats.objects--;
+	fn->runtime->object_memory -= class_of(obj)->size;
 	free(obj);
 }
 
-void mink_obj_destroy(struct mink_function *fn, void *obj)
+void mink_obj_destroy(void *obj)
 {
-	release(fn, obj);
-	forget(fn, obj);
+	mink_release_object(obj);
+	mink_free_object(obj);
 }
 
-static void for_each_object(struct mink_function *fn,
-			    void (*visit)(struct mink_function *fn, struct mink_obj *obj))
+/* Releasing an object touches those that it refers to, so none is freed until all are released. */
+void mink_objects_clear(struct mink_objects *objects)
 {
+	for (int type = 0; type < MINK_OBJ_TYPES; type++)
+		mink_table_for_each(&objects->spaces[type], mink_release_object);
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
-		const struct mink_table *table = &fn->objects.spaces[type];
-
-		for (u32 id = 0; id < table->end; id++)
-			if (table->slots[id])
-				visit(fn, table->slots[id]);
-	}
-}
-
-void mink_objects_clear(struct mink_function *fn)
-{
-	/* Two passes, because releasing an object touches those that it refers to. */
-	for_each_object(fn, release);
-	for_each_object(fn, forget);
-	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
-		fn->objects.spaces[type].next = fn->objects.spaces[type].first;
-		fn->objects.spaces[type].end = 0;
+		mink_table_for_each(&objects->spaces[type], mink_free_object);
+		mink_table_reset(&objects->spaces[type]);
 	}
 }
 

@@ -3,7 +3,7 @@
 #ifndef MINK_CORE_BASE_OBJECT_H
 #define MINK_CORE_BASE_OBJECT_H
 
-#include "core/base/base.h"
+#include "core/base/table.h"
 
 struct mink_function;
 struct mink_runtime;
@@ -53,31 +53,20 @@ struct mink_type_info {
 	u16 first; /* lower numbers are reserved */
 };
 
-/* The objects in one space of numbers. */
-struct mink_table {
-	struct mink_obj **slots;
-	u32 first; /* lower numbers are reserved */
-	u32 size;
-	u32 used;
-	u32 end; /* no number from here on has been used */
-	u32 next; /* numbers go round, so that a stale one rarely names a new object */
-};
-
 struct mink_objects {
 	const struct mink_type_info *types;
 	struct mink_table spaces[MINK_OBJ_TYPES];
-	struct mink_table *table[MINK_OBJ_TYPES];
+	struct mink_table *table[MINK_OBJ_TYPES]; /* each type's space */
 	u32 count;
 };
 
-bool mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
-void mink_objects_free(struct mink_objects *objects);
+void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
 /* Destroys every object, in use or not. */
-void mink_objects_clear(struct mink_function *fn);
+void mink_objects_clear(struct mink_objects *objects);
 
-/* Returns a zeroed object, or NULL at the type's limit. */
+/* Returns a zeroed object, or NULL at the type's limit or without memory. */
 void *mink_obj_create(struct mink_function *fn, enum mink_type type);
-void mink_obj_destroy(struct mink_function *fn, void *obj);
+void mink_obj_destroy(void *obj);
 
 /* Finds an object and keeps it from being destroyed until mink_put(), which ignores NULL. */
 void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id);

@@ -19,6 +19,7 @@ struct mink_runtime {
 	struct mink_budget budget;
 	struct mink_sched sched;
 	struct mink_timers timers;
+	u64 object_memory; /* bytes in the objects of all functions */
 	size_t list_memory; /* bytes that mink_list_alloc() has handed out */
 };
 

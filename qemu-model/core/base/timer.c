@@ -4,6 +4,21 @@
 
 #define BUDGET 1024
 
+bool mink_timers_reserve(struct mink_timers *timers, u32 count)
+{
+	struct mink_timer **heap;
+
+	count += MINK_CARD_TIMERS;
+	if (count < timers->capacity)
+		return true;
+	heap = reallocarray(timers->heap, 2 * count, sizeof(*heap));
+	if (!heap)
+		return false;
+	timers->heap = heap;
+	timers->capacity = 2 * count;
+	return true;
+}
+
 static void place(struct mink_timers *timers, struct mink_timer *timer, u32 position)
 {
 	timers->heap[position] = timer;

@@ -18,11 +18,17 @@ struct mink_timer {
 	u32 position; /* in the heap, counted from 1; 0 while the timer is not in it */
 };
 
+/* At least as many as the timers that belong to no object, which card.c checks. */
+#define MINK_CARD_TIMERS 128
+
 struct mink_timers {
-	struct mink_timer **heap; /* has room for one timer in each QP and CQ, and the card's own */
+	struct mink_timer **heap;
 	u32 count;
+	u32 capacity;
 };
 
+/* Makes room for the card's own timers and `count` more. Returns false without memory. */
+bool mink_timers_reserve(struct mink_timers *timers, u32 count);
 /* A delay of UINT64_MAX means never, and stops the timer. */
 void mink_timer_start(struct mink_runtime *runtime, struct mink_timer *timer, u64 delay);
 /* Takes the timer out of the heap, which must be done before its memory is freed. */

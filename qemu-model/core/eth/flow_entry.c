@@ -128,11 +128,11 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	apply_mask(entry->value, mink_at(fte, MINK_FTE_VALUE), group);
 	status = hold_destinations(fn, cmd, entry, fte);
 	if (!status && old)
-		mink_obj_destroy(fn, old);
+		mink_obj_destroy(old);
 	if (!status && !add_to_group(fn, entry, group_id))
 		status = mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_HOST_MEMORY);
 	if (status)
-		mink_obj_destroy(fn, entry);
+		mink_obj_destroy(entry);
 	return status;
 }
 
@@ -143,7 +143,7 @@ int mink_delete_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (!entry)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_FTE);
-	mink_obj_destroy(fn, entry);
+	mink_obj_destroy(entry);
 	return MINK_STATUS_OK;
 }
 

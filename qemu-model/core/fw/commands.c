@@ -190,7 +190,7 @@ static int create(struct mink_function *fn, const struct command *command, struc
 		return status;
 	status = call(fn, command, cmd);
 	if (status && status != MINK_STATUS_AGAIN)
-		mink_obj_destroy(fn, cmd->obj);
+		mink_obj_destroy(cmd->obj);
 	if (status)
 		return status;
 	*id = ((struct mink_obj *)cmd->obj)->id;
@@ -214,7 +214,7 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 	cmd->obj = obj;
 	status = call(fn, command, cmd);
 	if (!status && command->action == DESTROY)
-		mink_obj_destroy(fn, obj);
+		mink_obj_destroy(obj);
 	return status;
 }
 

@@ -20,6 +20,7 @@ enum mink_phase {
 struct mink_pages {
 	u64 *list;
 	u32 count;
+	u32 capacity; /* of the list */
 	bool asked; /* an event is out, and MANAGE_PAGES has not answered it */
 	bool refused;
 };

@@ -18,7 +18,7 @@
 #define OBJECTS_PER_PAGE 32
 #define BATCH 64 /* pages in one request */
 #define SLICE 512 /* pages that one step stamps or checks */
-#define MAX_PAGES 65536
+#define MAX_PAGES (1 << 21) /* enough for every type of object at its limit at once */
 
 static u64 needed(const struct mink_function *fn, u64 objects)
 {
@@ -126,6 +126,20 @@ static u64 stamp_for(u64 position)
 	return 0x6d696e6b00000000 | position;
 }
 
+static bool reserve(struct mink_pages *pages, u32 count)
+{
+	u64 *list;
+
+	if (count <= pages->capacity)
+		return true;
+	list = reallocarray(pages->list, 2 * count, sizeof(*list));
+	if (!list)
+		return false;
+	pages->list = list;
+	pages->capacity = 2 * count;
+	return true;
+}
+
 /* Moves the command on by one slice of its `count` pages, and returns where the slice ends. */
 static u32 take_slice(struct mink_function *fn, struct mink_cmd *cmd, u32 count)
 {
@@ -144,9 +158,7 @@ static int accept_pages(struct mink_function *fn, struct mink_cmd *cmd, u64 coun
 
 	if (cmd->in_len < MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + count * 8)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_PAGE_INPUT);
-	if (!pages->list)
-		pages->list = calloc(MAX_PAGES, sizeof(*pages->list));
-	if (!pages->list || held + count > MAX_PAGES)
+	if (held + count > MAX_PAGES || !reserve(pages, held + count))
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_PAGES);
 
 	for (u64 i = cmd->progress, end = take_slice(fn, cmd, count); i < end; i++) {

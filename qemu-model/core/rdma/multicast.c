@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Multicast groups of UD QPs. */
+#include <search.h>
+
 #include "core/rdma/qp.h"
 
 /* An IPv4 group has two spellings: mapped, and the same under the prefix ff0e. */
@@ -10,15 +12,30 @@ static void normalize(u8 *key, const u8 *gid)
 		mink_store16(key, 0);
 }
 
+static int mink_compare_gids(const void *a, const void *b)
+{
+	return memcmp(a, b, 16);
+}
+
 struct mink_mcg *mink_mcg_find(struct mink_function *fn, const u8 *gid)
 {
-	struct mink_mcg *group;
-	u8 key[16];
+	u8 key[16], **node;
 
 	normalize(key, gid);
-	LIST_FOREACH(group, &fn->rdma->groups, link)
-		if (!memcmp(group->gid, key, sizeof(key)))
-			return group;
+	node = tfind(key, &fn->rdma->groups, mink_compare_gids);
+	return node ? container_of(*node, struct mink_mcg, gid) : NULL;
+}
+
+static struct mink_mcg *create_group(struct mink_function *fn, const u8 *gid)
+{
+	struct mink_mcg *group = mink_obj_create(fn, MINK_OBJ_MCG);
+
+	if (!group)
+		return NULL;
+	normalize(group->gid, gid);
+	if (tsearch(group->gid, &fn->rdma->groups, mink_compare_gids))
+		return group;
+	mink_obj_destroy(group);
 	return NULL;
 }
 
@@ -39,14 +56,10 @@ int mink_attach_to_mcg(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (qp->service != MINK_QP_ST_UD)
 		return mink_bad_param(cmd, MINK_CAUSE_MCG_SERVICE);
-	if (!group) {
-		group = mink_obj_create(fn, MINK_OBJ_MCG);
-		if (!group)
-			return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED,
-					   MINK_CAUSE_TOO_MANY_MCGS);
-		normalize(group->gid, gid);
-		LIST_INSERT_HEAD(&fn->rdma->groups, group, link);
-	}
+	if (!group)
+		group = create_group(fn, gid);
+	if (!group)
+		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_MCGS);
 
 	if (position_of(group, qp) < group->count)
 		return MINK_STATUS_OK;
@@ -66,7 +79,7 @@ int mink_detach_from_mcg(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_put(group->qps[i]);
 	group->qps[i] = group->qps[--group->count];
 	if (!group->count)
-		mink_obj_destroy(fn, group);
+		mink_obj_destroy(group);
 	return MINK_STATUS_OK;
 }
 
@@ -76,7 +89,7 @@ static void mink_release_mcg(struct mink_function *fn, void *obj)
 
 	for (u32 i = 0; i < group->count; i++)
 		mink_put(group->qps[i]);
-	LIST_REMOVE(group, link);
+	tdelete(group->gid, &fn->rdma->groups, mink_compare_gids);
 }
 
 const struct mink_class mink_mcg_class = { sizeof(struct mink_mcg), mink_release_mcg };

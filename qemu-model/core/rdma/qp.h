@@ -116,7 +116,7 @@ struct mink_qp {
 /* What RDMA keeps for a vport. */
 struct mink_rdma_vport {
 	struct mink_qp *qp1;
-	LIST_HEAD(, mink_mcg) groups;
+	void *groups; /* a tsearch() tree of the multicast groups' GIDs */
 };
 
 /* As peers and applications know it. */
@@ -261,7 +261,6 @@ struct mink_mcg {
 	u8 gid[16];
 	u32 count;
 	struct mink_qp *qps[MINK_MAX_MCG_QPS];
-	LIST_ENTRY(mink_mcg) link;
 };
 
 /* multicast.c */
