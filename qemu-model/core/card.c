@@ -3,7 +3,8 @@
 #include "core/card.h"
 
 /* The four more are BlueFlame's, the delay line's, and those that end a flap and an unplug. */
-_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + 4 <= MINK_CARD_TIMERS, "too many timers");
+_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + MINK_MAX_PEERS + 4 <= MINK_CARD_TIMERS,
+	       "too many timers");
 
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
 			      void *host)
@@ -93,7 +94,19 @@ void mink_receive(struct mink_card *card, const void *frame, size_t len)
 void mink_link_ready(struct mink_card *card)
 {
 	read_clock(card);
-	mink_port_resume(&card->port);
+	mink_pause_port(&card->port, false);
+	mink_run(card);
+}
+
+void mink_pause_peer(struct mink_card *card, unsigned int peer)
+{
+	mink_pause_one_peer(&card->port, peer, true);
+}
+
+void mink_resume_peer(struct mink_card *card, unsigned int peer)
+{
+	read_clock(card);
+	mink_pause_one_peer(&card->port, peer, false);
 	mink_run(card);
 }
 

@@ -71,7 +71,7 @@ static void mink_eswitch_release(struct mink_delay_line *line, const struct mink
 	else
 		mink_port_accept(port, frame);
 	/* The delay line may have been full until now. */
-	mink_port_update_senders(port);
+	mink_pause_update(port);
 }
 
 static void mink_eswitch_link_changed(struct mink_port *port)

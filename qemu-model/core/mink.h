@@ -4,7 +4,7 @@
  *
  * The core has no thread and no lock: the host makes one call at a time. The
  * only calls it may make from inside a callback are mink_receive(),
- * mink_link_ready() and mink_run() from send(), and any from interrupt().
+ * mink_link_ready(), mink_pause_peer() and mink_run() from send(), and any from interrupt().
  */
 #ifndef MINK_CORE_MINK_H
 #define MINK_CORE_MINK_H
@@ -17,6 +17,7 @@
 #define MINK_VECTORS 64
 #define MINK_NEVER UINT64_MAX
 #define MINK_MAX_FAULT_PEERS 32
+#define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
 
 struct mink_card;
@@ -44,6 +45,11 @@ struct mink_host_ops {
 	void (*interrupt)(void *host, unsigned int vector);
 	/* Always takes the frame. False asks for a pause, until mink_link_ready(). */
 	bool (*send)(void *host, const void *frame, size_t len);
+	/*
+	 * A link may have a queue for each of its peers, and pause them one by one. Returns the
+	 * number, below MINK_MAX_PEERS, of the queue for `mac`, or -1 if it has none of its own.
+	 */
+	int (*find_peer)(void *host, const uint8_t *mac);
 	/* Nanoseconds. */
 	uint64_t (*now)(void *host);
 	/* Call mink_run() at `deadline`, which may have passed. Replaces the last request. */
@@ -109,6 +115,9 @@ void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, uns
 /* Answers and interrupts wait for mink_run(): call it after each batch of frames. */
 void mink_receive(struct mink_card *card, const void *frame, size_t len);
 void mink_link_ready(struct mink_card *card);
+/* Asks for no more frames for one peer. Resume it whenever it has taken any. */
+void mink_pause_peer(struct mink_card *card, unsigned int peer);
+void mink_resume_peer(struct mink_card *card, unsigned int peer);
 void mink_set_carrier(struct mink_card *card, bool up);
 
 /* Does a bounded amount of the work that is due, and sets the timer for the rest. */

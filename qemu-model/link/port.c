@@ -19,7 +19,6 @@
 #include <linux/sched/types.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include "net/queue.h"
 #include "qemu/defer-call.h"
 #include "qemu/error-report.h"
 #include "qemu/main-loop.h"
@@ -27,14 +26,10 @@
 #include "qemu/rcu.h"
 #include "system/cpus.h"
 
-#include "capture.h"
 #include "port.h"
-#include "trace.h"
 
 /* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
 #define BATCH 64
-/* How long a full ring may stand still before its frames are dropped. */
-#define STALL_MS 2000
 /* While the guest is idle: how long to look for frames before sleeping, and to take in a stream. */
 #define POLL_NS 100000
 #define SECTION_NS 25000
@@ -42,124 +37,6 @@
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
 #define SLICE_NS 100000
-
-static void wake(struct peer *peer)
-{
-	/* The ring's head before the look at the flag; pairs with may_sleep(). */
-	smp_mb();
-	if (!qatomic_read(&peer->inbox->awake) && !qatomic_xchg(&peer->inbox->awake, 1))
-		event_notifier_set(&peer->wake);
-}
-
-static void receive_batch(struct port *port, struct peer *peer);
-
-static void mink_link_burst_sent(void *opaque)
-{
-	struct peer *peer = opaque;
-	struct port *port = peer->port;
-
-	wake(peer);
-	if (port->nested || port->answering)
-		return;
-	port->nested = true;
-	receive_batch(port, peer);
-	port->nested = false;
-}
-
-static void send_or_drop(struct port *port, struct peer *peer, const struct iovec *iov, int count,
-			 size_t size)
-{
-	if (!ring_has_room(&peer->tx, size)) {
-		trace_mink_link_drop(peer->index, size);
-		return;
-	}
-	ring_push(&peer->tx, iov, count, size);
-
-	/* A sleeper starts at once. One that looks awake is checked again after the burst. */
-	if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
-		wake(peer);
-	if (port->answering) {
-		peer->wake_due = true;
-	} else {
-		bool nested = port->nested;
-
-		/* Outside a section, the call is made at once. */
-		port->nested = true;
-		defer_call(mink_link_burst_sent, peer);
-		port->nested = nested;
-	}
-}
-
-static bool push_back(struct port *port, struct peer *peer, size_t size)
-{
-	bool has_room = ring_has_room(&peer->tx, size);
-
-	peer->stalled = peer->stalled && peer->tx.other == peer->stalled_tail;
-	if (has_room || peer->stalled || ring_request_room(&peer->tx, size))
-		return false;
-
-	trace_mink_link_push_back(peer->index);
-	port->awaited = peer;
-	timer_mod(&port->stall_timer, qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + STALL_MS);
-	return true;
-}
-
-ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int count)
-{
-	struct port *port = to_port(nc);
-	size_t size = iov_size(iov, count);
-	uint8_t mac[ETH_ALEN];
-	int target;
-
-	if (!ring_carries(size)) {
-		trace_mink_link_bad_size(size);
-		return -EMSGSIZE;
-	}
-
-	iov_to_buf(iov, count, 0, mac, sizeof(mac));
-	target = mac_table_find(&port->macs, mac);
-	if (target >= 0 && push_back(port, &port->peers[target], size))
-		return 0;
-
-	/* First, so that no answer can precede the frame in the file. */
-	if (port->pcap_fd >= 0)
-		mink_link_capture(port->pcap_fd, iov, count, size);
-
-	if (target >= 0) {
-		send_or_drop(port, &port->peers[target], iov, count, size);
-		return size;
-	}
-	for (unsigned int i = 0; i < port->count; i++) {
-		if (&port->peers[i] != port->self)
-			send_or_drop(port, &port->peers[i], iov, count, size);
-	}
-	return size;
-}
-
-static void resume_sending(struct port *port)
-{
-	port->awaited = NULL;
-	timer_del(&port->stall_timer);
-	if (!port->nc.peer || port->nc.peer->info->type != NET_CLIENT_DRIVER_NIC) {
-		qemu_flush_queued_packets(&port->nc);
-		return;
-	}
-	/* That also flushes a hub and wakes the main loop, which a NIC has no need of. */
-	port->nc.receive_disabled = 0;
-	qemu_net_queue_flush(port->nc.incoming_queue);
-}
-
-void mink_link_stall(void *opaque)
-{
-	struct port *port = opaque;
-
-	if (!ring_moved(&port->awaited->tx)) {
-		trace_mink_link_stalled(port->awaited->index);
-		port->awaited->stalled = true;
-		port->awaited->stalled_tail = port->awaited->tx.other;
-	}
-	resume_sending(port);
-}
 
 static void mink_link_nic_ready(NetClientState *nc, ssize_t size)
 {
@@ -182,7 +59,7 @@ static void deliver(struct port *port, const uint8_t *frame, size_t size)
 	port->nic_busy = !qemu_send_packet_async(&port->nc, frame, size, mink_link_nic_ready);
 }
 
-static void receive_batch(struct port *port, struct peer *peer)
+void mink_link_receive_batch(struct port *port, struct peer *peer)
 {
 	unsigned int taken;
 
@@ -215,15 +92,14 @@ static bool has_frames(struct port *port)
 
 static bool has_work(struct port *port)
 {
-	return (port->awaited && ring_moved(&port->awaited->tx)) ||
-	       (!port->nic_busy && has_frames(port));
+	return mink_link_can_drain(port) || (!port->nic_busy && has_frames(port));
 }
 
 static bool may_sleep(struct port *port)
 {
 	if (has_work(port))
 		return false;
-	/* The flag before the look at the rings; pairs with wake(). */
+	/* The flag before the look at the rings; pairs with mink_link_wake(). */
 	qatomic_set_mb(&port->self->inbox->awake, port->nic_busy);
 	if (!has_work(port))
 		return true;
@@ -233,15 +109,14 @@ static bool may_sleep(struct port *port)
 
 static void do_work(struct port *port)
 {
-	if (port->awaited && ring_moved(&port->awaited->tx))
-		resume_sending(port);
+	mink_link_drain(port);
 	/* Go on after the ring that filled the NIC, so that no sender starves. */
 	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
 		struct peer *peer = &port->peers[port->next_ring];
 
 		port->next_ring = (port->next_ring + 1) % port->count;
 		if (peer != port->self)
-			receive_batch(port, peer);
+			mink_link_receive_batch(port, peer);
 	}
 }
 
@@ -259,7 +134,7 @@ static bool poll_rings(struct port *port, int64_t ns)
 /* Polling spends a core, so it is only for one that the guest is not using. */
 static bool may_poll(const struct port *port)
 {
-	return all_cpu_threads_idle() && !port->awaited && !port->nic_busy;
+	return all_cpu_threads_idle() && !(port->backlogged & ~port->stalled) && !port->nic_busy;
 }
 
 /* A peer that is still sending gets one section to show that it takes answers by itself. */
@@ -271,7 +146,7 @@ static void wake_unless_busy(struct port *port, struct peer *peer)
 	peer->trusted_at = progress;
 	peer->wake_due = peer->trusted && progress != peer->tx.index;
 	if (!peer->trusted && progress != peer->tx.index)
-		wake(peer);
+		mink_link_wake(peer);
 }
 
 /* One section takes in as much of a stream as it can, so that one answer serves it all. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A port's state, which setup.c makes and port.c runs. */
+/* A port's state, which setup.c makes, and which port.c and send.c work on. */
 #ifndef MINK_LINK_PORT_H
 #define MINK_LINK_PORT_H
 
@@ -8,16 +8,21 @@
 #include "qemu/thread.h"
 #include "qemu/timer.h"
 
+#include "flow.h"
 #include "mac-table.h"
 #include "ring.h"
-
-#define MAX_PORTS 32
 
 /* The memfd holds one of these for each port, all zero at first. */
 struct inbox {
 	/* Clear while the port sleeps. Whoever sets it owes the port a wake-up. */
 	uint32_t awake QEMU_ALIGNED(RING_ALIGN);
-	struct ring from[MAX_PORTS];
+	struct ring from[MINK_LINK_MAX_PORTS];
+};
+
+struct waiting_frame {
+	QSIMPLEQ_ENTRY(waiting_frame) link;
+	size_t size;
+	uint8_t data[];
 };
 
 struct peer {
@@ -27,9 +32,10 @@ struct peer {
 	EventNotifier wake;
 	struct ring_end tx;
 	struct ring_end rx;
-	/* Whether it has let a full ring stand still, and the ring's tail at the time. */
-	bool stalled;
-	uint32_t stalled_tail;
+	/* Frames that wait for room in the ring to this peer. */
+	QSIMPLEQ_HEAD(, waiting_frame) backlog;
+	size_t backlog_bytes;
+	QEMUTimer stall_timer;
 	bool wake_due;
 	/* Whether we count on it to take our answers unwoken, and its progress when we last did. */
 	bool trusted;
@@ -40,14 +46,18 @@ struct port {
 	NetClientState nc;
 	struct inbox *inboxes;
 	unsigned int count;
-	struct peer peers[MAX_PORTS];
+	struct peer peers[MINK_LINK_MAX_PORTS];
 	struct peer *self;
 	struct mac_table macs;
 	int pcap_fd;
 
-	/* The peer whose full ring holds up our NIC. */
+	/* One bit for each peer that has a backlog, and for each of those that stand still. */
+	uint32_t backlogged;
+	uint32_t stalled;
+	MinkLinkFlowHandler *flow_handler;
+	void *flow_opaque;
+	/* Without a flow handler: the peer whose full backlog holds up the whole NIC. */
 	struct peer *awaited;
-	QEMUTimer stall_timer;
 
 	/* Our NIC has refused a frame, which the net layer keeps for it. */
 	bool nic_busy;
@@ -68,8 +78,17 @@ static inline struct port *to_port(NetClientState *nc)
 	return container_of(nc, struct port, nc);
 }
 
+/* send.c */
 ssize_t mink_link_send(NetClientState *nc, const struct iovec *iov, int count);
-void mink_link_stall(void *opaque);
+void mink_link_wake(struct peer *peer);
+/* Whether a peer that has a backlog has made room in its ring. */
+bool mink_link_can_drain(const struct port *port);
+void mink_link_drain(struct port *port);
+void mink_link_backlog_init(struct peer *peer);
+void mink_link_backlog_cleanup(struct peer *peer);
+
+/* port.c */
+void mink_link_receive_batch(struct port *port, struct peer *peer);
 void *mink_link_thread(void *opaque);
 
 #endif

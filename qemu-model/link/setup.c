@@ -19,7 +19,8 @@ static void mink_link_cleanup(NetClientState *nc)
 		qemu_thread_join(&port->thread);
 		bql_lock();
 		qemu_purge_queued_packets(nc);
-		timer_del(&port->stall_timer);
+		for (unsigned int i = 0; i < port->count; i++)
+			mink_link_backlog_cleanup(&port->peers[i]);
 		munmap(port->inboxes, port->count * sizeof(struct inbox));
 	}
 	for (unsigned int i = 0; i < port->count; i++)
@@ -51,8 +52,8 @@ static bool take_eventfds(struct port *port, const NetdevMinkLinkOptions *option
 	g_auto(GStrv) names = g_strsplit(options->eventfds, ":", -1);
 	unsigned int count = g_strv_length(names);
 
-	if (count > MAX_PORTS) {
-		error_setg(errp, "a link has at most %d ports, not %u", MAX_PORTS, count);
+	if (count > MINK_LINK_MAX_PORTS) {
+		error_setg(errp, "a link has at most %d ports, not %u", MINK_LINK_MAX_PORTS, count);
 		return false;
 	}
 	if (options->port >= count) {
@@ -117,8 +118,8 @@ int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, 
 		peer->inbox = &port->inboxes[i];
 		peer->tx.ring = &peer->inbox->from[options->port];
 		peer->rx.ring = &port->inboxes[options->port].from[i];
+		mink_link_backlog_init(peer);
 	}
-	timer_init_ms(&port->stall_timer, QEMU_CLOCK_REALTIME, mink_link_stall, port);
 	qemu_thread_create(&port->thread, "mink-link", mink_link_thread, port,
 			   QEMU_THREAD_JOINABLE);
 	qemu_set_info_str(&port->nc, "port %u of %u", options->port, port->count);

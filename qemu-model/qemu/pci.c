@@ -5,6 +5,7 @@
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
 #include "migration/blocker.h"
+#include "net/mink-link/flow.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/defer-call.h"
@@ -69,6 +70,28 @@ static bool mink_host_send(void *host, const void *frame, size_t len)
 	return qemu_send_packet_async(qemu_get_queue(s->nic), frame, len, mink_nic_sent);
 }
 
+QEMU_BUILD_BUG_ON(MINK_LINK_MAX_PORTS > MINK_MAX_PEERS);
+
+static int mink_host_find_peer(void *host, const uint8_t *mac)
+{
+	MinkState *s = host;
+
+	return mink_link_find_peer(qemu_get_queue(s->nic), mac);
+}
+
+static void mink_nic_flow_changed(void *opaque, unsigned int peer, bool paused)
+{
+	MinkState *s = opaque;
+
+	if (paused) {
+		mink_pause_peer(s->core, peer);
+		return;
+	}
+	defer_call_begin();
+	mink_resume_peer(s->core, peer);
+	defer_call_end();
+}
+
 static uint64_t mink_host_now(void *host)
 {
 	return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
@@ -121,6 +144,7 @@ static const struct mink_host_ops host_ops = {
 	.dma_write_once = mink_host_dma_write_once,
 	.interrupt = mink_host_interrupt,
 	.send = mink_host_send,
+	.find_peer = mink_host_find_peer,
 	.now = mink_host_now,
 	.set_timer = mink_host_set_timer,
 	.set_present = mink_host_set_present,
@@ -267,6 +291,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	s->nic = qemu_new_nic(&nic_info, &s->conf, TYPE_MINK, DEVICE(s)->id,
 			      &DEVICE(s)->mem_reentrancy_guard, s);
 	qemu_format_nic_info_str(qemu_get_queue(s->nic), s->conf.macaddr.a);
+	mink_link_set_flow_handler(qemu_get_queue(s->nic), mink_nic_flow_changed, s);
 }
 
 /* An interrupt aimed at the slot's power gets here from inside the core, so free nothing yet. */
@@ -286,7 +311,10 @@ static void mink_finalize(Object *obj)
 {
 	MinkState *s = MINK(obj);
 
-	g_clear_pointer(&s->nic, qemu_del_nic);
+	if (s->nic) {
+		mink_link_set_flow_handler(qemu_get_queue(s->nic), NULL, NULL);
+		qemu_del_nic(s->nic);
+	}
 	if (s->core) {
 		timer_del(&s->timer);
 		timer_del(&s->slot_timer);

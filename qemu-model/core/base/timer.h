@@ -19,7 +19,7 @@ struct mink_timer {
 };
 
 /* At least as many as the timers that belong to no object, which card.c checks. */
-#define MINK_CARD_TIMERS 128
+#define MINK_CARD_TIMERS 256
 
 struct mink_timers {
 	struct mink_timer **heap;

@@ -42,6 +42,7 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 {
 	struct mink_eth_sq *sq = container_of(task, struct mink_eth_sq, task);
 	struct mink_function *fn = sq->obj.fn;
+	struct mink_frame *built = &fn->port->built;
 	struct mink_wqe wqe;
 	bool last = true;
 	u8 syndrome;
@@ -53,12 +54,13 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 		return MINK_STEP_IDLE;
 
 	syndrome = mink_sq_fetch(fn, &sq->sq, sq->sq.tail, &wqe);
-	if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP) {
-		if (fn->port->paused) {
-			mink_task_wait(&fn->port->senders, task);
-			return MINK_STEP_IDLE;
-		}
+	if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP)
 		syndrome = mink_eth_build(fn, sq, &wqe, &last);
+	/* Only the frame tells its destination. If that is paused, it is built again later. */
+	if (built->len &&
+	    mink_pause_wait(fn->port, fn->vport, MINK_SENDER_ETHERNET, built->data, task)) {
+		built->len = 0;
+		return MINK_STEP_IDLE;
 	}
 	if (!syndrome && !last) {
 		sq->segment++;

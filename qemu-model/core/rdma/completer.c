@@ -25,16 +25,12 @@ static u64 ack_timeout(const struct mink_qp *qp)
 	return exponent ? (u64)ACK_TIME_UNIT << exponent : 0;
 }
 
-void mink_completer_await_ack(struct mink_function *fn, struct mink_qp *qp)
+void mink_completer_start_timer(struct mink_function *fn, struct mink_qp *qp)
 {
-	struct mink_requester *req = &qp->req;
 	u64 timeout = ack_timeout(qp);
 
-	req->timeout_extended = false;
-	if (timeout && req->unacked != req->psn)
-		mink_timer_start(fn->runtime, &req->timer, timeout);
-	else
-		mink_timer_stop(&req->timer);
+	qp->req.timeout_extended = false;
+	mink_timer_start(fn->runtime, &qp->req.timer, timeout ? timeout : UINT64_MAX);
 }
 
 void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp)
@@ -130,13 +126,22 @@ static void retry_from_unacked(struct mink_function *fn, struct mink_qp *qp)
 	mink_task_wake(fn->runtime, &qp->req.task);
 }
 
-static void retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+/* Counts the reason for a retry. If the QP has none left, fails it and returns false. */
+static bool may_retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
 {
 	mink_qp_count(fn, qp, counter);
-	if (qp->req.retries++ >= mink_get(qp->ctx, MINK_QPC_RETRY_COUNT))
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
-	else
-		retry_from_unacked(fn, qp);
+	if (qp->req.retries + qp->req.paused_timeouts < mink_get(qp->ctx, MINK_QPC_RETRY_COUNT))
+		return true;
+	mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
+	return false;
+}
+
+static void retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+{
+	if (!may_retry(fn, qp, counter))
+		return;
+	qp->req.retries++;
+	retry_from_unacked(fn, qp);
 }
 
 /* One loss shows in every packet behind it, and deserves one retry. */
@@ -159,32 +164,63 @@ static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
 		return;
 	}
 	retry_from_unacked(fn, qp);
-	req->retries = 0; /* the peer is alive */
+	req->retries = req->paused_timeouts = 0; /* an RNR NAK shows that the peer is alive */
 	req->rnr_wait = true;
 	mink_timer_start(fn->runtime, &req->timer, rnr_delay(code));
+}
+
+/*
+ * The link keeps every frame for a paused peer, so there is nothing to send again. But each
+ * timeout through which the peer stands still uses up a retry, as it would if they were lost.
+ */
+static void time_out_paused(struct mink_function *fn, struct mink_qp *qp, bool peer_moved)
+{
+	if (!peer_moved && !may_retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR))
+		return;
+	qp->req.paused_timeouts = peer_moved ? 0 : qp->req.paused_timeouts + 1;
+	mink_completer_start_timer(fn, qp);
+}
+
+static void time_out(struct mink_function *fn, struct mink_qp *qp)
+{
+	enum mink_obstacle obstacle =
+		mink_pause_obstacle(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac);
+	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, ack_timeout(qp));
+	struct mink_requester *req = &qp->req;
+
+	if (!is_sending(qp) || (req->unacked == req->psn && !req->task.list))
+		return;
+
+	if (obstacle == MINK_OBSTACLE_PEER) {
+		time_out_paused(fn, qp, resumed);
+	} else if (obstacle || req->task.list) {
+		/* The packet that asks for the ACK may not have left, so nothing is lost yet. */
+		mink_completer_start_timer(fn, qp);
+	} else if (resumed && !req->timeout_extended) {
+		/*
+		 * The link resumed less than one ACK timeout ago, so the packet may just have
+		 * been sent. Extend the timeout only once, or a link that pauses often would
+		 * prevent all retransmission.
+		 */
+		mink_completer_start_timer(fn, qp);
+		req->timeout_extended = true;
+	} else {
+		retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
+	}
 }
 
 void mink_completer_timeout(struct mink_timer *timer)
 {
 	struct mink_qp *qp = container_of(timer, struct mink_qp, req.timer);
 	struct mink_function *fn = qp->obj.fn;
-	struct mink_requester *req = &qp->req;
 
 	if (qp->state == MINK_QP_STATE_ERR) {
 		mink_qp_flush_poll(fn, qp);
-	} else if (req->rnr_wait) {
-		req->rnr_wait = false;
-		mink_task_wake(fn->runtime, &req->task);
-	} else if (req->task.list || !mink_port_can_send(fn->port, fn->vport, qp->av.dmac)) {
-		/* The packet that asks for the ACK may not have left: nothing is lost yet. */
-		mink_completer_await_ack(fn, qp);
-	} else if (!req->timeout_extended && fn->port->resumed &&
-		   fn->runtime->now - fn->port->resumed < ack_timeout(qp)) {
-		/* It may only just have left. Once, or a busy link would hide every loss. */
-		mink_completer_await_ack(fn, qp);
-		req->timeout_extended = true;
+	} else if (qp->req.rnr_wait) {
+		qp->req.rnr_wait = false;
+		mink_task_wake(fn->runtime, &qp->req.task);
 	} else {
-		retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
+		time_out(fn, qp);
 	}
 }
 
@@ -197,10 +233,14 @@ static void note_progress(struct mink_function *fn, struct mink_qp *qp, u32 unac
 	if (mink_psn_diff(req->unacked, req->psn) > 0)
 		restart_at_tail(qp);
 	req->retries = 0;
+	req->paused_timeouts = 0;
 	req->rnr_retries = 0;
 	req->retrying = false;
 	req->rnr_wait = false;
-	mink_completer_await_ack(fn, qp);
+	if (req->unacked == req->psn)
+		mink_timer_stop(&req->timer);
+	else
+		mink_completer_start_timer(fn, qp);
 	if (req->next != qp->sq.head)
 		mink_task_wake(fn->runtime, &req->task);
 }

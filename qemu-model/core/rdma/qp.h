@@ -39,6 +39,7 @@ struct mink_requester {
 
 	u8 rd_atomics; /* READs and the like between the tail and `next` */
 	u8 retries; /* since the last progress */
+	u8 paused_timeouts; /* ACK timeouts in a row for which the paused peer stood still */
 	u8 rnr_retries;
 	bool retrying; /* and no progress since */
 	bool rnr_wait;
@@ -208,7 +209,8 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 /* Completes the oldest WQE. */
 void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 			   const struct mink_request *request);
-void mink_completer_await_ack(struct mink_function *fn, struct mink_qp *qp);
+/* Starts the wait for an ACK again from now. */
+void mink_completer_start_timer(struct mink_function *fn, struct mink_qp *qp);
 void mink_completer_timeout(struct mink_timer *timer);
 void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp);
 

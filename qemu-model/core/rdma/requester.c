@@ -119,6 +119,19 @@ static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 	return MINK_STEP_AGAIN;
 }
 
+static bool link_is_paused(struct mink_function *fn, struct mink_qp *qp, const struct mink_av *av)
+{
+	enum mink_sender sender = qp->transport == MINK_UD ? MINK_SENDER_DATAGRAM :
+							     MINK_SENDER_CONNECTED;
+	enum mink_obstacle obstacle =
+		mink_pause_wait(fn->port, fn->vport, sender, av->dmac, &qp->req.task);
+
+	/* A request that cannot even leave for a stopped peer must time out all the same. */
+	if (obstacle == MINK_OBSTACLE_PEER && mink_qp_is_reliable(qp) && !qp->req.timer.deadline)
+		mink_completer_start_timer(fn, qp);
+	return obstacle;
+}
+
 static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 				  const struct mink_request *request)
 {
@@ -133,10 +146,8 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 		mink_datagram_av(request->wqe_av, &datagram_av);
 		av = &datagram_av;
 	}
-	if (!mink_port_can_send(fn->port, fn->vport, av->dmac)) {
-		mink_task_wait(&fn->port->senders, &req->task);
+	if (link_is_paused(fn, qp, av))
 		return MINK_STEP_IDLE;
-	}
 	if (part >= request->psns) {
 		mink_guest_error(fn->runtime, "WQE changed while it was being sent", qp->obj.id);
 		return fail(fn, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR);
@@ -145,6 +156,8 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	if (syndrome)
 		return fail(fn, qp, syndrome);
 
+	if (mink_qp_is_reliable(qp) && (!req->timer.deadline || req->psn == req->unacked))
+		mink_completer_start_timer(fn, qp);
 	if (req->psn != req->next_send_psn)
 		fn->runtime->stats.retransmitted_packets++;
 	psns = request->rd_atomic ? request->psns - part : 1;
@@ -154,8 +167,6 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	req->rd_atomics += request->rd_atomic;
 	mark_started(fn, qp, request);
 
-	if (mink_qp_is_reliable(qp) && !req->timer.deadline)
-		mink_completer_await_ack(fn, qp);
 	if (part + psns == request->psns)
 		move_on(fn, qp, request);
 	return MINK_STEP_AGAIN;

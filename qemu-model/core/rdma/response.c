@@ -161,10 +161,8 @@ enum mink_step mink_response_step(struct mink_task *task)
 
 	if (!resp->resource_count && !resp->ack)
 		return MINK_STEP_IDLE;
-	if (!mink_port_can_send(fn->port, fn->vport, qp->av.dmac)) {
-		mink_task_wait(&fn->port->senders, task);
+	if (mink_pause_wait(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac, task))
 		return MINK_STEP_IDLE;
-	}
 	if (resp->resource_count)
 		send_response(fn, qp);
 	else
@@ -176,8 +174,8 @@ void mink_response_stop(struct mink_function *fn, struct mink_qp *qp)
 {
 	struct mink_responder *resp = &qp->resp;
 
-	if (resp->ack && !resp->resource_count && fn->port->forced_acks < MAX_FORCED_ACKS) {
-		fn->port->forced_acks += fn->port->paused;
+	if (resp->ack && !resp->resource_count && fn->port->pause.forced_acks < MAX_FORCED_ACKS) {
+		fn->port->pause.forced_acks += fn->port->pause.all;
 		send_ack(fn, qp);
 		fn->runtime->sched.transmit(fn->runtime);
 	}

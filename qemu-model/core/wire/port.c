@@ -8,8 +8,8 @@ void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
 {
 	port->runtime = runtime;
 	port->carrier = true;
-	mink_wait_queue_init(&port->senders);
-	mink_delay_line_init(&port->delay_line, faults, &port->paused);
+	mink_pause_init(port);
+	mink_delay_line_init(&port->delay_line, faults, &port->pause.all);
 }
 
 void mink_port_reset(struct mink_port *port)
@@ -18,8 +18,8 @@ void mink_port_reset(struct mink_port *port)
 	port->admin_up = false;
 	port->mtu = MINK_DEFAULT_MTU;
 	port->counters = (struct mink_wire_counters){};
-	port->resumed = 0;
-	port->forced_acks = 0;
+	port->pause.resumed = 0;
+	port->pause.forced_acks = 0;
 }
 
 void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up)
@@ -41,28 +41,6 @@ void mink_port_set_flapping(struct mink_port *port, bool flapping)
 		port->link_changed(port);
 }
 
-bool mink_port_can_send(const struct mink_port *port, const struct mink_vport *vport,
-			const u8 *dmac)
-{
-	return !mink_delay_line_is_full(&port->delay_line) &&
-	       (!port->paused || mink_vport_has_mac(vport, dmac));
-}
-
-void mink_port_update_senders(struct mink_port *port)
-{
-	mink_wait_queue_set_open(port->runtime, &port->senders,
-				 !port->paused && !mink_delay_line_is_full(&port->delay_line));
-}
-
-void mink_port_resume(struct mink_port *port)
-{
-	if (port->paused)
-		port->resumed = port->runtime->now;
-	port->paused = false;
-	port->forced_acks = 0;
-	mink_port_update_senders(port);
-}
-
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 {
 	struct mink_runtime *runtime = port->runtime;
@@ -75,11 +53,8 @@ void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 		return;
 	}
 	mink_count_wire(&port->counters, frame);
-	if (!runtime->ops->send(runtime->host, frame->data, frame->len)) {
-		port->paused = true;
-		runtime->stats.link_pauses++;
-		mink_port_update_senders(port);
-	}
+	if (!runtime->ops->send(runtime->host, frame->data, frame->len))
+		mink_pause_port(port, true);
 }
 
 void mink_port_accept(struct mink_port *port, const struct mink_frame *frame)

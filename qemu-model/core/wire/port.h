@@ -4,6 +4,7 @@
 #define MINK_CORE_WIRE_PORT_H
 
 #include "core/wire/link_fault.h"
+#include "core/wire/pause.h"
 #include "core/wire/vport.h"
 
 struct mink_port {
@@ -18,11 +19,7 @@ struct mink_port {
 	u16 mtu;
 	struct mink_wire_counters counters;
 	struct mink_delay_line delay_line;
-
-	bool paused; /* the host has asked for no more frames */
-	u64 resumed; /* when the last pause ended, or 0 if none has */
-	u32 forced_acks; /* ACKs that stopping QPs have sent during this pause */
-	struct mink_wait_queue senders; /* tasks that wait until the port takes frames again */
+	struct mink_pause pause;
 
 	/* The frame that the current step has built in `buffer`. Its length is 0 if there is none. */
 	struct mink_frame built;
@@ -40,13 +37,6 @@ void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
 void mink_port_reset(struct mink_port *port);
 void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up);
 void mink_port_set_flapping(struct mink_port *port, bool flapping);
-
-/* Whether a RoCE frame from `vport` to `dmac` could leave now. */
-bool mink_port_can_send(const struct mink_port *port, const struct mink_vport *vport,
-			const u8 *dmac);
-/* Lets the waiting tasks run if the port takes frames, and otherwise holds them back. */
-void mink_port_update_senders(struct mink_port *port);
-void mink_port_resume(struct mink_port *port);
 
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame);
 void mink_port_receive(struct mink_port *port, const u8 *data, size_t len);

@@ -52,6 +52,12 @@ static void mink_rig_interrupt(void *host, unsigned int vector)
 	((struct mink_rig_node *)host)->interrupts[vector]++;
 }
 
+/* The last byte of a MAC address is its node's id. */
+static int mink_rig_find_peer(void *host, const uint8_t *mac)
+{
+	return mac[0] & 1 ? -1 : mac[5] % MINK_MAX_PEERS;
+}
+
 static uint64_t mink_rig_now(void *host)
 {
 	return mink_rig.now;
@@ -101,6 +107,7 @@ static const struct mink_host_ops ops = {
 	.dma_write_once = mink_rig_dma_write_once,
 	.interrupt = mink_rig_interrupt,
 	.send = mink_rig_send,
+	.find_peer = mink_rig_find_peer,
 	.now = mink_rig_now,
 	.set_timer = mink_rig_set_timer,
 	.set_present = mink_rig_set_present,

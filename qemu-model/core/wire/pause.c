@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Pauses of the whole port, and of single peers. */
+#include "core/wire/port.h"
+
+/*
+ * A UD QP or an Ethernet SQ sends in order to many destinations, so while it waits for one it
+ * holds up the others. It waits this long for a peer to move, and then sends regardless.
+ */
+#define SHARED_WAIT (20 * MINK_MSEC)
+
+static int find_peer(const struct mink_port *port, const u8 *dmac)
+{
+	return port->runtime->ops->find_peer(port->runtime->host, dmac);
+}
+
+static void mink_end_shared_wait(struct mink_timer *timer)
+{
+	struct mink_peer *peer = container_of(timer, struct mink_peer, timer);
+
+	mink_wait_queue_set_open(peer->port->runtime, &peer->shared, true);
+}
+
+void mink_pause_init(struct mink_port *port)
+{
+	struct mink_pause *pause = &port->pause;
+
+	mink_wait_queue_init(&pause->senders);
+	for (struct mink_peer *peer = pause->peers; peer < pause->peers + MINK_MAX_PEERS; peer++) {
+		peer->port = port;
+		peer->timer.fire = mink_end_shared_wait;
+		mink_wait_queue_init(&peer->connected);
+		mink_wait_queue_init(&peer->shared);
+	}
+}
+
+void mink_pause_update(struct mink_port *port)
+{
+	mink_wait_queue_set_open(port->runtime, &port->pause.senders,
+				 !port->pause.all && !mink_delay_line_is_full(&port->delay_line));
+}
+
+void mink_pause_port(struct mink_port *port, bool paused)
+{
+	struct mink_pause *pause = &port->pause;
+
+	if (paused) {
+		port->runtime->stats.link_pauses++;
+	} else if (pause->all) {
+		pause->resumed = port->runtime->now;
+		pause->forced_acks = 0;
+	}
+	pause->all = paused;
+	mink_pause_update(port);
+}
+
+void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool paused)
+{
+	struct mink_peer *peer = &port->pause.peers[number];
+	struct mink_runtime *runtime = port->runtime;
+
+	if (paused == !!(port->pause.paused_peers & BIT(number)))
+		return;
+	port->pause.paused_peers ^= BIT(number);
+	if (paused) {
+		runtime->stats.link_pauses++;
+		peer->paused_at = runtime->now;
+	} else {
+		peer->resumed = runtime->now;
+		mink_timer_stop(&peer->timer);
+	}
+	mink_wait_queue_set_open(runtime, &peer->connected, !paused);
+	mink_wait_queue_set_open(runtime, &peer->shared, !paused);
+}
+
+enum mink_obstacle mink_pause_obstacle(const struct mink_port *port, const struct mink_vport *vport,
+				       enum mink_sender sender, const u8 *dmac)
+{
+	const struct mink_pause *pause = &port->pause;
+	int number;
+
+	/* Faults delay only RoCE frames, and they delay those in loopback too. */
+	if (sender != MINK_SENDER_ETHERNET && mink_delay_line_is_full(&port->delay_line))
+		return MINK_OBSTACLE_PORT;
+	if ((!pause->all && !pause->paused_peers) || mink_vport_has_mac(vport, dmac))
+		return MINK_OBSTACLE_NONE;
+	if (pause->all)
+		return MINK_OBSTACLE_PORT;
+
+	number = find_peer(port, dmac);
+	if (number < 0 || !(pause->paused_peers & BIT(number)))
+		return MINK_OBSTACLE_NONE;
+	if (sender != MINK_SENDER_CONNECTED &&
+	    port->runtime->now - pause->peers[number].paused_at >= SHARED_WAIT)
+		return MINK_OBSTACLE_NONE;
+	return MINK_OBSTACLE_PEER;
+}
+
+enum mink_obstacle mink_pause_wait(struct mink_port *port, const struct mink_vport *vport,
+				   enum mink_sender sender, const u8 *dmac, struct mink_task *task)
+{
+	enum mink_obstacle obstacle = mink_pause_obstacle(port, vport, sender, dmac);
+	struct mink_runtime *runtime = port->runtime;
+	struct mink_peer *peer;
+
+	if (obstacle == MINK_OBSTACLE_PORT)
+		mink_task_wait(&port->pause.senders, task);
+	if (obstacle != MINK_OBSTACLE_PEER)
+		return obstacle;
+
+	peer = &port->pause.peers[find_peer(port, dmac)];
+	if (sender == MINK_SENDER_CONNECTED) {
+		mink_task_wait(&peer->connected, task);
+	} else {
+		mink_task_wait(&peer->shared, task);
+		mink_timer_start(runtime, &peer->timer,
+				 peer->paused_at + SHARED_WAIT - runtime->now);
+	}
+	return obstacle;
+}
+
+bool mink_pause_ended_within(const struct mink_port *port, const u8 *dmac, u64 period)
+{
+	int number = find_peer(port, dmac);
+	u64 ended =
+		mink_max(port->pause.resumed, number < 0 ? 0 : port->pause.peers[number].resumed);
+
+	return ended && port->runtime->now - ended < period;
+}

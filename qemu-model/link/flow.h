@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Flow control for each destination, which QEMU's net layer lacks, for a NIC that can use it. */
+#ifndef MINK_LINK_FLOW_H
+#define MINK_LINK_FLOW_H
+
+#include "net/net.h"
+
+#define MINK_LINK_MAX_PORTS 32
+
+/*
+ * A pause is asked for from inside the NIC's own call to send a frame. It ends when the peer
+ * has taken some frames, or when it has stood still for so long that the link gives up on it.
+ */
+typedef void MinkLinkFlowHandler(void *opaque, unsigned int peer, bool paused);
+
+/* Does nothing if the NIC has another kind of backend. A NULL handler removes it. */
+void mink_link_set_flow_handler(NetClientState *nic, MinkLinkFlowHandler *handler, void *opaque);
+/* Returns the peer that gets the frames for `mac`, or -1 if no single one is known to. */
+int mink_link_find_peer(NetClientState *nic, const uint8_t *mac);
+
+#endif
