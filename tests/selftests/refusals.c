@@ -137,8 +137,8 @@ TEST_F(log, cq)
 	REFUSED(create_cq(1 << 22, CQ_REQUEST()), EINVAL, "CQ cqe is 4194304, * 0 to 4194303");
 	REFUSED(CREATE_CQ(.log_stride = 8), EINVAL, "CQ log_stride is 8, but must be from 6 to 7");
 	REFUSED(CREATE_CQ(.record = self->record + 8), EINVAL, "CQ record at * to 16 bytes");
-	REFUSED(resize_cq(cq, 0, (struct mink_uapi_resize_cq){ self->ring }), EINVAL,
-		"CQ cqe is 0, * 1 to 4194303");
+	REFUSED(resize_cq(cq, 1 << 22, (struct mink_uapi_resize_cq){ self->ring }), EINVAL,
+		"CQ cqe is 4194304, * 1 to 4194303");
 	REFUSED(ibv_modify_cq(cq, &moderation), EINVAL, "CQ cq_period is 4096, * 0 to 4095");
 }
 
