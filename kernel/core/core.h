@@ -112,6 +112,7 @@ struct mink_health {
 enum mink_dev_event {
 	MINK_DEV_LINK_CHANGED,
 	MINK_DEV_FAILED,
+	MINK_DEV_WQ_FAILED, /* an Ethernet SQ or RQ; the data points to its number, a u32 */
 };
 
 struct mink_dev {
@@ -210,6 +211,7 @@ static inline void mink_hw_cq_release(struct mink_hw_cq *cq)
 int mink_eqs_create(struct mink_dev *dev);
 void mink_eqs_destroy(struct mink_dev *dev);
 struct mink_eq *mink_comp_eq(struct mink_dev *dev, unsigned int vector);
+void mink_eq_rearm(struct mink_eq *eq);
 
 /* hca.c */
 int mink_hca_start(struct mink_dev *dev);

@@ -58,6 +58,7 @@ static void complete_cq(struct mink_eq *eq, u32 cqn)
 
 static void dispatch(struct mink_eq *eq, u8 type, const struct mink_eqe *eqe)
 {
+	u32 number = queue_number(eqe->queue.number);
 	struct mink_dev *dev = eq->dev;
 
 	switch (type) {
@@ -75,11 +76,13 @@ static void dispatch(struct mink_eq *eq, u8 type, const struct mink_eqe *eqe)
 		break;
 	case MINK_EVENT_SRQ_CATAS_ERROR:
 	case MINK_EVENT_SRQ_RQ_LIMIT:
-		mink_object_event(&dev->srqs, queue_number(eqe->queue.number), type);
+		mink_object_event(&dev->srqs, number, type);
 		break;
 	default:
 		if (eqe->queue.type == MINK_QUEUE_TYPE_QP)
-			mink_object_event(&dev->qps, queue_number(eqe->queue.number), type);
+			mink_object_event(&dev->qps, number, type);
+		else if (type == MINK_EVENT_WQ_CATAS_ERROR)
+			blocking_notifier_call_chain(&dev->notifier, MINK_DEV_WQ_FAILED, &number);
 	}
 }
 
@@ -129,6 +132,14 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 	}
 	report_progress(eq, MINK_UAR_EQ_ARM);
 	return IRQ_HANDLED;
+}
+
+/* Makes up for a lost interrupt: arming an EQ that holds events raises its interrupt again. */
+void mink_eq_rearm(struct mink_eq *eq)
+{
+	disable_irq(eq->irq);
+	report_progress(eq, MINK_UAR_EQ_ARM);
+	enable_irq(eq->irq);
 }
 
 static int create_in_firmware(struct mink_eq *eq, unsigned int index)

@@ -21,11 +21,12 @@
 
 /* A cyclic work queue and its CQ. */
 struct mink_net_queue {
+	struct mink_net *net;
+	const struct mink_net_queue_kind *kind;
 	u32 id;
 	struct mink_buf buf;
 	struct mink_record record;
 	struct mink_own_cq cq;
-	struct napi_struct *napi;
 };
 
 struct mink_tx {
@@ -59,14 +60,18 @@ struct mink_steering {
 	unsigned long rules; /* those that are set */
 };
 
-/* The queues and the steering exist while it is open: up, and not in a reset. RTNL guards that. */
+/* RTNL guards the three flags, and the creation and destruction of the queues and the steering. */
 struct mink_net {
 	struct mink_dev *dev;
 	struct net_device *netdev;
 	struct napi_struct napi;
 	struct notifier_block notifier;
 	struct work_struct sync;
-	bool open;
+	struct delayed_work recover;
+	atomic_t replace_queues; /* tells `recover` that restarting a queue will not be enough */
+	bool open; /* the interface is up, and the device is not being reset */
+	bool has_queues; /* the same as `open`, unless recovery has failed to replace the queues */
+	bool running; /* NAPI and the stack's transmit queue are enabled */
 	u32 pdn;
 	u32 transport_domain;
 	u32 counter_set;
@@ -78,21 +83,37 @@ struct mink_net {
 
 /* What differs between an SQ and an RQ, as firmware sees them. */
 struct mink_net_queue_kind {
-	enum mink_opcode create, modify, destroy;
+	enum mink_opcode create, query, modify, destroy;
 	unsigned int state_field;
 	unsigned int cqn_field;
 	u8 log_size;
 	void (*fill_context)(const struct mink_net *net, void *context);
+	/* Returns the driver's side of a queue in RST to the start of the ring. */
+	void (*rewind)(struct mink_net *net);
 };
 
 /* ethtool.c */
 extern const struct ethtool_ops mink_ethtool_ops;
 
+/* netdev.c: the caller holds RTNL. */
+int mink_net_open_queues(struct mink_net *net);
+void mink_net_close_queues(struct mink_net *net);
+void mink_net_pause(struct mink_net *net);
+void mink_net_resume(struct mink_net *net);
+
 /* queue.c */
 int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 			  const struct mink_net_queue_kind *kind);
-void mink_net_queue_destroy(struct mink_net *net, struct mink_net_queue *queue,
-			    const struct mink_net_queue_kind *kind);
+void mink_net_queue_destroy(struct mink_net_queue *queue);
+int mink_net_queue_state(const struct mink_net_queue *queue);
+int mink_net_queue_restart(struct mink_net_queue *queue);
+
+/* recover.c */
+void mink_net_wqe_failed(struct mink_net *net, const struct mink_net_queue *queue, u8 syndrome);
+void mink_net_wq_failed(struct mink_net *net, u32 number);
+void mink_net_cq_failed(struct mink_net *net, u32 cqn);
+void mink_tx_timeout(struct net_device *netdev, unsigned int txqueue);
+void mink_net_recover(struct work_struct *work);
 
 /* rx.c */
 int mink_rx_open(struct mink_net *net);

@@ -7,6 +7,9 @@
 
 #include "net.h"
 
+/* Long, because pause frames from the link partner can hold up a healthy queue for seconds. */
+#define TX_TIMEOUT (15 * HZ)
+
 static int mink_napi_poll(struct napi_struct *napi, int budget)
 {
 	struct mink_net *net = container_of(napi, struct mink_net, napi);
@@ -37,8 +40,9 @@ static void mink_net_sync(struct work_struct *work)
 	int err;
 
 	rtnl_lock();
-	if (net->open) {
+	if (net->open)
 		update_carrier(net);
+	if (net->has_queues) {
 		err = mink_steering_set_promisc(net, net->netdev->flags & IFF_PROMISC);
 		if (err && !mink_has_failed(net->dev))
 			netdev_warn(net->netdev, "cannot set the receive mode: %pe\n",
@@ -49,7 +53,12 @@ static void mink_net_sync(struct work_struct *work)
 
 static int mink_net_event(struct notifier_block *block, unsigned long event, void *data)
 {
-	schedule_work(&container_of(block, struct mink_net, notifier)->sync);
+	struct mink_net *net = container_of(block, struct mink_net, notifier);
+
+	if (event == MINK_DEV_WQ_FAILED)
+		mink_net_wq_failed(net, *(u32 *)data);
+	else
+		schedule_work(&net->sync);
 	return NOTIFY_OK;
 }
 
@@ -61,9 +70,31 @@ static void mink_set_rx_mode(struct net_device *netdev)
 	schedule_work(&net->sync);
 }
 
-static int mink_open(struct net_device *netdev)
+void mink_net_resume(struct mink_net *net)
 {
-	struct mink_net *net = netdev_priv(netdev);
+	net->running = true;
+	napi_enable(&net->napi);
+	/* The first poll arms the CQs. */
+	local_bh_disable();
+	napi_schedule(&net->napi);
+	netif_wake_queue(net->netdev);
+	local_bh_enable();
+}
+
+/* Stops the driver's use of both queues, if it has not stopped already. */
+void mink_net_pause(struct mink_net *net)
+{
+	if (!net->running)
+		return;
+	net->running = false;
+	napi_disable(&net->napi);
+	netif_tx_disable(net->netdev);
+	/* A poll arms the CQs after it has let napi_disable() through. */
+	synchronize_net();
+}
+
+int mink_net_open_queues(struct mink_net *net)
+{
 	int err;
 
 	err = mink_tx_open(net);
@@ -75,27 +106,47 @@ static int mink_open(struct net_device *netdev)
 	err = mink_steering_open(net);
 	if (err)
 		goto err_rx;
-	err = mink_port_set_up(net->dev, true);
-	if (err)
-		goto err_steering;
 
-	napi_enable(&net->napi);
-	/* The first poll arms the CQs. */
-	local_bh_disable();
-	napi_schedule(&net->napi);
-	local_bh_enable();
-	netif_start_queue(netdev);
-	net->open = true;
-	update_carrier(net);
+	net->has_queues = true;
+	mink_net_resume(net);
+	/* The new flow table has no rule for promiscuous mode yet. */
+	schedule_work(&net->sync);
 	return 0;
 
-err_steering:
-	mink_steering_close(net);
 err_rx:
 	mink_rx_close(net);
 err_tx:
 	mink_tx_close(net);
 	return err;
+}
+
+void mink_net_close_queues(struct mink_net *net)
+{
+	if (!net->has_queues)
+		return;
+	net->has_queues = false;
+	mink_net_pause(net);
+	mink_steering_close(net);
+	mink_rx_close(net);
+	mink_tx_close(net);
+}
+
+static int mink_open(struct net_device *netdev)
+{
+	struct mink_net *net = netdev_priv(netdev);
+	int err;
+
+	err = mink_net_open_queues(net);
+	if (err)
+		return err;
+	err = mink_port_set_up(net->dev, true);
+	if (err) {
+		mink_net_close_queues(net);
+		return err;
+	}
+	net->open = true;
+	update_carrier(net);
+	return 0;
 }
 
 static int mink_stop(struct net_device *netdev)
@@ -106,15 +157,8 @@ static int mink_stop(struct net_device *netdev)
 		return 0;
 	net->open = false;
 	netif_carrier_off(netdev);
-	napi_disable(&net->napi);
-	netif_tx_disable(netdev);
-	/* A poll arms the CQs after it has let napi_disable() through. */
-	synchronize_net();
-
 	mink_port_set_up(net->dev, false);
-	mink_steering_close(net);
-	mink_rx_close(net);
-	mink_tx_close(net);
+	mink_net_close_queues(net);
 	return 0;
 }
 
@@ -137,6 +181,7 @@ static const struct net_device_ops mink_netdev_ops = {
 	.ndo_open = mink_open,
 	.ndo_stop = mink_stop,
 	.ndo_start_xmit = mink_start_xmit,
+	.ndo_tx_timeout = mink_tx_timeout,
 	.ndo_features_check = mink_features_check,
 	.ndo_set_rx_mode = mink_set_rx_mode,
 	.ndo_set_mac_address = eth_mac_addr,
@@ -233,6 +278,7 @@ static int describe_netdev(struct mink_net *net)
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
 	netdev->netdev_ops = &mink_netdev_ops;
 	netdev->ethtool_ops = &mink_ethtool_ops;
+	netdev->watchdog_timeo = TX_TIMEOUT;
 	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
 	netdev->hw_features = offloads(dev);
 	netdev->features = netdev->hw_features | NETIF_F_HIGHDMA;
@@ -258,6 +304,7 @@ static int add_netdev(struct mink_dev *dev)
 	net->netdev = netdev;
 	net->notifier.notifier_call = mink_net_event;
 	INIT_WORK(&net->sync, mink_net_sync);
+	INIT_DELAYED_WORK(&net->recover, mink_net_recover);
 	netif_napi_add(netdev, &net->napi, mink_napi_poll);
 
 	err = describe_netdev(net);
@@ -275,6 +322,7 @@ static int add_netdev(struct mink_dev *dev)
 
 err_notifier:
 	blocking_notifier_chain_unregister(&dev->notifier, &net->notifier);
+	cancel_delayed_work_sync(&net->recover);
 	cancel_work_sync(&net->sync);
 	free_resources(net);
 err_free:
@@ -295,7 +343,6 @@ static int reattach(struct mink_net *net)
 		return err;
 	}
 	netif_device_attach(net->netdev);
-	schedule_work(&net->sync);
 	return 0;
 }
 
@@ -329,6 +376,7 @@ void mink_net_remove(struct mink_dev *dev)
 		return;
 	unregister_netdev(net->netdev);
 	blocking_notifier_chain_unregister(&dev->notifier, &net->notifier);
+	cancel_delayed_work_sync(&net->recover);
 	cancel_work_sync(&net->sync);
 	free_netdev(net->netdev);
 }

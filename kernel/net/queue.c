@@ -9,7 +9,14 @@ static_assert(MINK_OFFSET(MINK_SQC_WQ) == MINK_OFFSET(MINK_RQC_WQ));
 
 static void mink_net_queue_complete(struct mink_hw_cq *cq)
 {
-	napi_schedule_irqoff(container_of(cq, struct mink_net_queue, cq.hw)->napi);
+	napi_schedule_irqoff(&container_of(cq, struct mink_net_queue, cq.hw)->net->napi);
+}
+
+static void mink_net_queue_cq_event(struct mink_object *cq, enum mink_event type)
+{
+	if (type == MINK_EVENT_CQ_ERROR)
+		mink_net_cq_failed(container_of(cq, struct mink_net_queue, cq.hw.object)->net,
+				   cq->id);
 }
 
 static int create_in_firmware(struct mink_net *net, struct mink_net_queue *queue,
@@ -38,15 +45,15 @@ static int create_in_firmware(struct mink_net *net, struct mink_net_queue *queue
 	return err;
 }
 
-static int make_ready(struct mink_net *net, const struct mink_net_queue *queue,
-		      const struct mink_net_queue_kind *kind)
+static int change_state(const struct mink_net_queue *queue, enum mink_wq_state from,
+			enum mink_wq_state to)
 {
 	u8 in[LIST_OFFSET] = {};
 
 	mink_set(in, MINK_IN_OBJECT, queue->id);
-	mink_set(in, MINK_WQ_CMD_STATE, MINK_WQ_STATE_RST);
-	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), kind->state_field, MINK_WQ_STATE_RDY);
-	return mink_cmd_exec(net->dev, kind->modify, in, sizeof(in), NULL, 0);
+	mink_set(in, MINK_WQ_CMD_STATE, from);
+	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), queue->kind->state_field, to);
+	return mink_cmd_exec(queue->net->dev, queue->kind->modify, in, sizeof(in), NULL, 0);
 }
 
 int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
@@ -55,11 +62,12 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	struct mink_dev *dev = net->dev;
 	int err;
 
-	*queue = (struct mink_net_queue){ .napi = &net->napi };
+	*queue = (struct mink_net_queue){ .net = net, .kind = kind };
 	/* Twice the WQEs: we post again before we release the CQEs of a batch. */
 	err = mink_own_cq_create(dev, &queue->cq, kind->log_size + 1, mink_net_queue_complete);
 	if (err)
 		return err;
+	queue->cq.hw.object.event = mink_net_queue_cq_event;
 
 	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << kind->log_size);
 	if (err)
@@ -70,7 +78,7 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	err = create_in_firmware(net, queue, kind);
 	if (err)
 		goto err_free;
-	err = make_ready(net, queue, kind);
+	err = change_state(queue, MINK_WQ_STATE_RST, MINK_WQ_STATE_RDY);
 	if (err)
 		goto err_destroy;
 	return 0;
@@ -84,11 +92,37 @@ err_free:
 	return err;
 }
 
-void mink_net_queue_destroy(struct mink_net *net, struct mink_net_queue *queue,
-			    const struct mink_net_queue_kind *kind)
+void mink_net_queue_destroy(struct mink_net_queue *queue)
 {
-	mink_fw_destroy(net->dev, kind->destroy, queue->id);
-	mink_record_free(net->dev, &queue->record);
-	mink_buf_free(net->dev, &queue->buf);
-	mink_own_cq_destroy(net->dev, &queue->cq);
+	struct mink_dev *dev = queue->net->dev;
+
+	mink_fw_destroy(dev, queue->kind->destroy, queue->id);
+	mink_record_free(dev, &queue->record);
+	mink_buf_free(dev, &queue->buf);
+	mink_own_cq_destroy(dev, &queue->cq);
+}
+
+/* Returns an enum mink_wq_state, or a negative errno. */
+int mink_net_queue_state(const struct mink_net_queue *queue)
+{
+	u8 out[LIST_OFFSET];
+	int err;
+
+	err = mink_fw_query(queue->net->dev, queue->kind->query, queue->id, out, sizeof(out));
+	return err ?: (int)mink_get(mink_at(out, MINK_WQ_CMD_CONTEXT), queue->kind->state_field);
+}
+
+/* Makes a queue in the error state ready again, and drops its frames. NAPI must be disabled. */
+int mink_net_queue_restart(struct mink_net_queue *queue)
+{
+	int err = change_state(queue, MINK_WQ_STATE_ERR, MINK_WQ_STATE_RST);
+
+	if (err)
+		return err;
+	/* A queue in RST adds no CQEs, and those that are left name WQEs that we now discard. */
+	while (mink_hw_cq_next(&queue->cq.hw))
+		;
+	mink_hw_cq_release(&queue->cq.hw);
+	queue->kind->rewind(queue->net);
+	return change_state(queue, MINK_WQ_STATE_RST, MINK_WQ_STATE_RDY);
 }

@@ -74,6 +74,8 @@ static void receive_frame(struct mink_net *net, const struct mink_cqe *cqe)
 	struct net_device *netdev = net->netdev;
 	struct sk_buff *skb;
 
+	if (mink_cqe_opcode(cqe) == MINK_CQE_RESP_ERR)
+		mink_net_wqe_failed(net, &net->rx.queue, cqe->syndrome);
 	if (mink_cqe_opcode(cqe) != MINK_CQE_RESP_SEND || len < ETH_HLEN ||
 	    len > MINK_RX_MAX_FRAME) {
 		DEV_STATS_INC(netdev, rx_errors);
@@ -143,14 +145,27 @@ static void fill_rq_context(const struct mink_net *net, void *rqc)
 	mink_set(rqc, MINK_RQC_COUNTER_SET_ID, net->counter_set);
 }
 
+/* Every slot always has its pages, so filling the ring cannot fail. */
+static void post_all_slots(struct mink_net *net)
+{
+	struct mink_rx *rx = &net->rx;
+
+	rx->posted = 0;
+	while (rx->posted < mink_ring_size(MINK_RX_LOG_ENTRIES))
+		post_slot(net);
+	publish_slots(rx);
+}
+
 static const struct mink_net_queue_kind rq_kind = {
 	.create = MINK_OP_CREATE_RQ,
+	.query = MINK_OP_QUERY_RQ,
 	.modify = MINK_OP_MODIFY_RQ,
 	.destroy = MINK_OP_DESTROY_RQ,
 	.state_field = MINK_RQC_STATE,
 	.cqn_field = MINK_RQC_CQN,
 	.log_size = MINK_RX_LOG_ENTRIES,
 	.fill_context = fill_rq_context,
+	.rewind = post_all_slots,
 };
 
 int mink_rx_open(struct mink_net *net)
@@ -177,9 +192,7 @@ int mink_rx_open(struct mink_net *net)
 	if (err)
 		goto err_slots;
 
-	while (rx->posted < mink_ring_size(MINK_RX_LOG_ENTRIES))
-		post_slot(net);
-	publish_slots(rx);
+	post_all_slots(net);
 	return 0;
 
 err_slots:
@@ -191,7 +204,7 @@ err_pool:
 
 void mink_rx_close(struct mink_net *net)
 {
-	mink_net_queue_destroy(net, &net->rx.queue, &rq_kind);
+	mink_net_queue_destroy(&net->rx.queue);
 	free_slots(&net->rx);
 	page_pool_destroy(net->rx.pool);
 }

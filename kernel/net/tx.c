@@ -185,16 +185,16 @@ static struct sk_buff *retire_wqe(struct mink_net *net)
 	return skb;
 }
 
-static void count_frame(struct net_device *netdev, const struct mink_cqe *cqe,
-			const struct sk_buff *skb)
+static void count_frame(struct mink_net *net, const struct mink_cqe *cqe, const struct sk_buff *skb)
 {
+	struct net_device *netdev = net->netdev;
+
 	if (mink_cqe_opcode(cqe) == MINK_CQE_REQ) {
 		dev_sw_netstats_tx_add(netdev, skb_shinfo(skb)->gso_segs ?: 1, skb->len);
 		return;
 	}
 	DEV_STATS_INC(netdev, tx_errors);
-	if (cqe->syndrome != MINK_SYNDROME_WR_FLUSH_ERR && net_ratelimit())
-		netdev_err(netdev, "the send queue failed: syndrome %#x\n", cqe->syndrome);
+	mink_net_wqe_failed(net, &net->tx.queue, cqe->syndrome);
 }
 
 /* Returns whether it left no completion behind. Every WQE has one. */
@@ -210,7 +210,7 @@ bool mink_tx_poll(struct mink_net *net, int budget)
 		if (tx->tail == READ_ONCE(tx->head))
 			break;
 		skb = retire_wqe(net);
-		count_frame(net->netdev, cqe, skb);
+		count_frame(net, cqe, skb);
 		frames++;
 		bytes += skb->len;
 		napi_consume_skb(skb, budget);
@@ -233,14 +233,38 @@ static void fill_sq_context(const struct mink_net *net, void *sqc)
 	mink_set(mink_at(sqc, MINK_SQC_WQ), MINK_WQ_UAR_PAGE, net->dev->uarn);
 }
 
+/* Frees the frames whose WQEs have not completed. The device must have stopped using them. */
+static void drop_frames(struct mink_net *net)
+{
+	while (net->tx.tail != net->tx.head) {
+		DEV_STATS_INC(net->netdev, tx_dropped);
+		dev_kfree_skb(retire_wqe(net));
+	}
+	netdev_reset_queue(net->netdev);
+}
+
+static void rewind_sq(struct mink_net *net)
+{
+	struct mink_tx *tx = &net->tx;
+	struct mink_wq_dbr *record = tx->queue.record.cpu;
+
+	drop_frames(net);
+	tx->head = 0;
+	tx->tail = 0;
+	tx->doorbell = 0;
+	WRITE_ONCE(record->send, 0);
+}
+
 static const struct mink_net_queue_kind sq_kind = {
 	.create = MINK_OP_CREATE_SQ,
+	.query = MINK_OP_QUERY_SQ,
 	.modify = MINK_OP_MODIFY_SQ,
 	.destroy = MINK_OP_DESTROY_SQ,
 	.state_field = MINK_SQC_STATE,
 	.cqn_field = MINK_SQC_CQN,
 	.log_size = MINK_TX_LOG_BLOCKS,
 	.fill_context = fill_sq_context,
+	.rewind = rewind_sq,
 };
 
 static int create_tis(struct mink_net *net)
@@ -284,11 +308,9 @@ void mink_tx_close(struct mink_net *net)
 {
 	struct mink_tx *tx = &net->tx;
 
-	mink_net_queue_destroy(net, &tx->queue, &sq_kind);
+	mink_net_queue_destroy(&tx->queue);
 	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, tx->tisn);
-	while (tx->tail != tx->head)
-		dev_kfree_skb(retire_wqe(net));
-	netdev_reset_queue(net->netdev);
+	drop_frames(net);
 	kvfree(tx->mappings);
 	kvfree(tx->slots);
 }

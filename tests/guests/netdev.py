@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The netdev, and what the RDMA device takes from it or reports through the kernel's tools."""
 
+import contextlib
 import json
 import re
 
-from .lib import guests, selftest, tap, tools
+from .lib import guests, selftest, survival, tap, tools
 
 FCS = 4
 DRIVERS = {"mink": "mink", "mlx5": "mlx5_core"}
@@ -125,6 +126,83 @@ def resources(node, _):
     tap.expect_equal(owned("qp"), [], "QPs of a process that has ended")
 
 
+def statistic(node, name):
+    return int(node.run(f"cat /sys/class/net/$MINK_NETDEV/statistics/{name}"))
+
+
+@contextlib.contextmanager
+def queues_recover(node, peer):
+    """The netdev must work again by itself, and neither its link nor RDMA may notice."""
+    def state():
+        return node.run("cat /sys/class/net/$MINK_NETDEV/carrier_changes; "
+                        "rdma -j dev show $MINK_DEV")
+
+    survival.pings(node, peer)
+    before = state()
+    try:
+        yield
+        survival.pings(node, peer)
+        selftest.require([node, peer], "stream")
+        tap.expect_equal(state(), before, "carrier changes and the RDMA device")
+    except tap.Failed:
+        # Leave the next test a working interface.
+        node.run(f"mink-fault clear; echo 1 > /sys/bus/pci/devices/{guests.PCI}/reset; "
+                 "mink-port-up")
+        raise
+
+
+def oversized_segments(node, peer):
+    """A bridge passes TSO frames on whatever their MSS, and the device fails such a WQE."""
+    inside = "ip netns exec inner"
+    errors = statistic(node, "tx_errors")
+    with queues_recover(node, peer):
+        peer.run("ip address add 198.51.100.2/24 dev $MINK_NETDEV; "
+                 "ip route add 198.51.100.99 dev $MINK_NETDEV advmss 15960")
+        node.run("ip netns add inner; ip link add bridge up type bridge; "
+                 "ip link add outer mtu 16000 master bridge up type veth "
+                 "peer name inner mtu 16000 netns inner; "
+                 "ip -n inner address add 198.51.100.99/24 dev inner; "
+                 "ip -n inner link set inner up; ip link set $MINK_NETDEV master bridge")
+        try:
+            node.await_true(f"{inside} ping -q -c 1 -W 1 198.51.100.2")
+            with peer.start("iperf3 --server --one-off"):
+                peer.run("mink-await-listener 5201")
+                with node.start(f"{inside} iperf3 --client 198.51.100.2 --time 0"):
+                    guests.await_condition(lambda: statistic(node, "tx_errors") > errors,
+                                           "a WQE to fail")
+        finally:
+            node.run("ip link delete outer; ip link delete bridge; ip netns delete inner")
+            peer.run("ip route delete 198.51.100.99; "
+                     "ip address delete 198.51.100.2/24 dev $MINK_NETDEV")
+
+
+def damaged_queue(node, peer, what, rules="clear"):
+    with queues_recover(node, peer):
+        node.inject(rules)
+        survival.damage(node, what)
+        if what == "cq-overrun":
+            # More frames than the CQ has entries. Those that meet the overrun are lost.
+            peer.start(f"ping -q -f -c 1500 -W 1 {node.ipv4}").finish()
+        survival.pings(node, peer)
+        listed = node.run("mink-fault; mink-fault clear")
+        tap.expect("injected 0" not in listed, f"a fault was never injected:\n{listed}")
+
+
+def transmit_timeout(node, peer):
+    """While MSI-X is off, the interrupt for a send completion is lost for good."""
+    msix = f"setpci -s {guests.PCI} CAP_MSIX+2.w"
+    queue = "/sys/class/net/$MINK_NETDEV/queues/tx-0"
+    timeouts = int(node.run(f"cat {queue}/tx_timeout"))
+    with queues_recover(node, peer):
+        # With this byte queue limit, the stack stops the queue after the first frame.
+        node.run(f"limit=$(cat {queue}/byte_queue_limits/limit_max); "
+                 f"echo 0 > {queue}/byte_queue_limits/limit_max; "
+                 f"ping -q -c 2 -i 0.01 {peer.ipv4}; {msix}=0:8000; "
+                 f"ping -q -c 2 -i 0.01 -W 0.1 {peer.ipv4} || true; {msix}=8000:8000; "
+                 f"echo $limit > {queue}/byte_queue_limits/limit_max")
+    tap.expect(int(node.run(f"cat {queue}/tx_timeout")) > timeouts, "the queue never timed out")
+
+
 TESTS = {
     "no line of the log calls the device (null)": (device_has_its_name,),
     "ethtool": (ethtool,),
@@ -139,9 +217,22 @@ TESTS = {
     "set_link gives carrier changes and port events": (carrier,),
     "MTU changes log nothing": (mtu_is_quiet,),
     "the active MTU is right from registration on": (mtu_from_registration_on,),
+    "recovery from a segment too long to send": (oversized_segments,),
+}
+OWN = {
+    "mink": {
+        "recovery from a failed receive WQE": (damaged_queue, "rq-keys"),
+        "recovery from an SQ error event": (damaged_queue, "sq-overfill"),
+        "recovery from a CQ overrun": (damaged_queue, "cq-overrun"),
+        "recovery although firmware refuses at first":
+            (damaged_queue, "rq-keys", "fail-command=MODIFY_RQ; fail-command=CREATE_TIR,count=2"),
+        "recovery from a transmit time-out": (transmit_timeout,),
+    },
+    "mlx5": {},
 }
 
-with tap.suite(), guests.boot("mink", "mlx5") as nodes:
+with (tap.suite(), survival.damage_module() as options,
+      guests.boot("mink", "mlx5", options=options) as nodes):
     for node, peer in (nodes, nodes[::-1]):
-        for name, (function, *arguments) in TESTS.items():
+        for name, (function, *arguments) in (TESTS | OWN[node.stack]).items():
             tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)

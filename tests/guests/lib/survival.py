@@ -2,10 +2,15 @@
 """What the suites about faults have in common."""
 
 import contextlib
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
 from . import guests, selftest, tap, tools
 
 BAD_LINK = "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01"
+CHECKOUT = Path(__file__).resolve().parents[3]
 
 
 def pinned_pages(node):
@@ -60,3 +65,24 @@ def lose_under_traffic(node, take_away):
         take_away()
         application.wait()
     tap.expect_equal(pinned_pages(node), 0, "pinned pages")
+
+
+@contextlib.contextmanager
+def damage_module():
+    """Builds tests/guests/module/, and yields the launcher's options that add it to guests."""
+    with tempfile.TemporaryDirectory(prefix="mink-") as name:
+        for source in ("firmware-iface", "kernel", "tests/guests/module"):
+            shutil.copytree(CHECKOUT / source, Path(name, Path(source).name))
+        subprocess.run([guests.LAUNCHER, "env", "--kernel", guests.KERNEL, "--", "sh", "-c",
+                        'make -s -C "$KDIR" M="$PWD/module" modules >&2'], cwd=name, check=True)
+        yield ["--modules", Path(name, "module")]
+
+
+def damage(node, what):
+    node.run(f"modprobe mink_damage what={what} netdev=$MINK_NETDEV || {{ dmesg | tail; exit 1; }}")
+    node.run("rmmod mink_damage")
+
+
+def pings(node, peer):
+    """Waits until the network device carries frames both ways, without reconfiguring it."""
+    node.await_true(f"ping -q -c 1 -W 1 {peer.ipv4} > /dev/null")
