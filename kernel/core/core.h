@@ -117,6 +117,7 @@ enum mink_dev_event {
 
 struct mink_dev {
 	struct pci_dev *pdev;
+	struct pci_saved_state *config; /* PCI configuration space, as it was at probe */
 	void __iomem *iseg;
 	bool started; /* all stages are up; under the device lock */
 	struct mink_cmd_queue cmd;
@@ -221,7 +222,6 @@ u64 mink_read_clock(struct mink_dev *dev);
 /* health.c */
 void mink_health_init(struct mink_dev *dev);
 void mink_health_cleanup(struct mink_dev *dev);
-void mink_health_reset(struct mink_dev *dev);
 void mink_health_start(struct mink_dev *dev);
 void mink_health_stop(struct mink_dev *dev);
 __printf(2, 3) void mink_fail(struct mink_dev *dev, const char *fmt, ...);
@@ -265,6 +265,14 @@ int mink_port_set_mac(struct mink_dev *dev, const u8 *mac);
 int mink_port_set_promisc(struct mink_dev *dev, bool promisc);
 int mink_port_read_counters(struct mink_dev *dev, void *out);
 int mink_read_q_counters(struct mink_dev *dev, u32 set, void *out);
+
+/* reset.c */
+int mink_config_save(struct mink_dev *dev);
+void mink_config_restore(struct mink_dev *dev);
+bool mink_config_was_reset(struct mink_dev *dev);
+bool mink_interface_is_disabled(struct mink_dev *dev);
+bool mink_firmware_wants_reset(struct mink_dev *dev);
+void mink_reset_if_needed(struct mink_dev *dev);
 
 /* Doorbells are big-endian. writeq() orders them after our writes to rings and records. */
 static inline void mink_ring_doorbell(struct mink_dev *dev, enum mink_uar_reg reg, u64 value)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Noticing that the device has failed, cutting it off, and bringing it back. */
+/* Detecting that the device has failed, stopping its DMA, and scheduling its recovery. */
 #include <linux/module.h>
 
 #include "core.h"
@@ -66,25 +66,6 @@ static void mink_health_recover(struct work_struct *work)
 	device_unlock(&dev->pdev->dev);
 }
 
-/* While nothing uses the function: resets it if we have given it up, or firmware has. */
-void mink_health_reset(struct mink_dev *dev)
-{
-	struct pci_dev *pdev = dev->pdev;
-	int err;
-
-	if (!pci_device_is_present(pdev) ||
-	    (!dev->health.failed && !ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME)))
-		return;
-
-	pci_save_state(pdev);
-	err = pcie_reset_flr(pdev, false);
-	pci_restore_state(pdev);
-	if (err)
-		pci_err(pdev, "cannot reset the function: %pe\n", ERR_PTR(err));
-	else
-		dev->health.failed = false;
-}
-
 /* Firmware that either stalls or complains can still carry traffic, so that is only logged. */
 static void check_firmware(struct mink_dev *dev)
 {
@@ -92,7 +73,7 @@ static void check_firmware(struct mink_dev *dev)
 	u8 syndrome = ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME);
 	struct mink_health *health = &dev->health;
 
-	if (syndrome && ioread8(dev->iseg + MINK_ISEG_HEALTH_SEVERITY) & MINK_HEALTH_WANTS_RESET)
+	if (mink_firmware_wants_reset(dev))
 		mink_fail(dev, "firmware asks for a reset, syndrome %#x", syndrome);
 	else if (syndrome && counter == health->counter)
 		mink_fail(dev, "firmware has stopped, syndrome %#x", syndrome);
@@ -110,9 +91,14 @@ static void mink_health_poll(struct work_struct *work)
 {
 	struct mink_dev *dev = container_of(work, struct mink_dev, health.poll.work);
 
-	if (!pci_device_is_present(dev->pdev) ||
-	    PCI_POSSIBLE_ERROR(ioread32be(dev->iseg + MINK_ISEG_HEALTH_FW_VER)))
+	/* A function reset turns the BAR off, so look for one before reading any register. */
+	if (mink_config_was_reset(dev))
+		mink_fail(dev, "it was reset without notice, and has lost its PCI configuration");
+	else if (!pci_device_is_present(dev->pdev) ||
+		 PCI_POSSIBLE_ERROR(ioread32be(dev->iseg + MINK_ISEG_HEALTH_FW_VER)))
 		mink_fail(dev, "it does not answer on PCI");
+	else if (mink_interface_is_disabled(dev))
+		mink_fail(dev, "it was reset without notice, and has lost its command queue");
 	else
 		check_firmware(dev);
 

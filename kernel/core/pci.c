@@ -47,12 +47,12 @@ static void stop_stages(struct mink_dev *dev, size_t count)
 	while (count--)
 		stages[count].stop(dev);
 	pci_clear_master(dev->pdev);
-	mink_health_reset(dev);
+	mink_reset_if_needed(dev);
 }
 
 static int start_device(struct mink_dev *dev)
 {
-	mink_health_reset(dev);
+	mink_reset_if_needed(dev);
 	/* It might still do what we have given up waiting for. */
 	if (mink_has_failed(dev))
 		return -EIO;
@@ -138,7 +138,11 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = pci_enable_device_mem(pdev);
 	if (err)
 		return err;
+	/* An earlier kernel may have left this on, and restoring the configuration must not. */
+	pci_clear_master(pdev);
 	err = claim_function(dev);
+	if (!err)
+		err = mink_config_save(dev);
 	if (!err)
 		err = start_device(dev);
 	if (err)
