@@ -160,10 +160,53 @@ static void mink_reset_done(struct pci_dev *pdev)
 	mink_restart(pci_get_drvdata(pdev));
 }
 
+/*
+ * Even a non-fatal error means that a transaction was lost, and the driver cannot tell which.
+ * So every uncorrectable error fails the device, and it is reset before it starts again.
+ */
+static pci_ers_result_t mink_error_detected(struct pci_dev *pdev, pci_channel_state_t state)
+{
+	struct mink_dev *dev = pci_get_drvdata(pdev);
+
+	if (dev->started)
+		mink_fail(dev, "it had an uncorrectable PCIe error");
+	stop_device(dev);
+	return state == pci_channel_io_perm_failure ? PCI_ERS_RESULT_DISCONNECT :
+						      PCI_ERS_RESULT_NEED_RESET;
+}
+
+static pci_ers_result_t mink_slot_reset(struct pci_dev *pdev)
+{
+	if (!pci_device_is_present(pdev))
+		return PCI_ERS_RESULT_DISCONNECT;
+	mink_config_restore(pci_get_drvdata(pdev));
+	return PCI_ERS_RESULT_RECOVERED;
+}
+
 static const struct pci_error_handlers mink_error_handlers = {
+	.error_detected = mink_error_detected,
+	.slot_reset = mink_slot_reset,
+	.resume = mink_reset_done,
 	.reset_prepare = mink_reset_prepare,
 	.reset_done = mink_reset_done,
 };
+
+/*
+ * Firmware's state does not survive system sleep, so RDMA users lose their device as they do in a
+ * reset. The network device keeps its configuration. The PCI core looks after the power state.
+ */
+static int mink_suspend(struct device *device)
+{
+	stop_device(dev_get_drvdata(device));
+	return 0;
+}
+
+static int mink_resume(struct device *device)
+{
+	return start_device(dev_get_drvdata(device));
+}
+
+static DEFINE_SIMPLE_DEV_PM_OPS(mink_pm_ops, mink_suspend, mink_resume);
 
 /* The model alone: a card has other subsystem ids, and takes driver_override. */
 static const struct pci_device_id mink_pci_ids[] = {
@@ -179,6 +222,7 @@ static struct pci_driver mink_driver = {
 	.probe = mink_probe,
 	.remove = mink_remove,
 	.err_handler = &mink_error_handlers,
+	.driver.pm = pm_sleep_ptr(&mink_pm_ops),
 	/* Leaves firmware ready for the next kernel, which kexec starts with no reset. */
 	.shutdown = mink_remove,
 };

@@ -1,11 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Losing the device under traffic, in every way, and having it back without a reboot."""
 
-from .lib import guests, survival, tap
+import re
+
+from .lib import guests, selftest, survival, tap, tools
 
 DEVICE = f"/sys/bus/pci/devices/{guests.PCI}"
 PARAMETERS = "/sys/module/mink/parameters"
 MODULES = {"mink": "mink", "mlx5": "mlx5_ib mlx5_core"}
+SERR_ENABLE = "0100"
+# The register of BAR 0 that holds the interface's state, and the state that resets firmware.
+CMDQ_ADDR_L = 0x14
+NIC_RESET = 0x700
+
+RESET_FUNCTION = f"setpci -s {guests.PCI} CAP_EXP+8.w=8000:8000"
+RESET_FIRMWARE = f"""python3 -c '
+import ctypes, mmap, socket
+with open("{DEVICE}/resource0", "r+b") as bar:
+    page = mmap.mmap(bar.fileno(), mmap.PAGESIZE)
+ctypes.c_uint32.from_buffer(page, {CMDQ_ADDR_L}).value = socket.htonl({NIC_RESET})'"""
 
 
 def by_itself(node, peer, rules):
@@ -79,6 +92,77 @@ def late_answer(node, peer):
     survival.works(node, peer)
 
 
+def hmp(node, line):
+    return node.monitor.execute("human-monitor-command", **{"command-line": line})
+
+
+def comes_back(node, peer, take_away):
+    """An application hears that its device has gone, and the netdev needs no help to return."""
+    node.run("dmesg --clear")
+    try:
+        survival.lose_under_traffic(node, take_away)
+        survival.pings(node, peer)
+        survival.works(node, peer)
+    except tap.Failed:
+        # Leave the next test a working device.
+        node.run(f"echo 1 > {DEVICE}/remove; echo 1 > /sys/bus/pci/rescan; mink-port-up")
+        raise
+
+
+def system_sleep(node, peer, state):
+    """With pm_test, Linux suspends its devices, waits 5 s, and resumes them."""
+    def sleep():
+        with peer.start(f"ping -q -i 0.05 {node.ipv4}"):
+            node.run(f"echo devices > /sys/power/pm_test; echo {state} > /sys/power/state; "
+                     "echo none > /sys/power/pm_test")
+
+    with tools.rise(node.stats) as risen:
+        comes_back(node, peer, sleep)
+    for name in ("guest_errors", "leaked_objects", "leaked_pages"):
+        tap.expect_equal(risen[name], 0, name)
+
+
+def pcie_error(node, peer, error):
+    def inject():
+        node.run(f"setpci -s {guests.PCI} COMMAND={SERR_ENABLE}:{SERR_ENABLE}")
+        answer = hmp(node, f"pcie_aer_inject_error nic {error}")
+        tap.expect(answer.startswith("OK"), answer)
+        node.await_true("dmesg | grep -q 'AER: device recovery'")
+        tap.expect("recovery successful" in (log := node.run("dmesg")), log)
+
+    comes_back(node, peer, inject)
+
+
+def unannounced_reset(node, peer, command):
+    """The health poll must notice, since no command is running that could time out."""
+    comes_back(node, peer, lambda: node.run(command))
+    log = node.run("dmesg")
+    tap.expect("the device has failed: it was reset" in log, log)
+
+
+def firmware_reset(node, peer, rules, expected):
+    """QEMU's trace of register writes shows whether the driver asked firmware to reset."""
+    log = node.folder / "writes.trace"
+    start = int(node.run(f"cat {DEVICE}/resource").split()[0], 16)
+    hmp(node, f"logfile {log}")
+    hmp(node, "trace-event memory_region_ops_write on")
+    node.run(f"dmesg --clear; mink-fault {rules}")
+    node.await_true("dmesg | grep -q 'the device is back'")
+    hmp(node, "trace-event memory_region_ops_write off")
+    values = re.findall(rf"addr {start + CMDQ_ADDR_L:#x} value (\w+)", log.read_text())
+    log.write_text("")
+    tap.expect(values, "the trace has no write to the register")
+    tap.expect_equal(sum(int(value, 16) & NIC_RESET == NIC_RESET for value in values), expected,
+                     "requests to reset firmware")
+    survival.works(node, peer)
+
+
+def stale_completion_event(node):
+    with node.start("ping -q -b -i 0.05 192.0.2.255"):
+        survival.damage(node, "stale-event")
+    selftest.require([node], "data -r one.write.padded")
+
+
 def stock_driver_needs_the_request(node, peer):
     """It reports the syndrome some seconds after it would have begun to recover."""
     node.run("dmesg --clear; mink-fault fatal,reset-request=off")
@@ -101,11 +185,26 @@ OWN = {
         "a function reset": (function_reset,),
         "the netdev keeps its addresses": (keeps_its_addresses,),
         "an answer after its time-out": (late_answer,),
+        "an unannounced function reset": (unannounced_reset, RESET_FUNCTION),
+        "an unannounced firmware reset": (unannounced_reset, RESET_FIRMWARE),
+        "firmware is reset if it asks": (firmware_reset, "fatal", 1),
+        "firmware is not reset unless it asks": (firmware_reset, "fatal,reset-request=off", 0),
+        "a fatal PCIe error": (pcie_error, "MALF_TLP"),
+        "a non-fatal PCIe error": (pcie_error, "COMP_TIME"),
+        "system sleep: suspend": (system_sleep, "freeze"),
+        "system sleep: hibernation": (system_sleep, "disk"),
     },
     "mlx5": {"no recovery without a reset request": (stock_driver_needs_the_request,)},
 }
 
-with tap.suite(), guests.boot("mink", "mlx5") as nodes:
-    for node, peer in (nodes, nodes[::-1]):
-        for name, (function, *arguments) in (BOTH | OWN[node.stack]).items():
-            tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
+STALE_EVENT = "mink: a stale completion event leaves another vector's CQ alone"
+
+with tap.suite():
+    with guests.boot("mink", "mlx5") as nodes:
+        for node, peer in (nodes, nodes[::-1]):
+            for name, (function, *arguments) in (BOTH | OWN[node.stack]).items():
+                tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
+    if tap.wanted(STALE_EVENT):
+        with (survival.damage_module() as options,
+              guests.boot("mink", options=[*options, "--cpus", "2"]) as (node,)):
+            tap.test(STALE_EVENT, stale_completion_event, node)
