@@ -13,8 +13,9 @@
 #include "core.h"
 
 #define TAKE_BATCH 1024
-#define RECLAIM_TIMEOUT_MS 5000
-#define RECLAIM_RETRY_MS 20
+/* How long, and how often, to try again when firmware refuses a command or keeps pages. */
+#define TIMEOUT_MS 5000
+#define RETRY_MS 20
 
 /* Firmware names the amount, so running short is an error and no reason to kill a process. */
 #define GFP_FW (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
@@ -91,7 +92,7 @@ static int take_pages(struct mink_dev *dev, unsigned long wanted)
 	u32 count = min_t(unsigned long, wanted, TAKE_BATCH);
 	size_t len = MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * sizeof(__be64);
 	unsigned long before = dev->fw_page_count;
-	void *out = kvzalloc(len, GFP_KERNEL);
+	void *out = kvzalloc(len, GFP_FW);
 	u8 in[MINK_IN_BYTES] = {};
 	const __be64 *list;
 	int err;
@@ -128,22 +129,53 @@ int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage)
 	return count > 0 ? give_pages(dev, count) : 0;
 }
 
-/* Answers a page request event: firmware wants `count` more pages, or has -`count` to spare. */
-void mink_pages_request(struct mink_dev *dev, s32 count)
+/*
+ * Answers a request with no pages, by MINK_PAGES_CANNOT_GIVE or MINK_PAGES_TAKE. This command fits
+ * its slot, so it needs no memory. If firmware keeps refusing it, commands that need a page would
+ * wait until they time out, so it is better to fail the device at once.
+ */
+static void decline_request(struct mink_dev *dev, unsigned int op_mod)
 {
 	u8 in[MINK_IN_BYTES] = {};
+	int err;
+
+	mink_set(in, MINK_IN_OP_MOD, op_mod);
+	for (unsigned int waited_ms = 0; waited_ms < TIMEOUT_MS; waited_ms += RETRY_MS) {
+		err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
+		if (!err || mink_has_failed(dev))
+			return;
+		msleep(RETRY_MS);
+	}
+	mink_fail(dev, "cannot answer a page request: %pe", ERR_PTR(err));
+}
+
+/* Stops early if firmware has changed its mind and keeps the rest. */
+static int take_offered_pages(struct mink_dev *dev, unsigned long count)
+{
 	int taken;
 
-	if (count > 0 && give_pages(dev, count)) {
-		dev_warn_ratelimited(&dev->pdev->dev, "cannot give firmware %d pages\n", count);
-		mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_CANNOT_GIVE);
-		mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
-	}
-	for (; count < 0; count += taken) {
-		taken = take_pages(dev, -(long)count);
-		if (taken <= 0)
-			break;
-	}
+	do {
+		taken = take_pages(dev, count);
+		if (taken < 0)
+			return taken;
+		count -= taken;
+	} while (count && taken);
+	return 0;
+}
+
+/*
+ * Handles a page request event: firmware wants `count` more pages, or has -`count` to spare.
+ * Firmware makes no further request until this one has been answered, so every path answers it.
+ */
+void mink_pages_request(struct mink_dev *dev, s32 count)
+{
+	int err = count > 0 ? give_pages(dev, count) : take_offered_pages(dev, -(long)count);
+
+	if (!err || mink_has_failed(dev))
+		return;
+	dev_warn_ratelimited(&dev->pdev->dev, "cannot %s %ld firmware pages: %pe\n",
+			     count > 0 ? "give" : "take back", abs((long)count), ERR_PTR(err));
+	decline_request(dev, count > 0 ? MINK_PAGES_CANNOT_GIVE : MINK_PAGES_TAKE);
 }
 
 void mink_pages_reclaim_all(struct mink_dev *dev)
@@ -155,9 +187,9 @@ void mink_pages_reclaim_all(struct mink_dev *dev)
 	while (dev->fw_page_count && !mink_has_failed(dev)) {
 		if (take_pages(dev, dev->fw_page_count) > 0) {
 			idle_ms = 0;
-		} else if (idle_ms < RECLAIM_TIMEOUT_MS) {
-			msleep(RECLAIM_RETRY_MS);
-			idle_ms += RECLAIM_RETRY_MS;
+		} else if (idle_ms < TIMEOUT_MS) {
+			msleep(RETRY_MS);
+			idle_ms += RETRY_MS;
 		} else {
 			mink_fail(dev, "firmware keeps %lu pages", dev->fw_page_count);
 		}

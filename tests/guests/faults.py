@@ -3,6 +3,9 @@
 
 from .lib import guests, selftest, survival, tap
 
+# How many objects the model's firmware keeps in one page.
+OBJECTS_PER_PAGE = 32
+
 
 def listed(node):
     return node.monitor.execute("qom-get", path=guests.NIC, property="fault")
@@ -40,6 +43,70 @@ def pages(node):
     selftest.require([node], "data -r one.write.padded")
 
 
+def firmware_gets_more_pages(node):
+    """Firmware asks for pages again only once the driver has answered its last request."""
+    stats = node.stats()
+    count = OBJECTS_PER_PAGE * stats["pages"]
+    node.run(f"""python3 -c '
+import os
+from pyverbs.device import Context
+from pyverbs.pd import PD
+context = Context(name=os.environ["MINK_DEV"])
+domains = [PD(context) for _ in range({count})]'""")
+    tap.expect(node.stats()["pages"] > stats["pages"], "firmware has got no more pages")
+
+
+def page_commands_fail(node, request):
+    node.inject(f"clear; fail-command=MANAGE_PAGES,count=5; ask-pages={request}")
+    try:
+        firmware_gets_more_pages(node)
+        tap.expect("injected 5" in listed(node), listed(node))
+    finally:
+        node.inject("clear")
+
+
+def page_request_without_memory(node, request):
+    """Every allocation of the interrupt thread that serves page requests fails."""
+    thread = "/proc/$(pgrep irq/.*-mink-pa)"
+    failslab = "/sys/kernel/debug/failslab"
+
+    node.run(f"cd {failslab}; echo 0 > verbose; echo N > ignore-gfp-wait; echo Y > task-filter; "
+             f"echo -1 > times; echo 100 > probability; echo 1 > {thread}/make-it-fail")
+    try:
+        # This rule never acts. It counts the answers that reach firmware.
+        node.inject(f"clear; fail-command=MANAGE_PAGES,nth=1000000; ask-pages={request}")
+        guests.await_condition(lambda: "nth=1000000: seen 1," in listed(node), "an answer")
+    finally:
+        node.run(f"echo 0 > {thread}/make-it-fail; echo 0 > {failslab}/probability")
+        node.inject("clear")
+    firmware_gets_more_pages(node)
+
+
+def page_commands_always_fail(node):
+    """Commands that need pages would wait for ever, so the driver resets the device."""
+    node.run("dmesg --clear; echo 0 > /sys/module/mink/parameters/recover")
+    try:
+        node.inject("clear; fail-command=MANAGE_PAGES,count=all; ask-pages=8")
+        node.await_true("dmesg | grep -q 'has failed: cannot answer a page request'")
+    finally:
+        node.inject("clear")
+        node.run("echo 1 > /sys/module/mink/parameters/recover; "
+                 f"echo 1 > /sys/bus/pci/devices/{guests.PCI}/reset; mink-port-up")
+    firmware_gets_more_pages(node)
+
+
+def page_requests(node):
+    for request in (8, -8):
+        tap.test(f"mink: a page request for {request} is answered though commands fail",
+                 page_commands_fail, node, request)
+        # Only the debug kernel can make allocations fail.
+        if guests.KERNEL == "debug":
+            tap.test(f"mink: a page request for {request} is answered without memory",
+                     page_request_without_memory, node, request)
+    tap.test("mink: a page request that cannot be answered fails the device",
+             page_commands_always_fail, node)
+
+
 def leaves_nothing(node, program):
     with survival.nothing_left(node):
         selftest.run([node], program)
@@ -54,6 +121,7 @@ def judge(node):
     if node.stack == "mink":
         for program in ("unwind", "isolation"):
             tap.test(f"mink: {program} leaves nothing behind", leaves_nothing, node, program)
+        page_requests(node)
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
