@@ -74,6 +74,7 @@ struct mink_own_cq {
 
 struct mink_eq {
 	struct mink_dev *dev;
+	struct xarray cqs; /* the struct mink_hw_cq whose completion events come here, by number */
 	struct mink_buf buf;
 	u8 log_size;
 	u32 eqn;

@@ -2,9 +2,6 @@
 /* Completion queues as firmware knows them, for Ethernet and RDMA alike. */
 #include "core.h"
 
-/* The table of CQs holds their objects, and the interrupt handler takes those for the CQs. */
-static_assert(offsetof(struct mink_hw_cq, object) == 0);
-
 static void set_shape(const struct mink_queue_cmd *cmd, struct mink_ring_shape shape)
 {
 	void *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
@@ -19,12 +16,13 @@ int mink_hw_cq_create(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_q
 		      dma_addr_t record, u32 uarn)
 {
 	void *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
+	struct mink_eq *eq = mink_comp_eq(dev, cq->vector);
 	int err;
 
 	set_shape(cmd, cq->ring.shape);
 	mink_set(cqc, MINK_CQC_OI, cq->ignore_overrun);
 	mink_set(cqc, MINK_CQC_UAR_PAGE, uarn);
-	mink_set(cqc, MINK_CQC_EQN, mink_comp_eq(dev, cq->vector)->eqn);
+	mink_set(cqc, MINK_CQC_EQN, eq->eqn);
 	mink_set(cqc, MINK_CQC_DBR_ADDR, record);
 	err = mink_fw_create(dev, MINK_OP_CREATE_CQ, cmd->in, cmd->len, &cq->object.id);
 	if (err)
@@ -32,15 +30,27 @@ int mink_hw_cq_create(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_q
 
 	err = mink_object_add(&dev->cqs, &cq->object);
 	if (err)
-		mink_fw_destroy(dev, MINK_OP_DESTROY_CQ, cq->object.id);
+		goto err_destroy;
+	err = xa_insert(&eq->cqs, cq->object.id, cq, GFP_KERNEL);
+	if (err)
+		goto err_remove;
+	return 0;
+
+err_remove:
+	mink_object_remove(&dev->cqs, &cq->object);
+err_destroy:
+	mink_fw_destroy(dev, MINK_OP_DESTROY_CQ, cq->object.id);
 	return err;
 }
 
 void mink_hw_cq_destroy(struct mink_dev *dev, struct mink_hw_cq *cq)
 {
+	struct mink_eq *eq = mink_comp_eq(dev, cq->vector);
+
+	xa_erase(&eq->cqs, cq->object.id);
 	mink_object_remove(&dev->cqs, &cq->object);
 	mink_fw_destroy(dev, MINK_OP_DESTROY_CQ, cq->object.id);
-	synchronize_irq(mink_comp_eq(dev, cq->vector)->irq);
+	synchronize_irq(eq->irq);
 }
 
 /* Moves the device to the pages in `cmd`. The consumer follows with mink_cq_resize_copy(). */

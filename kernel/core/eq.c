@@ -44,12 +44,15 @@ static u32 queue_number(__be32 field)
 	return be32_to_cpu(field) & MINK_NUMBER_MASK;
 }
 
-/* mink_hw_cq_destroy() waits for the interrupt of the CQ's own EQ, so no other may touch it. */
+/*
+ * Destroying a CQ waits only for the interrupt of its own EQ. A stale event can name a number that
+ * firmware has since given to a CQ of another EQ, so look only among this EQ's own CQs.
+ */
 static void complete_cq(struct mink_eq *eq, u32 cqn)
 {
-	struct mink_hw_cq *cq = xa_load(&eq->dev->cqs, cqn);
+	struct mink_hw_cq *cq = xa_load(&eq->cqs, cqn);
 
-	if (!cq || mink_comp_eq(eq->dev, cq->vector) != eq)
+	if (!cq)
 		return;
 	WRITE_ONCE(cq->events, cq->events + 1);
 	if (cq->complete)
@@ -183,6 +186,7 @@ static int create_eq(struct mink_dev *dev, unsigned int index)
 	int err;
 
 	eq->dev = dev;
+	xa_init(&eq->cqs);
 	eq->log_size = kind_of(eq)->log_size;
 	err = mink_buf_alloc(dev, &eq->buf, sizeof(struct mink_eqe) << eq->log_size);
 	if (err)
