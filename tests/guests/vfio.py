@@ -3,6 +3,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,6 +11,30 @@ from pathlib import Path
 from .lib import guests, tap, tools
 
 HERE = Path(__file__).parent
+CHECKOUT = HERE.parents[1]
+
+BUILD = """
+gcc -O2 -o vfio-user vfio-user.c -lminkvfio -lmlx5 -libverbs
+gcc -O2 -I. -o vfio-firmware vfio-firmware.c -lminkvfio \\
+    -Wl,--wrap=ioctl,--wrap=poll,--wrap=usleep,--wrap=clock_gettime
+"""
+MOCK_CASES = {
+    "syndrome-alone": "a syndrome alone fails no command",
+    "stall-alone": "a stopped health counter alone fails no command",
+    "syndrome-and-stall": "a syndrome with a stopped health counter fails the device",
+    "reset-request": "a request for a reset fails the device",
+    "command-timeout": "a time-out stops DMA before the mailboxes are unmapped",
+    "late-pages": "closing waits for pages that come back late",
+    "kept-pages": "closing reports pages that never come back, and stops DMA first",
+}
+
+
+def build(share):
+    for folder in ("firmware-iface", "userspace/vfio"):
+        shutil.copytree(CHECKOUT / folder, Path(share, Path(folder).name))
+    for source in ("vfio-user.c", "mock/vfio-firmware.c"):
+        shutil.copy(HERE / source, share)
+    subprocess.run([guests.LAUNCHER, "env", "--", "sh", "-ec", BUILD], cwd=share, check=True)
 
 
 def holds_nothing(node):
@@ -55,6 +80,24 @@ def bring_up_unwinds(node):
     node.inject("clear")
 
 
+def pages_come_back_late(node):
+    """The first two MANAGE_PAGES commands give the boot pages and the init pages."""
+    node.inject("fail-command=MANAGE_PAGES,nth=3,count=5")
+    try:
+        node.run("minkctl info $MINK_PCI")
+    finally:
+        node.inject("clear")
+    holds_nothing(node)
+
+
+def pages_never_come_back(node):
+    node.inject("fail-command=MANAGE_PAGES,nth=3,count=all")
+    status, output = node.start("minkctl info $MINK_PCI > /dev/null").finish()
+    node.inject("clear")
+    tap.expect(status == 2 and re.search(r"firmware keeps \d+ pages", output), output)
+    holds_nothing(node)
+
+
 def refusals(node, other):
     for where, arguments, cause in ((node, "info 0000:09:00.0", "there is no PCI device"),
                                     (node, "info eth0", "'eth0' is not a PCI address"),
@@ -90,14 +133,18 @@ def to_a_verbs_guest(node, other):
 
 
 with tap.suite(), tempfile.TemporaryDirectory() as share:
-    subprocess.run([guests.LAUNCHER, "env", "--", "gcc", "-O2", "-o", "vfio-user", "-xc", "-",
-                    "-lminkvfio", "-lmlx5", "-libverbs"],
-                   input=(HERE / "vfio-user.c").read_bytes(), cwd=share, check=True)
+    build(share)
     with guests.boot("vfio", "mink", share=share) as (vfio, mink):
         tap.test("minkctl info", info, vfio)
         tap.test("minkctl selftest", selftest, vfio)
         tap.test("minkctl selftest on a bad link", selftest, vfio, "duplicate=0.05,reorder=0.02")
         tap.test("a failure at each command of bring-up", bring_up_unwinds, vfio)
+        tap.test("firmware pages: a request is answered though commands fail", selftest, vfio,
+                 "fail-command=MANAGE_PAGES,nth=3,count=5")
+        tap.test("firmware pages: closing asks again", pages_come_back_late, vfio)
+        tap.test("firmware pages: closing reports a loss", pages_never_come_back, vfio)
+        for case, name in MOCK_CASES.items():
+            tap.test(f"mock firmware: {name}", vfio.run, f"./vfio-firmware {case}")
         tap.test("mistakes are named", refusals, vfio, mink)
         tap.test("minkctl record", record, vfio)
         tap.test("DMA outside the mapping is stopped", stray_dma, vfio)

@@ -11,6 +11,7 @@
 
 #define READY_MS 120000
 #define COMMAND_MS 60000
+#define HEALTH_PERIOD_MS 1000
 #define LEAST_LENGTH 8
 #define MOST_LENGTH (64 << 20)
 
@@ -92,17 +93,52 @@ static int make_mailbox(struct mink_vfio *dev, struct mink_vfio_dma *mailbox, si
 	return 0;
 }
 
+void mink_vfio_mark_failed(struct mink_vfio *dev)
+{
+	mink_vfio_pci_stop_dma(dev);
+	dev->failed = true;
+}
+
+/* The last value that firmware's health counter was seen to take, and when. */
+struct heartbeat {
+	uint32_t counter;
+	int64_t time;
+};
+
+/* A card can report a syndrome, or stop its counter, and still work. Neither alone is fatal. */
+static int check_health(struct mink_vfio *dev, struct heartbeat *last)
+{
+	const volatile uint8_t *bar = dev->bar;
+	uint32_t counter = mink_vfio_read32(dev, MINK_ISEG_HEALTH_COUNTER);
+	uint8_t syndrome = bar[MINK_ISEG_HEALTH_SYNDROME];
+	int64_t now = mink_vfio_milliseconds();
+
+	if (counter != last->counter)
+		*last = (struct heartbeat){ counter, now };
+	if (syndrome && bar[MINK_ISEG_HEALTH_SEVERITY] & MINK_HEALTH_WANTS_RESET)
+		return mink_vfio_fail(EIO, "firmware asks for a reset, syndrome %#x", syndrome);
+	if (syndrome && now - last->time > HEALTH_PERIOD_MS)
+		return mink_vfio_fail(EIO, "firmware has stopped, syndrome %#x", syndrome);
+	return 0;
+}
+
 static int await_answer(struct mink_vfio *dev, const struct mink_cmd_slot *slot, bool serve_events)
 {
 	const char *name = mink_opcode_name(mink_get(slot->in, MINK_IN_OPCODE));
-	int64_t deadline = mink_vfio_milliseconds() + COMMAND_MS;
+	struct heartbeat heartbeat = { .time = mink_vfio_milliseconds() };
+	int64_t deadline = heartbeat.time + COMMAND_MS;
 
 	while (*(const volatile uint8_t *)&slot->status_own & MINK_CMDQ_OWNER_DEVICE) {
-		/* The slot stays the device's, so no other command can follow. */
-		dev->failed |= mink_vfio_milliseconds() > deadline ||
-			       *(volatile uint8_t *)(dev->bar + MINK_ISEG_HEALTH_SYNDROME);
-		if (dev->failed)
-			return mink_vfio_fail(EIO, "firmware did not answer %s", name);
+		int result =
+			dev->failed || mink_vfio_milliseconds() > deadline ?
+				mink_vfio_fail(EIO, "firmware did not answer %s", name) :
+				check_health(dev, &heartbeat);
+
+		/* The device still owns the slot and its mailboxes, so no command can follow. */
+		if (result) {
+			mink_vfio_mark_failed(dev);
+			return result;
+		}
 		if (serve_events)
 			mink_vfio_eqs_serve(dev, 1);
 		else

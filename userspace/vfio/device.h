@@ -73,6 +73,7 @@ struct mink_vfio_pages {
 struct mink_vfio {
 	char pci[16];
 	int container, group, fd;
+	uint64_t config_offset; /* of PCI configuration space in `fd` */
 	uint8_t *bar;
 	size_t bar_bytes;
 	uint64_t next_iova;
@@ -128,6 +129,7 @@ void *mink_vfio_alloc(size_t bytes);
 
 /* pci.c */
 int mink_vfio_pci_open(struct mink_vfio *dev);
+void mink_vfio_pci_stop_dma(struct mink_vfio *dev);
 int mink_vfio_pci_close(struct mink_vfio *dev);
 
 /* memory.c */
@@ -138,6 +140,8 @@ void mink_vfio_dma_free(struct mink_vfio *dev, struct mink_vfio_dma *dma);
 int64_t mink_vfio_milliseconds(void);
 int mink_vfio_cmd_start(struct mink_vfio *dev);
 int mink_vfio_cmd_stop(struct mink_vfio *dev);
+/* Stops the device's DMA, so that its memory may be unmapped. Every later command fails. */
+void mink_vfio_mark_failed(struct mink_vfio *dev);
 /* These fail unless the status is OK. `out` and `made`, an object's number, may be NULL. */
 int mink_vfio_exec(struct mink_vfio *dev, enum mink_opcode op, void *in, size_t in_len, void *out,
 		   size_t out_len);

@@ -155,9 +155,15 @@ int mink_vfio_close(struct mink_vfio *dev)
 			result |= mink_vfio_qp_destroy(LIST_FIRST(&cq->qps));
 		result |= mink_vfio_cq_destroy(cq);
 	}
-	while (dev->stages--)
-		if (stages[dev->stages].down)
-			result |= stages[dev->stages].down(dev);
+	/* Report the first error, since later stages often fail only because of it. */
+	while (dev->stages--) {
+		const struct stage *stage = &stages[dev->stages];
+
+		if (stage->down && result)
+			mink_vfio_unwind(stage->down, dev);
+		else if (stage->down)
+			result = stage->down(dev);
+	}
 	free(dev);
 	return result;
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Memory that firmware keeps its state in. Pages that come back are kept for its next request. */
 #include <sys/param.h>
+#include <unistd.h>
 
 #include <firmware-iface/hca.h>
 
 #include "device.h"
 
 #define BATCH 1024
+#define TIMEOUT_MS 5000
+#define RETRY_US 20000
 #define LIST MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS)
 
 static int add_spare(struct mink_vfio *dev, size_t count)
@@ -90,25 +93,65 @@ int mink_vfio_pages_startup(struct mink_vfio *dev, unsigned int stage)
 	return count > 0 ? give(dev, count) : 0;
 }
 
-/* Firmware wants `count` more pages, or has -`count` to spare. */
-int mink_vfio_pages_request(struct mink_vfio *dev, int32_t count)
+/* Answers a request with no pages. The command needs no mailbox, so only firmware can fail it. */
+static int decline(struct mink_vfio *dev, unsigned int op_mod)
 {
+	int64_t deadline = mink_vfio_milliseconds() + TIMEOUT_MS;
 	uint8_t in[MINK_IN_BYTES] = {};
 
-	if (count <= 0)
-		return take(dev, -(int64_t)count);
-	if (!give(dev, count))
-		return 0;
-	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_CANNOT_GIVE);
-	return mink_vfio_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
+	mink_set(in, MINK_IN_OP_MOD, op_mod);
+	while (mink_vfio_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0)) {
+		if (dev->failed || mink_vfio_milliseconds() > deadline) {
+			mink_vfio_mark_failed(dev);
+			return -1;
+		}
+		usleep(RETRY_US);
+	}
+	return 0;
 }
 
-/* Whatever firmware keeps, the IOMMU takes from it. */
+/*
+ * Firmware wants `count` more pages, or has -`count` to spare. It makes no further request until
+ * this one has been answered, so every path answers it.
+ */
+int mink_vfio_pages_request(struct mink_vfio *dev, int32_t count)
+{
+	if (count > 0)
+		return give(dev, count) ? decline(dev, MINK_PAGES_CANNOT_GIVE) : 0;
+	if (!count || !dev->pages.given || take(dev, -(int64_t)count))
+		return decline(dev, MINK_PAGES_TAKE);
+	return 0;
+}
+
+/* A card can be slow to release its pages, so give up only after a while with no progress. */
+static int take_all(struct mink_vfio *dev)
+{
+	int64_t deadline = mink_vfio_milliseconds() + TIMEOUT_MS;
+	struct mink_vfio_pages *pages = &dev->pages;
+
+	while (pages->given) {
+		size_t before = pages->given;
+
+		if (take(dev, before) && dev->failed)
+			return -1;
+		if (pages->given < before)
+			deadline = mink_vfio_milliseconds() + TIMEOUT_MS;
+		else if (mink_vfio_milliseconds() > deadline)
+			return mink_vfio_fail(EIO, "firmware keeps %zu pages", pages->given);
+		else
+			usleep(RETRY_US);
+	}
+	return 0;
+}
+
 int mink_vfio_pages_reclaim(struct mink_vfio *dev)
 {
 	struct mink_vfio_pages *pages = &dev->pages;
-	int result = take(dev, pages->given);
+	int result = take_all(dev);
 
+	/* Firmware may still write to the pages that it has kept. */
+	if (result)
+		mink_vfio_mark_failed(dev);
 	while (pages->chunk_count)
 		mink_vfio_dma_free(dev, &pages->chunks[--pages->chunk_count]);
 	free(pages->chunks);

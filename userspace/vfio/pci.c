@@ -56,18 +56,25 @@ static int open_device(struct mink_vfio *dev)
 	return dev->fd < 0 ? mink_vfio_fail(errno, "cannot open %s: %m", dev->pci) : 0;
 }
 
+static int write_command_register(struct mink_vfio *dev, uint16_t bits)
+{
+	uint16_t command = htole16(bits);
+
+	return -(pwrite(dev->fd, &command, sizeof(command), dev->config_offset + PCI_COMMAND) < 0);
+}
+
 static int enable(struct mink_vfio *dev)
 {
 	struct vfio_region_info config = { sizeof(config), .index = VFIO_PCI_CONFIG_REGION_INDEX };
-	uint16_t command = htole16(PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
 	uint16_t vendor;
 
 	if (ioctl(dev->fd, VFIO_DEVICE_GET_REGION_INFO, &config) ||
 	    pread(dev->fd, &vendor, sizeof(vendor), config.offset + PCI_VENDOR_ID) < 0)
 		return mink_vfio_fail(errno, "cannot read configuration space: %m");
+	dev->config_offset = config.offset;
 	if (le16toh(vendor) != MINK_PCI_VENDOR)
 		return mink_vfio_fail(ENODEV, "%s is not a ConnectX", dev->pci);
-	if (pwrite(dev->fd, &command, sizeof(command), config.offset + PCI_COMMAND) < 0)
+	if (write_command_register(dev, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER))
 		return mink_vfio_fail(errno, "cannot enable %s: %m", dev->pci);
 	return 0;
 }
@@ -117,6 +124,12 @@ int mink_vfio_pci_open(struct mink_vfio *dev)
 		dev->eqs[i].eventfd = -1;
 	return -(open_group(dev) || open_device(dev) || enable(dev) || map_bar(dev) ||
 		 route_interrupts(dev));
+}
+
+/* The write fails only if the device has gone, and then it does no DMA either. */
+void mink_vfio_pci_stop_dma(struct mink_vfio *dev)
+{
+	write_command_register(dev, PCI_COMMAND_MEMORY);
 }
 
 int mink_vfio_pci_close(struct mink_vfio *dev)
