@@ -12,6 +12,7 @@
 #include <linux/module.h>
 
 #include "core.h"
+#include "trace.h"
 
 #define CMD_POLL_US 200
 #define CMD_MAX_LOG_SLOTS 5
@@ -182,6 +183,7 @@ static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned
 
 	write_request(slot, cmd);
 	set_bit(index, &dev->cmd.awaited);
+	trace_mink_cmd_submit(dev, cmd->in, cmd->token, index);
 	/* iowrite32be() orders the doorbell after the slot and its mailboxes. */
 	iowrite32be(BIT(index), dev->iseg + MINK_ISEG_CMD_DOORBELL);
 	wait_for_answer(dev, slot, index);
@@ -275,7 +277,13 @@ int mink_cmd_exec(struct mink_dev *dev, enum mink_opcode op, void *in, size_t in
 	}
 	mailbox_free(queue, &cmd.out_box);
 	mailbox_free(queue, &cmd.in_box);
-	return err ?: check_status(dev, &cmd);
+	if (err) {
+		trace_mink_cmd_complete(dev, op, cmd.token, NULL, err);
+		return err;
+	}
+	err = check_status(dev, &cmd);
+	trace_mink_cmd_complete(dev, op, cmd.token, cmd.out, err);
+	return err;
 }
 
 void mink_cmd_complete(struct mink_dev *dev, unsigned long slots)

@@ -6,6 +6,7 @@
  * run commands, and any command may have to wait for pages.
  */
 #include "core.h"
+#include "trace.h"
 
 /* Entries handled between two reports of our progress to the device. */
 #define EQ_BATCH 32
@@ -121,6 +122,7 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 			break;
 		/* Read the entry only after its owner bit. */
 		dma_rmb();
+		trace_mink_eq_event(eq, eqe);
 
 		/* An event that this EQ did not ask for might sleep where we cannot. */
 		type = READ_ONCE(eqe->type);

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "core.h"
+#include "trace.h"
 
 #define HEALTH_PERIOD HZ
 #define HEALTH_MAX_STALLS 5
@@ -28,6 +29,7 @@ void mink_fail(struct mink_dev *dev, const char *fmt, ...)
 
 	va_start(args, fmt);
 	pci_err(dev->pdev, "the device has failed: %pV\n", &cause);
+	trace_mink_device_failed(dev, &cause);
 	va_end(args);
 
 	pci_clear_master(dev->pdev);
@@ -73,6 +75,7 @@ static void check_firmware(struct mink_dev *dev)
 	u8 syndrome = ioread8(dev->iseg + MINK_ISEG_HEALTH_SYNDROME);
 	struct mink_health *health = &dev->health;
 
+	trace_mink_health_poll(dev, counter, syndrome);
 	if (mink_firmware_wants_reset(dev))
 		mink_fail(dev, "firmware asks for a reset, syndrome %#x", syndrome);
 	else if (syndrome && counter == health->counter)

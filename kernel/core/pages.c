@@ -11,6 +11,7 @@
 #include <firmware-iface/hca.h>
 
 #include "core.h"
+#include "trace.h"
 
 #define TAKE_BATCH 1024
 /* How long, and how often, to try again when firmware refuses a command or keeps pages. */
@@ -67,8 +68,10 @@ static int give_pages(struct mink_dev *dev, u32 count)
 	u32 ready;
 	int err;
 
-	if (!in)
+	if (!in) {
+		trace_mink_pages_give(dev, 0, -ENOMEM);
 		return -ENOMEM;
+	}
 
 	list = mink_at(in, MINK_MANAGE_PAGES_IN_PAS);
 	for (ready = 0; ready < count; ready++) {
@@ -83,6 +86,7 @@ out:
 	while (err && ready)
 		free_fw_page(dev, be64_to_cpu(list[--ready]));
 	kvfree(in);
+	trace_mink_pages_give(dev, ready, err);
 	return err;
 }
 
@@ -97,8 +101,10 @@ static int take_pages(struct mink_dev *dev, unsigned long wanted)
 	const __be64 *list;
 	int err;
 
-	if (!out)
+	if (!out) {
+		trace_mink_pages_take(dev, 0, -ENOMEM);
 		return -ENOMEM;
+	}
 
 	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_TAKE);
 	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
@@ -110,6 +116,7 @@ static int take_pages(struct mink_dev *dev, unsigned long wanted)
 			free_fw_page(dev, be64_to_cpu(list[i]));
 	}
 	kvfree(out);
+	trace_mink_pages_take(dev, before - dev->fw_page_count, err);
 	return err ?: (int)(before - dev->fw_page_count);
 }
 
@@ -169,8 +176,10 @@ static int take_offered_pages(struct mink_dev *dev, unsigned long count)
  */
 void mink_pages_request(struct mink_dev *dev, s32 count)
 {
-	int err = count > 0 ? give_pages(dev, count) : take_offered_pages(dev, -(long)count);
+	int err;
 
+	trace_mink_pages_request(dev, count);
+	err = count > 0 ? give_pages(dev, count) : take_offered_pages(dev, -(long)count);
 	if (!err || mink_has_failed(dev))
 		return;
 	dev_warn_ratelimited(&dev->pdev->dev, "cannot %s %ld firmware pages: %pe\n",

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 
 #include "core.h"
+#include "trace.h"
 
 #define ISEG_BYTES (2 * MINK_PAGE)
 
@@ -50,13 +51,8 @@ static void stop_stages(struct mink_dev *dev, size_t count)
 	mink_reset_if_needed(dev);
 }
 
-static int start_device(struct mink_dev *dev)
+static int start_stages(struct mink_dev *dev)
 {
-	mink_reset_if_needed(dev);
-	/* It might still do what we have given up waiting for. */
-	if (mink_has_failed(dev))
-		return -EIO;
-
 	pci_set_master(dev->pdev);
 	for (size_t i = 0; i < ARRAY_SIZE(stages); i++) {
 		int err = stages[i].start(dev);
@@ -67,8 +63,19 @@ static int start_device(struct mink_dev *dev)
 					     stages[i].name);
 		}
 	}
-	dev->started = true;
 	return 0;
+}
+
+static int start_device(struct mink_dev *dev)
+{
+	int err;
+
+	mink_reset_if_needed(dev);
+	/* A failed device that could not be reset might still execute a command that timed out. */
+	err = mink_has_failed(dev) ? -EIO : start_stages(dev);
+	dev->started = !err;
+	trace_mink_device_start(dev, err);
+	return err;
 }
 
 static void stop_device(struct mink_dev *dev)

@@ -3,6 +3,7 @@
 #include <linux/iopoll.h>
 
 #include "core.h"
+#include "trace.h"
 
 /* The three bits of the interface's state. MINK_NIC_RESET is the value that has them all set. */
 #define NIC_STATE_MASK MINK_NIC_RESET
@@ -107,6 +108,7 @@ void mink_reset_if_needed(struct mink_dev *dev)
 
 	if (needs_firmware_reset(dev)) {
 		err = reset_firmware(dev);
+		trace_mink_reset_firmware(dev, err);
 		if (!err) {
 			dev->health.failed = false;
 			return;
@@ -114,6 +116,7 @@ void mink_reset_if_needed(struct mink_dev *dev)
 		pci_err(pdev, "cannot reset firmware: %pe\n", ERR_PTR(err));
 	}
 	err = reset_function(dev);
+	trace_mink_reset_function(dev, err);
 	if (err)
 		pci_err(pdev, "cannot reset the function: %pe\n", ERR_PTR(err));
 	else

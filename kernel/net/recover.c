@@ -9,6 +9,7 @@
 #include <linux/rtnetlink.h>
 
 #include "net.h"
+#include "trace.h"
 
 #define RETRY_DELAY HZ
 
@@ -22,6 +23,7 @@ static void schedule_recovery(struct mink_net *net, bool replace_queues)
 /* Called for each error CQE. Flush errors only follow the error that stopped the queue. */
 void mink_net_wqe_failed(struct mink_net *net, const struct mink_net_queue *queue, u8 syndrome)
 {
+	trace_mink_net_wqe_error(net, queue, syndrome);
 	if (syndrome != MINK_SYNDROME_WR_FLUSH_ERR && net_ratelimit())
 		netdev_err(net->netdev, "the %s queue failed: syndrome %#x\n",
 			   queue == &net->tx.queue ? "send" : "receive", syndrome);
@@ -31,6 +33,7 @@ void mink_net_wqe_failed(struct mink_net *net, const struct mink_net_queue *queu
 /* Called when the device has stopped an SQ or RQ for an error that no CQE can report. */
 void mink_net_wq_failed(struct mink_net *net, u32 number)
 {
+	trace_mink_net_wq_error(net, number);
 	if (net_ratelimit())
 		netdev_err(net->netdev, "work queue %#x has had a catastrophic error\n", number);
 	schedule_recovery(net, false);
@@ -39,6 +42,7 @@ void mink_net_wq_failed(struct mink_net *net, u32 number)
 /* No command takes a CQ out of its error state, so the CQ must be replaced. */
 void mink_net_cq_failed(struct mink_net *net, u32 cqn)
 {
+	trace_mink_net_cq_error(net, cqn);
 	if (net_ratelimit())
 		netdev_err(net->netdev, "completion queue %#x has failed\n", cqn);
 	schedule_recovery(net, true);
@@ -47,7 +51,10 @@ void mink_net_cq_failed(struct mink_net *net, u32 cqn)
 /* The stack has already logged the time-out. */
 void mink_tx_timeout(struct net_device *netdev, unsigned int txqueue)
 {
-	schedule_recovery(netdev_priv(netdev), true);
+	struct mink_net *net = netdev_priv(netdev);
+
+	trace_mink_net_tx_timeout(net);
+	schedule_recovery(net, true);
 }
 
 /* A card leaves a queue ready after some failed WQEs, so ask firmware whether it has stopped. */
@@ -60,6 +67,7 @@ static int restart_if_stopped(struct mink_net *net, struct mink_net_queue *queue
 		return min(state, 0);
 	mink_net_pause(net);
 	err = mink_net_queue_restart(queue);
+	trace_mink_net_restart_queue(net, queue, err);
 	if (!err)
 		mink_net_resume(net);
 	return err;
@@ -67,10 +75,14 @@ static int restart_if_stopped(struct mink_net *net, struct mink_net_queue *queue
 
 static int replace_queues(struct mink_net *net)
 {
+	int err;
+
 	mink_net_close_queues(net);
 	/* If an interrupt was lost, its EQ is not armed, and new CQs would get no events either. */
 	mink_eq_rearm(mink_comp_eq(net->dev, 0));
-	return mink_net_open_queues(net);
+	err = mink_net_open_queues(net);
+	trace_mink_net_replace_queues(net, err);
+	return err;
 }
 
 static int recover(struct mink_net *net, bool replace)

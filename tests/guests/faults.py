@@ -95,6 +95,27 @@ def page_commands_always_fail(node):
     firmware_gets_more_pages(node)
 
 
+def commands_are_traced(node):
+    with survival.traces(
+            node, f"mink_cmd_submit: {guests.PCI} opcode=ALLOC_UAR op_mod=0 ",
+            "mink_eq_event: .* type=CMD ",
+            "mink_cmd_complete: .* opcode=ALLOC_UAR .* status=LIMIT_EXCEEDED .* err=-12$",
+            "mink_cmd_complete: .* opcode=ALLOC_UAR .* status=OK syndrome=0x0 err=0$"):
+        node.inject("clear; fail-command=ALLOC_UAR,status=LIMIT_EXCEEDED")
+        node.run("if ibv_devinfo; then exit 1; fi; ibv_devinfo")
+
+
+def pages_are_traced(node):
+    held = node.stats()["pages"]
+    with survival.traces(node, f"mink_pages_request: .* count=8 held={held}$",
+                         f"mink_pages_give: .* count=8 held={held + 8} err=0$",
+                         f"mink_pages_request: .* count=-8 held={held + 8}$",
+                         f"mink_pages_take: .* count=8 held={held} err=0$"):
+        for request, event in ((8, "mink_pages_give"), (-8, "mink_pages_take")):
+            node.inject(f"clear; ask-pages={request}")
+            node.await_true(f"grep -q {event} {survival.TRACING}/trace")
+
+
 def page_requests(node):
     for request in (8, -8):
         tap.test(f"mink: a page request for {request} is answered though commands fail",
@@ -119,6 +140,8 @@ def judge(node):
         tap.test(f"{node.stack}: {name}", function, node)
     selftest.run([node], "faults")
     if node.stack == "mink":
+        tap.test("mink: commands are traced", commands_are_traced, node)
+        tap.test("mink: page requests are traced", pages_are_traced, node)
         for program in ("unwind", "isolation"):
             tap.test(f"mink: {program} leaves nothing behind", leaves_nothing, node, program)
         page_requests(node)

@@ -10,6 +10,8 @@ from .lib import guests, selftest, survival, tap, tools
 FCS = 4
 DRIVERS = {"mink": "mink", "mlx5": "mlx5_core"}
 OFFLOADS = ("rx-checksumming", "tx-checksumming", "scatter-gather", "tcp-segmentation-offload")
+RESTARTED = "mink_net_restart_queue: .* queue={} .* err=0$"
+REPLACED = "mink_net_replace_queues: .* err=0$"
 
 
 def ethtool(node, _):
@@ -176,8 +178,8 @@ def oversized_segments(node, peer):
                      "ip address delete 198.51.100.2/24 dev $MINK_NETDEV")
 
 
-def damaged_queue(node, peer, what, rules="clear"):
-    with queues_recover(node, peer):
+def damaged_queue(node, peer, what, events, rules="clear"):
+    with queues_recover(node, peer), survival.traces(node, *events):
         node.inject(rules)
         survival.damage(node, what)
         if what == "cq-overrun":
@@ -193,7 +195,8 @@ def transmit_timeout(node, peer):
     msix = f"setpci -s {guests.PCI} CAP_MSIX+2.w"
     queue = "/sys/class/net/$MINK_NETDEV/queues/tx-0"
     timeouts = int(node.run(f"cat {queue}/tx_timeout"))
-    with queues_recover(node, peer):
+    with (queues_recover(node, peer),
+          survival.traces(node, "mink_net_tx_timeout: .* head=[1-9]", REPLACED)):
         # With this byte queue limit, the stack stops the queue after the first frame.
         node.run(f"limit=$(cat {queue}/byte_queue_limits/limit_max); "
                  f"echo 0 > {queue}/byte_queue_limits/limit_max; "
@@ -221,11 +224,16 @@ TESTS = {
 }
 OWN = {
     "mink": {
-        "recovery from a failed receive WQE": (damaged_queue, "rq-keys"),
-        "recovery from an SQ error event": (damaged_queue, "sq-overfill"),
-        "recovery from a CQ overrun": (damaged_queue, "cq-overrun"),
-        "recovery although firmware refuses at first":
-            (damaged_queue, "rq-keys", "fail-command=MODIFY_RQ; fail-command=CREATE_TIR,count=2"),
+        "recovery from a failed receive WQE": (damaged_queue, "rq-keys", (
+            "mink_net_wqe_error: .* queue=RQ .* syndrome=0x4$", RESTARTED.format("RQ"))),
+        "recovery from an SQ error event": (damaged_queue, "sq-overfill", (
+            "mink_eq_event: .* type=WQ_CATAS_ERROR ", "mink_net_wq_error: ",
+            RESTARTED.format("SQ"))),
+        "recovery from a CQ overrun": (damaged_queue, "cq-overrun", (
+            "mink_net_cq_error: ", REPLACED)),
+        "recovery although firmware refuses at first": (damaged_queue, "rq-keys", (
+            "mink_net_restart_queue: .* err=-5$", "mink_net_replace_queues: .* err=-5$", REPLACED),
+            "fail-command=MODIFY_RQ; fail-command=CREATE_TIR,count=2"),
         "recovery from a transmit time-out": (transmit_timeout,),
     },
     "mlx5": {},

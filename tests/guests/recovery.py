@@ -157,6 +157,16 @@ def firmware_reset(node, peer, rules, expected):
     survival.works(node, peer)
 
 
+def recovery_is_traced(node, peer, rules, cause, reset):
+    with survival.traces(node, "mink_health_poll: .* syndrome=0x8$",
+                         f"mink_device_failed: {guests.PCI} cause={cause}, syndrome 0x8$",
+                         "mink_cmd_complete: .* status=NONE .* err=-5$",
+                         f"mink_reset_{reset}: .* err=0$", "mink_device_start: .* err=0$"):
+        node.run(f"dmesg --clear; mink-fault {rules}")
+        node.await_true("dmesg | grep -q 'the device is back'")
+    survival.works(node, peer)
+
+
 def stale_completion_event(node):
     with node.start("ping -q -b -i 0.05 192.0.2.255"):
         survival.damage(node, "stale-event")
@@ -189,6 +199,10 @@ OWN = {
         "an unannounced firmware reset": (unannounced_reset, RESET_FIRMWARE),
         "firmware is reset if it asks": (firmware_reset, "fatal", 1),
         "firmware is not reset unless it asks": (firmware_reset, "fatal,reset-request=off", 0),
+        "a firmware reset is traced":
+            (recovery_is_traced, "fatal=8", "firmware asks for a reset", "firmware"),
+        "a function reset is traced":
+            (recovery_is_traced, "fatal=8,reset-request=off", "firmware has stopped", "function"),
         "a fatal PCIe error": (pcie_error, "MALF_TLP"),
         "a non-fatal PCIe error": (pcie_error, "COMP_TIME"),
         "system sleep: suspend": (system_sleep, "freeze"),

@@ -2,6 +2,7 @@
 """What the suites about faults have in common."""
 
 import contextlib
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from . import guests, selftest, tap, tools
 
 BAD_LINK = "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01"
 CHECKOUT = Path(__file__).resolve().parents[3]
+TRACING = "/sys/kernel/tracing"
 
 
 def pinned_pages(node):
@@ -81,6 +83,26 @@ def damage_module():
 def damage(node, what):
     node.run(f"modprobe mink_damage what={what} netdev=$MINK_NETDEV || {{ dmesg | tail; exit 1; }}")
     node.run("rmmod mink_damage")
+
+
+@contextlib.contextmanager
+def traces(node, *patterns):
+    """Each pattern starts with the name of one of mink.ko's tracepoints, and must match in turn."""
+    enable = " ".join(f"mink:{pattern.partition(':')[0]}" for pattern in patterns)
+    node.run(f"mountpoint -q {TRACING} || mount -t tracefs tracefs {TRACING}; "
+             f"echo > {TRACING}/trace; echo {enable} > {TRACING}/set_event")
+
+    def all_match():
+        lines = iter(node.run(f"cat {TRACING}/trace").splitlines())
+        return all(any(re.search(pattern, line) for line in lines) for pattern in patterns)
+
+    try:
+        yield
+        guests.await_condition(all_match, f"the trace events {patterns}")
+    except tap.Failed as failure:
+        raise tap.Failed(f"{failure}\n{node.run(f'tail -n 30 {TRACING}/trace')}") from None
+    finally:
+        node.run(f"echo > {TRACING}/set_event")
 
 
 def pings(node, peer):
