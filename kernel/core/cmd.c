@@ -304,13 +304,18 @@ int mink_cmd_init(struct mink_dev *dev)
 	struct device *device = &dev->pdev->dev;
 
 	if (revision != MINK_CMDIF_REVISION)
-		return dev_err_probe(device, -ENODEV, "unknown command interface %u\n", revision);
+		return dev_err_probe(device, -ENODEV, "command interface revision is %u, not %u\n",
+				     revision, MINK_CMDIF_REVISION);
 
 	queue->log_stride = geometry & 0xf;
 	if (!log_slots || log_slots > CMD_MAX_LOG_SLOTS ||
 	    BIT(queue->log_stride) < sizeof(struct mink_cmd_slot) ||
 	    log_slots + queue->log_stride > MINK_LOG_PAGE)
-		return dev_err_probe(device, -ENODEV, "bad command queue geometry %#x\n", geometry);
+		return dev_err_probe(
+			device, -ENODEV,
+			"%lu command slots of %lu bytes: need 2 to %lu of at least %zu bytes, within %u\n",
+			BIT(log_slots), BIT(queue->log_stride), BIT(CMD_MAX_LOG_SLOTS),
+			sizeof(struct mink_cmd_slot), MINK_PAGE);
 
 	queue->page_slot = mink_ring_size(log_slots) - 1;
 	sema_init(&queue->free_slots, queue->page_slot);

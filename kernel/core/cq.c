@@ -69,11 +69,17 @@ int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, 
 {
 	u8 in[MINK_OFFSET(MINK_CQ_CMD_PAS)] = {};
 	void *cqc = mink_at(in, MINK_CQ_CMD_CONTEXT);
+	u32 max_usecs = mink_field_max(MINK_CQC_CQ_PERIOD);
 
-	if (!mink_cap(dev, CQ_MODERATION))
+	if (!mink_cap(dev, CQ_MODERATION)) {
+		pci_dbg(dev->pdev, "cannot moderate a CQ: capability cq_moderation is 0\n");
 		return -EOPNOTSUPP;
-	if (usecs > mink_field_max(MINK_CQC_CQ_PERIOD))
+	}
+	if (usecs > max_usecs) {
+		pci_dbg(dev->pdev, "cq_period %u is above the limit of %u microseconds\n", usecs,
+			max_usecs);
 		return -EINVAL;
+	}
 
 	mink_set(in, MINK_IN_OP_MOD, MINK_CQ_OPMOD_MODIFY);
 	mink_set(in, MINK_IN_OBJECT, cq->object.id);

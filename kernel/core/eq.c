@@ -238,7 +238,9 @@ int mink_eqs_create(struct mink_dev *dev)
 
 	count = pci_alloc_irq_vectors(dev->pdev, EQ_FIRST_COMP + 1, count, PCI_IRQ_MSIX);
 	if (count < 0)
-		return count;
+		return dev_err_probe(&dev->pdev->dev, count,
+				     "need %u MSI-X vectors and EQs; log_max_eq is %u\n",
+				     EQ_FIRST_COMP + 1, mink_cap(dev, LOG_MAX_EQ));
 	dev->comp_vectors = count - EQ_FIRST_COMP;
 
 	dev->eqs = kcalloc(count, sizeof(*dev->eqs), GFP_KERNEL);

@@ -47,13 +47,17 @@ static int set_issi(struct mink_dev *dev)
 {
 	u8 out[MINK_QUERY_ISSI_OUT_BYTES];
 	u8 in[MINK_IN_BYTES] = {};
+	u32 supported;
 	int err;
 
 	err = mink_fw_query(dev, MINK_OP_QUERY_ISSI, 0, out, sizeof(out));
 	if (err)
 		return err;
-	if (!(mink_get(out, MINK_QUERY_ISSI_OUT_SUPPORTED) & BIT(MINK_ISSI)))
-		return -EOPNOTSUPP;
+	supported = mink_get(out, MINK_QUERY_ISSI_OUT_SUPPORTED);
+	if (!(supported & BIT(MINK_ISSI)))
+		return dev_err_probe(&dev->pdev->dev, -EOPNOTSUPP,
+				     "supported_issi is %#x, which lacks ISSI %u\n", supported,
+				     MINK_ISSI);
 
 	mink_set(in, MINK_SET_ISSI_IN_CURRENT, MINK_ISSI);
 	return mink_cmd_exec(dev, MINK_OP_SET_ISSI, in, sizeof(in), NULL, 0);
@@ -93,6 +97,31 @@ static int save_caps(struct mink_dev *dev, unsigned int page, void *buf, u8 *sav
 	return err;
 }
 
+static int check_required_caps(struct mink_dev *dev)
+{
+	static const struct {
+		const char *name;
+		unsigned int field;
+		u32 value;
+	} required[] = {
+		{ "port_type", MINK_CAP_PORT_TYPE, MINK_PORT_TYPE_ETH },
+		{ "roce", MINK_CAP_ROCE, 1 },
+		{ "eth_net_offloads", MINK_CAP_ETH_NET_OFFLOADS, 1 },
+		{ "nic_flow_table", MINK_CAP_NIC_FLOW_TABLE, 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(required); i++) {
+		u32 value = mink_get(dev->caps, required[i].field);
+
+		if (value != required[i].value)
+			return dev_err_probe(
+				&dev->pdev->dev, -ENODEV,
+				"the port is not set to RoCE: capability %s is %u, not %u\n",
+				required[i].name, value, required[i].value);
+	}
+	return 0;
+}
+
 static int set_general_caps(struct mink_dev *dev, void *buf)
 {
 	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
@@ -101,9 +130,9 @@ static int set_general_caps(struct mink_dev *dev, void *buf)
 	err = save_caps(dev, MINK_CAP_PAGE_GENERAL, buf, dev->caps);
 	if (err)
 		return err;
-	if (mink_cap(dev, PORT_TYPE) != MINK_PORT_TYPE_ETH || !mink_cap(dev, ROCE) ||
-	    !mink_cap(dev, ETH_NET_OFFLOADS) || !mink_cap(dev, NIC_FLOW_TABLE))
-		return dev_err_probe(&dev->pdev->dev, -ENODEV, "the port is not set to RoCE\n");
+	err = check_required_caps(dev);
+	if (err)
+		return err;
 
 	mink_set(caps, MINK_CAP_CQE_VERSION, 1);
 	mink_set(caps, MINK_CAP_CMDIF_CHECKSUM, 0);

@@ -64,12 +64,14 @@ void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id)
 /* A UAR is one of the host's pages, so that it can be mapped for one process alone. */
 int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr)
 {
+	u64 pages = pci_resource_len(dev->pdev, 0) >> PAGE_SHIFT;
 	int err = mink_fw_alloc(dev, MINK_OP_ALLOC_UAR, uarn);
 
 	if (err)
 		return err;
-	if (!*uarn || *uarn >= pci_resource_len(dev->pdev, 0) >> PAGE_SHIFT) {
-		pci_err(dev->pdev, "firmware gave UAR %u, which is no doorbell page\n", *uarn);
+	if (!*uarn || *uarn >= pages) {
+		pci_err(dev->pdev, "firmware gave UAR %u, but BAR 0 has UARs 1 to %llu\n", *uarn,
+			pages - 1);
 		mink_fw_destroy(dev, MINK_OP_DEALLOC_UAR, *uarn);
 		return -EIO;
 	}

@@ -105,7 +105,9 @@ static int claim_function(struct mink_dev *dev)
 	resource_size_t len = pci_resource_len(pdev, 0);
 
 	if (!(pci_resource_flags(pdev, 0) & IORESOURCE_MEM) || len < ISEG_BYTES)
-		return dev_err_probe(device, -ENODEV, "BAR 0 is missing\n");
+		return dev_err_probe(device, -ENODEV,
+				     "BAR 0 is %pR, but must be at least %u bytes of memory\n",
+				     &pdev->resource[0], ISEG_BYTES);
 	if (!devm_request_mem_region(device, start, len, KBUILD_MODNAME))
 		return dev_err_probe(device, -EBUSY, "BAR 0 is in use\n");
 

@@ -169,12 +169,26 @@ static int mink_change_mtu(struct net_device *netdev, int mtu)
 
 	err = mink_port_set_frame(net->dev, mtu + MINK_FRAME_OVERHEAD);
 	if (err) {
+		netdev_dbg(netdev, "firmware refused mtu %d, although its limit is %u: %pe\n", mtu,
+			   netdev->max_mtu, ERR_PTR(err));
 		/* It takes two commands, and the first may have worked. */
 		mink_port_set_frame(net->dev, netdev->mtu + MINK_FRAME_OVERHEAD);
 		return err;
 	}
 	WRITE_ONCE(netdev->mtu, mtu);
 	return 0;
+}
+
+static int mink_set_mac_address(struct net_device *netdev, void *sockaddr)
+{
+	int err = eth_mac_addr(netdev, sockaddr);
+
+	if (err == -EBUSY)
+		netdev_dbg(netdev, "the address can change only while the interface is down\n");
+	else if (err)
+		netdev_dbg(netdev, "the address must be unicast and not zero, and %pM is not\n",
+			   ((struct sockaddr *)sockaddr)->sa_data);
+	return err;
 }
 
 static const struct net_device_ops mink_netdev_ops = {
@@ -184,7 +198,7 @@ static const struct net_device_ops mink_netdev_ops = {
 	.ndo_tx_timeout = mink_tx_timeout,
 	.ndo_features_check = mink_features_check,
 	.ndo_set_rx_mode = mink_set_rx_mode,
-	.ndo_set_mac_address = eth_mac_addr,
+	.ndo_set_mac_address = mink_set_mac_address,
 	.ndo_validate_addr = eth_validate_addr,
 	.ndo_change_mtu = mink_change_mtu,
 };

@@ -12,6 +12,14 @@ DRIVERS = {"mink": "mink", "mlx5": "mlx5_core"}
 OFFLOADS = ("rx-checksumming", "tx-checksumming", "scatter-gather", "tcp-segmentation-offload")
 RESTARTED = "mink_net_restart_queue: .* queue={} .* err=0$"
 REPLACED = "mink_net_replace_queues: .* err=0$"
+MODERATE_TOO_LONG = """
+#include <infiniband/verbs.h>
+int main(void)
+{
+    struct ibv_context *context = ibv_open_device(*ibv_get_device_list(NULL));
+    struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { .cq_period = 4096 } };
+    return ibv_modify_cq(ibv_create_cq(context, 1, NULL, NULL, 0), &attr);
+}"""
 
 
 def ethtool(node, _):
@@ -206,6 +214,24 @@ def transmit_timeout(node, peer):
     tap.expect(int(node.run(f"cat {queue}/tx_timeout")) > timeouts, "the queue never timed out")
 
 
+def refusals_are_explained(node, _):
+    link = "ip link set $MINK_NETDEV"
+    node.run(f"echo '{MODERATE_TOO_LONG}' | gcc -o /tmp/moderate -xc - -libverbs")
+    node.run("echo 'module mink +p' > /proc/dynamic_debug/control")
+    try:
+        for command, cause in (
+                (f"{link} address 02:00:00:00:00:01", "only while the interface is down"),
+                (f"{link} down; {link} address 03:00:00:00:00:01", "unicast.*03:00:00:00:00:01"),
+                (f"{link} mtu 20000", "mtu greater than device maximum"),
+                (f"mink-fault fail-command=ACCESS_REG; {link} mtu 2000", r"mtu 2000.* is 9\d+"),
+                ("/tmp/moderate", "cq_period 4096 .* 4095")):
+            status, output = node.start(f"dmesg --clear; {command}").finish()
+            output += node.run("dmesg")
+            tap.expect(status and re.search(cause, output), f"{command}: no '{cause}':\n{output}")
+    finally:
+        node.run("echo 'module mink -p' > /proc/dynamic_debug/control; mink-port-up")
+
+
 TESTS = {
     "no line of the log calls the device (null)": (device_has_its_name,),
     "ethtool": (ethtool,),
@@ -235,6 +261,7 @@ OWN = {
             "mink_net_restart_queue: .* err=-5$", "mink_net_replace_queues: .* err=-5$", REPLACED),
             "fail-command=MODIFY_RQ; fail-command=CREATE_TIR,count=2"),
         "recovery from a transmit time-out": (transmit_timeout,),
+        "refusals name the field and its limit": (refusals_are_explained,),
     },
     "mlx5": {},
 }

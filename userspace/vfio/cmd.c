@@ -129,10 +129,9 @@ static int await_answer(struct mink_vfio *dev, const struct mink_cmd_slot *slot,
 	int64_t deadline = heartbeat.time + COMMAND_MS;
 
 	while (*(const volatile uint8_t *)&slot->status_own & MINK_CMDQ_OWNER_DEVICE) {
-		int result =
-			dev->failed || mink_vfio_milliseconds() > deadline ?
-				mink_vfio_fail(EIO, "firmware did not answer %s", name) :
-				check_health(dev, &heartbeat);
+		int result = dev->failed || mink_vfio_milliseconds() > deadline ?
+				     mink_vfio_fail(EIO, "firmware did not answer %s", name) :
+				     check_health(dev, &heartbeat);
 
 		/* The device still owns the slot and its mailboxes, so no command can follow. */
 		if (result) {
