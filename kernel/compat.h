@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Differences between kernels. Kbuild probes for each, since stable releases take some of them. */
+/*
+ * Differences between kernels. Kbuild probes for each one, because stable releases backport some of
+ * them and the version number therefore does not tell.
+ */
 #ifndef MINK_COMPAT_H
 #define MINK_COMPAT_H
 
@@ -11,14 +14,17 @@
 #define ib_umem_get_va ib_umem_get
 #endif
 
-/* The last parameters of reg_user_mr. We offer no DMA handles, so the core never passes one. */
+/*
+ * The last parameters of reg_user_mr. The driver does not support DMA handles, so the RDMA core
+ * always passes NULL for `dmah`.
+ */
 #ifdef MINK_HAS_DMAH
 #define MINK_REG_MR_UDATA struct ib_dmah *dmah, struct ib_udata *udata
 #else
 #define MINK_REG_MR_UDATA struct ib_udata *udata
 #endif
 
-/* Where it has this name, kernel users cannot resize a CQ. */
+/* Kernels that call the operation resize_user_cq do not let kernel users resize a CQ. */
 #ifdef MINK_HAS_RESIZE_USER_CQ
 #define MINK_RESIZE_CQ_OP resize_user_cq
 #define MINK_CQ_ENTRIES unsigned int
@@ -27,7 +33,7 @@
 #define MINK_CQ_ENTRIES int
 #endif
 
-/* Whether the core turns the network device's events into port events. */
+/* Whether the RDMA core itself turns the network device's events into port events. */
 #define MINK_CORE_WATCHES_PORT __is_defined(MINK_HAS_CORE_PORT_EVENTS)
 
 #endif

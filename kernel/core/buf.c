@@ -5,7 +5,7 @@
 
 #include "core.h"
 
-/* The memory comes zeroed. */
+/* Allocates zeroed memory. */
 int mink_buf_alloc(struct mink_dev *dev, struct mink_buf *buf, size_t bytes)
 {
 	u32 pages = DIV_ROUND_UP(bytes, PAGE_SIZE);
@@ -30,7 +30,7 @@ err_free:
 	return -ENOMEM;
 }
 
-/* Harmless on a buffer that is all zeros or already freed. */
+/* Does nothing if the struct is all zeros, or the buffer has already been freed. */
 void mink_buf_free(struct mink_dev *dev, struct mink_buf *buf)
 {
 	for (u32 i = 0; i < buf->count; i++)
@@ -66,7 +66,7 @@ int mink_record_alloc(struct mink_dev *dev, struct mink_record *record)
 	return record->cpu ? 0 : -ENOMEM;
 }
 
-/* Harmless on a record that is all zeros. */
+/* Does nothing if the struct is all zeros. */
 void mink_record_free(struct mink_dev *dev, struct mink_record *record)
 {
 	if (record->cpu)

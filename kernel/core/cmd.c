@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The command queue: carries a request to firmware and its answer back.
+ * The command queue, which carries a command's input to firmware and its output back.
  *
- * Commands run side by side, one to a slot. They are polled until the command EQ
- * exists. A command that times out fails the whole device, since firmware could
- * otherwise write its answer, or create its object, in memory that has been freed.
+ * Commands run concurrently, one in each slot. The driver polls for their completion until the
+ * command EQ exists. A command that times out fails the whole device, because firmware could
+ * otherwise still write the output, or create an object, in memory that has been freed.
  */
 #include <linux/dma-mapping.h>
 #include <linux/dmapool.h>
@@ -50,7 +50,7 @@ static void mailbox_free(struct mink_cmd_queue *queue, struct mailbox *box)
 	kvfree(box->blocks);
 }
 
-/* The caller frees the mailbox, even after a failure. */
+/* The caller must call mailbox_free(), even if this fails. */
 static int mailbox_alloc(struct mink_cmd_queue *queue, struct mailbox *box, size_t len, u8 token)
 {
 	u32 count = DIV_ROUND_UP(len - MINK_CMDQ_INLINE, MINK_CMDQ_BLOCK_DATA);
@@ -98,7 +98,7 @@ static u8 slot_signature(const struct mink_cmd_slot *slot)
 	return ~sum;
 }
 
-static void write_request(struct mink_cmd_slot *slot, const struct command *cmd)
+static void write_input(struct mink_cmd_slot *slot, const struct command *cmd)
 {
 	*slot = (struct mink_cmd_slot){
 		.type = MINK_CMDQ_TYPE_PCI,
@@ -117,7 +117,7 @@ static void write_request(struct mink_cmd_slot *slot, const struct command *cmd)
 		       block_bytes(i, cmd->in_len));
 }
 
-static void read_answer(const struct mink_cmd_slot *slot, const struct command *cmd)
+static void read_output(const struct mink_cmd_slot *slot, const struct command *cmd)
 {
 	memcpy(cmd->out, slot->out, MINK_CMDQ_INLINE);
 	for (u32 i = 0; i < cmd->out_box.count; i++)
@@ -133,7 +133,7 @@ static unsigned int take_slot(struct mink_cmd_queue *queue, enum mink_opcode op)
 		mutex_lock(&queue->page_slot_lock);
 		return queue->page_slot;
 	}
-	/* The semaphore promises a free slot, though not which. */
+	/* The semaphore guarantees that a slot is free, but does not say which. */
 	down(&queue->free_slots);
 	while (test_and_set_bit_lock(index, &queue->busy))
 		index = (index + 1) % queue->page_slot;
@@ -150,26 +150,30 @@ static void release_slot(struct mink_cmd_queue *queue, unsigned int index)
 	up(&queue->free_slots);
 }
 
-static bool is_answered(const struct mink_cmd_slot *slot)
+static bool is_completed(const struct mink_cmd_slot *slot)
 {
 	return !(READ_ONCE(slot->status_own) & MINK_CMDQ_OWNER_DEVICE);
 }
 
-/* Waiting for the event too keeps the command EQ from holding more entries than there are slots. */
-static void wait_for_answer(struct mink_dev *dev, const struct mink_cmd_slot *slot,
-			    unsigned int index)
+/*
+ * With events, wait for the completion event as well as the owner bit. A slot is then not reused
+ * while its event is outstanding, so the command EQ never holds more events than there are slots.
+ */
+static void wait_for_slot(struct mink_dev *dev, const struct mink_cmd_slot *slot,
+			  unsigned int index)
 {
 	unsigned long seconds = clamp(READ_ONCE(command_timeout), 1, 3600);
 	struct mink_cmd_queue *queue = &dev->cmd;
-	bool answered;
+	bool completed;
 
 	if (queue->use_events)
 		wait_event_timeout(queue->wait,
-				   (!test_bit(index, &queue->awaited) && is_answered(slot)) ||
+				   (!test_bit(index, &queue->pending_events) &&
+				    is_completed(slot)) ||
 					   mink_has_failed(dev),
 				   seconds * HZ);
 	else
-		read_poll_timeout(is_answered, answered, answered || mink_has_failed(dev),
+		read_poll_timeout(is_completed, completed, completed || mink_has_failed(dev),
 				  CMD_POLL_US, seconds * USEC_PER_SEC, false, slot);
 }
 
@@ -181,18 +185,18 @@ static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned
 	if (mink_has_failed(dev))
 		return -EIO;
 
-	write_request(slot, cmd);
-	set_bit(index, &dev->cmd.awaited);
+	write_input(slot, cmd);
+	set_bit(index, &dev->cmd.pending_events);
 	trace_mink_cmd_submit(dev, cmd->in, cmd->token, index);
 	/* iowrite32be() orders the doorbell after the slot and its mailboxes. */
 	iowrite32be(BIT(index), dev->iseg + MINK_ISEG_CMD_DOORBELL);
-	wait_for_answer(dev, slot, index);
-	if (!is_answered(slot)) {
+	wait_for_slot(dev, slot, index);
+	if (!is_completed(slot)) {
 		mink_fail(dev, "no answer to %s", mink_opcode_name(cmd->op));
 		return -EIO;
 	}
 
-	/* Read the answer only after the owner bit. */
+	/* Read the output only after the owner bit has shown that it is complete. */
 	dma_rmb();
 	delivery = slot->status_own >> 1;
 	if (delivery != MINK_DELIVERY_OK) {
@@ -200,7 +204,7 @@ static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned
 			mink_opcode_name(cmd->op), delivery);
 		return -EIO;
 	}
-	read_answer(slot, cmd);
+	read_output(slot, cmd);
 	return 0;
 }
 
@@ -228,9 +232,12 @@ static int status_to_errno(u8 status)
 	}
 }
 
-#define REFUSAL_FORMAT "%s failed: %s, syndrome %#x\n"
+#define STATUS_FORMAT "%s failed: %s, syndrome %#x\n"
 
-/* Any user can provoke most refusals, so only faults of the device reach the log by default. */
+/*
+ * Any user can make firmware refuse a command by passing bad arguments. So by default only errors
+ * of the device itself are logged, and the rest go to dynamic debug.
+ */
 static int check_status(struct mink_dev *dev, const struct command *cmd)
 {
 	u32 syndrome = mink_get(cmd->out, MINK_OUT_SYNDROME);
@@ -238,17 +245,17 @@ static int check_status(struct mink_dev *dev, const struct command *cmd)
 	int err = status_to_errno(status);
 
 	if (err == -EIO)
-		dev_err_ratelimited(&dev->pdev->dev, REFUSAL_FORMAT, mink_opcode_name(cmd->op),
+		dev_err_ratelimited(&dev->pdev->dev, STATUS_FORMAT, mink_opcode_name(cmd->op),
 				    mink_status_name(status), syndrome);
 	else if (err)
-		pci_dbg(dev->pdev, REFUSAL_FORMAT, mink_opcode_name(cmd->op),
+		pci_dbg(dev->pdev, STATUS_FORMAT, mink_opcode_name(cmd->op),
 			mink_status_name(status), syndrome);
 	return err;
 }
 
 /*
- * Writes the opcode into `in` and runs the command. Both buffers have at least 16
- * bytes and need not be fit for DMA. `out` may be NULL if only the status matters.
+ * Writes the opcode into `in` and runs the command. Both buffers must have at least 16 bytes. They
+ * are copied, so they may be on the stack. `out` may be NULL if only the status matters.
  */
 int mink_cmd_exec(struct mink_dev *dev, enum mink_opcode op, void *in, size_t in_len, void *out,
 		  size_t out_len)
@@ -291,7 +298,7 @@ void mink_cmd_complete(struct mink_dev *dev, unsigned long slots)
 	unsigned int index;
 
 	for_each_set_bit(index, &slots, BIT(CMD_MAX_LOG_SLOTS))
-		clear_bit(index, &dev->cmd.awaited);
+		clear_bit(index, &dev->cmd.pending_events);
 	wake_up_all(&dev->cmd.wait);
 }
 

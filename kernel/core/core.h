@@ -22,7 +22,7 @@
 #include <firmware-iface/eq.h>
 #include <firmware-iface/ext.h>
 
-/* Queue memory of the kernel's, one page to a fragment. */
+/* The memory of a queue that the kernel allocates, as separate DMA-coherent pages. */
 struct mink_buf {
 	void **frags;
 	dma_addr_t *dma;
@@ -35,14 +35,17 @@ struct mink_record {
 	dma_addr_t dma;
 };
 
-/* A command that ends with the list of a queue's pages. Free `in` with kvfree(). */
+/* The input of a command that ends with a queue's page list (PAS). Free `in` with kvfree(). */
 struct mink_queue_cmd {
 	void *in;
 	size_t len;
 	unsigned int log_page_size; /* in units of MINK_PAGE */
 };
 
-/* The driver's own event, under a number that firmware uses only for completions. */
+/*
+ * Tells a CQ's owner that the device has failed and will write no more CQEs. It reuses the type of
+ * completion events, because those never reach an object's event handler.
+ */
 #define MINK_EVENT_NO_MORE MINK_EVENT_COMP
 
 /* A CQ, QP or SRQ that gets asynchronous events. The handler may sleep. */
@@ -59,7 +62,7 @@ struct mink_hw_cq {
 	unsigned int vector;
 	bool ignore_overrun;
 	struct mink_cq_ring ring;
-	/* The rest, and ring.frags, only if the kernel polls the CQ. */
+	/* The fields below, and ring.frags, are used only if the kernel polls the CQ. */
 	struct mink_cq_dbr *record;
 	u32 consumer;
 	u32 events;
@@ -87,11 +90,11 @@ struct mink_cmd_queue {
 	void *slots;
 	dma_addr_t dma;
 	u8 log_stride;
-	u8 page_slot; /* the last, kept for MANAGE_PAGES: other commands may wait for pages */
+	u8 page_slot; /* reserved for MANAGE_PAGES, since other commands may wait for pages */
 	struct semaphore free_slots;
 	struct mutex page_slot_lock;
 	unsigned long busy;
-	unsigned long awaited; /* slots whose completion event has yet to come */
+	unsigned long pending_events; /* slots whose completion event has not arrived yet */
 	bool use_events;
 	wait_queue_head_t wait;
 	atomic_t token;
@@ -120,19 +123,19 @@ struct mink_dev {
 	struct pci_dev *pdev;
 	struct pci_saved_state *config; /* PCI configuration space, as it was at probe */
 	void __iomem *iseg;
-	bool started; /* all stages are up; under the device lock */
+	bool started; /* all the stages in pci.c are up; guarded by the device lock */
 	struct mink_cmd_queue cmd;
 	struct mink_health health;
 	struct blocking_notifier_head notifier;
 
-	struct xarray fw_pages; /* by bus address / MINK_PAGE */
+	struct xarray fw_pages; /* indexed by DMA address / MINK_PAGE */
 	unsigned long fw_page_count;
 
 	u16 fw_version[3];
 	u8 caps[MINK_CAP_BYTES];
 	u8 eth_caps[MINK_CAP_BYTES];
 	u8 roce_caps[MINK_CAP_BYTES];
-	u8 semantics[MINK_CAP_BYTES]; /* zeros without the extension */
+	u8 semantics[MINK_CAP_BYTES]; /* all zeros if the device lacks the extension */
 	bool has_atomics;
 	u32 extensions; /* enum mink_ext_feature */
 
@@ -189,14 +192,17 @@ int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned in
 		       void (*complete)(struct mink_hw_cq *cq));
 void mink_own_cq_destroy(struct mink_dev *dev, struct mink_own_cq *cq);
 
-/* Consumes the next entry, if there is one. It stays intact until mink_hw_cq_release(). */
+/*
+ * Consumes the next CQE, if there is one. The device does not overwrite it until
+ * mink_hw_cq_release() has been called.
+ */
 static inline const struct mink_cqe *mink_hw_cq_next(struct mink_hw_cq *cq)
 {
 	const struct mink_cqe *cqe = mink_cq_entry(&cq->ring, cq->consumer);
 
 	if (!mink_cq_entry_is_ready(cqe, cq->consumer, cq->ring.shape.log_size))
 		return NULL;
-	/* Read the entry only after its owner bit. */
+	/* Read the rest of the CQE only after its owner bit has shown that it is complete. */
 	dma_rmb();
 	cq->consumer++;
 	return cqe;
@@ -229,7 +235,7 @@ __printf(2, 3) void mink_fail(struct mink_dev *dev, const char *fmt, ...);
 
 static inline bool mink_has_failed(const struct mink_dev *dev)
 {
-	/* Pairs with mink_fail(): whoever sees this may free DMA memory. */
+	/* Pairs with mink_fail(): a caller that sees the flag knows that DMA has stopped. */
 	return smp_load_acquire(&dev->health.failed);
 }
 
@@ -281,7 +287,10 @@ static inline void mink_ring_doorbell(struct mink_dev *dev, enum mink_uar_reg re
 	writeq(swab64(value), dev->uar + reg);
 }
 
-/* The two halves that pci.c adds to a running function. The network device outlasts a reset. */
+/*
+ * The network device and the RDMA device, which pci.c adds to a running function. A reset removes
+ * the RDMA device, but only detaches the network device.
+ */
 int mink_net_attach(struct mink_dev *dev);
 void mink_net_detach(struct mink_dev *dev);
 void mink_net_remove(struct mink_dev *dev);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Completion queues as firmware knows them, for Ethernet and RDMA alike. */
+/* The firmware side of completion queues, which Ethernet and RDMA share. */
 #include "core.h"
 
 static void set_shape(const struct mink_queue_cmd *cmd, struct mink_ring_shape shape)
@@ -11,7 +11,7 @@ static void set_shape(const struct mink_queue_cmd *cmd, struct mink_ring_shape s
 	mink_set(cqc, MINK_CQC_LOG_PAGE_SIZE, cmd->log_page_size);
 }
 
-/* The caller has set the handlers, the vector and the ring's shape. */
+/* The caller must have set the CQ's handlers, its vector and the shape of its ring. */
 int mink_hw_cq_create(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
 		      dma_addr_t record, u32 uarn)
 {
@@ -53,7 +53,10 @@ void mink_hw_cq_destroy(struct mink_dev *dev, struct mink_hw_cq *cq)
 	synchronize_irq(eq->irq);
 }
 
-/* Moves the device to the pages in `cmd`. The consumer follows with mink_cq_resize_copy(). */
+/*
+ * Makes the device write further CQEs to the pages that `cmd` lists. The CQ's consumer must then
+ * move the unpolled CQEs over with mink_cq_resize_copy().
+ */
 int mink_hw_cq_resize(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_queue_cmd *cmd,
 		      struct mink_ring_shape shape)
 {
@@ -89,7 +92,7 @@ int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, 
 	return mink_cmd_exec(dev, MINK_OP_MODIFY_CQ, in, sizeof(in), NULL, 0);
 }
 
-/* The event comes at once if entries are already waiting, so none can be missed. */
+/* If CQEs are already waiting, the device sends the event at once, so none can be missed. */
 void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_arm what)
 {
 	u32 word = mink_cq_arm_word(READ_ONCE(cq->events), what, cq->consumer);

@@ -2,13 +2,14 @@
 /*
  * Event queues, each on an MSI-X vector of its own.
  *
- * Page requests and asynchronous events have a thread each, since their handlers
- * run commands, and any command may have to wait for pages.
+ * Page requests and asynchronous events are handled in interrupt threads, because their handlers
+ * run commands and so sleep. They cannot share a thread, because any command may have to wait until
+ * a page request has been answered.
  */
 #include "core.h"
 #include "trace.h"
 
-/* Entries handled between two reports of our progress to the device. */
+/* How many EQEs the handler consumes before it updates the device's consumer index. */
 #define EQ_BATCH 32
 
 enum eq_index {
@@ -21,7 +22,7 @@ enum eq_index {
 struct eq_kind {
 	const char *name;
 	u8 log_size;
-	bool sleeps;
+	bool threaded;
 	u64 events;
 };
 
@@ -101,14 +102,17 @@ static struct mink_eqe *eq_entry(const struct mink_eq *eq, u32 counter)
 			   mink_ring_slot(counter, eq->log_size) * sizeof(struct mink_eqe));
 }
 
-static void report_progress(struct mink_eq *eq, enum mink_uar_reg reg)
+static void ring_eq_doorbell(struct mink_eq *eq, enum mink_uar_reg reg)
 {
 	/* Finish reading entries before the device may overwrite them. */
 	dma_mb();
 	iowrite32be(eq->eqn << 24 | (eq->consumer & MINK_COUNTER_MASK), eq->dev->uar + reg);
 }
 
-/* Handles one ring's worth at most: arming raises the interrupt again if more is waiting. */
+/*
+ * Handles at most one ring's worth of events, so that a busy device cannot keep the CPU here. If
+ * more are waiting, arming the EQ raises the interrupt again.
+ */
 static irqreturn_t mink_eq_interrupt(int irq, void *data)
 {
 	struct mink_eq *eq = data;
@@ -120,11 +124,14 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 
 		if ((READ_ONCE(eqe->owner) & 1) != mink_ring_owner(eq->consumer, eq->log_size))
 			break;
-		/* Read the entry only after its owner bit. */
+		/* Read the rest of the EQE only after its owner bit has shown it complete. */
 		dma_rmb();
 		trace_mink_eq_event(eq, eqe);
 
-		/* An event that this EQ did not ask for might sleep where we cannot. */
+		/*
+		 * Ignore event types that this EQ did not subscribe to. Their handlers may sleep,
+		 * and this may be hard interrupt context.
+		 */
 		type = READ_ONCE(eqe->type);
 		if (type == MINK_EVENT_COMP && !events)
 			complete_cq(eq, queue_number(eqe->queue.number));
@@ -133,9 +140,9 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 
 		eq->consumer++;
 		if (done % EQ_BATCH == 0)
-			report_progress(eq, MINK_UAR_EQ_UPDATE);
+			ring_eq_doorbell(eq, MINK_UAR_EQ_UPDATE);
 	}
-	report_progress(eq, MINK_UAR_EQ_ARM);
+	ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
 	return IRQ_HANDLED;
 }
 
@@ -143,7 +150,7 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 void mink_eq_rearm(struct mink_eq *eq)
 {
 	disable_irq(eq->irq);
-	report_progress(eq, MINK_UAR_EQ_ARM);
+	ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
 	enable_irq(eq->irq);
 }
 
@@ -176,7 +183,7 @@ static int request_vector(struct mink_eq *eq, unsigned int index)
 	snprintf(eq->name, sizeof(eq->name), "mink-%s%td@%s", kind->name, index - (kind - eq_kinds),
 		 pci_name(pdev));
 	eq->irq = pci_irq_vector(pdev, index);
-	if (kind->sleeps)
+	if (kind->threaded)
 		return request_threaded_irq(eq->irq, NULL, mink_eq_interrupt, IRQF_ONESHOT,
 					    eq->name, eq);
 	return request_irq(eq->irq, mink_eq_interrupt, 0, eq->name, eq);
@@ -203,7 +210,7 @@ static int create_eq(struct mink_dev *dev, unsigned int index)
 	if (err)
 		goto err_destroy;
 
-	report_progress(eq, MINK_UAR_EQ_ARM);
+	ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
 	if (index == EQ_COMMANDS)
 		dev->cmd.use_events = true;
 	return 0;
@@ -215,7 +222,10 @@ err_free:
 	return err;
 }
 
-/* Destroys the first `count` EQs, last first, so that each can count on those before it. */
+/*
+ * Destroys the first `count` EQs in reverse order, because each DESTROY_EQ command may need the
+ * command EQ and the page EQ.
+ */
 static void destroy_eqs(struct mink_dev *dev, unsigned int count)
 {
 	while (count--) {

@@ -13,7 +13,7 @@
 #define HOST_IS_BIG_ENDIAN 0x80
 
 enum cap_values {
-	CAPS_HIGHEST,
+	CAPS_MAX,
 	CAPS_CURRENT
 };
 
@@ -72,7 +72,10 @@ static int set_endianness(struct mink_dev *dev)
 	return mink_reg_write(dev, MINK_REG_HOST_ENDIANNESS, reg, sizeof(reg));
 }
 
-/* Leaves the page in `buf`, of MINK_HCA_CAP_BYTES, at the place where set_caps() takes it from. */
+/*
+ * Reads a page of capabilities into `buf`, which has MINK_HCA_CAP_BYTES. QUERY_HCA_CAP's output has
+ * the same layout as SET_HCA_CAP's input, so set_caps() can send the buffer back.
+ */
 static int query_caps(struct mink_dev *dev, unsigned int page, enum cap_values which, void *buf)
 {
 	u8 in[MINK_IN_BYTES] = {};
@@ -141,7 +144,10 @@ static int set_general_caps(struct mink_dev *dev, void *buf)
 	return set_caps(dev, MINK_CAP_PAGE_GENERAL, buf);
 }
 
-/* Verbs returns the old value of an atomic in host order. A device that cannot has no atomics. */
+/*
+ * Verbs returns the original value of an atomic operation in host byte order. If the device cannot
+ * do that, the driver does not offer atomics.
+ */
 static int set_atomic_caps(struct mink_dev *dev, void *buf)
 {
 	const u32 needed = MINK_ATOMIC_OPS_CMP_SWAP | MINK_ATOMIC_OPS_FETCH_ADD;
@@ -164,13 +170,13 @@ static int set_atomic_caps(struct mink_dev *dev, void *buf)
 	return set_caps(dev, MINK_CAP_PAGE_ATOMIC, buf);
 }
 
-/* Takes the choice of UDP source ports, if firmware offers it. */
+/* Lets the driver choose the UDP source ports of RoCEv2, if firmware allows that. */
 static int set_roce_caps(struct mink_dev *dev, void *buf)
 {
 	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
 	int err;
 
-	err = query_caps(dev, MINK_CAP_PAGE_ROCE, CAPS_HIGHEST, buf);
+	err = query_caps(dev, MINK_CAP_PAGE_ROCE, CAPS_MAX, buf);
 	if (err || !mink_get(caps, MINK_ROCE_CAP_SW_UDP_SPORT))
 		return err;
 	err = query_caps(dev, MINK_CAP_PAGE_ROCE, CAPS_CURRENT, buf);
@@ -181,7 +187,10 @@ static int set_roce_caps(struct mink_dev *dev, void *buf)
 	return set_caps(dev, MINK_CAP_PAGE_ROCE, buf);
 }
 
-/* Capabilities decide how many pages firmware needs, and are final once it has them. */
+/*
+ * Set the capabilities between the boot pages and the init pages. They decide how many init pages
+ * firmware needs, and cannot change once it has them.
+ */
 static int init_hca(struct mink_dev *dev, void *buf)
 {
 	int err;
@@ -208,7 +217,7 @@ static int init_hca(struct mink_dev *dev, void *buf)
 	if (err)
 		return err;
 
-	/* The input ends with an owner id, which we leave empty. */
+	/* INIT_HCA's input ends with a software owner id, which the driver leaves zero. */
 	memset(buf, 0, 2 * MINK_IN_BYTES);
 	return mink_cmd_exec(dev, MINK_OP_INIT_HCA, buf, 2 * MINK_IN_BYTES, NULL, 0);
 }
@@ -271,7 +280,7 @@ int mink_hca_start(struct mink_dev *dev)
 	err = mink_cmd_init(dev);
 	if (err)
 		return err;
-	/* Firmware initializes once more when it learns of the command queue. */
+	/* Firmware initializes again after it has been given the command queue's address. */
 	err = wait_for_firmware(dev);
 	if (err)
 		goto err_cmd;
@@ -300,7 +309,7 @@ void mink_hca_stop(struct mink_dev *dev)
 	mink_cmd_cleanup(dev);
 }
 
-/* The clock of CQE timestamps. */
+/* Reads the clock that stamps CQEs. If the low word wraps meanwhile, it is read again. */
 u64 mink_read_clock(struct mink_dev *dev)
 {
 	u32 high = ioread32be(dev->iseg + MINK_ISEG_TIMER_H);

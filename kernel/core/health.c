@@ -14,8 +14,9 @@ module_param(recover, bool, 0644);
 MODULE_PARM_DESC(recover, "Reset a device that has failed, and start it again");
 
 /*
- * Gives up on the device. Once this returns it can no longer reach memory, every
- * command fails at once, and teardown may free whatever firmware still names.
+ * Marks the device as failed, and turns off its bus mastering. Once this returns, the device can no
+ * longer reach memory and every command fails at once. Teardown may then free memory to which
+ * firmware still holds references.
  */
 void mink_fail(struct mink_dev *dev, const char *fmt, ...)
 {
@@ -36,7 +37,7 @@ void mink_fail(struct mink_dev *dev, const char *fmt, ...)
 	/* Pairs with mink_has_failed(). */
 	smp_store_release(&health->failed, true);
 	wake_up_all(&dev->cmd.wait);
-	/* From a work item, since our caller may hold any lock. */
+	/* Notify from a work item, because the caller may hold locks that the listeners take. */
 	schedule_work(&health->report);
 }
 
@@ -54,7 +55,10 @@ static void mink_health_report(struct work_struct *work)
 		recover_later(dev);
 }
 
-/* Removal waits for this with the device lock held, so this may not wait for the lock. */
+/*
+ * Removal cancels this work while it holds the device lock. Waiting for that lock here would
+ * deadlock, so try again later if it is taken.
+ */
 static void mink_health_recover(struct work_struct *work)
 {
 	struct mink_dev *dev = container_of(work, struct mink_dev, health.recover.work);
@@ -68,7 +72,10 @@ static void mink_health_recover(struct work_struct *work)
 	device_unlock(&dev->pdev->dev);
 }
 
-/* Firmware that either stalls or complains can still carry traffic, so that is only logged. */
+/*
+ * Firmware can still carry traffic while it reports a syndrome, or while its health counter has
+ * stopped, so either alone is only logged. Both together, or a request for a reset, are fatal.
+ */
 static void check_firmware(struct mink_dev *dev)
 {
 	u32 counter = ioread32be(dev->iseg + MINK_ISEG_HEALTH_COUNTER);

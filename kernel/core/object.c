@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Firmware objects: making and destroying them, and routing events to their owners. */
+/* Firmware objects: creating and destroying them, and routing events to their owners. */
 #include "core.h"
 
 #define UNDO_ATTEMPTS 3
@@ -15,7 +15,7 @@ int mink_fw_create(struct mink_dev *dev, enum mink_opcode op, void *in, size_t l
 	return err;
 }
 
-/* For objects that are no more than a number. */
+/* Allocates an object that has no context, such as a PD or a UAR. */
 int mink_fw_alloc(struct mink_dev *dev, enum mink_opcode op, u32 *id)
 {
 	u8 in[MINK_IN_BYTES] = {};
@@ -23,7 +23,7 @@ int mink_fw_alloc(struct mink_dev *dev, enum mink_opcode op, u32 *id)
 	return mink_fw_create(dev, op, in, sizeof(in), id);
 }
 
-/* For commands that name at most an object, and have no answer. */
+/* Runs a command whose input is at most an object's number, and whose output is only a status. */
 int mink_fw_run(struct mink_dev *dev, enum mink_opcode op, u32 id)
 {
 	return mink_fw_query(dev, op, id, NULL, 0);
@@ -38,8 +38,8 @@ int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, 
 }
 
 /*
- * Runs a command that makes the device let go of something. That cannot fail for
- * the caller: a device that keeps refusing loses its access to memory instead.
+ * Runs a command that destroys or detaches something. Callers free the memory afterwards, and so
+ * cannot handle an error. If firmware keeps refusing, the device is failed, which stops its DMA.
  */
 void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len)
 {
@@ -61,7 +61,7 @@ void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id)
 	mink_fw_undo(dev, op, in, sizeof(in));
 }
 
-/* A UAR is one of the host's pages, so that it can be mapped for one process alone. */
+/* Each UAR is as large as a host page, so that it can be mapped into one process alone. */
 int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr)
 {
 	u64 pages = pci_resource_len(dev->pdev, 0) >> PAGE_SHIFT;
@@ -92,7 +92,10 @@ static void put_object(struct mink_object *object)
 		complete(&object->unused);
 }
 
-/* Waits for a running handler. Comes before the destroying command, which frees the number. */
+/*
+ * Stops events for the object, and waits for a handler that is running. Call this before the
+ * command that destroys the object, after which firmware may reuse its number.
+ */
 void mink_object_remove(struct xarray *table, struct mink_object *object)
 {
 	xa_erase(table, object->id);

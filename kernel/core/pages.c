@@ -2,8 +2,8 @@
 /*
  * Host memory that firmware keeps its state in.
  *
- * There is no lock: bring-up and teardown run while the page EQ does not exist,
- * and that EQ has one thread.
+ * The table of pages needs no lock. Bring-up and teardown use it only while the page EQ does not
+ * exist, and otherwise only that EQ's single interrupt thread does.
  */
 #include <linux/delay.h>
 #include <linux/dma-mapping.h>
@@ -18,7 +18,7 @@
 #define TIMEOUT_MS 5000
 #define RETRY_MS 20
 
-/* Firmware names the amount, so running short is an error and no reason to kill a process. */
+/* Firmware decides how much is allocated, so fail rather than invoke the OOM killer. */
 #define GFP_FW (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 static int alloc_fw_page(struct mink_dev *dev, __be64 *entry)
@@ -204,7 +204,7 @@ void mink_pages_reclaim_all(struct mink_dev *dev)
 		}
 	}
 
-	/* Only a failed device leaves any, and it can no longer reach them. */
+	/* Pages are left only if the device has failed, and then its DMA has been stopped. */
 	xa_for_each(&dev->fw_pages, index, page)
 		free_fw_page(dev, (u64)index << MINK_LOG_PAGE);
 }

@@ -88,7 +88,7 @@ static void stop_device(struct mink_dev *dev)
 	dev->started = false;
 }
 
-/* A device that does not start stays down until its next reset. */
+/* Stops the device and starts it again. If that fails, it stays down until its next reset. */
 void mink_restart(struct mink_dev *dev)
 {
 	stop_device(dev);
@@ -96,7 +96,7 @@ void mink_restart(struct mink_dev *dev)
 		pci_info(dev->pdev, "the device is back\n");
 }
 
-/* All that this takes is released with the driver's binding. */
+/* Everything that this claims is device-managed, and is released when the driver is unbound. */
 static int claim_function(struct mink_dev *dev)
 {
 	struct pci_dev *pdev = dev->pdev;
@@ -217,7 +217,7 @@ static int mink_resume(struct device *device)
 
 static DEFINE_SIMPLE_DEV_PM_OPS(mink_pm_ops, mink_suspend, mink_resume);
 
-/* The model alone: a card has other subsystem ids, and takes driver_override. */
+/* Match only the model. A real card has other subsystem ids, and needs driver_override. */
 static const struct pci_device_id mink_pci_ids[] = {
 	{ PCI_DEVICE_SUB(MINK_PCI_VENDOR, MINK_PCI_DEVICE, MINK_PCI_SUBSYSTEM_VENDOR,
 			 MINK_PCI_SUBSYSTEM) },
@@ -232,7 +232,7 @@ static struct pci_driver mink_driver = {
 	.remove = mink_remove,
 	.err_handler = &mink_error_handlers,
 	.driver.pm = pm_sleep_ptr(&mink_pm_ops),
-	/* Leaves firmware ready for the next kernel, which kexec starts with no reset. */
+	/* kexec does not reset the device, so leave firmware ready for the next kernel. */
 	.shutdown = mink_remove,
 };
 module_pci_driver(mink_driver);

@@ -7,7 +7,7 @@
 
 #include "core.h"
 
-/* `data` carries the register's index fields in, and its contents out. */
+/* On entry `data` holds the register's index fields, such as the port. It receives the contents. */
 static int access_reg(struct mink_dev *dev, enum mink_access_reg_mod mod, u16 reg, void *data,
 		      size_t len)
 {
@@ -102,7 +102,7 @@ int mink_port_set_up(struct mink_dev *dev, bool up)
 	return mink_reg_write(dev, MINK_REG_PAOS, paos, sizeof(paos));
 }
 
-/* A device that cannot say has no link. */
+/* If the query fails, the link is reported as down. */
 bool mink_port_has_link(struct mink_dev *dev)
 {
 	u8 out[MINK_OUT_BYTES];
@@ -119,7 +119,10 @@ int mink_port_set_roce(struct mink_dev *dev, bool enable)
 	return modify_vport(dev, &change, MINK_VPORT_SELECT_ROCE_EN);
 }
 
-/* This and the next tell a card's embedded switch which frames to pass on to our flow table. */
+/*
+ * This and mink_port_set_promisc() tell a card's e-switch which frames to forward to this vport.
+ * Only those reach the driver's flow table.
+ */
 int mink_port_set_mac(struct mink_dev *dev, const u8 *mac)
 {
 	struct vport_change change = {};
@@ -138,7 +141,7 @@ int mink_port_set_promisc(struct mink_dev *dev, bool promisc)
 	return modify_vport(dev, &change, MINK_VPORT_SELECT_PROMISC);
 }
 
-/* `out` has MINK_VPORT_COUNTER_BYTES. */
+/* `out` must have room for MINK_VPORT_COUNTER_BYTES. */
 int mink_port_read_counters(struct mink_dev *dev, void *out)
 {
 	u8 in[MINK_QUERY_VPORT_COUNTER_IN_BYTES] = {};
@@ -147,7 +150,7 @@ int mink_port_read_counters(struct mink_dev *dev, void *out)
 			     MINK_VPORT_COUNTER_BYTES);
 }
 
-/* `out` has MINK_Q_COUNTER_BYTES. */
+/* `out` must have room for MINK_Q_COUNTER_BYTES. */
 int mink_read_q_counters(struct mink_dev *dev, u32 set, void *out)
 {
 	u8 in[MINK_QUERY_Q_COUNTER_IN_BYTES] = {};

@@ -14,7 +14,10 @@ struct link_mode {
 	s8 legacy_bit;
 };
 
-/* PTYS gives speed and lanes but not the medium. ethtool must name one, so we say copper. */
+/*
+ * The PTYS register gives speed and lanes, but not the medium. Every ethtool link mode names a
+ * medium, so report the copper (CR) modes.
+ */
 #define LANES_1(gbps) ETHTOOL_LINK_MODE_##gbps##000baseCR_Full_BIT
 #define LANES_2(gbps) ETHTOOL_LINK_MODE_##gbps##000baseCR2_Full_BIT
 #define LANES_4(gbps) ETHTOOL_LINK_MODE_##gbps##000baseCR4_Full_BIT
@@ -97,15 +100,15 @@ static void mink_get_ringparam(struct net_device *netdev, struct ethtool_ringpar
 	ring->tx_pending = ring->tx_max_pending;
 }
 
-/* The answers of the commands that read counters. */
-struct readings {
+/* The outputs of the commands that read counters. */
+struct counter_outputs {
 	u8 vport[MINK_VPORT_COUNTER_BYTES];
 	u8 ieee[MINK_PPCNT_BYTES];
 	u8 rfc2863[MINK_PPCNT_BYTES];
 	u8 queue[MINK_Q_COUNTER_BYTES];
 };
 
-#define AT(part, offset) (offsetof(struct readings, part) + (offset))
+#define AT(part, offset) (offsetof(struct counter_outputs, part) + (offset))
 #define VPORT(kind, what) AT(vport, MINK_OFFSET(MINK_VPORT_COUNTER_##kind)), MINK_TRAFFIC_##what
 #define TRAFFIC(name, kind)                        \
 	{ name "_packets", VPORT(kind, PACKETS) }, \
@@ -115,7 +118,7 @@ struct readings {
 #define PHY(name, group, counter) \
 	{ name, AT(group, MINK_OFFSET(MINK_PPCNT_COUNTERS)), MINK_FIELD64(MINK_OFFSET(counter)) }
 
-/* Named as the stock driver names them, so that the same scripts read both. */
+/* The counters have mlx5_core's names, so that the same scripts work with both drivers. */
 static const struct {
 	const char *name;
 	unsigned int offset;
@@ -159,21 +162,21 @@ static int read_phy_counters(struct mink_dev *dev, enum mink_ppcnt_group group, 
 	return mink_reg_read(dev, MINK_REG_PPCNT, ppcnt, MINK_PPCNT_BYTES);
 }
 
-/* There is no way to return an error: `values` then stay zero. */
+/* This callback cannot return an error. If a command fails, `values` stay zero. */
 static void mink_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats,
 				   u64 *values)
 {
-	struct readings *readings __free(kfree) = kzalloc(sizeof(*readings), GFP_KERNEL);
+	struct counter_outputs *outputs __free(kfree) = kzalloc(sizeof(*outputs), GFP_KERNEL);
 	struct mink_net *net = netdev_priv(netdev);
 
-	if (!readings || mink_port_read_counters(net->dev, readings->vport) ||
-	    read_phy_counters(net->dev, MINK_PPCNT_GROUP_IEEE_802_3, readings->ieee) ||
-	    read_phy_counters(net->dev, MINK_PPCNT_GROUP_RFC_2863, readings->rfc2863) ||
-	    mink_read_q_counters(net->dev, net->counter_set, readings->queue))
+	if (!outputs || mink_port_read_counters(net->dev, outputs->vport) ||
+	    read_phy_counters(net->dev, MINK_PPCNT_GROUP_IEEE_802_3, outputs->ieee) ||
+	    read_phy_counters(net->dev, MINK_PPCNT_GROUP_RFC_2863, outputs->rfc2863) ||
+	    mink_read_q_counters(net->dev, net->counter_set, outputs->queue))
 		return;
 
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		values[i] = mink_get((u8 *)readings + counters[i].offset, counters[i].field);
+		values[i] = mink_get((u8 *)outputs + counters[i].offset, counters[i].field);
 }
 
 const struct ethtool_ops mink_ethtool_ops = {

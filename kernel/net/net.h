@@ -14,9 +14,9 @@
 #define MINK_TX_LOG_BLOCKS 10
 #define MINK_RX_LOG_ENTRIES 9
 
-/* What a frame has beyond the MTU. */
+/* The bytes of a frame that the MTU does not count. */
 #define MINK_FRAME_OVERHEAD (VLAN_ETH_HLEN + ETH_FCS_LEN)
-/* Every receive WQE has room for this, so a change of MTU leaves the queues alone. */
+/* Every receive WQE has room for a frame of this size, so a new MTU needs no new queues. */
 #define MINK_RX_MAX_FRAME (3 * SZ_4K)
 
 /* A cyclic work queue and its CQ. */
@@ -31,11 +31,11 @@ struct mink_net_queue {
 
 struct mink_tx {
 	struct mink_net_queue queue;
-	struct mink_tx_slot *slots; /* by the first block of each WQE */
-	struct mink_tx_mapping *mappings; /* by the unit of each data segment */
+	struct mink_tx_slot *slots; /* indexed by the first block of each WQE */
+	struct mink_tx_mapping *mappings; /* indexed by each data segment's 16-byte unit */
 	u32 head; /* blocks posted: written under the transmit lock */
 	u32 tail; /* blocks completed: written by NAPI */
-	u64 doorbell; /* of the last WQE, if it has not been rung */
+	u64 doorbell; /* the first 8 bytes of the last WQE, or 0 once the doorbell has been rung */
 	u32 tisn;
 };
 
@@ -57,7 +57,7 @@ struct mink_steering {
 	u32 tirn;
 	u32 table;
 	u32 groups[MINK_RULE_COUNT];
-	unsigned long rules; /* those that are set */
+	unsigned long rules; /* a bit for each enum mink_rule that is in the flow table */
 };
 
 /* RTNL guards the three flags, and the creation and destruction of the queues and the steering. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The network device's life: registration, opening, MTU and carrier. */
+/* The network device: registration, opening and closing, MTU and carrier. */
 #include <linux/etherdevice.h>
 #include <linux/rtnetlink.h>
 
@@ -33,7 +33,10 @@ static void update_carrier(struct mink_net *net)
 		netif_carrier_off(net->netdev);
 }
 
-/* Catches up with link events and address list changes, which come where we cannot take RTNL. */
+/*
+ * Applies link events and changes of the receive mode. That needs RTNL and firmware commands, which
+ * the contexts that report them cannot wait for.
+ */
 static void mink_net_sync(struct work_struct *work)
 {
 	struct mink_net *net = container_of(work, struct mink_net, sync);
@@ -62,7 +65,10 @@ static int mink_net_event(struct notifier_block *block, unsigned long event, voi
 	return NOTIFY_OK;
 }
 
-/* All multicast is let in, and the stack turns promiscuous for a second unicast address. */
+/*
+ * Only promiscuous mode needs setting. The flow table accepts all multicast, and the stack turns
+ * promiscuous mode on by itself if the interface gets a second unicast address.
+ */
 static void mink_set_rx_mode(struct net_device *netdev)
 {
 	struct mink_net *net = netdev_priv(netdev);
@@ -89,7 +95,10 @@ void mink_net_pause(struct mink_net *net)
 	net->running = false;
 	napi_disable(&net->napi);
 	netif_tx_disable(net->netdev);
-	/* A poll arms the CQs after it has let napi_disable() through. */
+	/*
+	 * A poll arms the CQs after napi_complete_done(), when napi_disable() may already have
+	 * returned. Wait for it to finish before the CQs are changed or freed.
+	 */
 	synchronize_net();
 }
 
@@ -171,7 +180,7 @@ static int mink_change_mtu(struct net_device *netdev, int mtu)
 	if (err) {
 		netdev_dbg(netdev, "firmware refused mtu %d, although its limit is %u: %pe\n", mtu,
 			   netdev->max_mtu, ERR_PTR(err));
-		/* It takes two commands, and the first may have worked. */
+		/* Setting the size takes two commands. Undo the first, in case it worked. */
 		mink_port_set_frame(net->dev, netdev->mtu + MINK_FRAME_OVERHEAD);
 		return err;
 	}
@@ -203,7 +212,7 @@ static const struct net_device_ops mink_netdev_ops = {
 	.ndo_change_mtu = mink_change_mtu,
 };
 
-/* One key for all the queues' buffers, in which an address is a bus address. */
+/* Creates the memory key for all the queues' buffers. Its addresses are DMA addresses. */
 static int create_mkey(struct mink_net *net)
 {
 	u8 in[MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS)] = {};
@@ -217,7 +226,7 @@ static int create_mkey(struct mink_net *net)
 	mink_set(mkc, MINK_MKC_LOCAL_WRITE, 1);
 	mink_set(mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
 	mink_set(mkc, MINK_MKC_PD, net->pdn);
-	/* With a variant of 0, index 1 would make MINK_LKEY_END. */
+	/* With a key variant of 0, index 1 would give the reserved key MINK_LKEY_END. */
 	mink_set(mkc, MINK_MKC_VARIANT, 1);
 	err = mink_fw_create(net->dev, MINK_OP_CREATE_MKEY, in, sizeof(in), &index);
 	if (!err)
@@ -381,7 +390,7 @@ void mink_net_detach(struct mink_dev *dev)
 	free_resources(dev->net);
 }
 
-/* Once it is detached, if it was ever added. */
+/* Frees the network device, if probe got far enough to add it. It must have been detached. */
 void mink_net_remove(struct mink_dev *dev)
 {
 	struct mink_net *net = dev->net;

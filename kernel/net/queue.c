@@ -63,7 +63,10 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	int err;
 
 	*queue = (struct mink_net_queue){ .net = net, .kind = kind };
-	/* Twice the WQEs: we post again before we release the CQEs of a batch. */
+	/*
+	 * The CQ has twice as many entries as the queue has WQEs, because a poll posts new WQEs
+	 * before it releases the CQEs of the old ones.
+	 */
 	err = mink_own_cq_create(dev, &queue->cq, kind->log_size + 1, mink_net_queue_complete);
 	if (err)
 		return err;

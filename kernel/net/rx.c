@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Receiving Ethernet frames into single pages.
+ * Receiving Ethernet frames into pages from a page pool.
  *
- * A page goes up the stack only once another has taken its place. Under memory
- * pressure frames are dropped, but the ring never runs dry.
+ * A page goes up the stack only after a new one has been allocated to replace it. Under memory
+ * pressure frames are therefore dropped, but the RQ never runs out of buffers.
  */
 #include <linux/etherdevice.h>
 #include <net/page_pool/helpers.h>
@@ -43,7 +43,7 @@ static void publish_slots(struct mink_rx *rx)
 {
 	struct mink_wq_dbr *record = rx->queue.record.cpu;
 
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Write the WQEs before the doorbell record, which lets the device fetch them. */
 	dma_wmb();
 	WRITE_ONCE(record->recv, cpu_to_be32((u16)rx->posted));
 }

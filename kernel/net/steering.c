@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The flow table that lets frames into the receive queue.
+ * The flow table that steers frames to the receive queue.
  *
- * Each rule matches on the destination address alone, and has a group to itself
- * because its mask is its own. RoCE is taken off the wire before this table.
+ * Each rule matches on the destination MAC address alone. The entries of a flow group share one
+ * mask and each rule has a different mask, so each has a group of its own. The device takes RoCE
+ * frames before they reach this table.
  */
 #include <linux/etherdevice.h>
 
@@ -20,7 +21,7 @@ static const u8 rule_masks[MINK_RULE_COUNT][ETH_ALEN] = {
 	[MINK_RULE_PROMISC] = {},
 };
 
-static void name_table(const struct mink_net *net, void *in)
+static void set_table_id(const struct mink_net *net, void *in)
 {
 	mink_set(in, MINK_FLOW_CMD_TABLE_TYPE, MINK_FLOW_TABLE_NIC_RX);
 	mink_set(in, MINK_FLOW_CMD_TABLE_ID, net->steering.table);
@@ -36,7 +37,7 @@ static int add_rule(struct mink_net *net, enum mink_rule rule, const u8 *address
 
 	if (!in)
 		return -ENOMEM;
-	name_table(net, in);
+	set_table_id(net, in);
 	mink_set(in, MINK_SET_FTE_IN_INDEX, rule);
 
 	entry = mink_at(in, MINK_SET_FTE_IN_CONTEXT);
@@ -61,7 +62,7 @@ static void delete_rule(struct mink_net *net, enum mink_rule rule)
 
 	if (!__test_and_clear_bit(rule, &net->steering.rules))
 		return;
-	name_table(net, in);
+	set_table_id(net, in);
 	mink_set(in, MINK_DELETE_FTE_IN_INDEX, rule);
 	mink_fw_undo(net->dev, MINK_OP_DELETE_FLOW_TABLE_ENTRY, in, sizeof(in));
 }
@@ -72,7 +73,7 @@ static int create_group(struct mink_net *net, enum mink_rule rule)
 
 	if (!in)
 		return -ENOMEM;
-	name_table(net, in);
+	set_table_id(net, in);
 	mink_set(in, MINK_FLOW_GROUP_IN_START, rule);
 	mink_set(in, MINK_FLOW_GROUP_IN_END, rule);
 	mink_set(in, MINK_FLOW_GROUP_IN_CRITERIA, rule != MINK_RULE_PROMISC);
@@ -82,12 +83,12 @@ static int create_group(struct mink_net *net, enum mink_rule rule)
 			      &net->steering.groups[rule]);
 }
 
-/* Takes the first `groups` groups and their rules with it. */
+/* Destroys the table, after its first `groups` flow groups and their rules. */
 static void destroy_table(struct mink_net *net, unsigned int groups)
 {
 	u8 in[MINK_DESTROY_FLOW_GROUP_IN_BYTES] = {};
 
-	name_table(net, in);
+	set_table_id(net, in);
 	while (groups--) {
 		delete_rule(net, groups);
 		mink_set(in, MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID, net->steering.groups[groups]);
@@ -119,7 +120,7 @@ static int connect_root(struct mink_net *net)
 {
 	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
 
-	name_table(net, in);
+	set_table_id(net, in);
 	return mink_cmd_exec(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in), NULL, 0);
 }
 

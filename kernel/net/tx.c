@@ -19,7 +19,7 @@ static_assert(MAX_UNITS <= MINK_WQE_MAX_UNITS);
 
 struct mink_tx_slot {
 	struct sk_buff *skb;
-	u8 first_data; /* the units from here on are data segments */
+	u8 first_data; /* the index of the WQE's first unit that is a data segment */
 	u8 units;
 };
 
@@ -33,7 +33,7 @@ static u32 free_blocks(const struct mink_tx *tx)
 	return mink_ring_size(MINK_TX_LOG_BLOCKS) - (READ_ONCE(tx->head) - READ_ONCE(tx->tail));
 }
 
-/* The place in the ring of a unit of the WQE that starts at `block`. */
+/* Returns the ring index of a 16-byte unit of the WQE that starts at `block`. */
 static u32 unit_index(u32 block, unsigned int unit)
 {
 	return mink_ring_slot(block * MINK_WQE_BLOCK_UNITS + unit, LOG_UNITS);
@@ -53,7 +53,10 @@ static void unmap_wqe(struct mink_net *net, const struct mink_tx_slot *slot, u32
 	}
 }
 
-/* Some cards want the Ethernet header in the WQE. All want every header there to segment. */
+/*
+ * Copies headers into the WQE, and returns their length. Some cards need the Ethernet header inline
+ * in every WQE, and all need the headers up to TCP's inline for segmentation.
+ */
 static unsigned int add_headers(struct mink_tx *tx, struct mink_tx_slot *slot,
 				const struct sk_buff *skb)
 {
@@ -138,7 +141,7 @@ static void ring_doorbell(struct mink_net *net)
 
 	if (!tx->doorbell)
 		return;
-	/* The device may fetch WQEs as soon as the record counts them. */
+	/* Write the WQEs before the doorbell record, which lets the device fetch them. */
 	dma_wmb();
 	WRITE_ONCE(record->send, cpu_to_be32((u16)tx->head));
 	mink_ring_doorbell(net->dev, MINK_UAR_SEND, tx->doorbell);
@@ -172,7 +175,7 @@ netdev_features_t mink_features_check(struct sk_buff *skb, struct net_device *ne
 	return vlan_features_check(skb, features);
 }
 
-/* Returns the frame of the oldest WQE, whose blocks become free. */
+/* Frees the blocks of the oldest WQE, and returns its frame. */
 static struct sk_buff *retire_wqe(struct mink_net *net)
 {
 	struct mink_tx *tx = &net->tx;
@@ -180,7 +183,7 @@ static struct sk_buff *retire_wqe(struct mink_net *net)
 	struct sk_buff *skb = slot->skb;
 
 	unmap_wqe(net, slot, tx->tail);
-	/* Be done with the slot before the sender can see that it is free. */
+	/* Finish reading the slot before mink_start_xmit() can see that it is free. */
 	smp_store_release(&tx->tail, tx->tail + mink_wqe_blocks(slot->units));
 	return skb;
 }
@@ -197,7 +200,7 @@ static void count_frame(struct mink_net *net, const struct mink_cqe *cqe, const 
 	mink_net_wqe_failed(net, &net->tx.queue, cqe->syndrome);
 }
 
-/* Returns whether it left no completion behind. Every WQE has one. */
+/* Returns whether the CQ has been emptied. Every WQE is signaled, so each CQE retires one. */
 bool mink_tx_poll(struct mink_net *net, int budget)
 {
 	struct mink_tx *tx = &net->tx;
@@ -224,7 +227,10 @@ bool mink_tx_poll(struct mink_net *net, int budget)
 static void fill_sq_context(const struct mink_net *net, void *sqc)
 {
 	mink_set(sqc, MINK_SQC_FLUSH_IN_ERROR_EN, 1);
-	/* Where the port has a say in inlining, mode 1 is the Ethernet header. */
+	/*
+	 * If the vport context decides the inline mode, ask for mode 1, in which WQEs carry the
+	 * Ethernet header inline.
+	 */
 	mink_set(sqc, MINK_SQC_MIN_WQE_INLINE_MODE,
 		 mink_get(net->dev->eth_caps, MINK_ETH_CAP_WQE_INLINE_MODE) ==
 			 MINK_CAP_INLINE_MODE_VPORT_CONTEXT);

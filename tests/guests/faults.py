@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Injecting faults on both stacks, and what mink.ko makes of failed commands and bad users."""
+"""Injecting faults on both stacks, and how mink.ko handles failed commands and bad users."""
 
 from .lib import guests, selftest, survival, tap
 

@@ -30,7 +30,7 @@ def ethtool(node, _):
 
 
 def streams(node, peer, features):
-    """The peer's kernel checks and makes all checksums itself, and so judges the offloads."""
+    """With its offloads off, the peer computes every checksum in software, and so checks ours."""
     def switch(state):
         peer.run(f"ethtool -K $MINK_NETDEV rx {state} tx {state} tso {state}")
         if features:
@@ -54,7 +54,7 @@ def rping_over_vlan(node, peer):
 
 
 def rping_from_a_namespace(node, peer):
-    """Moving a netdev drops its addresses."""
+    """The address is added after the move, because moving a netdev drops its addresses."""
     inside = "ip netns exec inner"
     with tools.vlan([peer], 200) as addresses:
         node.run("ip netns add inner; ip link add link $MINK_NETDEV name inner type vlan id 200; "
@@ -82,7 +82,7 @@ def mtu_is_quiet(node, _):
 
 
 def mtu_from_registration_on(node, _):
-    """The port has never been up, and its netdev has the default MTU."""
+    """After a new probe the port has never been up, and its netdev has the default MTU."""
     driver = f"/sys/bus/pci/drivers/{DRIVERS[node.stack]}"
     node.run(f"echo {guests.PCI} > {driver}/unbind; echo {guests.PCI} > {driver}/bind")
     output = node.run("cat /sys/class/net/$MINK_NETDEV/mtu; ibv_devinfo; mink-port-up")
@@ -95,7 +95,7 @@ def device_has_its_name(node, _):
 
 
 def traffic_counters(node, peer):
-    """The model counts what it puts on the wire; each tool must tell the same."""
+    """The model counts what it puts on the wire; every tool must report the same numbers."""
     def read():
         sysfs = node.run("cd /sys/class/infiniband/$MINK_DEV/ports/1/counters; "
                          "grep . port_*_data port_*_packets")

@@ -76,7 +76,7 @@ def kill(node, _):
 
 
 def late_answer(node, peer):
-    """The command is let go only after the driver has given up, and freed its mailboxes."""
+    """The stalled command resumes only after it has timed out and its mailboxes are freed."""
     node.run(f"echo 0 > {PARAMETERS}/recover; echo 1 > {PARAMETERS}/command_timeout")
     node.inject("stall-command=ALLOC_UAR")
     status, output = node.start("ibv_devinfo").finish()
@@ -174,7 +174,7 @@ def stale_completion_event(node):
 
 
 def stock_driver_needs_the_request(node, peer):
-    """It reports the syndrome some seconds after it would have begun to recover."""
+    """mlx5_core logs the syndrome some seconds after a recovery would have begun."""
     node.run("dmesg --clear; mink-fault fatal,reset-request=off")
     node.await_true("dmesg | grep -q 'health compromised'")
     tap.expect("recovery" not in (log := node.run("dmesg")), log)
@@ -190,7 +190,7 @@ BOTH = {
 OWN = {
     "mink": {
         "a fatal syndrome with no reset request": (by_itself, "fatal=8,reset-request=off"),
-        # mlx5_ib then waits for ever for a UMR, since removal has stopped its health work.
+        # mlx5_ib would wait for ever for a UMR, because removal stops its health polling.
         "surprise removal": (surprise_removal,),
         "a function reset": (function_reset,),
         "the netdev keeps its addresses": (keeps_its_addresses,),

@@ -5,7 +5,8 @@ from .lib import guests, selftest, tap
 
 ROUNDS = 20
 MODULES = {"mink": "mink", "mlx5": "mlx5_ib mlx5_core"}
-# At each probe mlx5_core misses a card's register gateway, which only its crash dumps use.
+# At each probe mlx5_core warns that the model lacks a card's register gateway. It uses that
+# gateway only for crash dumps.
 NO_GATEWAY = "Failed to get valid vendor specific ID"
 
 

@@ -17,13 +17,16 @@
 #include <time.h>
 
 #define SIZE (256 * 1024)
-#define PATIENCE_SECONDS 30
+#define TIMEOUT_SECONDS 30
 
 #define require(condition)       \
 	((condition) ? (void)0 : \
 		       errx(1, "line %d: %s (%m; %s)", __LINE__, #condition, mink_vfio_error()))
 
-/* Each side's memory is four parts: its own data, and where SEND, WRITE and READ put the other's. */
+/*
+ * Each side's buffer has four parts: its own data, and one part each for the peer's data as it
+ * arrives by SEND, WRITE and READ.
+ */
 enum part {
 	OWN,
 	SENT,
@@ -67,11 +70,11 @@ static uint8_t next_syndrome(void)
 	struct mink_vfio_completion completion;
 
 	while (mink_vfio_cq_poll(cq, &completion) != 1)
-		require(!mink_vfio_cq_wait(cq, PATIENCE_SECONDS * 1000));
+		require(!mink_vfio_cq_wait(cq, TIMEOUT_SECONDS * 1000));
 	return completion.syndrome;
 }
 
-/* Moves SIZE bytes within the device, and returns the syndrome. */
+/* WRITEs SIZE bytes over a QP that is connected to itself, and returns the CQE's syndrome. */
 static uint8_t loop_back(struct side from, struct side to)
 {
 	struct mink_vfio_request write = { MINK_VFIO_WRITE, 0,		from.address, SIZE,
@@ -129,7 +132,7 @@ static void barrier(void)
 	require(!system("mink-barrier peer"));
 }
 
-/* Through the shared folder. */
+/* The two nodes exchange their endpoints through files in the shared folder. */
 static struct side exchange(struct side own, const char *own_name, const char *other_name)
 {
 	FILE *file = fopen(own_name, "w");
@@ -249,7 +252,7 @@ static void verbs_side(void)
 	barrier();
 
 	post_verbs(qp, mr->lkey, other);
-	for (time_t left = PARTS, deadline = time(NULL) + PATIENCE_SECONDS; left; left--) {
+	for (time_t left = PARTS, deadline = time(NULL) + TIMEOUT_SECONDS; left; left--) {
 		while (ibv_poll_cq(qp->send_cq, 1, &wc) != 1)
 			require(time(NULL) < deadline);
 		require(wc.status == IBV_WC_SUCCESS);

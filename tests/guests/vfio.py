@@ -61,7 +61,7 @@ def selftest(node, rules="clear"):
     node.inject("clear")
     tap.expect_equal(len(re.findall("^ok ", output, re.M)), 7, output)
     tap.expect(risen["roce_rx_bytes"] > 800000, "too little went through the device")
-    tap.expect_equal(risen["guest_errors"], 1, "mistakes, of which the unknown opcode is one")
+    tap.expect_equal(risen["guest_errors"], 1, "guest errors, counting the unknown opcode")
     holds_nothing(node)
 
 

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The command queue. One command runs at a time, in slot 0. While it waits, firmware
- * may ask for pages, and those commands have the last slot.
+ * The command queue.
+ *
+ * One command runs at a time, in slot 0. While it waits, firmware may ask for pages, so the
+ * MANAGE_PAGES commands that answer such requests use the last slot.
  */
 #include <sys/param.h>
 #include <time.h>
@@ -12,8 +14,8 @@
 #define READY_MS 120000
 #define COMMAND_MS 60000
 #define HEALTH_PERIOD_MS 1000
-#define LEAST_LENGTH 8
-#define MOST_LENGTH (64 << 20)
+#define MIN_LENGTH 8
+#define MAX_LENGTH (64 << 20)
 
 int64_t mink_vfio_milliseconds(void)
 {
@@ -23,7 +25,7 @@ int64_t mink_vfio_milliseconds(void)
 	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }
 
-static int await_firmware(struct mink_vfio *dev)
+static int wait_for_firmware(struct mink_vfio *dev)
 {
 	int64_t deadline = mink_vfio_milliseconds() + READY_MS;
 	uint32_t word;
@@ -40,7 +42,7 @@ int mink_vfio_cmd_start(struct mink_vfio *dev)
 {
 	uint32_t shape;
 
-	if (await_firmware(dev))
+	if (wait_for_firmware(dev))
 		return -1;
 	shape = mink_vfio_read32(dev, MINK_ISEG_CMDQ_ADDR_L);
 	dev->log_slots = shape >> 4 & 0xf;
@@ -53,7 +55,7 @@ int mink_vfio_cmd_start(struct mink_vfio *dev)
 		return -1;
 	mink_vfio_write32(dev, MINK_ISEG_CMDQ_ADDR_H, dev->cmdq.iova >> 32);
 	mink_vfio_write32(dev, MINK_ISEG_CMDQ_ADDR_L, dev->cmdq.iova);
-	return await_firmware(dev);
+	return wait_for_firmware(dev);
 }
 
 int mink_vfio_cmd_stop(struct mink_vfio *dev)
@@ -62,7 +64,10 @@ int mink_vfio_cmd_stop(struct mink_vfio *dev)
 	return 0;
 }
 
-/* Copies all but the first bytes of a message into a mailbox, or out of one. */
+/*
+ * Copies the part of a message that does not fit the slot. It goes from `from` into the mailbox, or
+ * from the mailbox to `to`, and the other pointer is NULL.
+ */
 static void copy_mailbox(const struct mink_vfio_dma *mailbox, const uint8_t *from, uint8_t *to,
 			 size_t len)
 {
@@ -122,7 +127,7 @@ static int check_health(struct mink_vfio *dev, struct heartbeat *last)
 	return 0;
 }
 
-static int await_answer(struct mink_vfio *dev, const struct mink_cmd_slot *slot, bool serve_events)
+static int wait_for_slot(struct mink_vfio *dev, const struct mink_cmd_slot *slot, bool poll_events)
 {
 	const char *name = mink_opcode_name(mink_get(slot->in, MINK_IN_OPCODE));
 	struct heartbeat heartbeat = { .time = mink_vfio_milliseconds() };
@@ -138,8 +143,8 @@ static int await_answer(struct mink_vfio *dev, const struct mink_cmd_slot *slot,
 			mink_vfio_mark_failed(dev);
 			return result;
 		}
-		if (serve_events)
-			mink_vfio_eqs_serve(dev, 1);
+		if (poll_events)
+			mink_vfio_eqs_poll(dev, 1);
 		else
 			usleep(1000);
 	}
@@ -167,7 +172,7 @@ int mink_vfio_command(struct mink_vfio *dev, const void *in, size_t in_len, void
 	unsigned int index;
 	int result = -1;
 
-	if (MIN(in_len, out_len) < LEAST_LENGTH || MAX(in_len, out_len) > MOST_LENGTH)
+	if (MIN(in_len, out_len) < MIN_LENGTH || MAX(in_len, out_len) > MAX_LENGTH)
 		return mink_vfio_fail(EINVAL, "a command and its answer take 8 bytes to 64 MiB");
 	if (dev->failed)
 		return mink_vfio_fail(EIO, "firmware has stopped answering");
@@ -193,7 +198,7 @@ int mink_vfio_command(struct mink_vfio *dev, const void *in, size_t in_len, void
 	sign(slot);
 	mink_vfio_write32(dev, MINK_ISEG_CMD_DOORBELL, 1U << index);
 
-	result = await_answer(dev, slot, !index);
+	result = wait_for_slot(dev, slot, !index);
 	if (!result) {
 		memcpy(out, slot->out, MIN(out_len, MINK_CMDQ_INLINE));
 		copy_mailbox(&outbox, NULL, out, out_len);
@@ -224,28 +229,28 @@ int mink_vfio_exec(struct mink_vfio *dev, enum mink_opcode op, void *in, size_t 
 	return 0;
 }
 
-static int exec_making(struct mink_vfio *dev, enum mink_opcode op, void *in, size_t in_len,
-		       uint32_t *made)
+static int exec_create(struct mink_vfio *dev, enum mink_opcode op, void *in, size_t in_len,
+		       uint32_t *id)
 {
 	uint8_t out[MINK_OUT_BYTES];
 
 	if (mink_vfio_exec(dev, op, in, in_len, out, sizeof(out)))
 		return -1;
-	if (made)
-		*made = mink_get(out, MINK_OUT_OBJECT);
+	if (id)
+		*id = mink_get(out, MINK_OUT_OBJECT);
 	return 0;
 }
 
-int mink_vfio_exec_on(struct mink_vfio *dev, enum mink_opcode op, uint32_t object, uint32_t *made)
+int mink_vfio_exec_on(struct mink_vfio *dev, enum mink_opcode op, uint32_t object, uint32_t *id)
 {
 	uint8_t in[MINK_IN_BYTES] = {};
 
 	mink_set(in, MINK_IN_OBJECT, object);
-	return exec_making(dev, op, in, sizeof(in), made);
+	return exec_create(dev, op, in, sizeof(in), id);
 }
 
 int mink_vfio_exec_ring(struct mink_vfio *dev, enum mink_opcode op, const void *in, size_t in_len,
-			const struct mink_vfio_dma *ring, uint32_t *made)
+			const struct mink_vfio_dma *ring, uint32_t *id)
 {
 	size_t pages = ring->bytes / MINK_PAGE, len = in_len + pages * sizeof(uint64_t);
 	uint8_t *whole = mink_vfio_alloc(len);
@@ -256,7 +261,7 @@ int mink_vfio_exec_ring(struct mink_vfio *dev, enum mink_opcode op, const void *
 	memcpy(whole, in, in_len);
 	for (size_t i = 0; i < pages; i++)
 		mink_store64(whole + in_len + i * sizeof(uint64_t), ring->iova + i * MINK_PAGE);
-	result = exec_making(dev, op, whole, len, made);
+	result = exec_create(dev, op, whole, len, id);
 	free(whole);
 	return result;
 }

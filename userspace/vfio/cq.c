@@ -15,11 +15,11 @@ static struct mink_cq_ring view(const struct mink_vfio_dma *ring, uint8_t log_si
 
 static int make_ring(struct mink_vfio *dev, struct mink_vfio_dma *ring, uint32_t entries)
 {
-	uint32_t most = mink_ring_mask(mink_get(dev->caps, MINK_CAP_LOG_MAX_CQ_SZ));
+	uint32_t max = mink_ring_mask(mink_get(dev->caps, MINK_CAP_LOG_MAX_CQ_SZ));
 	struct mink_cq_ring whole = view(ring, mink_cq_log_size(entries));
 
-	if (!entries || entries > most)
-		return mink_vfio_fail(EINVAL, "a CQ has 1 to %u entries", most);
+	if (!entries || entries > max)
+		return mink_vfio_fail(EINVAL, "a CQ has 1 to %u entries", max);
 	if (mink_vfio_dma_alloc(dev, ring, mink_ring_bytes(whole.shape)))
 		return -1;
 	mink_cq_ring_init(&whole);
@@ -28,7 +28,7 @@ static int make_ring(struct mink_vfio *dev, struct mink_vfio_dma *ring, uint32_t
 
 static void release_entries(struct mink_vfio_cq *cq)
 {
-	/* Only once they have been read. */
+	/* Finish reading the CQEs before the consumer index lets the device overwrite them. */
 	mink_vfio_barrier();
 	((volatile struct mink_cq_dbr *)cq->record.addr)->consumer =
 		htobe32(cq->consumer & MINK_COUNTER_MASK);
@@ -67,7 +67,10 @@ fail:
 	return NULL;
 }
 
-/* The CQ is gone even if firmware objects, since the IOMMU keeps the device off its memory. */
+/*
+ * The CQ is freed even if firmware refuses to destroy it. That is safe because its memory is
+ * unmapped, so the IOMMU blocks any further DMA to it.
+ */
 int mink_vfio_cq_destroy(struct mink_vfio_cq *cq)
 {
 	int result;
@@ -85,7 +88,7 @@ static uint32_t count_pending(const struct mink_vfio_cq *cq)
 	struct mink_cq_ring ring = view(&cq->ring, cq->log_size);
 	uint32_t pending = mink_cq_pending(&ring, cq->consumer);
 
-	/* Entries only after their owner bits. */
+	/* Read the CQEs only after their owner bits have shown that they are complete. */
 	mink_vfio_barrier();
 	return pending;
 }
@@ -163,7 +166,7 @@ int mink_vfio_cq_poll(struct mink_vfio_cq *cq, struct mink_vfio_completion *comp
 
 	if (!mink_cq_entry_is_ready(cqe, cq->consumer, cq->log_size))
 		return 0;
-	/* The entry, and the data that it reports, only after its owner bit. */
+	/* Read the CQE, and the data that it reports, only after its owner bit. */
 	mink_vfio_barrier();
 	result = complete(cq, cqe, completion);
 	cq->consumer++;
@@ -180,7 +183,7 @@ int mink_vfio_cq_wait(struct mink_vfio_cq *cq, int milliseconds)
 	((volatile struct mink_cq_dbr *)cq->record.addr)->arm = htobe32(word);
 	mink_vfio_ring(cq->dev, MINK_UAR_CQ_ARM, word << 32 | cq->number);
 	for (; left >= 0; left = deadline - mink_vfio_milliseconds()) {
-		if (mink_vfio_eqs_serve(cq->dev, left))
+		if (mink_vfio_eqs_poll(cq->dev, left))
 			return -1;
 		if (cq->events != before)
 			return 0;

@@ -22,7 +22,7 @@ enum mink_vfio_vector {
 	MINK_VFIO_VECTORS,
 };
 
-/* Zeroed pages that are contiguous for the process and for the device. */
+/* Zeroed pages that are contiguous both in the process and in the device's IOVA space. */
 struct mink_vfio_dma {
 	uint8_t *addr;
 	uint64_t iova;
@@ -66,7 +66,7 @@ struct mink_vfio_qp {
 
 struct mink_vfio_pages {
 	struct mink_vfio_dma *chunks;
-	uint64_t *spare; /* mapped, and not firmware's */
+	uint64_t *spare; /* the IOVAs of pages that are mapped but not given to firmware */
 	size_t chunk_count, spare_count, given;
 };
 
@@ -82,7 +82,7 @@ struct mink_vfio {
 	uint8_t log_slots, log_slot_stride, token;
 	bool failed;
 
-	unsigned int stages; /* of bring-up that have been begun */
+	unsigned int stages; /* how many stages of bring-up closing must undo */
 	struct mink_vfio_pages pages;
 	struct mink_vfio_eq eqs[MINK_VFIO_VECTORS];
 	uint8_t caps[MINK_CAP_BYTES];
@@ -93,7 +93,7 @@ struct mink_vfio {
 	LIST_HEAD(, mink_vfio_cq) cqs;
 };
 
-/* Orders all accesses to memory and to the BAR, before against after. */
+/* A full barrier, which orders accesses to the BAR as well as those to memory. */
 static inline void mink_vfio_barrier(void)
 {
 #ifdef __aarch64__
@@ -108,7 +108,7 @@ static inline uint32_t mink_vfio_read32(struct mink_vfio *dev, size_t offset)
 	return be32toh(*(volatile uint32_t *)(dev->bar + offset));
 }
 
-/* Each write follows whatever it announces. */
+/* The barrier makes earlier writes to memory visible before the register write announces them. */
 static inline void mink_vfio_write32(struct mink_vfio *dev, size_t offset, uint32_t value)
 {
 	mink_vfio_barrier();
@@ -121,9 +121,9 @@ static inline void mink_vfio_ring(struct mink_vfio *dev, enum mink_uar_reg doorb
 	*(volatile uint64_t *)(dev->bar + dev->uar * MINK_PAGE + doorbell) = htobe64(value);
 }
 
-/* error.c. Returns -1. */
+/* error.c: mink_vfio_fail() sets errno and the text of mink_vfio_error(), and returns -1. */
 int mink_vfio_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Runs a clean-up without losing the error that called for it. */
+/* Runs a clean-up function, and preserves errno and the text of the error that came before it. */
 void mink_vfio_unwind(int (*undo)(struct mink_vfio *dev), struct mink_vfio *dev);
 void *mink_vfio_alloc(size_t bytes);
 
@@ -142,13 +142,16 @@ int mink_vfio_cmd_start(struct mink_vfio *dev);
 int mink_vfio_cmd_stop(struct mink_vfio *dev);
 /* Stops the device's DMA, so that its memory may be unmapped. Every later command fails. */
 void mink_vfio_mark_failed(struct mink_vfio *dev);
-/* These fail unless the status is OK. `out` and `made`, an object's number, may be NULL. */
+/*
+ * These fail unless firmware's status is OK. `id` receives the number of a new object. `out` and
+ * `id` may be NULL.
+ */
 int mink_vfio_exec(struct mink_vfio *dev, enum mink_opcode op, void *in, size_t in_len, void *out,
 		   size_t out_len);
-int mink_vfio_exec_on(struct mink_vfio *dev, enum mink_opcode op, uint32_t object, uint32_t *made);
-/* For a command whose input goes on, at `in_len`, with the pages of a ring. */
+int mink_vfio_exec_on(struct mink_vfio *dev, enum mink_opcode op, uint32_t object, uint32_t *id);
+/* Runs a command whose input is the `in_len` bytes at `in`, followed by the ring's page list. */
 int mink_vfio_exec_ring(struct mink_vfio *dev, enum mink_opcode op, const void *in, size_t in_len,
-			const struct mink_vfio_dma *ring, uint32_t *made);
+			const struct mink_vfio_dma *ring, uint32_t *id);
 
 /* pages.c */
 int mink_vfio_pages_startup(struct mink_vfio *dev, unsigned int stage);
@@ -158,10 +161,10 @@ int mink_vfio_pages_reclaim(struct mink_vfio *dev);
 /* eq.c */
 int mink_vfio_eqs_start(struct mink_vfio *dev);
 int mink_vfio_eqs_stop(struct mink_vfio *dev);
-/* Waits that long at most for interrupts, and handles the events of those that came. */
-int mink_vfio_eqs_serve(struct mink_vfio *dev, int milliseconds);
+/* Waits up to `milliseconds` for interrupts, and handles the events of the EQs that had one. */
+int mink_vfio_eqs_poll(struct mink_vfio *dev, int milliseconds);
 
-/* hca.c. Leaves MINK_CAP_BYTES of the current values. */
+/* hca.c: reads a page's current capabilities into `caps`, which has MINK_CAP_BYTES. */
 int mink_vfio_query_caps(struct mink_vfio *dev, enum mink_cap_page page, uint8_t *caps);
 
 /* port.c */

@@ -81,7 +81,7 @@ static int drain(struct mink_vfio *dev, struct mink_vfio_eq *eq)
 
 	while ((*(volatile uint8_t *)&entry(eq, eq->consumer)->owner & 1) ==
 	       mink_ring_owner(eq->consumer, LOG_SIZE)) {
-		/* The entry only after its owner bit. */
+		/* Read the rest of the EQE only after its owner bit has shown it complete. */
 		mink_vfio_barrier();
 		result |= handle(dev, entry(eq, eq->consumer++));
 	}
@@ -89,7 +89,7 @@ static int drain(struct mink_vfio *dev, struct mink_vfio_eq *eq)
 	return result;
 }
 
-int mink_vfio_eqs_serve(struct mink_vfio *dev, int milliseconds)
+int mink_vfio_eqs_poll(struct mink_vfio *dev, int milliseconds)
 {
 	struct pollfd fds[MINK_VFIO_VECTORS];
 	eventfd_t interrupts;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The sentence that goes with errno. */
+/* The error text that accompanies errno, for mink_vfio_error(). */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -28,7 +28,7 @@ static int disable(struct mink_vfio *dev)
 	return mink_vfio_exec_on(dev, MINK_OP_DISABLE_HCA, 0, NULL);
 }
 
-/* Firmware's defaults will do, except that mailboxes go unsigned. */
+/* Keeps firmware's defaults, but turns off command checksums, since mailboxes are not signed. */
 static int set_caps(struct mink_vfio *dev)
 {
 	uint8_t in[MINK_IN_BYTES] = {}, caps[MINK_HCA_CAP_BYTES];
@@ -50,7 +50,7 @@ static int give_pages(struct mink_vfio *dev)
 
 static int init(struct mink_vfio *dev)
 {
-	/* The input ends with an owner id, which stays empty. */
+	/* INIT_HCA's input ends with a software owner id, which the driver leaves zero. */
 	uint8_t in[2 * MINK_IN_BYTES] = {};
 
 	return mink_vfio_exec(dev, MINK_OP_INIT_HCA, in, sizeof(in), NULL, 0);
@@ -100,7 +100,7 @@ static int dealloc_pd(struct mink_vfio *dev)
 static const struct stage {
 	int (*up)(struct mink_vfio *dev);
 	int (*down)(struct mink_vfio *dev);
-	bool piecemeal; /* `down` is needed even if `up` failed */
+	bool partial; /* `up` can fail half-way, so `down` must run even then */
 } stages[] = {
 	{ mink_vfio_pci_open, mink_vfio_pci_close, true },
 	{ mink_vfio_cmd_start, mink_vfio_cmd_stop, true },
@@ -136,7 +136,7 @@ struct mink_vfio *mink_vfio_open(const char *pci)
 	result = parse_address(dev, pci);
 	for (size_t i = 0; !result && i < sizeof(stages) / sizeof(*stages); i++) {
 		result = stages[i].up(dev);
-		dev->stages += !result || stages[i].piecemeal;
+		dev->stages += !result || stages[i].partial;
 	}
 	if (!result)
 		return dev;

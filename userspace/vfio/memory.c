@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Memory that the device can reach, and keys for it. */
+/* DMA mappings, and memory keys for them. */
 #include <linux/vfio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -9,10 +9,13 @@
 
 #include "device.h"
 
-/* Above the range that x86 keeps for interrupts. */
+/* IOVAs start above the range below 4 GiB that x86 reserves for MSI messages. */
 #define FIRST_IOVA (1ULL << 32)
 
-/* No address is used twice, and a hole follows each mapping: stray DMA always faults. */
+/*
+ * No IOVA is used twice, and an unmapped page follows each mapping. DMA to a stale address, or past
+ * the end of a buffer, therefore always faults in the IOMMU.
+ */
 int mink_vfio_map(struct mink_vfio *dev, void *pages, size_t bytes, uint64_t *iova)
 {
 	struct vfio_iommu_type1_dma_map map = {
@@ -46,7 +49,10 @@ int mink_vfio_dma_alloc(struct mink_vfio *dev, struct mink_vfio_dma *dma, size_t
 	void *addr;
 
 	bytes = (bytes + page - 1) / page * page;
-	/* Shared, so that fork() cannot leave the device with the child's copy. */
+	/*
+	 * The mapping is shared so that it is never copied on write. After a fork(), the process
+	 * could otherwise get new pages while the device kept using the old ones.
+	 */
 	addr = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (addr == MAP_FAILED)
 		return mink_vfio_fail(errno, "cannot allocate %zu bytes: %m", bytes);

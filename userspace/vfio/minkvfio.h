@@ -2,8 +2,8 @@
 /*
  * A ConnectX-5 driver in user space, for a device that is bound to vfio-pci.
  *
- * A call that fails returns -1 or NULL, sets errno, and leaves a sentence for
- * mink_vfio_error(). One thread at a time may use a device and its objects.
+ * A call that fails returns -1 or NULL and sets errno, and mink_vfio_error() then describes the
+ * error. One thread at a time may use a device and its objects.
  */
 #ifndef MINKVFIO_H
 #define MINKVFIO_H
@@ -24,27 +24,30 @@ const char *mink_vfio_error(void);
 
 /* `pci` is an address such as 0000:01:00.0, or 01:00.0. */
 struct mink_vfio *mink_vfio_open(const char *pci);
-/* Destroys the CQs and QPs that are left. Keys are the caller's to deregister first. */
+/* Destroys the CQs and QPs that are left. The caller must deregister its memory keys first. */
 int mink_vfio_close(struct mink_vfio *dev);
 
-/* Succeeds if firmware answers at all: its status is the first byte of `out`. */
+/*
+ * Runs a raw firmware command. This succeeds even if firmware refuses the command, so check the
+ * status in the first byte of `out`.
+ */
 int mink_vfio_command(struct mink_vfio *dev, const void *in, size_t in_len, void *out,
 		      size_t out_len);
 
-/* Raises the port, with this IPv4 or IPv6 address. Nothing answers ARP for it. */
+/* Brings the port up with this IPv4 or IPv6 address. The library does not answer ARP. */
 int mink_vfio_port_up(struct mink_vfio *dev, const char *ip);
 
-/* Lets the device reach whole pages of the process, at the address left in `iova`. */
+/* Maps whole pages of the process for DMA, and sets `iova` to the device's address for them. */
 int mink_vfio_map(struct mink_vfio *dev, void *pages, size_t bytes, uint64_t *iova);
 int mink_vfio_unmap(struct mink_vfio *dev, uint64_t iova, size_t bytes);
 
-/* Makes a key for local and remote reads and writes of a range of such addresses. */
+/* Creates a memory key for local and remote reads and writes of a range of IOVAs. */
 int mink_vfio_register(struct mink_vfio *dev, uint64_t iova, uint64_t bytes, uint32_t *key);
 int mink_vfio_deregister(struct mink_vfio *dev, uint32_t key);
 
 struct mink_vfio_completion {
 	uint64_t id;
-	uint32_t bytes; /* received */
+	uint32_t bytes; /* the length of a received message, and otherwise 0 */
 	uint8_t syndrome; /* of the CQE; 0 for success */
 	bool is_send;
 };
@@ -52,7 +55,7 @@ struct mink_vfio_completion {
 struct mink_vfio_cq *mink_vfio_cq_create(struct mink_vfio *dev, uint32_t entries);
 int mink_vfio_cq_destroy(struct mink_vfio_cq *cq);
 int mink_vfio_cq_resize(struct mink_vfio_cq *cq, uint32_t entries);
-/* Returns 1 with a completion, 0 with none. */
+/* Returns 1 if it has filled in a completion, and 0 if the CQ is empty. */
 int mink_vfio_cq_poll(struct mink_vfio_cq *cq, struct mink_vfio_completion *completion);
 /* Sleeps until an interrupt says that there is a completion, or fails with ETIMEDOUT. */
 int mink_vfio_cq_wait(struct mink_vfio_cq *cq, int milliseconds);

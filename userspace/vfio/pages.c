@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Memory that firmware keeps its state in. Pages that come back are kept for its next request. */
+/*
+ * Host memory that firmware keeps its state in. Pages that it returns stay mapped, and are reused
+ * for its next request.
+ */
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -58,7 +61,7 @@ static int give(struct mink_vfio *dev, uint32_t count)
 	return result;
 }
 
-/* Stops early if firmware keeps the rest. */
+/* Takes back up to `wanted` pages. It is no error if firmware returns fewer. */
 static int take(struct mink_vfio *dev, size_t wanted)
 {
 	struct mink_vfio_pages *pages = &dev->pages;

@@ -12,8 +12,11 @@
 
 #include "device.h"
 
-/* Leaves in `name` the last part of where one of the device's links in sysfs leads, if anywhere. */
-static void follow(struct mink_vfio *dev, const char *link, char name[NAME_MAX + 1])
+/*
+ * Sets `name` to the last component of the target of the device's sysfs link `link`, or to "" if
+ * there is no such link.
+ */
+static void read_link(struct mink_vfio *dev, const char *link, char name[NAME_MAX + 1])
 {
 	char path[PATH_MAX], target[PATH_MAX] = "";
 
@@ -27,14 +30,14 @@ static int open_group(struct mink_vfio *dev)
 	struct vfio_group_status status = { .argsz = sizeof(status) };
 	char name[NAME_MAX + 1], path[PATH_MAX];
 
-	follow(dev, "", name);
+	read_link(dev, "", name);
 	if (!*name)
 		return mink_vfio_fail(ENODEV, "there is no PCI device %s", dev->pci);
-	follow(dev, "/driver", name);
+	read_link(dev, "/driver", name);
 	if (strcmp(name, "vfio-pci"))
 		return mink_vfio_fail(EBUSY, "%s is bound to %s, not to vfio-pci", dev->pci,
 				      *name ? name : "no driver");
-	follow(dev, "/iommu_group", name);
+	read_link(dev, "/iommu_group", name);
 	snprintf(path, sizeof(path), "/dev/vfio/%s", name);
 	dev->group = open(path, O_RDWR | O_CLOEXEC);
 	if (dev->group < 0)
@@ -51,7 +54,7 @@ static int open_device(struct mink_vfio *dev)
 	if (dev->container < 0 || ioctl(dev->group, VFIO_GROUP_SET_CONTAINER, &dev->container) ||
 	    ioctl(dev->container, VFIO_SET_IOMMU, VFIO_TYPE1v2_IOMMU))
 		return mink_vfio_fail(errno, "cannot set up the IOMMU: %m");
-	/* This resets the function. */
+	/* vfio-pci resets the function when its descriptor is opened. */
 	dev->fd = ioctl(dev->group, VFIO_GROUP_GET_DEVICE_FD, dev->pci);
 	return dev->fd < 0 ? mink_vfio_fail(errno, "cannot open %s: %m", dev->pci) : 0;
 }

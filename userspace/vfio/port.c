@@ -7,13 +7,13 @@
 
 #include "device.h"
 
-#define MOST_REGISTER_BYTES 0x100
+#define MAX_REGISTER_BYTES 0x100
 #define LINK_MS 20000
 
 int mink_vfio_register_access(struct mink_vfio *dev, unsigned int id, bool write, uint8_t *data,
 			      size_t bytes)
 {
-	uint8_t message[MINK_IN_BYTES + MOST_REGISTER_BYTES] = {};
+	uint8_t message[MINK_IN_BYTES + MAX_REGISTER_BYTES] = {};
 
 	mink_set(message, MINK_IN_OP_MOD,
 		 write ? MINK_ACCESS_REG_OP_WRITE : MINK_ACCESS_REG_OP_READ);

@@ -9,7 +9,7 @@
 #define MTU_1024 3
 #define ACK_TIMEOUT 17 /* half a second */
 #define RNR_TIMER 12 /* 0.64 ms */
-#define RETRIES 7 /* after an RNR NAK, for ever */
+#define RETRIES 7 /* as an RNR retry count, 7 means no limit */
 #define LOG_READS 2
 
 static void free_qp(struct mink_vfio_qp *qp)
@@ -42,11 +42,11 @@ static int create_in_firmware(struct mink_vfio_qp *qp)
 
 struct mink_vfio_qp *mink_vfio_qp_create(struct mink_vfio_cq *cq, uint32_t depth)
 {
-	uint32_t most = mink_ring_size(mink_get(cq->dev->caps, MINK_CAP_LOG_MAX_QP_SZ));
+	uint32_t max = mink_ring_size(mink_get(cq->dev->caps, MINK_CAP_LOG_MAX_QP_SZ));
 	struct mink_vfio_qp *qp;
 
-	if (!depth || depth > most) {
-		mink_vfio_fail(EINVAL, "a QP holds 1 to %u requests", most);
+	if (!depth || depth > max) {
+		mink_vfio_fail(EINVAL, "a QP holds 1 to %u requests", max);
 		return NULL;
 	}
 	qp = mink_vfio_alloc(sizeof(*qp));
@@ -88,7 +88,10 @@ struct mink_vfio_endpoint mink_vfio_qp_endpoint(const struct mink_vfio_qp *qp)
 	return own;
 }
 
-/* Each transition reads its own fields of the one context. */
+/*
+ * Moves the QP through INIT and RTR to RTS. Each transition reads only its own fields of the QP
+ * context, so one context serves all three commands.
+ */
 int mink_vfio_qp_connect(struct mink_vfio_qp *qp, const struct mink_vfio_endpoint *peer)
 {
 	struct mink_vfio *dev = qp->cq->dev;
@@ -125,8 +128,11 @@ int mink_vfio_qp_connect(struct mink_vfio_qp *qp, const struct mink_vfio_endpoin
 	return 0;
 }
 
-/* A length of 0 would mean 2 GiB. Returns the end of the list. */
-static struct mink_wqe_data *list_buffer(void *at, const struct mink_vfio_request *request)
+/*
+ * Writes the request's data segment at `at`, and returns the address after it. An empty request
+ * gets no segment, because a byte count of 0 means 2 GiB to the device.
+ */
+static struct mink_wqe_data *add_data_segment(void *at, const struct mink_vfio_request *request)
 {
 	struct mink_wqe_data *data = at;
 
@@ -139,8 +145,8 @@ static struct mink_wqe_data *list_buffer(void *at, const struct mink_vfio_reques
 static void post_receive(struct mink_vfio_qp *qp, void *wqe,
 			 const struct mink_vfio_request *request)
 {
-	*list_buffer(wqe, request) = (struct mink_wqe_data){ .lkey = htobe32(MINK_LKEY_END) };
-	/* The WQE before the record that announces it. */
+	*add_data_segment(wqe, request) = (struct mink_wqe_data){ .lkey = htobe32(MINK_LKEY_END) };
+	/* Write the WQE before the doorbell record, which lets the device fetch it. */
 	mink_vfio_barrier();
 	((volatile struct mink_wq_dbr *)qp->record.addr)->recv = htobe32((uint16_t)++qp->rq.posted);
 }
@@ -159,13 +165,13 @@ static void post_send(struct mink_vfio_qp *qp, uint8_t *wqe,
 	if (request->operation != MINK_VFIO_SEND)
 		*remote++ = (struct mink_wqe_raddr){ htobe64(request->remote_address),
 						     htobe32(request->remote_key) };
-	units = ((uint8_t *)list_buffer(remote, request) - wqe) / MINK_WQE_UNIT;
+	units = ((uint8_t *)add_data_segment(remote, request) - wqe) / MINK_WQE_UNIT;
 	*(struct mink_wqe_ctrl *)wqe = (struct mink_wqe_ctrl){
 		.index_opcode = htobe32((uint16_t)qp->sq.posted << 8 | opcodes[request->operation]),
 		.qpn_units = htobe32(qp->number << 8 | units),
 		.flags = MINK_WQE_SIGNALED,
 	};
-	/* The WQE before the record that announces it. */
+	/* Write the WQE before the doorbell record, which lets the device fetch it. */
 	mink_vfio_barrier();
 	((volatile struct mink_wq_dbr *)qp->record.addr)->send = htobe32((uint16_t)++qp->sq.posted);
 	mink_vfio_ring(qp->cq->dev, MINK_UAR_SEND, mink_load64(wqe));
@@ -176,7 +182,7 @@ int mink_vfio_qp_post(struct mink_vfio_qp *qp, const struct mink_vfio_request *r
 	bool sends = request->operation != MINK_VFIO_RECEIVE;
 	struct mink_vfio_wq *wq = sends ? &qp->sq : &qp->rq;
 	uint32_t slot = mink_ring_slot(wq->posted, qp->log_size);
-	/* The send queue follows the receive queue. */
+	/* In the QP's buffer, the send queue follows the receive queue. */
 	uint8_t *wqe = qp->rings.addr + ((sends << qp->log_size) + slot) * MINK_WQE_BLOCK;
 
 	if (!qp->connected)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the suites about faults have in common."""
+"""Helpers for the suites that inject faults and check recovery."""
 
 import contextlib
 import re
@@ -26,15 +26,15 @@ def nothing_left(node):
     objects = node.stats()["objects"]
     yield
     guests.await_condition(lambda: not pinned_pages(node), "pages to be unpinned")
-    # mlx5_ib keeps spare keys.
+    # mlx5_ib caches memory keys, so its count of objects does not return to the start.
     if node.stack == "mink":
         guests.await_condition(lambda: node.stats()["objects"] == objects, "objects to go")
 
 
 def bad_link(pair, operations):
     devices = [node for node in pair if node.stack != "rxe"]
-    # The retries together outlast a peer that the host has not scheduled for 2 s. Under KASAN,
-    # rxe takes longer than that to reach the last requests of the first burst.
+    # With an ACK timeout of 16, the retries last 2 s in all, in case the host does not schedule
+    # the peer. Under KASAN, rxe needs longer than that to reach the end of the first burst.
     timeout = 20 if guests.KERNEL == "debug" and devices != pair else 16
 
     def totals():
@@ -55,7 +55,7 @@ def bad_link(pair, operations):
 
 
 def works(node, peer):
-    """Once its RDMA device is there again."""
+    """Waits until the node's RDMA device is back, and checks a WRITE to the peer."""
     node.await_true(f"[ -e /sys/bus/pci/devices/{guests.PCI}/infiniband_verbs/uverbs0 ]")
     node.run("mink-port-up")
     selftest.require([node, peer], "data -r one.write.padded")

@@ -12,11 +12,14 @@ static const struct mink_field init_segment[] = {
 };
 
 struct comparison {
-	struct mink_answer *a, *b;
+	struct mink_response *a, *b;
 	unsigned int differences;
 };
 
-/* A field that has been compared is cleared, so that what is left at the end has no name. */
+/*
+ * Compares a field and then clears it in both responses. The bits that remain at the end are
+ * therefore those that belong to no named field.
+ */
 static void compare_field(struct comparison *c, const char *name, unsigned int position,
 			  size_t offset)
 {
@@ -31,7 +34,10 @@ static void compare_field(struct comparison *c, const char *name, unsigned int p
 	mink_set(c->b->bytes + offset, position, 0);
 }
 
-/* Returns whether the rest of the answers means anything. Syndromes differ by firmware build. */
+/*
+ * Returns whether both commands succeeded, since only then is the rest of the output valid.
+ * Syndromes are not compared, because they differ between firmware builds.
+ */
 static bool compare_status(struct comparison *c)
 {
 	unsigned int a = mink_get(c->a->bytes, MINK_OUT_STATUS);
@@ -45,32 +51,32 @@ static bool compare_status(struct comparison *c)
 	return !a && !b;
 }
 
-static void compare_answers(struct comparison *c)
+static void compare_responses(struct comparison *c)
 {
-	const struct mink_question *question = mink_questions;
+	const struct mink_query *query = mink_queries;
 	const struct mink_field *field = NULL;
 	char name[32];
 
-	while (question->name && strcmp(question->name, c->a->name))
-		question++;
-	if (question->name && !question->opcode)
-		for (size_t i = 0; i < MINK_COUNT(init_segment); i++)
+	while (query->name && strcmp(query->name, c->a->name))
+		query++;
+	if (query->name && !query->opcode)
+		for (size_t i = 0; i < MINK_ARRAY_SIZE(init_segment); i++)
 			compare_field(c, init_segment[i].name, init_segment[i].position, 0);
 	else if (!compare_status(c))
 		return;
-	while (question->layout && (field = mink_next_field(question->layout, field)))
-		compare_field(c, field->name, field->position, question->layout_offset);
-	for (size_t at = 0; at < MINK_ANSWER_BYTES; at += 4) {
+	while (query->layout && (field = mink_next_field(query->layout, field)))
+		compare_field(c, field->name, field->position, query->layout_offset);
+	for (size_t at = 0; at < MINK_RESPONSE_BYTES; at += 4) {
 		snprintf(name, sizeof(name), "unnamed@0x%zx", at);
 		compare_field(c, name, MINK_FIELD(0, 31, 0), at);
 	}
 }
 
-static struct mink_answer *find(struct mink_record *record, const char *name)
+static struct mink_response *find(struct mink_record *record, const char *name)
 {
 	for (size_t i = 0; i < record->count; i++)
-		if (!strcmp(record->answers[i].name, name))
-			return &record->answers[i];
+		if (!strcmp(record->responses[i].name, name))
+			return &record->responses[i];
 	return NULL;
 }
 
@@ -84,13 +90,13 @@ int mink_diff(const char *first, const char *second)
 		mink_read_record(paths[side], &records[side]);
 	for (int side = 0; side < 2; side++) {
 		for (size_t i = 0; i < records[side].count; i++) {
-			c.a = &records[side].answers[i];
+			c.a = &records[side].responses[i];
 			c.b = find(&records[!side], c.a->name);
 			if (!c.b) {
 				printf("%s: only in %s\n", c.a->name, paths[side]);
 				c.differences++;
 			} else if (!side) {
-				compare_answers(&c);
+				compare_responses(&c);
 			}
 		}
 	}

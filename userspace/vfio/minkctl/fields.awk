@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# Lists the members of each `enum mink_NAME_layout`, but for its size, as FIELD(NAME, MEMBER).
+# Lists the members of each `enum mink_NAME_layout`, except its size, as FIELD(NAME, MEMBER).
 
 /^enum mink_.*_layout / { layout = substr($2, 6, length($2) - 12) }
 /^}/ { layout = "" }

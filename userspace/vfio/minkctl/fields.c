@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The names of fields, which the build takes from the headers. */
+/* The names of fields, which fields.awk extracts from the headers of firmware-iface/. */
 #include <firmware-iface/hca.h>
 #include <firmware-iface/port.h>
 

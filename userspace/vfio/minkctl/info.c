@@ -64,13 +64,13 @@ static void text(struct printer *out, const char *name, const char *value)
 	printf("%s", quote);
 }
 
-static const struct mink_question *question_named(const char *name)
+static const struct mink_query *query_named(const char *name)
 {
-	const struct mink_question *question = mink_questions;
+	const struct mink_query *query = mink_queries;
 
-	while (strcmp(question->name, name))
-		question++;
-	return question;
+	while (strcmp(query->name, name))
+		query++;
+	return query;
 }
 
 static void print_identity(struct printer *out, struct mink_vfio *dev, const uint8_t *adapter)
@@ -93,29 +93,29 @@ static void print_identity(struct printer *out, struct mink_vfio *dev, const uin
 
 int mink_info(struct mink_vfio *dev, bool json)
 {
-	struct mink_answer adapter, answers[MINK_COUNT(pages)];
+	struct mink_response adapter, responses[MINK_ARRAY_SIZE(pages)];
 	struct printer out = { json };
 
-	if (mink_ask(dev, question_named("adapter"), &adapter))
+	if (mink_run_query(dev, query_named("adapter"), &adapter))
 		return -1;
-	for (size_t i = 0; i < MINK_COUNT(pages); i++)
-		if (mink_ask(dev, question_named(pages[i]), &answers[i]))
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(pages); i++)
+		if (mink_run_query(dev, query_named(pages[i]), &responses[i]))
 			return -1;
 
 	print_identity(&out, dev, mink_at(adapter.bytes, MINK_QUERY_ADAPTER_OUT_ADAPTER));
 	section(&out, "limits");
-	for (size_t i = 0; i < MINK_COUNT(limits); i++)
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(limits); i++)
 		number(&out, limits[i].name, 1ULL << mink_get(dev->caps, limits[i].position) % 64);
-	for (size_t i = 0; i < MINK_COUNT(pages); i++) {
-		const struct mink_question *page = question_named(pages[i]);
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(pages); i++) {
+		const struct mink_query *page = query_named(pages[i]);
 		const struct mink_field *field = NULL;
 
-		if (mink_get(answers[i].bytes, MINK_OUT_STATUS))
+		if (mink_get(responses[i].bytes, MINK_OUT_STATUS))
 			continue;
 		section(&out, page->name);
 		while ((field = mink_next_field(page->layout, field)))
 			number(&out, field->name + strlen(page->layout) + 1,
-			       mink_get(answers[i].bytes + page->layout_offset, field->position));
+			       mink_get(responses[i].bytes + page->layout_offset, field->position));
 	}
 	puts(json ? "\n  }\n}" : "");
 	return 0;

@@ -12,18 +12,18 @@ static const char usage[] =
 	"       minkctl diff FILE FILE         compare two records\n"
 	"PCI is the address of a device that is bound to vfio-pci.\n";
 
-/* The file is opened last, so that a failure leaves an older record whole. */
+/* The file is opened only after every query has run, so a failure leaves an older record intact. */
 static int record(struct mink_vfio *dev, const char *path)
 {
-	static struct mink_record answers;
+	static struct mink_record responses;
 	FILE *file;
 
-	for (const struct mink_question *question = mink_questions; question->name; question++)
-		if (mink_ask(dev, question, &answers.answers[answers.count++]))
+	for (const struct mink_query *query = mink_queries; query->name; query++)
+		if (mink_run_query(dev, query, &responses.responses[responses.count++]))
 			return -1;
 	file = path ? fopen(path, "w") : stdout;
 	if (file)
-		mink_write_record(file, &answers);
+		mink_write_record(file, &responses);
 	if (path && (!file || ferror(file) | fclose(file)))
 		return mink_vfio_fail(errno, "%s: %m", path);
 	return 0;

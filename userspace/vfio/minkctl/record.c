@@ -13,15 +13,15 @@ void mink_write_record(FILE *file, const struct mink_record *record)
 {
 	fprintf(file, MAGIC " %d\n", VERSION);
 	for (size_t i = 0; i < record->count; i++) {
-		const struct mink_answer *answer = &record->answers[i];
-		size_t words = MINK_ANSWER_BYTES / 4;
+		const struct mink_response *response = &record->responses[i];
+		size_t words = MINK_RESPONSE_BYTES / 4;
 
-		while (words && !mink_load32(answer->bytes + 4 * (words - 1)))
+		while (words && !mink_load32(response->bytes + 4 * (words - 1)))
 			words--;
-		fprintf(file, "answer %s %zu", answer->name, words);
+		fprintf(file, "answer %s %zu", response->name, words);
 		for (size_t word = 0; word < words; word++)
 			fprintf(file, "%c%08x", word % WORDS_IN_LINE ? ' ' : '\n',
-				mink_load32(answer->bytes + 4 * word));
+				mink_load32(response->bytes + 4 * word));
 		fputc('\n', file);
 	}
 	fprintf(file, "end %zu answers\n", record->count);
@@ -59,27 +59,27 @@ static void expect(struct reader *reader, bool found, const char *what)
 	     ftell(reader->file) - (long)strlen(reader->token), reader->token, what);
 }
 
-static size_t read_count(struct reader *reader, size_t most)
+static size_t read_count(struct reader *reader, size_t max)
 {
 	char *end;
 	size_t count = strtoul(next(reader), &end, 10);
 
-	expect(reader, *reader->token && !*end && count <= most, "a count");
+	expect(reader, *reader->token && !*end && count <= max, "a count");
 	return count;
 }
 
-static void read_answer(struct reader *reader, struct mink_answer *answer)
+static void read_response(struct reader *reader, struct mink_response *response)
 {
 	size_t words;
 
-	snprintf(answer->name, sizeof(answer->name), "%s", next(reader));
-	words = read_count(reader, MINK_ANSWER_BYTES / 4);
+	snprintf(response->name, sizeof(response->name), "%s", next(reader));
+	words = read_count(reader, MINK_RESPONSE_BYTES / 4);
 	for (size_t i = 0; i < words; i++) {
 		const char *word = next(reader);
 
 		expect(reader, strlen(word) == 8 && strspn(word, "0123456789abcdefABCDEF") == 8,
 		       "eight hexadecimal digits");
-		mink_store32(answer->bytes + 4 * i, strtoul(word, NULL, 16));
+		mink_store32(response->bytes + 4 * i, strtoul(word, NULL, 16));
 	}
 }
 
@@ -101,9 +101,9 @@ void mink_read_record(const char *path, struct mink_record *record)
 
 	while (strcmp(next(&reader), "end")) {
 		expect(&reader, !strcmp(reader.token, "answer"), "'answer' or 'end'");
-		if (record->count == MINK_MOST_ANSWERS)
-			errx(MINK_EXIT_TROUBLE, "%s has over %d answers", path, MINK_MOST_ANSWERS);
-		read_answer(&reader, &record->answers[record->count++]);
+		if (record->count == MINK_MAX_RESPONSES)
+			errx(MINK_EXIT_TROUBLE, "%s has over %d answers", path, MINK_MAX_RESPONSES);
+		read_response(&reader, &record->responses[record->count++]);
 	}
 	expect(&reader, read_count(&reader, SIZE_MAX) == record->count, "the number of answers");
 	expect(&reader, !strcmp(next(&reader), "answers"), "'answers'");

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* minkctl selftest: the device through the driver, in loopback, as TAP. */
+/* minkctl selftest: tests the device in loopback through libminkvfio, and prints TAP. */
 #include "minkctl.h"
 
 #define DEPTH 64
 #define HALF (256 * 1024)
-#define PATIENCE_MS 10000
+#define TIMEOUT_MS 10000
 #define MANY_PDS 2000
 
 /* Requests take their data from the first half of the buffer, and put it in the second. */
@@ -44,7 +44,7 @@ static int take(struct loop *loop, struct mink_vfio_completion *completion)
 	int found;
 
 	while (!(found = mink_vfio_cq_poll(loop->cq, completion)))
-		if (mink_vfio_cq_wait(loop->cq, PATIENCE_MS))
+		if (mink_vfio_cq_wait(loop->cq, TIMEOUT_MS))
 			return -1;
 	if (found > 0 && completion->syndrome)
 		return mink_vfio_fail(EIO, "a request failed with syndrome %#x",
@@ -65,7 +65,7 @@ static int commands(struct loop *loop)
 	return 0;
 }
 
-/* On the model these do not fit the pages that firmware starts with. */
+/* On the model this many PDs do not fit firmware's initial pages, so it must ask for more. */
 static int many_objects(struct loop *loop)
 {
 	uint32_t pds[MANY_PDS];
@@ -87,11 +87,14 @@ static int interrupts(struct loop *loop)
 	for (int round = 0; round < 5; round++) {
 		require(mink_vfio_cq_wait(loop->cq, 20) && errno == ETIMEDOUT);
 		if (post(loop, MINK_VFIO_WRITE, round, 0, 8) ||
-		    mink_vfio_cq_wait(loop->cq, PATIENCE_MS))
+		    mink_vfio_cq_wait(loop->cq, TIMEOUT_MS))
 			return -1;
 		require(mink_vfio_cq_poll(loop->cq, &completion) == 1);
-		/* Arming again, with that completion unpolled, may have raised a second event. */
-		mink_vfio_eqs_serve(loop->dev, 20);
+		/*
+		 * If the CQ was armed again while that CQE was unpolled, a second event may be on
+		 * its way. Consume it, so that the next round starts with none.
+		 */
+		mink_vfio_eqs_poll(loop->dev, 20);
 	}
 	return 0;
 }
@@ -102,7 +105,7 @@ static int transfer(struct loop *loop, enum mink_vfio_operation operation)
 	uint8_t *source = loop->buffer.addr, *target = source + HALF;
 	bool sends = operation == MINK_VFIO_SEND;
 
-	for (size_t i = 0; i < MINK_COUNT(sizes); i++) {
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(sizes); i++) {
 		uint32_t offset = 1 + random() % 5000, bytes = sizes[i];
 		struct mink_vfio_completion completion;
 
@@ -137,17 +140,17 @@ static int read_data(struct loop *loop)
 	return transfer(loop, MINK_VFIO_READ);
 }
 
-/* Grows and shrinks with completions unpolled, from ever other places in the ring. */
+/* Grows and shrinks the CQ while it holds unpolled CQEs, at a different index each time. */
 static int resize(struct loop *loop)
 {
 	static const uint32_t sizes[] = { 1023, 63, 255, 4095, 63, 127 };
 	struct mink_vfio_completion completion;
 
-	for (size_t i = 0; i < MINK_COUNT(sizes); i++) {
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(sizes); i++) {
 		for (uint64_t id = 0; id < 50; id++)
 			if (post(loop, MINK_VFIO_WRITE, id, 0, 8))
 				return -1;
-		if (mink_vfio_cq_wait(loop->cq, PATIENCE_MS) ||
+		if (mink_vfio_cq_wait(loop->cq, TIMEOUT_MS) ||
 		    mink_vfio_cq_resize(loop->cq, sizes[i]))
 			return -1;
 		for (uint64_t id = 0; id < 50; id++) {
@@ -196,8 +199,8 @@ int mink_selftest(struct mink_vfio *dev)
 	for (size_t at = 0; at < HALF; at++)
 		loop.buffer.addr[at] = 1 + random() % 255;
 
-	printf("TAP version 13\n1..%zu\n", MINK_COUNT(tests));
-	for (size_t i = 0; i < MINK_COUNT(tests); i++) {
+	printf("TAP version 13\n1..%zu\n", MINK_ARRAY_SIZE(tests));
+	for (size_t i = 0; i < MINK_ARRAY_SIZE(tests); i++) {
 		int result = run(&loop, tests[i].function);
 
 		if (result)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * What a record asks. Nothing here changes the device.
+ * The commands whose responses a record holds. None of them changes the device.
  *
- * Stored records know a question by its name: never change what a name asks.
+ * Stored records identify a query by its name, so never change the command that a name stands for.
  */
 #include <firmware-iface/hca.h>
 #include <firmware-iface/port.h>
@@ -21,7 +21,7 @@
 		MINK_OUT_BYTES + (bytes), names, MINK_OUT_BYTES
 #define RECEIVE_TABLES MINK_OFFSET(MINK_FLOW_CAP_RECEIVE)
 
-const struct mink_question mink_questions[] = {
+const struct mink_query mink_queries[] = {
 	{ "init_segment" },
 	{ "nop", MINK_OP_NOP },
 	{ "issi", MINK_OP_QUERY_ISSI, .out_len = MINK_QUERY_ISSI_OUT_BYTES,
@@ -47,7 +47,7 @@ const struct mink_question mink_questions[] = {
 	{ "ptys", REGISTER(MINK_REG_PTYS, MINK_PTYS_BYTES, PORT(1) | MINK_PTYS_PROTO_EN, "ptys") },
 	{ "pcam", REGISTER(MINK_REG_PCAM, MINK_PCAM_BYTES, 0, NULL) },
 
-	/* Mistakes, for the status that each gets. */
+	/* Invalid commands, to record the status with which firmware refuses each. */
 	{ "unknown_opcode", 0x0fff },
 	{ "unknown_cap_page", MINK_OP_QUERY_HCA_CAP, 0x7ffe, .out_len = MINK_HCA_CAP_BYTES },
 	{ "unknown_page_stage", MINK_OP_QUERY_PAGES, 7 },
@@ -65,8 +65,8 @@ const struct mink_question mink_questions[] = {
 	{},
 };
 
-/* A record is meant to be passed on, so it does not say whose card it was. */
-static void forget_identity(uint8_t *vport)
+/* Records are meant to be shared, so they hold nothing that identifies the card. */
+static void clear_identity(uint8_t *vport)
 {
 	mink_set(vport, MINK_VPORT_SYSTEM_IMAGE_GUID, 0);
 	mink_set(vport, MINK_VPORT_PORT_GUID, 0);
@@ -74,27 +74,27 @@ static void forget_identity(uint8_t *vport)
 	mink_set(vport, MINK_VPORT_MAC, 0);
 }
 
-int mink_ask(struct mink_vfio *dev, const struct mink_question *question,
-	     struct mink_answer *answer)
+int mink_run_query(struct mink_vfio *dev, const struct mink_query *query,
+		   struct mink_response *response)
 {
-	uint8_t in[MINK_ANSWER_BYTES] = {};
+	uint8_t in[MINK_RESPONSE_BYTES] = {};
 
-	*answer = (struct mink_answer){};
-	snprintf(answer->name, sizeof(answer->name), "%s", question->name);
-	if (!question->opcode) {
-		mink_store32(answer->bytes, mink_vfio_read32(dev, MINK_ISEG_FW_REV));
-		mink_store32(answer->bytes + 4, mink_vfio_read32(dev, MINK_ISEG_CMDIF_REV));
+	*response = (struct mink_response){};
+	snprintf(response->name, sizeof(response->name), "%s", query->name);
+	if (!query->opcode) {
+		mink_store32(response->bytes, mink_vfio_read32(dev, MINK_ISEG_FW_REV));
+		mink_store32(response->bytes + 4, mink_vfio_read32(dev, MINK_ISEG_CMDIF_REV));
 		return 0;
 	}
 
-	mink_set(in, MINK_IN_OPCODE, question->opcode);
-	mink_set(in, MINK_IN_OP_MOD, question->op_mod);
-	mink_set(in, MINK_IN_OBJECT, question->object);
-	mink_store32(mink_at(in, MINK_ACCESS_REG_DATA), question->data);
-	if (mink_vfio_command(dev, in, question->in_len ?: MINK_IN_BYTES, answer->bytes,
-			      question->out_len ?: MINK_OUT_BYTES))
+	mink_set(in, MINK_IN_OPCODE, query->opcode);
+	mink_set(in, MINK_IN_OP_MOD, query->op_mod);
+	mink_set(in, MINK_IN_OBJECT, query->object);
+	mink_store32(mink_at(in, MINK_ACCESS_REG_DATA), query->data);
+	if (mink_vfio_command(dev, in, query->in_len ?: MINK_IN_BYTES, response->bytes,
+			      query->out_len ?: MINK_OUT_BYTES))
 		return -1;
-	if (question->opcode == MINK_OP_QUERY_NIC_VPORT_CONTEXT)
-		forget_identity(answer->bytes + question->layout_offset);
+	if (query->opcode == MINK_OP_QUERY_NIC_VPORT_CONTEXT)
+		clear_identity(response->bytes + query->layout_offset);
 	return 0;
 }
