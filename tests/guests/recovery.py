@@ -8,17 +8,9 @@ from .lib import guests, selftest, survival, tap, tools
 DEVICE = f"/sys/bus/pci/devices/{guests.PCI}"
 PARAMETERS = "/sys/module/mink/parameters"
 MODULES = {"mink": "mink", "mlx5": "mlx5_ib mlx5_core"}
-SERR_ENABLE = "0100"
 # The register of BAR 0 that holds the interface's state, and the state that resets firmware.
 CMDQ_ADDR_L = 0x14
 NIC_RESET = 0x700
-
-RESET_FUNCTION = f"setpci -s {guests.PCI} CAP_EXP+8.w=8000:8000"
-RESET_FIRMWARE = f"""python3 -c '
-import ctypes, mmap, socket
-with open("{DEVICE}/resource0", "r+b") as bar:
-    page = mmap.mmap(bar.fileno(), mmap.PAGESIZE)
-ctypes.c_uint32.from_buffer(page, {CMDQ_ADDR_L}).value = socket.htonl({NIC_RESET})'"""
 
 
 def by_itself(node, peer, rules):
@@ -109,6 +101,12 @@ def comes_back(node, peer, take_away):
         raise
 
 
+def leave_shared_folder(node):
+    """virtio-9p does not survive system sleep, so later commands must not start in that folder."""
+    start = node.start
+    node.start = lambda command: start(f"cd /; {command}")
+
+
 def system_sleep(node, peer, state):
     """With pm_test, Linux suspends its devices, waits 5 s, and resumes them."""
     def sleep():
@@ -123,9 +121,9 @@ def system_sleep(node, peer, state):
 
 
 def pcie_error(node, peer, error):
+    """The root port reports the error, and Linux then recovers every device below it."""
     def inject():
-        node.run(f"setpci -s {guests.PCI} COMMAND={SERR_ENABLE}:{SERR_ENABLE}")
-        answer = hmp(node, f"pcie_aer_inject_error nic {error}")
+        answer = hmp(node, f"pcie_aer_inject_error root-port {error}")
         tap.expect(answer.startswith("OK"), answer)
         node.await_true("dmesg | grep -q 'AER: device recovery'")
         tap.expect("recovery successful" in (log := node.run("dmesg")), log)
@@ -133,9 +131,17 @@ def pcie_error(node, peer, error):
     comes_back(node, peer, inject)
 
 
-def unannounced_reset(node, peer, command):
+def reset_function(node):
+    node.run(f"setpci -s {guests.PCI} CAP_EXP+8.w=8000:8000")
+
+
+def reset_firmware(node):
+    survival.damage(node, "firmware-reset")
+
+
+def unannounced_reset(node, peer, reset):
     """The health poll must notice, since no command is running that could time out."""
-    comes_back(node, peer, lambda: node.run(command))
+    comes_back(node, peer, lambda: reset(node))
     log = node.run("dmesg")
     tap.expect("the device has failed: it was reset" in log, log)
 
@@ -195,8 +201,8 @@ OWN = {
         "a function reset": (function_reset,),
         "the netdev keeps its addresses": (keeps_its_addresses,),
         "an answer after its time-out": (late_answer,),
-        "an unannounced function reset": (unannounced_reset, RESET_FUNCTION),
-        "an unannounced firmware reset": (unannounced_reset, RESET_FIRMWARE),
+        "an unannounced function reset": (unannounced_reset, reset_function),
+        "an unannounced firmware reset": (unannounced_reset, reset_firmware),
         "firmware is reset if it asks": (firmware_reset, "fatal", 1),
         "firmware is not reset unless it asks": (firmware_reset, "fatal,reset-request=off", 0),
         "a firmware reset is traced":
@@ -205,20 +211,20 @@ OWN = {
             (recovery_is_traced, "fatal=8,reset-request=off", "firmware has stopped", "function"),
         "a fatal PCIe error": (pcie_error, "MALF_TLP"),
         "a non-fatal PCIe error": (pcie_error, "COMP_TIME"),
-        "system sleep: suspend": (system_sleep, "freeze"),
-        "system sleep: hibernation": (system_sleep, "disk"),
     },
     "mlx5": {"no recovery without a reset request": (stock_driver_needs_the_request,)},
 }
 
 STALE_EVENT = "mink: a stale completion event leaves another vector's CQ alone"
 
-with tap.suite():
-    with guests.boot("mink", "mlx5") as nodes:
+with tap.suite(), survival.damage_module() as options:
+    with guests.boot("mink", "mlx5", options=options) as nodes:
         for node, peer in (nodes, nodes[::-1]):
             for name, (function, *arguments) in (BOTH | OWN[node.stack]).items():
                 tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
+        leave_shared_folder(nodes[0])
+        for name, state in (("suspend", "freeze"), ("hibernation", "disk")):
+            tap.test(f"mink: system sleep: {name}", system_sleep, *nodes, state)
     if tap.wanted(STALE_EVENT):
-        with (survival.damage_module() as options,
-              guests.boot("mink", options=[*options, "--cpus", "2"]) as (node,)):
+        with guests.boot("mink", options=[*options, "--cpus", "2"]) as (node,):
             tap.test(STALE_EVENT, stale_completion_event, node)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Provokes errors that no fault rule of the model can, by damaging the queues that mink.ko shares
- * with the device. Loading the module does the damage that `what` names to the interface `netdev`.
+ * Provokes errors that no fault rule of the model can, by damaging state that mink.ko shares with
+ * the device. Loading the module does the damage that `what` names to the interface `netdev`.
  */
 #include <linux/hw_breakpoint.h>
 #include <linux/iopoll.h>
@@ -51,6 +51,13 @@ static int overfill_sq(struct mink_net *net)
 static int overrun_cq(struct mink_net *net)
 {
 	WRITE_ONCE(net->rx.queue.cq.hw.record, net->rx.queue.cq.hw.record + 1);
+	return 0;
+}
+
+/* Resets firmware without telling the driver, as the driver of another function can on a card. */
+static int reset_firmware(struct mink_net *net)
+{
+	iowrite32be(MINK_NIC_RESET, net->dev->iseg + MINK_ISEG_CMDQ_ADDR_L);
 	return 0;
 }
 
@@ -162,9 +169,8 @@ static const struct {
 	const char *name;
 	int (*cause)(struct mink_net *net);
 } damages[] = {
-	{ "rq-keys", break_rq_keys },
-	{ "sq-overfill", overfill_sq },
-	{ "cq-overrun", overrun_cq },
+	{ "rq-keys", break_rq_keys },	     { "sq-overfill", overfill_sq },
+	{ "cq-overrun", overrun_cq },	     { "firmware-reset", reset_firmware },
 	{ "stale-event", send_stale_event },
 };
 
