@@ -59,10 +59,10 @@ domains = [PD(context) for _ in range({count})]'""")
 def page_commands_fail(node, request):
     node.inject(f"clear; fail-command=MANAGE_PAGES,count=5; ask-pages={request}")
     try:
-        firmware_gets_more_pages(node)
-        tap.expect("injected 5" in listed(node), listed(node))
+        guests.await_condition(lambda: "count=5: seen 6," in listed(node), "an answer that works")
     finally:
         node.inject("clear")
+    firmware_gets_more_pages(node)
 
 
 def page_request_without_memory(node, request):

@@ -24,6 +24,7 @@ MOCK_CASES = {
     "syndrome-and-stall": "a syndrome with a stopped health counter fails the device",
     "reset-request": "a request for a reset fails the device",
     "command-timeout": "a time-out stops DMA before the mailboxes are unmapped",
+    "page-requests": "every page request is answered, though commands fail",
     "late-pages": "closing waits for pages that come back late",
     "kept-pages": "closing reports pages that never come back, and stops DMA first",
 }
@@ -139,8 +140,6 @@ with tap.suite(), tempfile.TemporaryDirectory() as share:
         tap.test("minkctl selftest", selftest, vfio)
         tap.test("minkctl selftest on a bad link", selftest, vfio, "duplicate=0.05,reorder=0.02")
         tap.test("a failure at each command of bring-up", bring_up_unwinds, vfio)
-        tap.test("firmware pages: a request is answered though commands fail", selftest, vfio,
-                 "fail-command=MANAGE_PAGES,nth=3,count=5")
         tap.test("firmware pages: closing asks again", pages_come_back_late, vfio)
         tap.test("firmware pages: closing reports a loss", pages_never_come_back, vfio)
         for case, name in MOCK_CASES.items():

@@ -32,6 +32,7 @@ static struct {
 	size_t mapping_count;
 	uint64_t pages[2 * PAGES_PER_STAGE];
 	size_t page_count;
+	unsigned int page_commands_to_refuse, page_commands_done;
 	bool bus_master, counter_stopped, disabled;
 	/* Times in milliseconds */
 	int64_t now, busy_until, keeps_pages_until;
@@ -66,6 +67,12 @@ static void manage_pages(struct mink_cmd_slot *slot)
 {
 	size_t count = mink_get(slot->in, MINK_MANAGE_PAGES_IN_NUM_PAGES);
 
+	if (mock.page_commands_to_refuse) {
+		mock.page_commands_to_refuse--;
+		mink_set(slot->out, MINK_OUT_STATUS, MINK_STATUS_INTERNAL_ERROR);
+		return;
+	}
+	mock.page_commands_done++;
 	if (mink_get(slot->in, MINK_IN_OP_MOD) == MINK_PAGES_GIVE) {
 		const uint8_t *list = translate(be64toh(slot->in_ptr));
 
@@ -226,6 +233,16 @@ static void command_timeout(struct mink_vfio *dev)
 	expect_failure(dev, 61000, "did not answer QUERY_ADAPTER");
 }
 
+static void page_requests(struct mink_vfio *dev)
+{
+	for (int32_t count = -1; count <= 1; count++) {
+		mock.page_commands_to_refuse = 5;
+		mock.page_commands_done = 0;
+		require(!mink_vfio_pages_request(dev, count) && mock.page_commands_done == 1);
+	}
+	require(!mink_vfio_close(dev) && mock.disabled);
+}
+
 static void late_pages(struct mink_vfio *dev)
 {
 	mock.keeps_pages_until = mock.now + 4000;
@@ -252,6 +269,7 @@ int main(int argc, char **argv)
 		{ "syndrome-and-stall", syndrome_and_stall },
 		{ "reset-request", reset_request },
 		{ "command-timeout", command_timeout },
+		{ "page-requests", page_requests },
 		{ "late-pages", late_pages },
 		{ "kept-pages", kept_pages },
 	};
