@@ -2,15 +2,15 @@
 """rdma-core's own tests. tests/skips.txt has those that may skip."""
 
 import json
-from pathlib import Path
 
 from .lib import guests, tap
 
 PATIENCE_SECONDS = 2400
-# Every file but those for CUDA, EFA and mlx5.
-GENERIC = "'test_[!cem]*' 'test_cq*' test_mr"
-LEAST_PASSES = {"mink": 120, "mlx5": 128}
-EXPECTED_FAILURES = Path(__file__).with_name("rdma-core-failures.txt")
+# The files of each group of tests. The generic ones are all but those for CUDA, EFA and mlx5.
+FILES = {"generic": "'test_[!cem]*' 'test_cq*' test_mr", "specific": "'test_mlx5_*'"}
+# A test skips if the device lacks a capability, and tests/skips.txt allows that for whole files.
+# Only these counts notice if the device loses a capability, or if tests are no longer found.
+LEAST_PASSES = {"mink": {"generic": 120}, "mlx5": {"generic": 128, "specific": 20}}
 
 
 def run(node, patterns):
@@ -34,31 +34,19 @@ def report(node, results):
             tap.report(f"{node.stack}: {name}", outcome == "passed", detail)
 
 
-def generic(node):
-    results = run(node, GENERIC)
+def run_group(node, group, least):
+    results = run(node, FILES[group])
     report(node, results)
     passes = sum(outcome == "passed" for outcome, _ in results.values())
-    tap.report(f"{node.stack}: at least {LEAST_PASSES[node.stack]} generic tests pass",
-               passes >= LEAST_PASSES[node.stack], f"{passes} of {len(results)} passed")
-
-
-def mlx5_specific(node):
-    """A listed test must fail, and not by a hang. It counts as no pass."""
-    results = run(node, "'test_mlx5_*'")
-    expected = {line.split()[0] for line in EXPECTED_FAILURES.read_text().splitlines()
-                if line.strip() and not line.startswith("#")}
-    failed = {name for name in expected & results.keys() if results[name][0] == "failed"}
-    report(node, {name: result for name, result in results.items() if name not in failed})
-    tap.report(f"{node.stack}: the expected failures do fail", failed == expected,
-               "\n".join(sorted(expected - failed)))
+    tap.report(f"{node.stack}: at least {least} {group} tests pass", passes >= least,
+               f"{passes} of {len(results)} passed")
 
 
 def judge(node):
     node.run("sysctl -q vm.nr_hugepages=64")
-    if tap.wanted(f"{node.stack}: generic"):
-        generic(node)
-    if node.stack == "mlx5" and tap.wanted("mlx5: specific"):
-        mlx5_specific(node)
+    for group, least in LEAST_PASSES[node.stack].items():
+        if tap.wanted(f"{node.stack}: {group}"):
+            run_group(node, group, least)
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
