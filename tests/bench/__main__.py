@@ -27,13 +27,14 @@ def main():
     setting = {"accelerator": "TCG", "cpu": cpu, "cores": len(os.sched_getaffinity(0)),
                "kernel": ".".join(platform.release().split(".")[:2]), "rounds": given.rounds}
     with tempfile.TemporaryDirectory(prefix="mink-bench-") as folder:
-        samples = measure.run(Path(folder), given.rounds)
+        samples, scheduling = measure.run(Path(folder), given.rounds)
 
     text = ("{accelerator} on {cores} cores of {cpu}, Linux {kernel}; {rounds} rounds.\n\n"
-            .format(**setting) + report.tables(samples))
+            .format(**setting) + report.tables(samples) + "\n" + report.scheduling(scheduling))
     rows = [{"name": name, "stack": stack, "values": values}
             for (name, stack), values in samples.items()]
-    (given.out / "results.json").write_text(json.dumps(setting | {"samples": rows}, indent=1))
+    (given.out / "results.json").write_text(
+        json.dumps(setting | {"scheduling": scheduling, "samples": rows}, indent=1))
     (given.out / "results.md").write_text(text, encoding="utf-8")
     (given.out / "bandwidth.svg").write_text(plot.svg(samples))
     print(text)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What guests cost the host: memory, idle CPU and the time to boot."""
 
+import contextlib
 import os
 import re
 import socket
@@ -9,12 +10,13 @@ import subprocess
 import time
 from pathlib import Path
 
-from guests.lib.guests import LAUNCHER
+from guests.lib.guests import LAUNCHER, boot
 from launcher.software import qemu, root
 from launcher.vm import machine
 
 GUEST_RAM_KIB = 1 << 20
 IDLE_SECONDS = 4
+QPS_PER_BATCH = 5000
 PATIENCE_SECONDS = 600
 
 
@@ -53,6 +55,43 @@ def _stopped_kib(*devices):
 
 def device_mib():
     return (_stopped_kib("-device", "mink") - _stopped_kib()) / 1024
+
+
+def compile_program(name, folder):
+    source = (Path(__file__).parent / f"{name}.c").read_bytes()
+    subprocess.run([LAUNCHER, "env", "--", "gcc", "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
+                    "-o", name, "-xc", "-", "-libverbs"], input=source, cwd=folder, check=True)
+
+
+def kib_per_qp(folder):
+    """How much QEMU grows for each idle QP. The folder must hold the program `scale`.
+
+    QEMU does not grow while it reuses heap memory that it has freed. So this boots a new QEMU,
+    which has carried no traffic, and lets a first batch of QPs use up what the boot has freed.
+    Only the second batch is measured.
+    """
+    with boot("mink", options=("--accel", "tcg", "--cpus", "1"), share=folder) as (node,), \
+            contextlib.ExitStack() as batches:
+        pid, sizes = qemu_pid(node), []
+        for _ in range(2):
+            batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))
+            batch.await_output("holding")
+            sizes.append(own_kib(pid))
+    return (sizes[1] - sizes[0]) / QPS_PER_BATCH
+
+
+def scheduling(node):
+    """The cores and the niceness that the threads of a node's QEMU really have, by kind."""
+    threads = {"vCPU threads": set(), "other threads": set()}
+    for task in Path(f"/proc/{qemu_pid(node)}/task").iterdir():
+        # QEMU's worker threads come and go.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            is_vcpu = (task / "comm").read_text().startswith("CPU ")
+            threads["vCPU threads" if is_vcpu else "other threads"].add(
+                (tuple(sorted(os.sched_getaffinity(int(task.name)))),
+                 os.getpriority(os.PRIO_PROCESS, int(task.name))))
+    return {kind: [{"cores": list(cores), "niceness": niceness} for cores, niceness in sorted(seen)]
+            for kind, seen in threads.items()}
 
 
 def idle_percent(pid):

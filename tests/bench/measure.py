@@ -5,7 +5,6 @@ import contextlib
 import subprocess
 import sys
 from collections import defaultdict
-from pathlib import Path
 
 from guests.lib import guests
 
@@ -27,16 +26,15 @@ class Samples(defaultdict):
         self[name, stack].append(value)
 
 
-def _compile(name, folder):
-    source = (Path(__file__).parent / f"{name}.c").read_bytes()
-    subprocess.run([guests.LAUNCHER, "env", "--", "gcc", "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
-                    "-o", name, "-xc", "-", "-libverbs"], input=source, cwd=folder, check=True)
-
-
 def _boot(cleanup, folder, stacks, nodes=2, options=()):
     options = ("--accel", "tcg", "--cpus", str(2 // nodes), *options)
     return {stack: cleanup.enter_context(guests.boot(*[stack] * nodes, options=options,
                                                      share=folder)) for stack in stacks}
+
+
+def _scheduling(groups, suffix=""):
+    return [{"guest": f"{stack}{suffix}, node{node.rank}", "threads": footprint.scheduling(node)}
+            for stack, nodes in groups.items() for node in nodes]
 
 
 def _headline(samples, pairs, suffix="", sizes=(8, 65536)):
@@ -64,17 +62,13 @@ def _between_guests(samples, pairs):
     samples.add("rate with events", "rxe", perftest.stream(pairs["rxe"], "send", 8, "-e")[1])
 
 
-def _at_scale(samples, pair, pid, first):
+def _at_scale(samples, pair):
     server, client = pair
     samples.add("rate alone", "mink", perftest.write(pair, 8)[1])
-    before = footprint.own_kib(pid)
     with server.start(f"./scale hold {IDLE_QPS}") as far, \
             client.start(f"./scale hold {IDLE_QPS}") as near:
         far.await_output("holding")
         near.await_output("holding")
-        # Later rounds would reuse the memory that the first has freed.
-        if first:
-            samples.add("memory per QP", "mink", (footprint.own_kib(pid) - before) / IDLE_QPS)
         samples.add("rate beside idle QPs", "mink", perftest.write(pair, 8)[1])
     for node in pair:
         node.await_true(f"[ $(rdma resource show qp | wc -l) -lt {BUSY_QPS} ] && ! pgrep -x scale")
@@ -93,27 +87,31 @@ def _on_the_host(samples, folder):
     for name, value in zip(("memcpy", "wake-up"), limits.split()):
         samples.add(name, "host", float(value))
     samples.add("idle memory", "mink", footprint.device_mib())
+    samples.add("memory per QP", "mink", footprint.kib_per_qp(folder))
     samples.add("boot", "mink", footprint.launcher_boot())
     samples.add("boot", "debian", footprint.debian_boot(folder))
 
 
 def run(folder, rounds):
+    """Returns the samples, and how the host scheduled each guest that they were taken on."""
     samples = Samples()
-    _compile("scale", folder)
-    _compile("host-limits", folder)
+    footprint.compile_program("scale", folder)
+    footprint.compile_program("host-limits", folder)
 
     with contextlib.ExitStack() as cleanup:
         pairs = _boot(cleanup, folder, STACKS)
+        scheduling = _scheduling(pairs)
         pid = footprint.qemu_pid(pairs["mink"][1])
         for _ in range(rounds):
             samples.add("idle CPU", "mink", footprint.idle_percent(pid))
             _between_guests(samples, pairs)
-        for number in range(rounds):
-            _at_scale(samples, pairs["mink"], pid, number == 0)
+        for _ in range(rounds):
+            _at_scale(samples, pairs["mink"])
 
     with contextlib.ExitStack() as cleanup:
         sockets = _boot(cleanup, folder, ("mink", "rxe"), options=("--link", "socket"))
         lone = _boot(cleanup, folder, ("mink",), nodes=1)
+        scheduling += _scheduling(sockets, " over sockets") + _scheduling(lone, " in one guest")
         for _ in range(rounds):
             _headline(samples, sockets, " over sockets")
             _headline(samples, {"mink": lone["mink"] * 2}, " in one guest")
@@ -121,4 +119,4 @@ def run(folder, rounds):
     footprint.make_debian_initramfs(folder)
     for _ in range(rounds):
         _on_the_host(samples, folder)
-    return samples
+    return samples, scheduling

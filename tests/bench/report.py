@@ -80,3 +80,12 @@ def tables(samples):
                    [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
             _table(["on the mink stack", "median (range)"],
                    [_alone(samples, *row) for row in ALONE]))
+
+
+def scheduling(guests):
+    def cell(settings):
+        return "; ".join(f"cores {','.join(map(str, each['cores']))}, niceness {each['niceness']}"
+                         for each in settings)
+
+    return _table(["QEMU of", *guests[0]["threads"]],
+                  [[guest["guest"], *map(cell, guest["threads"].values())] for guest in guests])
