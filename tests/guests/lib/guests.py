@@ -154,23 +154,23 @@ def client_and_server(client, client_command, server, server_command, port):
 
 
 @contextlib.contextmanager
-def boot(*stacks, options=(), share="."):
+def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
     """Yields a node for each stack. A kernel warning at any time fails the suite."""
     with tempfile.TemporaryDirectory(prefix="mink-") as name:
         folder = Path(name)
-        launcher = subprocess.Popen(
-            [LAUNCHER, "run", "--stack", ",".join(stacks), "--kernel", KERNEL, "--qmp", folder,
+        process = subprocess.Popen(
+            [launcher, "run", "--stack", ",".join(stacks), "--kernel", KERNEL, "--qmp", folder,
              "--control", folder / "control", *options, "--", "sh", "-c", _STAY_UP],
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:
-            if not all(launcher.stdout.readline() for _ in stacks):
+            if not all(process.stdout.readline() for _ in stacks):
                 raise GuestsLost("the guests did not come up")
             nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]
             yield nodes
             for node in nodes:
                 node.start("echo > /run/leave")
-            if launcher.wait(PATIENCE_SECONDS):
-                raise GuestsLost(f"the launcher exited with status {launcher.returncode}")
+            if process.wait(PATIENCE_SECONDS):
+                raise GuestsLost(f"the launcher exited with status {process.returncode}")
         finally:
-            launcher.terminate()
-            launcher.wait()
+            process.terminate()
+            process.wait()
