@@ -20,14 +20,14 @@ test-full: build
 bench: build
 	@PYTHONPATH=tests:scripts python3 -m bench $(BENCH)
 
-# QEMU is built with -Werror, which covers the model, the link and the qtest.
+# --qemu builds QEMU with -Werror, which checks the model, the link and the qtest for warnings.
 lint: host
 	@scripts/mink env --qemu -- scripts/lint
 
 format: host
 	@scripts/mink env -- scripts/lint --format
 
-# In the environment, so that any name survives the shell.
+# Pass the prefix in the environment, so that the shell cannot misread any character in it.
 install: export MINK_PREFIX = $(PREFIX)
 install:
 	@scripts/install

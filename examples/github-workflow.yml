@@ -11,7 +11,7 @@ jobs:
     timeout-minutes: 30
     container:
       image: debian:trixie
-      # mink builds in mount namespaces.
+      # mink builds inside mount namespaces, which an ordinary container may not create.
       options: --privileged
     env:
       MINK_CACHE: /var/cache/mink

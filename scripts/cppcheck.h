@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Macros from outside the tree that cppcheck cannot parse without. */
+/* Stand-ins for macros of other projects, without which cppcheck cannot parse our code. */
 #define QEMU_ALIGNED(bytes)
 #define g_autofree
 #define g_auto(type) type

@@ -4,7 +4,7 @@
 CFLAGS := -O2 -Wall -Wextra -Werror -D_GNU_SOURCE
 BIN := $(DESTDIR)/usr/local/bin
 
-# Static, because the dynamic loader is slow under emulation.
+# Link statically, because the dynamic loader is slow under emulation.
 $(O)/%: %.c agent.h Makefile
 	$(CC) $(CFLAGS) -static -s -o $@ $<
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Process 1 of a guest. It runs what the launcher sends over a virtio serial
- * port, and relays output, exit statuses and clients' questions back.
- * launcher/channel.py is the other end and describes the messages.
+ * Process 1 of a guest. It runs the commands that the launcher sends over a virtio serial port, and
+ * relays their output and exit statuses. It also relays the requests of clients such as
+ * mink-barrier. launcher/vm/channel.py is the other end, and describes the messages.
  */
 #include <err.h>
 #include <errno.h>
@@ -28,12 +28,12 @@
 
 enum message {
 	RUN,
-	ANSWER,
+	RESPONSE,
 	HELLO,
 	STDOUT,
 	STDERR,
 	EXIT,
-	QUESTION
+	REQUEST
 };
 
 struct header {
@@ -42,7 +42,7 @@ struct header {
 	uint32_t size;
 };
 
-/* Something that causes messages: a job's pipe (STDOUT, STDERR), its process, or a client. */
+/* A file descriptor whose events become messages: a job's pipe, a job's process, or a client. */
 struct source {
 	enum message message;
 	uint32_t id;
@@ -103,7 +103,7 @@ static void remove_source(int i)
 	sources[i] = sources[count];
 }
 
-/* Returns the number of bytes relayed, which is 0 at the end. */
+/* Returns the number of bytes relayed, which is 0 at the end of the stream. */
 static int relay(int i)
 {
 	static char data[32768];
@@ -115,7 +115,7 @@ static int relay(int i)
 	return size;
 }
 
-/* The words are the directory, the environment, an empty word, and the command. */
+/* A RUN message holds the directory, the environment, an empty word, and then the command. */
 static _Noreturn void execute(char *words, size_t size)
 {
 	char **argv = calloc(size + 1, sizeof(*argv));
@@ -159,10 +159,10 @@ static void run(uint32_t id, char *words, size_t size)
 	add_source(-1, (struct source){ .message = EXIT, .id = id, .pid = pid });
 }
 
-static void answer(uint32_t id, const char *data, size_t size)
+static void respond(uint32_t id, const char *data, size_t size)
 {
 	for (int i = FIRST_SOURCE; i < count; i++) {
-		if (sources[i].message == QUESTION && sources[i].id == id)
+		if (sources[i].message == REQUEST && sources[i].id == id)
 			send(fds[i].fd, data, size, MSG_NOSIGNAL);
 	}
 }
@@ -180,11 +180,14 @@ static void obey(void)
 	if (header.message == RUN)
 		run(header.id, data, header.size);
 	else
-		answer(header.id, data, header.size);
+		respond(header.id, data, header.size);
 	free(data);
 }
 
-/* Relay what a job has written so far. Its children may keep the pipes open for ever. */
+/*
+ * Relay what a job has written so far. Do not wait for the end of its pipes, because its children
+ * may keep them open for ever.
+ */
 static void flush_job(uint32_t id)
 {
 	for (int i = FIRST_SOURCE; i < count; i++) {
@@ -227,14 +230,14 @@ static void admit(void)
 	static uint32_t clients;
 	int fd = must(accept4(fds[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC), "accept");
 
-	add_source(fd, (struct source){ .message = QUESTION, .id = clients++ });
+	add_source(fd, (struct source){ .message = REQUEST, .id = clients++ });
 }
 
 static int open_port(void)
 {
 	glob_t found;
 
-	/* The kernel learns of ports asynchronously. */
+	/* The kernel discovers virtio serial ports asynchronously, so ours may not exist yet. */
 	while (glob("/dev/vport*p1", 0, NULL, &found))
 		usleep(10000);
 	return must(open(found.gl_pathv[0], O_RDWR | O_CLOEXEC), found.gl_pathv[0]);
@@ -273,7 +276,7 @@ int main(void)
 
 	for (;;) {
 		must(poll(fds, count, -1), "poll");
-		/* Downwards, because removing a source moves the last one into its place. */
+		/* Go downwards, because removing a source moves the last one into its place. */
 		for (int i = count - 1; i >= FIRST_SOURCE; i--) {
 			if (fds[i].revents && !relay(i))
 				remove_source(i);

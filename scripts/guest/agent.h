@@ -4,7 +4,7 @@
 
 /*
  * A client sends one packet, its name and arguments with a NUL after each. The
- * answer is one packet too: an exit status byte, then an error message if any.
+ * response is one packet too: an exit status byte, then an error message if any.
  */
 #define AGENT_SOCKET "/run/mink-agent"
 #define AGENT_MAX_PACKET 4096

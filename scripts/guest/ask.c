@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* mink-barrier and mink-wait-port: pass the command line to the launcher and await its answer. */
+/* mink-barrier and mink-wait-port: pass the command line to the launcher and await its response. */
 #include <err.h>
 #include <string.h>
 #include <sys/socket.h>

@@ -34,7 +34,7 @@ def _has_subordinate_ids() -> bool:
 
 
 def _checks() -> Iterator[tuple[str, bool, str]]:
-    """What is checked, whether it is so, and what to do if not."""
+    """Yield each requirement, whether the host meets it, and what to do if it does not."""
     linux = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
     yield ("x86-64 Linux 5.11 or later", platform.machine() == "x86_64" and linux >= LEAST_LINUX,
            f"this is {platform.machine()} Linux {platform.release()}")

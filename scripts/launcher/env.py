@@ -24,7 +24,7 @@ def run(system: System, options: EnvOptions) -> int:
         variables |= {"PATH": f"/mink/bin:{sandbox.PATH}",
                       "QTEST_QEMU_BINARY": f"/mink/bin/{qemu.BINARY}"}
     share = system.root.share_point(Path.cwd())
-    # Through the shell, for its statuses 126 and 127 when the command cannot be run.
+    # Start the command through sh, which exits with 126 or 127 if the command cannot be run.
     command = sandbox.command(layers, ["/bin/sh", "-c", 'exec "$@"', "mink", *options.command],
                               cwd=share, read=read, write={share: Path.cwd()},
                               env=variables | options.env, network=True)

@@ -16,7 +16,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _interrupted(number: int, _frame: FrameType | None) -> None:
-    # A second signal must not cut the clean-up short.
+    # Ignore further signals, which would cut the clean-up short.
     for other in _SIGNALS:
         signal.signal(other, signal.SIG_IGN)
     raise Failure(f"interrupted by {signal.Signals(number).name}", 128 + number)
@@ -31,7 +31,8 @@ def _build() -> None:
 def main() -> int:
     given = options.parse(sys.argv[1:])
     for number in _SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+        # nohup starts the launcher with SIGHUP ignored, and that must stay so.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupted)
     try:
         if isinstance(given, options.EnvOptions):

@@ -28,15 +28,18 @@ from .vm.rendezvous import Rendezvous
 
 KEPT_LOGS = 100
 TRACE_CHUNK = 1 << 20
-TURN_SECONDS = 0.2
-# Time for the kernel to print the rest of a report.
+POLL_SECONDS = 0.2
+# How long to keep reading the console after a bug report starts, so that the log has all of it.
 REPORT_SECONDS = 1.5
 LEAK_SCAN_SECONDS = 900
 
 
 @contextmanager
 def _limit(seconds: float | None, failure: Callable[[], Failure]) -> Iterator[None]:
-    """By signal, so that it also ends a write to a reader that has stopped reading."""
+    """Raise failure() if the block takes longer than the given time.
+
+    This uses SIGALRM, which also interrupts a write to a pipe whose reader has stopped reading.
+    """
     def expire(*_: object) -> None:
         raise failure()
 
@@ -74,7 +77,8 @@ class Session:
             lambda rank, argv, job: self._run_job(self._nodes[rank], argv, {}, job))
         try:
             for rank in range(len(self._options.stacks)):
-                self._nodes.append(Node(self._machine, rank, self._loop, self._rendezvous.ask))
+                self._nodes.append(Node(self._machine, rank, self._loop,
+                                        self._rendezvous.handle_request))
                 if self._options.trace:
                     self._traces.append((self._machine.trace_log(rank).open("a+b", buffering=0),
                                          self._sink(self._nodes[rank], 2)))
@@ -102,32 +106,36 @@ class Session:
                 stream.flush()
 
     def _print_traces(self) -> None:
-        """By way of files, so that a slow terminal does not slow the device."""
+        """Print the trace events that QEMU has logged since the last call.
+
+        QEMU writes them to a file and not to a pipe, so that a slow terminal cannot slow the
+        device.
+        """
         for file, sink in self._traces:
             left = os.fstat(file.fileno()).st_size - file.tell()
             for _ in range(0, left, TRACE_CHUNK):
                 sink(file.read(TRACE_CHUNK))
 
-    def _turn(self) -> None:
-        self._loop.turn(TURN_SECONDS)
+    def _run_once(self) -> None:
+        self._loop.run_once(POLL_SECONDS)
         self._print_traces()
         for node in self._nodes:
-            if node.trouble():
+            if node.failure_cause():
                 self._await_report(node)
                 booted = node in self._port_variables
-                raise _failure(node, str(node.trouble()), quote=not booted)
+                raise _failure(node, str(node.failure_cause()), quote=not booted)
 
     def _await_report(self, node: Node) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        end = time.monotonic() + (REPORT_SECONDS if node.console.report else TURN_SECONDS)
+        end = time.monotonic() + (REPORT_SECONDS if node.console.report else POLL_SECONDS)
         while (left := end - time.monotonic()) > 0:
-            self._loop.turn(left)
+            self._loop.run_once(left)
 
     def _boot(self) -> None:
         statuses: dict[Node, int] = {}
         started: dict[Node, tuple[bytearray, bytearray]] = {}
         while len(self._port_variables) < len(self._nodes):
-            self._turn()
+            self._run_once()
             for node in self._nodes:
                 if node.channel.connected and node not in started:
                     output, errors = started[node] = bytearray(), bytearray()
@@ -148,10 +156,10 @@ class Session:
         for node in nodes:
             node.add_faults(";".join(self._options.faults))
         for node in nodes:
-            while node.fault_answer is None:
-                self._turn()
-            if node.fault_answer:
-                raise Failure(f"--fault: {node.fault_answer}", EXIT_USAGE)
+            while node.fault_response is None:
+                self._run_once()
+            if node.fault_response:
+                raise Failure(f"--fault: {node.fault_response}", EXIT_USAGE)
 
     def _find_leaks(self) -> None:
         statuses: dict[Node, int] = {}
@@ -160,7 +168,7 @@ class Session:
             node.channel.run(["mink-find-leaks"], "/", {"PATH": sandbox.PATH},
                              Job(sink, sink, partial(statuses.__setitem__, node)))
         while len(statuses) < len(self._nodes):
-            self._turn()
+            self._run_once()
         for node, status in statuses.items():
             if status:
                 raise _failure(node, "kmemleak found a leak")
@@ -205,7 +213,7 @@ class Session:
         for node in self._nodes:
             self._start(node, self._options.command, {})
         while len(self._statuses) < len(self._nodes):
-            self._turn()
+            self._run_once()
             self._check_statuses()
 
     def _run_shell(self) -> None:
@@ -216,13 +224,17 @@ class Session:
             self._start(node, terminal.SHELL, {"TERM": os.environ.get("TERM", "dumb")})
         with user.raw():
             while not self._statuses:
-                self._turn()
-                user.tend()
+                self._run_once()
+                user.forward_input()
         self._check_statuses()
 
 
 def _check_room(archive: Path, options: Options) -> None:
-    """The guest holds the initramfs twice while it unpacks it, and needs room to live."""
+    """Refuse to boot guests whose memory is too small for the initramfs.
+
+    A guest holds both the archive and its files while it unpacks them, and needs further memory to
+    run.
+    """
     if (needed := (archive.stat().st_size * 3 >> 20) + 128) > options.memory_mib:
         raise Failure(f"the modules and programs to add need --memory {needed}M", EXIT_USAGE)
 

@@ -31,8 +31,8 @@ def own_kib(pid):
     """QEMU's anonymous memory, apart from the guest's RAM and the translated code."""
     mappings = re.findall(r"^\w+-\w+ (\S+).*?^Size: +(\d+).*?^Anonymous: +(\d+)",
                           Path(f"/proc/{pid}/smaps").read_text(), re.M | re.S)
-    return sum(int(anonymous) for rights, size, anonymous in mappings
-               if "x" not in rights and int(size) < GUEST_RAM_KIB)
+    return sum(int(anonymous) for permissions, size, anonymous in mappings
+               if "x" not in permissions and int(size) < GUEST_RAM_KIB)
 
 
 def _qemu():
@@ -45,7 +45,7 @@ def _stopped_kib(*devices):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL, text=True) as process:
         try:
-            # The answer comes once the machine is built.
+            # QEMU responds only after it has created the machine and its devices.
             print('{"execute": "qmp_capabilities"}', file=process.stdin, flush=True)
             next(line for line in process.stdout if "return" in line)
             return own_kib(process.pid)
@@ -95,7 +95,7 @@ def scheduling(node):
 
 
 def idle_percent(pid):
-    """Of a core, for the whole guest."""
+    """The CPU time that an idle guest's whole QEMU uses, as a percentage of one core."""
     def nanoseconds():
         return sum(int(path.read_text().split()[0])
                    for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
@@ -122,7 +122,10 @@ def make_debian_initramfs(folder):
 
 
 def debian_boot(folder):
-    """The same disk and CPUs, until an init that ends at once."""
+    """The seconds that a boot through Debian's own initramfs takes, for comparison.
+
+    It uses the launcher's disk and CPUs, and an init that exits at once.
+    """
     debian = root.get()
     seconds, console = _seconds([
         *_qemu(), "-machine", "q35", "-accel", "tcg", "-cpu", machine.TCG_CPU, "-smp", "2",

@@ -80,7 +80,7 @@ static double wake_up_time(void)
 	for (int i = 0; i < WAKE_UPS; i++) {
 		double start = now() + 20e-6;
 
-		while (now() < start) /* let it fall asleep */
+		while (now() < start) /* Give the other thread time to go to sleep. */
 			;
 		eventfd_write(fd, 1);
 		while (woken == i)

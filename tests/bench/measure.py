@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The rounds. Within each, the stacks take turns at every measurement."""
+"""Taking the samples, in rounds.
+
+Within a round the stacks take turns at every measurement, so that a change in the host's load
+affects all of them alike.
+"""
 
 import contextlib
 import subprocess

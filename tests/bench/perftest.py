@@ -7,7 +7,7 @@ import json
 from guests.lib.guests import client_and_server
 
 SIZES = (8, 64, 512, 4096, 65536, 1048576)
-# perftest would choose these by the device's part number.
+# perftest would choose its post call by the device's part number, so give every stack the same.
 SAME_ON_ALL = "--use_old_post_send -F -x $MINK_GID"
 
 _ports = itertools.count(20000)
@@ -15,7 +15,7 @@ _ports = itertools.count(20000)
 
 def _run(pair, command, iterations, columns):
     server, client = pair
-    # About a second's worth, whatever the stack.
+    # rxe is about fifty times slower, so it does fewer iterations to take about a second too.
     iterations = max(iterations // 50, 20) if client.stack == "rxe" else iterations
     port = next(_ports)
     command = f"{command} {SAME_ON_ALL} -n {iterations} -p {port}"
@@ -27,12 +27,12 @@ def _run(pair, command, iterations, columns):
 
 
 def latency(pair, options=""):
-    """Typical and mean microseconds, one way."""
+    """Returns the typical and the mean one-way latency, in microseconds."""
     return _run(pair, f"ib_send_lat -s 8 -I 0 {options}", 20000, (4, 5))
 
 
 def stream(pair, verb, size, options="", queues=1):
-    """MiB/s and messages a second."""
+    """Returns the bandwidth in MiB/s, and the number of messages a second."""
     iterations = min(300000, (4 << 30) // size) // queues
     rate, = _run(pair, f"ib_{verb}_bw -s {size} -q {queues} -I 0 -N {options}", iterations, (4,))
     return rate * 1e6 * size / (1 << 20), rate * 1e6
@@ -43,12 +43,12 @@ def write(pair, size, options="", queues=1):
 
 
 def read(pair):
-    """MiB/s."""
+    """Returns the bandwidth of RDMA READs in MiB/s."""
     return _run(pair, "ib_read_bw -s 65536 -N", 65536, (3,))[0]
 
 
 def tcp(pair):
-    """MiB/s."""
+    """Returns the bandwidth of one TCP stream in MiB/s."""
     server, client = pair
     port = next(_ports)
     output, _ = client_and_server(client, f"iperf3 -J -t 2 -p {port} -c {server.ipv4}",

@@ -5,7 +5,7 @@ from statistics import median
 
 from .measure import STACKS
 
-# Title, measurement, and whether less is better.
+# The rows that compare the stacks: a title, a measurement, and whether less is better.
 SIDE_BY_SIDE = (
     ("`ib_send_lat`, 8 B, typical, µs", "latency", True),
     ("the same, mean, µs", "mean latency", True),
@@ -24,7 +24,7 @@ SIDE_BY_SIDE = (
     ("with events: `ib_send_bw`, 8 B, messages/s", "rate with events", False),
 )
 
-# Title, a measurement, and the one to divide it by.
+# The rows about mink alone: a title, a measurement, and the measurement to divide it by, if any.
 ALONE = (
     ("message rate beside 10,000 idle QPs, as a share", ("rate beside idle QPs", "mink"),
      ("rate alone", "mink")),

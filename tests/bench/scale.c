@@ -131,7 +131,7 @@ static void barrier(void)
 	MUST(!system("mink-barrier scale"));
 }
 
-/* Through the shared folder. */
+/* The two nodes exchange their addresses through files in the shared folder. */
 static void exchange(struct address *address, int rank)
 {
 	static const char *const names[] = { "address0", "address1" };

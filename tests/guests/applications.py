@@ -6,7 +6,8 @@ from .lib.guests import client_and_server
 
 KIB, MIB = 1 << 10, 1 << 20
 
-# Unless its input is a terminal, Debian's build takes itself for part of an MPI job.
+# Give ucx_perftest a terminal as its input. Without one, Debian's build assumes that it is part of
+# an MPI job.
 UCX_PERFTEST = "ucx_perftest -w 5 < /dev/ptmx"
 
 FIO = ("fio --name=check --directory=/run/nvme --size=16m --rw=randwrite --bsrange=4k-256k "
@@ -46,14 +47,17 @@ def xsrq_pingpong(client, server):
 
 
 def ucx(client, server, transport):
-    """A tagged stream through the whole library. Connected transports are set up over UD."""
+    """Stream tagged messages through UCP, the top layer of UCX.
+
+    UD is enabled too, because UCX uses it to set up connected transports.
+    """
     command = f"UCX_TLS={transport},ud_verbs:aux {UCX_PERFTEST} -t tag_bw -s 65536 -n 50"
     output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, 13337)
     tap.expect("Final:" in output, output)
 
 
 def ucx_transport(client, server, transport):
-    """Active messages on exactly this transport."""
+    """Send active messages through UCT, the bottom layer of UCX, on exactly this transport."""
     command = f"{UCX_PERFTEST} -t am_bw -x {transport} -d $MINK_DEV:1 -D bcopy -s 2048 -n 500"
     output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, 13337)
     tap.expect("Final:" in output, output)
@@ -72,7 +76,11 @@ def mpi(*nodes):
 
 
 def over_rdma(payload, function, nodes, *arguments):
-    """At least the payload must cross as RoCE, and too little for it as other Ethernet."""
+    """Run an application, and check by the devices' counters that it really used RDMA.
+
+    The RoCE bytes must cover its payload, and other Ethernet bytes must be too few to have carried
+    it.
+    """
     def totals():
         return {"roce": sum(node.stats()["roce_rx_bytes"] for node in nodes),
                 "other": sum(tap.at_once(other_bytes, nodes))}

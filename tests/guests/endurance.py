@@ -6,12 +6,16 @@ import itertools
 from .lib import guests, nvme, selftest, survival, tap
 
 DRIVER = "/sys/bus/pci/drivers/mink"
-# The debug kernel is there to see each path, and is too slow to see it so often.
-SHARE = 10 if guests.KERNEL == "debug" else 1
+# On the debug kernel, do a tenth of the operations. That still reaches each code path, and KASAN
+# makes the full number too slow.
+DIVISOR = 10 if guests.KERNEL == "debug" else 1
 
 
 def each_command_of_probe(node, peer):
-    """And of bringing the port up, and of removal."""
+    """Fail each firmware command of probe, of opening the netdev and of removal, in turn.
+
+    The driver must leak nothing, and the next probe must succeed.
+    """
     cycle = (f"if echo {guests.PCI} > {DRIVER}/bind; then ip link set $MINK_NETDEV up || :; "
              f"echo {guests.PCI} > {DRIVER}/unbind; else echo refused; fi")
     node.run(f"echo {guests.PCI} > {DRIVER}/unbind")
@@ -34,7 +38,10 @@ def each_command_of_probe(node, peer):
 
 
 def nvme_host_outlasts_its_device(host, target):
-    """fio fails, but would never end unless the driver flushed its requests."""
+    """The NVMe host's device has a fatal error in the middle of fio's run.
+
+    fio is expected to fail. It can end only if the driver flushes the outstanding work requests.
+    """
     target.run(nvme.TARGET)
     nvme.connect(host, target, "--reconnect-delay=1")
     host.inject("fatal,packet=READ_RESPONSE,nth=200")
@@ -49,10 +56,11 @@ def nvme_host_outlasts_its_device(host, target):
 
 
 with tap.suite(), guests.boot("mink", "mlx5", "rxe") as (mink, mlx5, rxe):
-    # rxe as the requester does not survive this link, even against itself.
+    # rxe is never the requester here, because it does not survive random losses even against
+    # itself. rxe_loss.py gives it single losses instead.
     for pair, operations in (([mink, mlx5], 100_000), ([mlx5, mink], 20_000),
                              ([mink, rxe], 10_000), ([mlx5, rxe], 10_000)):
-        operations //= SHARE
+        operations //= DIVISOR
         tap.test(f"{selftest.label(pair)}: {operations:,} operations on a bad link",
                  survival.bad_link, pair, operations)
     tap.test("mink: each command of probe fails in turn", each_command_of_probe, mink, mlx5)

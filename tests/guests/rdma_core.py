@@ -14,7 +14,7 @@ LEAST_PASSES = {"mink": {"generic": 120}, "mlx5": {"generic": 128, "specific": 2
 
 
 def run(node, patterns):
-    """Returns the outcome and its detail by test."""
+    """Run the files that match the patterns. Returns each test's outcome and detail by name."""
     output = node.run(f"python3 tests/guests/rdma_core_runner.py {patterns}", PATIENCE_SECONDS)
     results = {}
     for line in output.splitlines():
@@ -42,7 +42,7 @@ def run_group(node, group, least):
                f"{passes} of {len(results)} passed")
 
 
-def judge(node):
+def run_groups(node):
     node.run("sysctl -q vm.nr_hugepages=64")
     for group, least in LEAST_PASSES[node.stack].items():
         if tap.wanted(f"{node.stack}: {group}"):
@@ -50,4 +50,4 @@ def judge(node):
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
-    tap.at_once(judge, nodes)
+    tap.at_once(run_groups, nodes)

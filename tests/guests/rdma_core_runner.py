@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Usage: rdma_core_runner.py PATTERN...
 
-Runs in a guest: those files of rdma-core's test suite whose names match. For each test it
+Runs, in a guest, the files of rdma-core's test suite whose names match. For each test it
 prints "planned NAME" first, and later "result" with a JSON list of name, outcome and detail.
 """
 
@@ -24,7 +24,8 @@ class Result(unittest.TestResult):
     def startTest(self, test):
         super().startTest(test)
         self._outcome = "passed", ""
-        # Unhandled, so that it also ends a test that spins in C.
+        # SIGALRM has no handler and kills the process. A Python handler could not end a test that
+        # spins in C code.
         signal.alarm(TEST_SECONDS)
 
     def addError(self, test, error):
@@ -48,7 +49,10 @@ def name_of(test):
 
 
 def unpack(folder):
-    """Debian compresses the larger files. The package's own __init__ would import them all."""
+    """Copy rdma-core's tests into the folder, and decompress those that Debian has gzipped.
+
+    The package's __init__.py is left out, because it would import every test file.
+    """
     (folder / "tests").mkdir()
     for path in INSTALLED.glob("[!_]*.py*"):
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
@@ -57,7 +61,10 @@ def unpack(folder):
 
 
 def run_file(name):
-    """In a process of its own, which ends without Python's clean-up: some files crash in that."""
+    """Run one file of tests in a child process.
+
+    The child skips Python's clean-up at exit, because some of the files crash during it.
+    """
     tests = unittest.defaultTestLoader.loadTestsFromName(f"tests.{name}")
     for case in tests:
         for test in case if isinstance(case, unittest.TestSuite) else [case]:
@@ -74,7 +81,7 @@ def main():
     patterns = sys.argv[1:]
     sys.argv[1:] = ["--dev", os.environ["MINK_DEV"]]
     importlib.import_module("args_parser").parser.parse_args()
-    # First, since it is part of a cycle of imports that resolves only from here.
+    # Import utils first. It is part of a cycle of imports, which resolves only when entered here.
     importlib.import_module("tests.utils")
     for path in sorted(folder.glob("tests/test_*.py")):
         if any(fnmatch.fnmatch(path.stem, pattern) for pattern in patterns):

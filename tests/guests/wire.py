@@ -21,59 +21,60 @@ NAK_REMOTE_ACCESS = 0x62
 LAST_ACK_SYNDROME = 0x1f
 
 ETHERNET = 14
-# UDP, BTH and ICRC.
+# The bytes of the UDP header, the BTH and the ICRC, which every RoCEv2 packet has.
 OVERHEAD = 8 + 12 + 4
 AETH = 4
 ICRC = 4
 
-# What the device promises for each QP type.
+# The packet, payload and immediate sizes that minkdv_query_qp_semantics() gives for each QP type.
 LIMITS = {}
 
-# These would take our empty or random payloads for broken messages of their own protocols.
-PAYLOAD_GUESSERS = ("rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib")
+# These dissectors of tshark would take our empty or random payloads for malformed messages of their
+# own protocols.
+HEURISTIC_DISSECTORS = ("rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib")
 
 
-def one_psn_each(requests, answers):
+def one_psn_each(requests, responses):
     tap.expect_equal([(packet.opcode, packet.udp_length - OVERHEAD, packet.psn - requests[0].psn)
                       for packet in requests],
                      [(SEND_ONLY, i % 2 * 64, i) for i in range(2000)], "opcodes, lengths, PSNs")
-    tap.expect(all(packet.syndrome <= LAST_ACK_SYNDROME for packet in answers), "there is a NAK")
+    tap.expect(all(packet.syndrome <= LAST_ACK_SYNDROME for packet in responses), "there is a NAK")
 
 
-def plain_nak(requests, answers):
+def plain_nak(requests, responses):
     tap.expect_equal(requests[0].opcode, FETCH_ADD, "the request")
     tap.expect_equal([(packet.opcode, packet.syndrome, packet.psn, packet.udp_length)
-                      for packet in answers],
+                      for packet in responses],
                      [(ACKNOWLEDGE, NAK_REMOTE_ACCESS, requests[0].psn, OVERHEAD + AETH)],
-                     "the answers")
+                     "the responses")
 
 
-def no_ack_request(requests, answers):
-    tap.expect_equal(answers, [], "answers")
+def no_ack_request(requests, responses):
+    tap.expect_equal(responses, [], "responses")
     tap.expect({UC_WRITE_FIRST, UD_SEND_ONLY} <= {packet.opcode for packet in requests},
                "there is no long UC WRITE or no UD SEND")
     tap.expect(all(packet.ack_request is False for packet in requests), "AckReq is set")
 
 
-def tagged(requests, answers):
-    tap.expect_equal({packet.vlan for packet in requests + answers}, {100}, "VLAN ids")
+def tagged(requests, responses):
+    tap.expect_equal({packet.vlan for packet in requests + responses}, {100}, "VLAN ids")
 
 
-def over_ipv6(requests, answers):
-    tap.expect(all(packet.ipv6 for packet in requests + answers), "a packet is not IPv6")
+def over_ipv6(requests, responses):
+    tap.expect(all(packet.ipv6 for packet in requests + responses), "a packet is not IPv6")
     psns = [packet.psn for packet in requests]
     tap.expect(max(psns) > 0xffff00 and min(psns) < 0x100, "the PSN did not wrap")
 
 
-def empty_read_responses(requests, answers):
-    by_psn = {packet.psn: (packet.opcode, packet.udp_length) for packet in answers}
+def empty_read_responses(requests, responses):
+    by_psn = {packet.psn: (packet.opcode, packet.udp_length) for packet in responses}
     for opcode in (FLUSH, ATOMIC_WRITE):
         tap.expect_equal({by_psn.get(packet.psn) for packet in requests if packet.opcode == opcode},
-                         {(READ_RESPONSE_ONLY, OVERHEAD + AETH)}, f"answers to {opcode:#x}")
+                         {(READ_RESPONSE_ONLY, OVERHEAD + AETH)}, f"responses to {opcode:#x}")
 
 
 def largest_packet(kind, requests, _):
-    """The test sends the immediate 0x81828384 with every header that the type has."""
+    """The selftest sends the immediate 0x81828384 in a packet with the most headers possible."""
     max_packet, max_payload, imm_size = LIMITS[kind]
     largest = max(requests, key=lambda packet: packet.size)
     tap.expect_equal(largest.size - ETHERNET, max_packet, "the largest IP packet")
@@ -97,7 +98,7 @@ def program(command):
     return lambda pair: selftest.require(pair, command)
 
 
-# What to do, and what the packets of the requester and of the responder must then show.
+# For each scene, the traffic to run, and the check of the requester's and responder's packets.
 SCENES = {
     "empty and full SENDs take one PSN each":
         (program("send -t empty_and_full_messages_alternate"), one_psn_each),
@@ -125,15 +126,15 @@ def perform(name, action, pair):
 
 
 def inspect(name, check, pair):
-    requests, answers = (capture.sent(name, node) for node in pair)
+    requests, responses = (capture.sent(name, node) for node in pair)
     tap.expect(requests, "no RoCE packet was sent")
-    check(requests, answers)
+    check(requests, responses)
 
 
 def well_formed():
     tap.expect(len(capture.roce()) > 1000, "tshark finds hardly any RoCE packet")
     tap.expect_equal(capture.tshark(
-        *(f"--disable-heuristic={name}" for name in PAYLOAD_GUESSERS),
+        *(f"--disable-heuristic={name}" for name in HEURISTIC_DISSECTORS),
         "-o", "udp.ignore_ipv6_zero_checksum:TRUE", "-o", "ip.check_checksum:TRUE",
         "-o", "tcp.check_checksum:TRUE",
         "-Y", "_ws.malformed || _ws.expert.severity == error || frame.len > 9018"

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""scripts/mink, as docs/launcher.md describes it. Mostly on rxe, apart from the model."""
+"""scripts/mink, as docs/launcher.md describes it.
+
+Most tests use the rxe stack, so that a bug in the model does not fail them.
+"""
 
 import json
 import os

@@ -29,7 +29,7 @@ class OwnCode(Case):
             sed -i '/^static int __init mlx5_ib_init/,/^$/s/^$/\tpr_info("{GREETING}\\n");/' \
                 drivers/infiniband/hw/mlx5/main.c
             make -s -j"$(nproc)" bzImage modules >&2"""
-        # At the path where it was built, or all of it would be built again.
+        # Mount the tree at the path where it was built, or make would build all of it again.
         subprocess.run(sandbox.command([root.get().tree], ["sh", "-ec", script],
                                        cwd="/mink/work/tree",
                                        write={"/mink/work/tree": self.folder / "linux"}),

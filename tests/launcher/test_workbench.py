@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What surrounds a run: installing, the example, debugging aids and the chores."""
+"""The tools around a run: `make install`, the example, debugging aids, doctor and clean."""
 
 import os
 import re

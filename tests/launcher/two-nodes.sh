@@ -28,7 +28,8 @@ test "$(mink-port-up | xargs)" = "MINK_DEV=$MINK_DEV MINK_NETDEV=$MINK_NETDEV MI
 fails mink-wait-port node2 1
 fails mink-wait-port node0 http
 
-# Each server accepts once, and each client tries once.
+# Each server accepts one connection and each client tries once, so mink-wait-port must neither
+# connect nor return early.
 if [ "$MINK_RANK" = 0 ]; then
 	sleep 0.5
 	ibv_rc_pingpong -d "$MINK_DEV" -g "$MINK_GID" -n 10

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Without the launcher's guests: plain QEMU, systemd and udev, as docs/deploying.md has them."""
+"""The steps of docs/deploying.md, in guests that run systemd and udev under plain QEMU."""
 
 import os
 import shutil

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Reading TAP: several streams one after another, and those of several nodes interleaved."""
+"""Parsing TAP. A suite may print several streams in a row, or interleave those of nodes."""
 
 import re
 from collections import defaultdict

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""minkctl diff, which needs no device. version-1.record must open in every later release."""
+"""Tests of `minkctl diff`, which needs no device.
+
+version-1.record was written by the first release, and every later release must open it.
+"""
 
 import random
 import re

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Directories outside the checkout, named by their inputs and shared by concurrent launchers.
+"""The cache: directories that are named by their inputs and shared by concurrent launchers.
 
-A launcher holds a shared lock on every directory that it uses until it exits,
-which keeps pruning away, and an exclusive lock on a second file while it
-changes one. Lock files are never removed: a waiter could hold the old inode.
+Each directory has two lock files. A launcher holds a shared lock on the .use file until it exits,
+which stops other launchers from pruning the directory. It holds an exclusive lock on the .change
+file while it changes the directory. Lock files are never removed, because a launcher that is
+waiting for one would then lock the old inode while another locks a new one.
 """
 
 import fcntl
@@ -108,7 +109,7 @@ def _prune_runs(keep: int) -> None:
 
 
 def run_folder(keep: int) -> Path:
-    """A new directory for logs, which outlives the launcher until newer ones push it out."""
+    """A new directory for a run's logs. It is kept until `keep` newer runs have been made."""
     runs = home() / "runs"
     runs.mkdir(parents=True, exist_ok=True)
     _prune_runs(keep)
@@ -118,7 +119,7 @@ def run_folder(keep: int) -> Path:
 
 
 def clean() -> None:
-    """Remove only what launchers made, since the cache can be any folder."""
+    """Empty the cache. Remove only what launchers made, because MINK_CACHE can be any folder."""
     _prune_runs(0)
     for kind in home().glob("*/"):
         _prune(kind, 0)

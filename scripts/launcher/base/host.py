@@ -29,7 +29,7 @@ def tied(command: Command, death: signal.Signals) -> Command:
 
 
 def step(what: str, command: Command, log: Path) -> None:
-    """Run one step of a build, with its output in a log and signs of life on the terminal."""
+    """Run one step of a build. Its output goes to a log, and its progress to the terminal."""
     say(what)
     began = time.monotonic()
     with log.open("wb") as output:
@@ -54,7 +54,7 @@ def kvm_obstacle() -> str | None:
         os.close(os.open("/dev/kvm", os.O_RDWR))
     except OSError as error:
         return f"cannot open /dev/kvm: {error.strerror}"
-    # Without either flag /dev/kvm may still open, but a guest hangs in early boot.
+    # If the CPU has neither flag, /dev/kvm may still open, but a guest hangs early in its boot.
     if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
         return "the CPU has neither the vmx nor the svm flag"
     return None

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Streams that arrive in arbitrary pieces."""
+"""Reading and writing byte streams, which the kernel may cut into pieces anywhere."""
 
 import os
 import select
@@ -14,7 +14,7 @@ def write_all(fd: int, data: bytes) -> None:
 
 
 class Lines:
-    """Calls back with each whole line, less its newline."""
+    """Collects a stream's pieces, and passes each whole line without its newline to a callback."""
 
     def __init__(self, consume: Callable[[bytes], None]) -> None:
         self._consume = consume

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The descriptors that make up the guests' link; QEMU does the rest."""
+"""The file descriptors of the guests' link. QEMU inherits them and moves the frames itself."""
 
 import os
 import socket
@@ -10,7 +10,8 @@ from .report import Failure
 
 MAX_PORTS = 32
 
-# Nanosecond timestamps, version 2.4, no frame cut short, Ethernet.
+# The header of a pcap file: nanosecond timestamps, format version 2.4, a snapshot length that cuts
+# no frame short, and the Ethernet link type.
 _PCAP_HEADER = struct.pack("=IHHiIII", 0xa1b23c4d, 2, 4, 0, 0, 262144, 1)
 
 
@@ -19,7 +20,7 @@ def mac(rank: int) -> str:
 
 
 def addresses(rank: int) -> tuple[str, str]:
-    """What mink-port-up gives a node."""
+    """The IPv4 and IPv6 addresses that mink-port-up gives the node."""
     return f"192.0.2.{rank + 1}", f"2001:db8::{rank + 1}"
 
 
@@ -33,7 +34,7 @@ def _start_capture(path: Path) -> int:
 
 
 class SharedLink:
-    """See qemu-model/link/."""
+    """A link through shared memory, which QEMU's side in qemu-model/link/ implements."""
 
     def __init__(self, ports: int, pcap: Path | None) -> None:
         memfd = os.memfd_create("mink-link", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
@@ -49,7 +50,7 @@ class SharedLink:
 
 
 class SocketLink:
-    """Two nodes on one of QEMU's own backends."""
+    """A link between two nodes through a socket pair and QEMU's own dgram backend."""
 
     def __init__(self) -> None:
         self.fds = [end.detach() for end in socket.socketpair(type=socket.SOCK_DGRAM)]

@@ -18,7 +18,7 @@ class Loop:
         self._selector.unregister(fd)
 
     def receive(self, source: socket.socket, consume: Callable[[bytes], None]) -> None:
-        """Pass on what arrives, until the other end closes."""
+        """Pass the data that arrives on a socket to consume(), until the other end closes."""
         def ready() -> None:
             try:
                 data = source.recv(1 << 20)
@@ -31,6 +31,6 @@ class Loop:
 
         self.watch(source.fileno(), ready)
 
-    def turn(self, seconds: float) -> None:
+    def run_once(self, seconds: float) -> None:
         for key, _ in self._selector.select(seconds):
             key.data()

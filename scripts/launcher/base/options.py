@@ -14,10 +14,10 @@ STACKS = ("mink", "mlx5", "rxe", "vfio")
 KERNELS = ("lts", "latest", "debug")
 MAX_CPUS = 255
 LEAST_MIB, MOST_MIB = 256, 512 * 1024
-# Those with no options.
-CHORES = {"build": "build whatever is missing or stale, and stop",
-          "doctor": "check that this host can run guests",
-          "clean": "empty the cache, but for what is in use"}
+# The subcommands that take no options, with their help texts.
+PLAIN_ACTIONS = {"build": "build whatever is missing or stale, and stop",
+                 "doctor": "check that this host can run guests",
+                 "clean": "empty the cache, but for what is in use"}
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Software:
 
 @dataclass(frozen=True)
 class Options:
-    """Of run and shell."""
+    """The options of `mink run` and `mink shell`."""
 
-    # Empty for an interactive shell.
+    # The command is empty for an interactive shell.
     command: list[str]
     stacks: list[str]
     software: Software
@@ -146,7 +146,7 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="set a property of every mink device; may be repeated")
     add("--modules", type=_folder, metavar="DIR",
         help="add the .ko files under DIR, in place of any of the same name")
-    add("--trace", action="store_true", help="print commands, WQEs, drops and guest mistakes")
+    add("--trace", action="store_true", help="print commands, WQEs, drops and guest errors")
     add("--gdb", action="store_true", help="hold node0 until a debugger continues it")
 
 
@@ -155,7 +155,7 @@ def _add_software_options(parser: argparse.ArgumentParser) -> None:
     add("--kernel", type=_kernel, default="lts", metavar="WHICH",
         help="lts (default), latest, debug, or the path of a kernel's build tree")
     add("--packages", type=_packages, action="extend", default=[], metavar="LIST",
-        help="add these Debian packages, parted by commas; may be repeated")
+        help="add these Debian packages, separated by commas; may be repeated")
     add("--rdma-core", type=lambda text: _folder(text).resolve(), metavar="DIR",
         help="use the rdma-core that is built in DIR/build")
 
@@ -177,7 +177,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         _add_software_options(action)
         action.add_argument("--env", type=_variable, action="append", default=[],
                             metavar="KEY=VALUE", help="set a variable; may be repeated")
-    for name, summary in CHORES.items():
+    for name, summary in PLAIN_ACTIONS.items():
         actions.add_parser(name, help=summary, description=summary)
     return parser, actions.choices
 
@@ -220,7 +220,7 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
 
 
 def parse(argv: list[str]) -> Options | EnvOptions | str:
-    """A chore is returned by name."""
+    """Parse the arguments. A subcommand that takes no options is returned as its name."""
     split = argv.index("--") if "--" in argv else len(argv)
     command = argv[split + 1:]
     top, parsers = _parsers()
@@ -229,7 +229,7 @@ def parse(argv: list[str]) -> Options | EnvOptions | str:
 
     if extra and extra[0].startswith("-"):
         parser.error(f"unknown option {extra[0]}")
-    if given.action in ("shell", *CHORES):
+    if given.action in ("shell", *PLAIN_ACTIONS):
         if extra or command:
             parser.error(f"{given.action} takes no command: use run")
     elif extra:
@@ -237,7 +237,7 @@ def parse(argv: list[str]) -> Options | EnvOptions | str:
     elif not command:
         parser.error("no command was given")
 
-    if given.action in CHORES:
+    if given.action in PLAIN_ACTIONS:
         return str(given.action)
     if given.action == "env":
         return EnvOptions(command, dict(given.env), _software(given), given.qemu)

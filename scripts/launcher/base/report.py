@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the launcher itself tells the user, all of it on standard error."""
+"""The launcher's own messages and exit statuses. All messages go to standard error."""
 
 import sys
 from pathlib import Path
 
 EXIT_USAGE = 2
-# As timeout(1) has them.
+# These two statuses have the same meanings as those of timeout(1).
 EXIT_TIMEOUT = 124
 EXIT_FAILURE = 125
 

@@ -9,9 +9,10 @@ from . import cache, host
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 
-# Runs in a private mount namespace. The root is shared and read-only, so mount
-# points go in a layer of their own. Links keep the layers' paths, which may
-# hold commas and colons, out of the mount options.
+# This script runs in a private mount namespace, and stacks the layers with overlayfs. The Debian
+# root is shared and read-only, so the script creates mount points in a tmpfs layer on top. It names
+# each layer through a symbolic link, because a layer's real path may contain commas and colons,
+# which overlayfs would take for separators.
 _STACK_LAYERS = """
 mount -t tmpfs tmpfs "$1"; cd "$1"; shift
 mkdir top merged
@@ -50,7 +51,7 @@ def command(layers: Sequence[Path], argv: host.Command, *, cwd: str = "/tmp",
     for name, value in variables.items():
         options += ["--setenv", name, value]
 
-    # Root stays out of a user namespace, where other users' files would be closed to it.
+    # Only other users get a user namespace. In one, root could not open other users' files.
     user = ["--map-root-user"] if os.geteuid() else []
     return ["unshare", "--mount", *user, "sh", "-ec", _STACK_LAYERS, "mink", scratch,
             *layers, "--", *read, *write, "--", *options, "--", *argv]

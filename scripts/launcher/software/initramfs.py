@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The initramfs, which carries all that differs from run to run so that the disk never does."""
+"""The initramfs. It carries all that differs between runs, so that runs can share one disk."""
 
 import os
 from collections.abc import Sequence
@@ -31,7 +31,8 @@ def _build_module(system: System, part: parts.Part, needed: bool) -> dict[str, b
 def write(path: Path, system: System, stacks: Sequence[str], module_folder: Path | None) -> None:
     root, kernel = system.root, system.kernel
     own = modules.read(kernel, module_folder) if module_folder else {}
-    # Work on mlx5 in any version of Linux should not wait for our modules to follow.
+    # A user's own kernel may be too new for our modules. That must not stop a run that uses only
+    # the stock driver, so a failed build is an error only if the module is needed.
     added = (_build_module(system, parts.MODULE, kernel.supported or "mink" in stacks) |
              _build_module(system, parts.TEST_MODULE, kernel.supported) | own)
     stages = [*system.stages, modules.index(root, kernel, added),

@@ -13,7 +13,8 @@ from .root import Root
 
 GUEST_CONFIG = CHECKOUT / "scripts/kernel-guest.config"
 
-# What it takes to mount the disk and the shared folder, as far as it is not built in.
+# This script copies the modules that the initramfs needs to mount the disk and the shared folder.
+# It numbers them in load order, and leaves out those that the kernel has built in.
 _EARLY_MODULES = """
 modprobe -q -S "$1" --show-depends -a crc32c_generic virtio_pci virtio_console virtio_blk ext4 \\
     9pnet_virtio 9p ipv6 |
@@ -26,18 +27,18 @@ modprobe -q -S "$1" --show-depends -a crc32c_generic virtio_pci virtio_console v
 
 @dataclass(frozen=True)
 class Kernel:
-    # Changes whenever modules must be built again.
+    # A hash that changes whenever modules must be built again for this kernel.
     identity: str
     release: str
     image: Path
-    # To build modules: the headers' path inside the root, and what must be mounted for it.
+    # Module builds find the kernel's headers at kdir, once the folders in mounts are mounted.
     kdir: str
     mounts: dict[str, Path] = field(default_factory=dict)
     # Modules that the initramfs loads, in the order of their names.
     early_modules: list[Path] = field(default_factory=list)
-    # What to lay over the root, for the rest of its modules.
+    # The folders to lay over the root, which hold the kernel's other modules.
     stages: list[Path] = field(default_factory=list)
-    # Our modules are known to build for it.
+    # Whether our modules are known to build for this kernel, so that a failed build is an error.
     supported: bool = True
 
 
@@ -49,14 +50,17 @@ def copy_early_modules(layers: Sequence[Path], release: str, out: Path, log: Pat
 
 
 def _payload(bzimage: bytes) -> bytes:
-    """The compressed ELF file in a bzImage, less the size that follows it."""
+    """Return the compressed vmlinux in a bzImage, without the size field that follows it."""
     offset, size = struct.unpack_from("<II", bzimage, 0x248)
     start = (bzimage[0x1f1] + 1) * 512 + offset
     return bzimage[start:start + size - 4]
 
 
 def debian(root: Root) -> Kernel:
-    """The root's own. Unpacked, since emulated CPUs are slow to decompress."""
+    """The kernel that is installed in the root.
+
+    It is decompressed on the host, because an emulated CPU would take long to do that at boot.
+    """
     bzimage = root.tree / f"boot/vmlinuz-{root.release}"
 
     def fill(out: Path, log: Path) -> None:
@@ -67,7 +71,8 @@ def debian(root: Root) -> Kernel:
                                   cwd="/mink/out", write={"/mink/out": out}), log)
         copy_early_modules([root.tree], root.release, out / "modules", log)
 
-    # The file has its package's date, so roots with the same kernel share their modules.
+    # The image has its package's modification time. So roots that have the same kernel package get
+    # the same identity, and share their built modules.
     identity = cache.digest(root.release, bzimage.stat().st_mtime)
     path = cache.entry("kernel", cache.digest(identity, _EARLY_MODULES), fill, keep=4)
     return Kernel(identity, root.release, path / "vmlinux",

@@ -50,7 +50,8 @@ def _check(tree: Path, stacks: Collection[str]) -> None:
 def get(root: Root, tree: Path, stacks: Collection[str]) -> Kernel:
     _check(tree, stacks)
     release = (tree / _RELEASE).read_text().strip()
-    # A build with O= names its source by absolute path. Kbuild refuses odd paths for either.
+    # A tree that was built with O= refers to its source by absolute path, so both are mounted at
+    # their own paths. Kbuild itself refuses unusual characters in either path.
     source = (tree / "source").resolve() if (tree / "source").is_dir() else tree
     mounts = {"/mink/headers": tree, str(source): source, str(tree): tree}
 

@@ -38,9 +38,10 @@ def read(kernel: Kernel, folder: Path) -> dict[str, bytes]:
 
 
 def index(root: Root, kernel: Kernel, modules: dict[str, bytes]) -> Path:
-    """A stage with depmod's files for the kernel's modules and these, which go in updates/.
+    """Return a folder with depmod's index of the kernel's modules and of the added ones.
 
-    depmod takes seconds, so it runs only when something that it records has changed.
+    The added modules go in updates/, where they take precedence. depmod takes seconds, so it runs
+    again only when a module's dependencies or aliases have changed.
     """
     def fill(out: Path, log: Path) -> None:
         updates = out / "layer/usr/lib/modules" / kernel.release / "updates"

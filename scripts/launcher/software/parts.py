@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The parts of the checkout that are installed in guests, each into a stage of its own."""
+"""The parts of the checkout that are installed in guests.
+
+Each is built and installed into a staging folder (DESTDIR) of its own, called its stage.
+"""
 
 import shutil
 from dataclasses import dataclass
@@ -22,7 +25,7 @@ class Part:
     recipe: str = 'make -j"$JOBS" -C "$FOLDER" O="$O" DESTDIR="$DESTDIR" install'
 
 
-# Kbuild writes beside its sources, which here are a copy.
+# Kbuild writes its output beside the sources, so this recipe copies them to the build folder.
 _KBUILD = """
 rsync -rtR firmware-iface "$FOLDER" "$O"
 make -j"$JOBS" -C "$KDIR" M="$O/$FOLDER" KCPPFLAGS="-I$O" modules

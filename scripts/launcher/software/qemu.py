@@ -15,7 +15,7 @@ FOLDERS = ("qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/dri
 
 
 def build(root: Root) -> Path:
-    """The directory that holds the binary, and the qtest."""
+    """Build QEMU if necessary, and return the directory that holds it and mink-qtest."""
     script = (CHECKOUT / "scripts/build-qemu").read_text()
     model = Snapshot(FOLDERS)
     base = cache.digest(root.identity, script, model.files[Path("qemu-model/qemu.patch")][0])
@@ -36,7 +36,10 @@ def build(root: Root) -> Path:
 
 
 def command(root: Root, built: Path) -> host.Command:
-    """Start the binary as our own child, with the root's loader and libraries."""
+    """The command that starts QEMU with the dynamic loader and libraries of the Debian root.
+
+    It uses no sandbox, so that QEMU is the launcher's own child and can be signalled and awaited.
+    """
     libraries = root.tree / "usr/lib/x86_64-linux-gnu"
     return [libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries,
             "--argv0", BINARY, built / BINARY,

@@ -13,19 +13,23 @@ from . import sources
 _LIBRARIES = "usr/lib/x86_64-linux-gnu"
 _PROVIDERS = ("mink", "mlx5", "rxe")
 
-# Its libibverbs looks for the list of providers wherever it was configured to.
+# A user's libibverbs looks for the list of providers in whatever folder it was configured with,
+# which may be empty in a guest. This variable names the providers instead.
 VARIABLES = {"RDMAV_DRIVERS": ":".join(_PROVIDERS)}
 
 
 @dataclass(frozen=True)
 class RdmaCore:
     stage: Path
-    # To build against it.
+    # The folders to mount in order to build libmink against this rdma-core.
     mounts: dict[str, Path]
 
 
 def _link_providers(libraries: Path, config: str) -> None:
-    """Puts each provider both in Debian's folder for them and on the library path."""
+    """Link each provider into both of the places where libibverbs may look for it.
+
+    Those are Debian's folder for providers and the library path.
+    """
     (libraries / "libibverbs").mkdir()
     for abi in re.findall(r"^#define IBVERBS_PABI_VERSION (\d+)", config, re.MULTILINE):
         for name in (f"lib{provider}-rdmav{abi}.so" for provider in _PROVIDERS):
@@ -41,7 +45,7 @@ def get(source: Path) -> RdmaCore:
         if not (build / name).is_file():
             raise Failure(f"--rdma-core: {source} has no build/{name}: "
                           "give rdma-core's source, built in its build/", EXIT_USAGE)
-    # A partial build has links to the providers that it left out.
+    # A partial build has dangling links to the providers that it left out, so skip those.
     files = {path: f"{folder}/{path.name}"
              for folder, pattern in ((_LIBRARIES, "lib/*.so*"), ("usr/bin", "bin/*"))
              for path in sorted(build.glob(pattern)) if path.exists()}
@@ -62,6 +66,6 @@ def get(source: Path) -> RdmaCore:
                 (place / ".keep").touch()
 
     dates = {path: path.stat().st_mtime_ns for path in files}
-    # Its headers may be links by absolute path.
+    # The headers in build/ may be links to absolute paths, so mount the source at its own path too.
     return RdmaCore(cache.entry("own-rdma-core", cache.digest(dates), fill, keep=2),
                     {sources.RDMA_CORE: source, str(source): source})

@@ -23,12 +23,16 @@ _ADD_BACKPORTS = (f"cd \"$1/etc/apt\" && sed -n 's/ {SUITE} / {SUITE}-backports 
 class Root:
     tree: Path
     image: Path
-    # Names the installed versions, which move even though the list of packages does not.
+    # A hash of the installed package versions. Two roots with the same list of packages differ if
+    # Debian published updates between their installations.
     identity: str
     release: str
 
     def share_point(self, folder: Path) -> str:
-        """Where a host's folder appears inside: at its own path, unless that hides the system."""
+        """The path at which a folder of the host appears in guests and under `mink env`.
+
+        That is the folder's own path, or /mnt if it would hide system files there.
+        """
         inside = self.tree / folder.relative_to("/")
         occupied = inside.is_dir() and any(inside.iterdir()) and folder != Path("/root")
         special = folder in map(Path, ("/dev", "/proc", "/sys", "/run", "/mink"))
@@ -47,7 +51,7 @@ def _install(what: str, packages: list[str], hooks: list[str], out: Path, log: P
         host.require("newuidmap", "uidmap")
     archive, tree = out / "root.tar", out / "tree"
     mirror = os.environ.get("MINK_MIRROR")
-    # INITRD=No spares building Debian's initramfs, which guests do not use.
+    # INITRD=No saves the time of building Debian's initramfs, which guests do not use.
     host.step(f"installing {what} (once, about 2 minutes)",
               ["env", "INITRD=No", "mmdebstrap", "--variant=apt", "--dpkgopt=force-unsafe-io",
                "--include=" + ",".join(packages), *hooks, SUITE, archive,
@@ -58,7 +62,7 @@ def _install(what: str, packages: list[str], hooks: list[str], out: Path, log: P
                "--exclude=./dev/*", "--force-local", "--no-unquote", "--file", archive,
                "--directory", tree], log)
     (tree / "etc/hosts").touch()
-    # From the archive, which unlike the tree has the files' owners.
+    # Make the disk from the archive, because the unpacked tree has lost the files' owners.
     host.step("making the guests' disk",
               sandbox.command([tree], ["mke2fs", "-t", "ext4", "-O", "^has_journal",
                                        "-d", "root.tar", "root.img", IMAGE_SIZE],
@@ -81,7 +85,11 @@ def get() -> Root:
 
 
 def extended(added: Sequence[str], latest_kernel: bool) -> Root:
-    """A root of its own, so that its package database is true."""
+    """The root with further packages, or with the latest kernel.
+
+    It is a separate installation and not a layer over the usual root, so that dpkg's database
+    describes exactly the files that are there.
+    """
     packages = sorted({f"{name}/{SUITE}-backports" if latest_kernel and name in _KERNEL else name
                        for name in (*_packages(), *added)})
     if packages == _packages():

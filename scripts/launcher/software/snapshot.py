@@ -18,9 +18,9 @@ class Snapshot:
         self.key = cache.digest(self.files)
 
     def write(self, target: Path) -> bool:
-        """Make target hold these files alone, and tell whether any other had to go.
+        """Make target hold only these files, and return whether another file had to be removed.
 
-        Unchanged files keep their times, for make.
+        Unchanged files keep their modification times, so that make does not build them again.
         """
         removed = False
         for path in sorted(target.rglob("*"), reverse=True):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Debian's sources of QEMU, rdma-core and Linux, as far as builds need them."""
+"""Fetching the parts of Debian's QEMU, rdma-core and Linux sources that builds need."""
 
 from collections.abc import Iterable
 from pathlib import Path

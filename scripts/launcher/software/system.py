@@ -14,7 +14,8 @@ from .root import Root
 
 @dataclass(frozen=True)
 class System:
-    # Builds QEMU and all else that further packages should not make stale.
+    # The root without added packages. QEMU and the user-space parts are built in it, so that
+    # --packages does not cause them to be built again.
     base: Root
     root: Root
     kernel: Kernel

@@ -9,25 +9,25 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-# Message, id of the job or the client, size of the data that follows.
+# A message's header: its type, the id of its job or client, and the size of the data that follows.
 _HEADER = struct.Struct("<III")
 
 
 class Message(enum.IntEnum):
-    # To the guest.
+    # The launcher sends these to the guest.
     RUN = 0
-    ANSWER = 1
-    # From the guest.
+    RESPONSE = 1
+    # The guest sends these to the launcher.
     HELLO = 2
     STDOUT = 3
     STDERR = 4
     EXIT = 5
-    QUESTION = 6
+    REQUEST = 6
 
 
 Sink = Callable[[bytes], None]
-# Takes the client's exit status and error message.
-Answer = Callable[[int, str], None]
+# Responds to a client's request. Its arguments are the client's exit status and error message.
+Respond = Callable[[int, str], None]
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,11 @@ class Job:
 
 
 class Channel:
-    def __init__(self, port: socket.socket, asked: Callable[[list[str], Answer], None]) -> None:
+    def __init__(self, port: socket.socket,
+                 on_request: Callable[[list[str], Respond], None]) -> None:
         self.connected = False
         self._port = port
-        self._asked = asked
+        self._on_request = on_request
         self._jobs: list[Job] = []
         self._received = bytearray()
 
@@ -63,7 +64,7 @@ class Channel:
             self._dispatch(Message(message), number, payload)
 
     def _send(self, message: Message, number: int, data: bytes) -> None:
-        # A QEMU that has died is reported by its node, with the cause.
+        # If QEMU has died, its Node reports that together with the cause, so ignore it here.
         with contextlib.suppress(ConnectionError):
             self._port.sendall(_HEADER.pack(message, number, len(data)) + data)
 
@@ -76,7 +77,7 @@ class Channel:
             self._jobs[number].stderr(data)
         elif message == Message.EXIT:
             self._jobs[number].exited(data[0])
-        elif message == Message.QUESTION:
-            self._asked([os.fsdecode(word) for word in data.split(b"\0")[:-1]],
-                        lambda status, text: self._send(Message.ANSWER, number,
-                                                        bytes([status]) + os.fsencode(text)))
+        elif message == Message.REQUEST:
+            self._on_request([os.fsdecode(word) for word in data.split(b"\0")[:-1]],
+                             lambda status, text: self._send(Message.RESPONSE, number,
+                                                             bytes([status]) + os.fsencode(text)))

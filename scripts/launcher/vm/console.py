@@ -14,7 +14,7 @@ _REPORT = re.compile(rb"\[ *\d+\.\d+\] ((?:watchdog: )?BUG[: ]|WARNING: |kernel 
 class Console:
     def __init__(self, log: Path) -> None:
         self.log = log
-        # The first line of the first report.
+        # The first line of the first warning, oops or other bug report that the kernel printed.
         self.report: str | None = None
         self._recent: deque[bytes] = deque(maxlen=12)
         self._file = log.open("wb", buffering=0)
@@ -26,7 +26,7 @@ class Console:
         self._lines.feed(data)
 
     def quote(self) -> str:
-        """The lines that led up to the report, or else the latest."""
+        """The console lines that led up to the bug report, or the latest lines if there is none."""
         return "".join(f"\n    {line.decode(errors='replace')}" for line in self._recent)
 
     def _examine(self, line: bytes) -> None:

@@ -31,13 +31,13 @@ class Control:
         self._listener.listen()
 
     def serve(self) -> None:
-        self._loop.watch(self._listener.fileno(), self._admit)
+        self._loop.watch(self._listener.fileno(), self._accept)
 
-    def _admit(self) -> None:
+    def _accept(self) -> None:
         client, _ = self._listener.accept()
-        self._loop.receive(client, Lines(lambda line: self._obey(client, line)).feed)
+        self._loop.receive(client, Lines(lambda line: self._handle_request(client, line)).feed)
 
-    def _obey(self, client: socket.socket, line: bytes) -> None:
+    def _handle_request(self, client: socket.socket, line: bytes) -> None:
         def send(data: bytes) -> None:
             with contextlib.suppress(OSError):
                 client.sendall(data)

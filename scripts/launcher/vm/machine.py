@@ -7,20 +7,21 @@ from pathlib import Path
 from ..base import host, link
 from ..base.options import Options
 
-# x86-64-v2 and a little more. Wider vectors and more protection only slow emulation down.
+# The emulated CPU is x86-64-v2 with a few additions. Wider vector units and further protection
+# features would only slow emulation down.
 TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
 
 _KERNEL_ARGUMENTS = (
     "console=ttyS0", "loglevel=5", "panic=-1", "printk.devkmsg=on",
-    # Checks that a busy host makes fail.
+    # Skip the checks of timers and the TSC, which fail when the host is busy.
     "no_timer_check", "tsc=reliable",
-    # Work that a short-lived guest can do without.
+    # Skip work that only slows a short-lived test guest down.
     "mitigations=off", "cryptomgr.notests", "audit=0",
 )
 
 
 def escape(path: Path) -> str:
-    """Make a path one value among comma-separated options."""
+    """Escape a path's commas, which QEMU would take for separators between options."""
     return str(path).replace(",", ",,")
 
 
@@ -35,7 +36,7 @@ class Machine:
     disk: Path
     link: link.Link
     logs: Path
-    # For sockets, whose paths must be short.
+    # A temporary folder for Unix sockets, whose paths may have at most 107 bytes.
     scratch: Path
 
     def gdb_socket(self, rank: int) -> Path:
@@ -45,7 +46,10 @@ class Machine:
         return self.logs / f"node{rank}.trace"
 
     def command(self, rank: int, sockets: dict[str, int]) -> host.Command:
-        """sockets has descriptors for the console, agent, terminal and monitor."""
+        """The command that starts a node's QEMU.
+
+        sockets holds the file descriptors for its console, agent, terminal and monitor.
+        """
         options = self.options
         stack = options.stacks[rank]
         nic = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"

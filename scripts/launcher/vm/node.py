@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""One guest: its QEMU process, and every way in which that can go wrong."""
+"""One guest: starting its QEMU process, noticing when it fails, and stopping it."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Callable
+from functools import partial
 
 from ..base import host
 from ..base.lines import Lines
@@ -14,7 +15,7 @@ from ..base.loop import Loop
 from ..base.options import Options
 from ..base.report import tail
 from . import scheduling
-from .channel import Answer, Channel
+from .channel import Respond, Channel
 from .console import Console
 from .machine import Machine
 
@@ -23,22 +24,24 @@ STOP_SECONDS = 5
 
 class Node:
     def __init__(self, machine: Machine, rank: int, loop: Loop,
-                 asked: Callable[["Node", list[str], Answer], None]) -> None:
+                 on_request: Callable[["Node", list[str], Respond], None]) -> None:
         self.rank = rank
         self.name = f"node{rank}"
         self.console = Console(machine.logs / f"{self.name}.console")
         self._qemu_log = machine.logs / f"{self.name}.qemu"
         self._event: str | None = None
         self._debugged = machine.options.gdb
-        # What QEMU has said to the fault rules: nothing yet, an empty text, or what is wrong.
-        self.fault_answer: str | None = None
+        # QEMU's response to the fault rules. It is None until QEMU has responded, empty if QEMU
+        # accepted the rules, and otherwise the error message.
+        self.fault_response: str | None = None
 
         pairs = {name: socket.socketpair() for name in ("console", "agent", "terminal", "monitor")}
         ours = {name: pair[0] for name, pair in pairs.items()}
         theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
         self.terminal = ours["terminal"]
-        self.channel = Channel(ours["agent"], lambda words, answer: asked(self, words, answer))
-        # The console first: a report printed before a command ends is seen before its end.
+        self.channel = Channel(ours["agent"], partial(on_request, self))
+        # Register the console before the agent, so that it is read first. A kernel warning that a
+        # command caused is then noticed before the command's exit status.
         loop.receive(ours["console"], self.console.feed)
         loop.receive(ours["agent"], self.channel.feed)
         loop.receive(ours["monitor"], Lines(self._note_message).feed)
@@ -55,7 +58,8 @@ class Node:
             end.close()
 
     def tune(self, options: Options) -> None:
-        # rxe does its work on the guest's CPUs, and this would halve its bandwidth.
+        # Leave rxe nodes alone. rxe runs the protocol on the guest's CPUs, so pinning them and
+        # lowering their priority halves its bandwidth.
         if options.stacks[self.rank] != "rxe":
             scheduling.tune(self._qemu.pid, self.rank, len(options.stacks), options.cpus)
 
@@ -67,16 +71,16 @@ class Node:
     def _note_message(self, line: bytes) -> None:
         message = json.loads(line)
         if "error" in message:
-            self.fault_answer = self.fault_answer or message["error"]["desc"]
+            self.fault_response = self.fault_response or message["error"]["desc"]
         elif message.get("id") == "fault":
-            self.fault_answer = ""
+            self.fault_response = ""
         elif message.get("event") == "STOP" and not self._debugged:
             self._event = self._event or "QEMU stopped the guest"
         elif message.get("event") == "SHUTDOWN":
             self._event = self._event or f"QEMU shut down ({message['data']['reason']})"
 
-    def trouble(self) -> str | None:
-        """Why the guest cannot go on, if it cannot."""
+    def failure_cause(self) -> str | None:
+        """Return the reason why the guest cannot go on, or None if it is healthy."""
         if self.console.report:
             return f"the kernel reported: {self.console.report}"
         if self._event:
@@ -96,7 +100,7 @@ class Node:
         return state is not None and state.si_code == os.CLD_STOPPED
 
     def terminate(self) -> None:
-        """Not SIGKILL at once, which could leave half a record in the capture."""
+        """Ask QEMU to exit. SIGKILL could leave half a record in the --pcap file."""
         self._qemu.terminate()
         self._qemu.send_signal(signal.SIGCONT)
 

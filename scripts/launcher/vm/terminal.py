@@ -15,7 +15,8 @@ from ..base.loop import Loop
 from .channel import Job
 from .node import Node
 
-# A session leader that opens a terminal for reading makes it its controlling one.
+# The shell opens the virtio console for reading and writing. As it is a session leader, that makes
+# the console its controlling terminal, so that Ctrl-C and job control work.
 SHELL = ["sh", "-c", "exec bash -i <> /dev/hvc0 >&0 2>&0"]
 
 NEXT_NODE = b"\x1d"  # Ctrl-]
@@ -42,8 +43,8 @@ class Terminal:
                 tty.setraw(0, termios.TCSADRAIN)
             yield
 
-    def tend(self) -> None:
-        """Pass on what was typed, as far as the guest takes it, and any new window size."""
+    def forward_input(self) -> None:
+        """Send the guest as much of the typed input as it accepts, and any new window size."""
         if self._typed:
             with contextlib.suppress(BlockingIOError, ConnectionError):
                 del self._typed[:self._active.terminal.send(self._typed, socket.MSG_DONTWAIT)]
@@ -60,7 +61,8 @@ class Terminal:
             del self._unseen[node][:-BACKLOG]
             return
         write_all(1, data)
-        # A guest throws away what is typed before its shell has opened the terminal.
+        # Start reading the keyboard only after the first prompt. A guest discards input that
+        # arrives before its shell has opened the terminal.
         if not self._prompted:
             self._prompted = True
             self._loop.watch(0, self._read)

@@ -39,7 +39,10 @@ def _value(name, text):
 
 
 class Capture:
-    """Mark scenes while the guests run, and look at them once they have ended."""
+    """A pcap file in which named intervals, called scenes, are marked while the guests run.
+
+    Read its packets only after the guests have ended, when the file is complete.
+    """
 
     def __init__(self, folder):
         self.path = folder / "link.pcap"
@@ -75,7 +78,7 @@ class Capture:
                                          "-e", "udp.payload"))
 
     def sent(self, scene, node):
-        """The node's RoCE packets in a scene."""
+        """The RoCE packets that the node sent during a scene."""
         tap.expect(scene in self._scenes, f"'{scene}' did not run to its end")
         began, ended = self._scenes[scene]
         return [packet for packet in self.roce()

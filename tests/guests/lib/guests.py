@@ -73,7 +73,8 @@ class Job:
             output = self._output()
             self.stop()
             raise self._failure(f"still ran after {seconds} s", output)
-        # Output that was cut off ends in no status. A launcher that lives still answers.
+        # The last byte is the exit status only if the launcher is still alive. If it has ended, the
+        # output was cut off, and its control socket refuses connections.
         with socket.socket(socket.AF_UNIX) as probe:
             if probe.connect_ex(str(self._node.folder / "control")):
                 raise GuestsLost(f"the launcher ended during: {self._command}\n{self._output()}")
@@ -124,7 +125,7 @@ class Node:
         return self.start(command).wait(seconds)
 
     def await_true(self, condition):
-        """For states that nothing announces."""
+        """Poll a shell condition in the guest, for a state change that has no event to wait on."""
         self.run(f"until {condition}; do sleep 0.1; done")
 
     @functools.cached_property
@@ -140,7 +141,10 @@ class Node:
 
 
 def client_and_server(client, client_command, server, server_command, port):
-    """Run both to success, the client once the server listens. Returns both outputs."""
+    """Run a server, and run its client once the server listens on the port.
+
+    Both must succeed. Returns the client's output and the server's.
+    """
     with server.start(server_command) as serving:
         try:
             with server.start(f"mink-await-listener {port}") as watching:

@@ -45,7 +45,7 @@ def wanted(name):
 
 
 def test(name, function, *arguments):
-    """Report on function(*arguments), which passes unless it raises."""
+    """Run function(*arguments) as a test, which passes unless it raises an exception."""
     if not wanted(name):
         return
     began = time.monotonic()
@@ -70,7 +70,8 @@ def at_once(function, items):
     try:
         return list(pool.map(function, items))
     finally:
-        # After an interrupt, the threads end only once the caller has stopped the guests.
+        # Do not wait for the threads. After an interrupt, they end only once the caller has stopped
+        # the guests.
         pool.shutdown(wait=False)
 
 

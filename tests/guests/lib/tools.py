@@ -22,7 +22,8 @@ def pingpong(client, server, kind, size, iterations, options=""):
 
 
 def perftest(client, server, verb, size, iterations, options=""):
-    # An atomic's size cannot be set. -F: an emulated CPU has no steady frequency.
+    # perftest does not take a size for atomics. -F stops it from complaining that the emulated
+    # CPU's frequency varies.
     sizing = "" if verb.startswith("atomic") else f"-s {size}"
     preload = "LD_PRELOAD=/usr/local/lib/mink/await-listener.so" if "-R" in options else ""
     output, _ = _both(client, server, f"{preload} ib_{verb} -d $MINK_DEV -x $MINK_GID -F {sizing} "
@@ -40,7 +41,7 @@ def rping(client, server, address, client_prefix=""):
 
 
 def numbers(text):
-    """The lines of the form NAME: NUMBER, as ethtool -S prints them."""
+    """Parse the lines of the form NAME: NUMBER, as `ethtool -S` prints them, into a dict."""
     rows = (line.split(":") for line in text.splitlines())
     return {row[0].strip(): int(row[1]) for row in rows if row[-1].strip().isdecimal()}
 

@@ -20,7 +20,7 @@ static int __init mink_careless_init(void)
 	if (!strcmp(mistake, "dma"))
 		dma_unmap_single(&pci_get_device(PCI_ANY_ID, PCI_ANY_ID, NULL)->dev, PAGE_SIZE, 8,
 				 DMA_TO_DEVICE);
-	/* Many, since a stale pointer may hide a few. */
+	/* Leak many blocks, because a stale pointer on a stack may hide a few from kmemleak. */
 	for (int i = 0; i < 100; i++) {
 		memory = kzalloc(64, GFP_KERNEL);
 		OPTIMIZER_HIDE_VAR(memory);
