@@ -165,16 +165,7 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 
 static int mink_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 {
-	struct mink_dev *dev = to_mink_dev(ibcq->device);
-	int err;
-
-	if (!mink_cap(dev, CQ_MODERATION))
-		return mink_refuse(ibcq->device, -EOPNOTSUPP, "the device cannot moderate a CQ");
-	err = mink_check_range(ibcq->device, "CQ cq_period", usecs, 0,
-			       mink_field_max(MINK_CQC_CQ_PERIOD));
-	if (err)
-		return err;
-	return mink_hw_cq_moderate(dev, &to_mink_cq(ibcq)->hw, count, usecs);
+	return mink_hw_cq_moderate(to_mink_dev(ibcq->device), &to_mink_cq(ibcq)->hw, count, usecs);
 }
 
 /* Copies the unpolled CQEs to the new ring, and makes the poller continue there. */

@@ -34,14 +34,14 @@ FIXTURE_TEARDOWN(log)
 	mink_shell(SET_DEBUG, '-');
 }
 
-/* Reads all new messages, and returns whether one from the device matches the shell pattern. */
+/* Reads all new messages, and returns whether one from mink.ko matches the shell pattern. */
 static bool was_logged(int fd, const char *pattern)
 {
 	char record[8192], whole[256];
 	bool found = false;
 	ssize_t length;
 
-	snprintf(whole, sizeof(whole), "*%s: %s\n*", mink_env("MINK_DEV"), pattern);
+	snprintf(whole, sizeof(whole), "*;mink *: %s\n*", pattern);
 	while ((length = read(fd, record, sizeof(record) - 1)) > 0) {
 		record[length] = 0;
 		found |= !fnmatch(whole, record, 0);
@@ -139,7 +139,8 @@ TEST_F(log, cq)
 	REFUSED(CREATE_CQ(.record = self->record + 8), EINVAL, "CQ record at * to 16 bytes");
 	REFUSED(resize_cq(cq, 1 << 22, (struct mink_uapi_resize_cq){ self->ring }), EINVAL,
 		"CQ cqe is 4194304, * 1 to 4194303");
-	REFUSED(ibv_modify_cq(cq, &moderation), EINVAL, "CQ cq_period is 4096, * 0 to 4095");
+	REFUSED(ibv_modify_cq(cq, &moderation), EINVAL,
+		"cq_period 4096 is above the limit of 4095 *");
 }
 
 TEST_F(log, new_qp)
