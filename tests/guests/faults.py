@@ -145,6 +145,9 @@ def judge(node):
         for program in ("unwind", "isolation"):
             tap.test(f"mink: {program} leaves nothing behind", leaves_nothing, node, program)
         page_requests(node)
+    else:
+        for program in ("unwind", "isolation"):
+            selftest.skip([node], program)
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
