@@ -61,6 +61,7 @@ mink_sources = files(
   'core/wire/port.c',
   'core/wire/roce.c',
   'core/wire/vport.c',
+  'qemu/core_trace.c',
   'qemu/dma.c',
   'qemu/fault.c',
   'qemu/pci.c',

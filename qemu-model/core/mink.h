@@ -22,15 +22,55 @@
 
 struct mink_card;
 
-/* A QP's send WQE, as the device begins it. */
-struct mink_traced_wqe {
-	const char *opcode;
-	uint32_t qpn;
-	uint16_t index;
-	uint8_t flags;
-	uint32_t length;
-	uint32_t rkey;
-	uint64_t remote_addr;
+/* Each trace event: its name, its fields, and the names of those fields. */
+/* clang-format off */
+#define MINK_TRACE_EVENTS(X) \
+	/* Commands. */ \
+	X(command, (const char *opcode, const char *status, uint32_t object), \
+	  (opcode, status, object)) \
+	X(refusal, (const char *opcode, const char *status, uint32_t syndrome, \
+	            const char *cause), \
+	  (opcode, status, syndrome, cause)) \
+	/* Queues. */ \
+	X(wqe, (uint32_t qpn, uint16_t index, const char *opcode, uint32_t length, \
+	        uint8_t flags, uint64_t addr, uint32_t rkey), \
+	  (qpn, index, opcode, length, flags, addr, rkey)) \
+	X(cqe, (uint32_t cqn, uint32_t qpn, uint16_t index, const char *opcode, \
+	        uint32_t length, const char *status), \
+	  (cqn, qpn, index, opcode, length, status)) \
+	X(eqe, (uint32_t eqn, uint8_t type, uint8_t sub_type, uint32_t queue), \
+	  (eqn, type, sub_type, queue)) \
+	X(qp_state, (uint32_t qpn, const char *from, const char *to), (qpn, from, to)) \
+	/* The transport. */ \
+	X(nak_sent, (uint32_t qpn, uint32_t psn, uint8_t syndrome, const char *kind), \
+	  (qpn, psn, syndrome, kind)) \
+	X(nak_received, (uint32_t qpn, uint32_t psn, uint8_t syndrome, const char *kind), \
+	  (qpn, psn, syndrome, kind)) \
+	X(retry, (uint32_t qpn, uint32_t psn, const char *why, uint8_t used, uint8_t limit), \
+	  (qpn, psn, why, used, limit)) \
+	/* Guest errors. Each has the first of these events, and some have one of the others too. */ \
+	X(guest_error, (const char *what, uint64_t detail), (what, detail)) \
+	X(bad_key, (uint32_t qpn, uint32_t key, const char *access, uint64_t addr, \
+	            uint64_t length, const char *why), \
+	  (qpn, key, access, addr, length, why)) \
+	X(bad_wqe, (uint32_t qpn, uint16_t index, uint8_t opcode, const char *why), \
+	  (qpn, index, opcode, why)) \
+	X(bad_dma, (const char *access, uint64_t addr, uint64_t length), (access, addr, length)) \
+	X(bad_doorbell, (uint32_t uar, uint32_t offset, uint64_t value, const char *why), \
+	  (uar, offset, value, why)) \
+	X(cq_overrun, (uint32_t cqn, uint32_t entries, uint32_t qpn), (cqn, entries, qpn)) \
+	/* Drops. Each has the first of these events, and a packet for a QP has the second too. */ \
+	X(drop, (const char *why, uint64_t detail), (why, detail)) \
+	X(packet_drop, (uint32_t qpn, uint8_t opcode, uint32_t psn, const char *why), \
+	  (qpn, opcode, psn, why)) \
+	/* Injected faults. */ \
+	X(fault, (const char *fault, uint64_t detail), (fault, detail))
+/* clang-format on */
+
+#define MINK_UNWRAP(...) __VA_ARGS__
+#define MINK_DEFINE_TRACE_OP(name, fields, names) void (*name)(void *host, MINK_UNWRAP fields);
+struct mink_trace_ops {
+	MINK_TRACE_EVENTS(MINK_DEFINE_TRACE_OP)
 };
 
 struct mink_host_ops {
@@ -57,11 +97,7 @@ struct mink_host_ops {
 	/* A fault takes the device, freshly reset, off its bus, or lets it come back. */
 	void (*set_present)(void *host, bool present);
 
-	void (*trace_command)(void *host, const char *opcode, const char *status, uint32_t object);
-	void (*trace_wqe)(void *host, const struct mink_traced_wqe *wqe);
-	void (*trace_guest_error)(void *host, const char *what, uint64_t detail);
-	void (*trace_drop)(void *host, const char *why, uint64_t detail);
-	void (*trace_fault)(void *host, const char *fault, uint64_t detail);
+	const struct mink_trace_ops *trace;
 };
 
 struct mink_config {

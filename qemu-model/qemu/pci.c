@@ -9,13 +9,11 @@
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/defer-call.h"
-#include "qemu/log.h"
 
 #include "firmware-iface/bar.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/port.h"
 #include "state.h"
-#include "trace.h"
 
 #define PCIE_CAP 0x60
 #define MSIX_CAP 0x9c
@@ -104,40 +102,6 @@ static void mink_host_set_timer(void *host, uint64_t deadline)
 	timer_mod(&s->timer, deadline);
 }
 
-static const char *name(MinkState *s)
-{
-	return DEVICE(s)->id ? DEVICE(s)->id : TYPE_MINK;
-}
-
-static void mink_host_trace_command(void *host, const char *opcode, const char *status,
-				    uint32_t object)
-{
-	trace_mink_command(name(host), opcode, status, object);
-}
-
-static void mink_host_trace_wqe(void *host, const struct mink_traced_wqe *wqe)
-{
-	if (trace_event_get_state_backends(TRACE_MINK_WQE))
-		trace_mink_wqe(name(host), wqe->qpn, wqe->index, wqe->opcode, wqe->length,
-			       wqe->flags, wqe->remote_addr, wqe->rkey);
-}
-
-static void mink_host_trace_guest_error(void *host, const char *what, uint64_t detail)
-{
-	trace_mink_guest_error(name(host), what, detail);
-	qemu_log_mask(LOG_GUEST_ERROR, "%s: %s (0x%" PRIx64 ")\n", name(host), what, detail);
-}
-
-static void mink_host_trace_drop(void *host, const char *why, uint64_t detail)
-{
-	trace_mink_drop(name(host), why, detail);
-}
-
-static void mink_host_trace_fault(void *host, const char *fault, uint64_t detail)
-{
-	trace_mink_fault(name(host), fault, detail);
-}
-
 static const struct mink_host_ops host_ops = {
 	.dma_read = mink_host_dma_read,
 	.dma_write = mink_host_dma_write,
@@ -148,11 +112,7 @@ static const struct mink_host_ops host_ops = {
 	.now = mink_host_now,
 	.set_timer = mink_host_set_timer,
 	.set_present = mink_host_set_present,
-	.trace_command = mink_host_trace_command,
-	.trace_wqe = mink_host_trace_wqe,
-	.trace_guest_error = mink_host_trace_guest_error,
-	.trace_drop = mink_host_trace_drop,
-	.trace_fault = mink_host_trace_fault,
+	.trace = &mink_qemu_trace_ops,
 };
 
 static uint64_t mink_mmio_read(void *opaque, hwaddr offset, unsigned int size)

@@ -39,6 +39,9 @@ struct MinkState {
 	QEMUTimer slot_timer;
 };
 
+/* core_trace.c */
+extern const struct mink_trace_ops mink_qemu_trace_ops;
+
 /* fault.c */
 void mink_fault_class_init(ObjectClass *class);
 bool mink_fault_read_peers(MinkState *s, Error **errp);

@@ -9,6 +9,7 @@ bool mink_dma_read(struct mink_function *fn, u64 addr, void *buf, size_t len)
 		return true;
 	memset(buf, 0, len);
 	mink_guest_error(fn->runtime, "DMA read outside memory", addr);
+	mink_trace(fn->runtime, bad_dma, "read", addr, len);
 	return false;
 }
 
@@ -23,6 +24,7 @@ bool mink_dma_write_ordered(struct mink_function *fn, u64 addr, const void *buf,
 						   (const u8 *)buf + body, tail)))
 		return true;
 	mink_guest_error(runtime, "DMA write outside memory", addr);
+	mink_trace(runtime, bad_dma, "write", addr, len);
 	return false;
 }
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reporting what the device refuses. */
+/* Trace events, and the counters of guest errors and of drops. */
 #ifndef MINK_CORE_BASE_TRACE_H
 #define MINK_CORE_BASE_TRACE_H
 
 #include "core/base/runtime.h"
+
+/* `event` is a row of MINK_TRACE_EVENTS, and its fields follow. */
+#define mink_trace(runtime, event, ...) (runtime)->ops->trace->event((runtime)->host, __VA_ARGS__)
 
 /* Counts and traces a guest error. `detail` is the number that locates it, such as a key. */
 void mink_guest_error(struct mink_runtime *runtime, const char *what, u64 detail);

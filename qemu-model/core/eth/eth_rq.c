@@ -73,7 +73,7 @@ static void fail(struct mink_function *fn, struct mink_eth_rq *rq)
 void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		      const struct mink_frame *frame, u32 flow_tag, struct mink_cqe *cqe)
 {
-	struct mink_cq_binding binding = rq->binding;
+	u32 number = rq->obj.id;
 	struct mink_receive wqe;
 	u8 syndrome;
 
@@ -94,9 +94,10 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		*cqe = mink_receive_error(syndrome);
 		fail(fn, rq);
 	} else if (fn->settings.cqe_version) {
-		binding.number = flow_tag; /* user_index names the queue, which frees this field */
+		/* The user index names the queue, so the field for its number is free for the tag. */
+		number = flow_tag;
 	}
-	if (!mink_rq_complete(fn, &binding, 0, wqe.index, cqe)) {
+	if (!mink_rq_complete(fn, &rq->binding, number, 0, wqe.index, cqe)) {
 		mink_queue_event(fn, MINK_EVENT_WQ_CATAS_ERROR, &rq->obj);
 		fail(fn, rq);
 	}
@@ -111,8 +112,9 @@ static enum mink_step mink_eth_rq_flush_step(struct mink_task *task)
 
 	if (rq->state != MINK_WQ_STATE_ERR || !rq->flushes || !mink_rq_take(fn, &rq->rq, &wqe))
 		return MINK_STEP_IDLE;
-	return mink_rq_complete(fn, &rq->binding, 0, wqe.index, &cqe) ? MINK_STEP_AGAIN :
-									MINK_STEP_IDLE;
+	return mink_rq_complete(fn, &rq->binding, rq->obj.id, 0, wqe.index, &cqe) ?
+		       MINK_STEP_AGAIN :
+		       MINK_STEP_IDLE;
 }
 
 int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)

@@ -9,13 +9,6 @@
 #define TCP_PSH 0x08
 #define TCP_CWR 0x80
 
-static u8 refuse(struct mink_function *fn, const struct mink_eth_sq *sq, u8 syndrome,
-		 const char *why)
-{
-	mink_guest_error(fn->runtime, why, sq->obj.id);
-	return syndrome;
-}
-
 /* An LSO's headers describe the whole message. Make them describe this one segment of it. */
 static void rewrite_segment(u8 *data, const struct mink_frame *frame, u32 number, u32 offset,
 			    bool last)
@@ -80,24 +73,24 @@ u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct
 	u8 syndrome;
 
 	if (!sq->tis || (!lso && wqe->opcode != MINK_WQE_OP_SEND))
-		return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
-			      "WQE opcode that its SQ does not have");
+		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+				      "WQE opcode that its SQ does not have");
 	eth = take_eth_segment(wqe);
 	if (!eth || !mink_sgl_length(mink_wqe_rest(wqe), &data))
-		return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
-			      "WQE too short for its segments");
+		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+				      "WQE too short for its segments");
 
 	header = __be16_to_cpu(eth->inline_size);
 	piece = lso ? __be16_to_cpu(eth->mss) : data;
 	offset = sq->segment * piece;
 	if (data > BIT(MINK_LOG_MAX_LSO) || offset > data || (lso && !piece))
-		return refuse(fn, sq, MINK_SYNDROME_LOCAL_LENGTH_ERR,
-			      "too much data, or an LSO with no segment size");
+		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+				      "too much data, or an LSO with no segment size");
 	piece = mink_min(piece, data - offset);
 	len = header + piece;
 	if (len < MINK_ETH_HEADER || len > sizeof(fn->port->buffer))
-		return refuse(fn, sq, MINK_SYNDROME_LOCAL_LENGTH_ERR,
-			      "frame too short or too long");
+		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+				      "frame too short or too long");
 	*last = offset + piece == data;
 
 	memcpy(buffer, (const u8 *)eth + offsetof(struct mink_wqe_eth, inline_start), header);
@@ -109,8 +102,8 @@ u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct
 	if (lso) {
 		mink_frame_parse_segment(&frame, buffer, len);
 		if (!frame.l4)
-			return refuse(fn, sq, MINK_SYNDROME_LOCAL_QP_OP_ERR,
-				      "LSO of neither TCP nor UDP");
+			return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+					      "LSO of neither TCP nor UDP");
 		rewrite_segment(buffer, &frame, sq->segment, offset, *last);
 	} else {
 		mink_frame_parse(&frame, buffer, len);

@@ -2,6 +2,7 @@
 /* The rules in force: adding, removing and matching them. */
 #include <stdio.h>
 
+#include "core/base/trace.h"
 #include "core/fault/fault.h"
 #include "firmware-iface/cmd.h"
 #include "firmware-iface/hca.h"
@@ -12,7 +13,7 @@ void mink_fault_note(struct mink_rule *rule, enum mink_key fault, u64 detail)
 
 	rule->injected++;
 	runtime->stats.injected_faults++;
-	runtime->ops->trace_fault(runtime->host, mink_key_name(fault), detail);
+	mink_trace(runtime, fault, mink_key_name(fault), detail);
 }
 
 static bool concerns(const struct mink_rule *rule, const struct mink_trigger *trigger)

@@ -261,11 +261,12 @@ int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 		return status;
 
 	fn->runtime->stats.commands++;
-	fn->runtime->ops->trace_command(fn->runtime->host, mink_opcode_name(opcode),
-					mink_status_name(status), id);
+	mink_trace(fn->runtime, command, mink_opcode_name(opcode), mink_status_name(status), id);
 	if (status) {
 		if (!rule)
 			mink_guest_error(fn->runtime, mink_cause_text(cmd->cause), opcode);
+		mink_trace(fn->runtime, refusal, mink_opcode_name(opcode), mink_status_name(status),
+			   cmd->cause, mink_cause_text(cmd->cause));
 		memset(cmd->out, 0, MINK_CMDQ_INLINE);
 		mink_set(cmd->out, MINK_OUT_STATUS, status);
 		mink_set(cmd->out, MINK_OUT_SYNDROME, cmd->cause);

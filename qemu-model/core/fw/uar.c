@@ -13,11 +13,17 @@
 /* How long a doorbell waits to see whether it is the start of a BlueFlame write. */
 #define BLUEFLAME_WAIT (50 * MINK_USEC)
 
-static bool owns(struct mink_function *fn, u32 offset, const struct mink_obj *uar)
+static void refuse(struct mink_function *fn, u32 offset, u64 value, const char *why)
+{
+	mink_guest_error(fn->runtime, why, offset);
+	mink_trace(fn->runtime, bad_doorbell, offset / MINK_PAGE, offset % MINK_PAGE, value, why);
+}
+
+static bool owns(struct mink_function *fn, u32 offset, u64 value, const struct mink_obj *uar)
 {
 	if (uar && uar->id == offset >> MINK_LOG_PAGE)
 		return true;
-	mink_guest_error(fn->runtime, "doorbell for a queue that its page does not own", offset);
+	refuse(fn, offset, value, "doorbell for a queue that its page does not own");
 	return false;
 }
 
@@ -25,7 +31,7 @@ static void ring_eq(struct mink_function *fn, u32 offset, u32 value)
 {
 	struct mink_eq *eq = mink_find(fn, MINK_OBJ_EQ, value >> 24);
 
-	if (owns(fn, offset, eq ? eq->uar : NULL))
+	if (owns(fn, offset, value, eq ? eq->uar : NULL))
 		mink_eq_doorbell(fn, eq, value, offset % MINK_PAGE == MINK_UAR_EQ_ARM);
 }
 
@@ -33,7 +39,7 @@ static void ring_cq(struct mink_function *fn, u32 offset, u64 value)
 {
 	struct mink_cq *cq = mink_find(fn, MINK_OBJ_CQ, value & MINK_COUNTER_MASK);
 
-	if (owns(fn, offset, cq ? cq->uar : NULL))
+	if (owns(fn, offset, value, cq ? cq->uar : NULL))
 		mink_cq_arm(fn, cq, value >> 32);
 }
 
@@ -44,12 +50,12 @@ static void ring_send(struct mink_function *fn, u32 offset, u64 value)
 	struct mink_eth_sq *eth;
 
 	if (qp) {
-		if (owns(fn, offset, qp->sq.uar))
+		if (owns(fn, offset, value, qp->sq.uar))
 			mink_qp_doorbell(fn, qp);
 		return;
 	}
 	eth = mink_find(fn, MINK_OBJ_SQ, number);
-	if (owns(fn, offset, eth ? eth->sq.uar : NULL))
+	if (owns(fn, offset, value, eth ? eth->sq.uar : NULL))
 		mink_eth_sq_doorbell(fn, eth);
 }
 
@@ -98,7 +104,7 @@ void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned in
 	else if (size == 4 && (reg == MINK_UAR_EQ_ARM || reg == MINK_UAR_EQ_UPDATE))
 		ring_eq(fn, offset, value);
 	else
-		mink_guest_error(fn->runtime, "no doorbell of that size at that offset", offset);
+		refuse(fn, offset, value, "no doorbell of that size at that offset");
 }
 
 void mink_uar_reset(struct mink_function *fn)

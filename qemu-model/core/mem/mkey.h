@@ -34,6 +34,7 @@ enum mink_access {
 	MINK_REMOTE_WRITE,
 	MINK_REMOTE_ATOMIC,
 	MINK_REMOTE_FLUSH,
+	MINK_REMOTE_INVALIDATE,
 };
 
 /* A place in the address space of a key. */
@@ -58,8 +59,5 @@ bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *acce
 bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		     enum mink_access access, struct mink_key_addr at, const void *from, u32 len,
 		     bool polled);
-/* Returns the key if a SEND with invalidate may free it. */
-struct mink_mkey *mink_mkey_to_invalidate(struct mink_function *fn,
-					  const struct mink_access_ctx *access_ctx, u32 key);
 
 #endif

@@ -102,6 +102,39 @@ static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct min
 				sizeof(*cqe));
 }
 
+#define WC_STATUS_CASE(name, value, wc_status) \
+	case value:                            \
+		return #wc_status;
+
+/* The status that verbs report for the entry. */
+static const char *status_name(const struct mink_cqe *cqe)
+{
+	if (!mink_cqe_is_error(cqe))
+		return "SUCCESS";
+	switch (cqe->syndrome) {
+		MINK_SYNDROMES(WC_STATUS_CASE)
+	}
+	return "GENERAL_ERR";
+}
+
+static void trace_cqe(struct mink_function *fn, const struct mink_cq_binding *binding,
+		      const struct mink_cqe *cqe)
+{
+	static const char *const opcodes[] = {
+		[MINK_CQE_REQ] = "REQ",
+		[MINK_CQE_RESP_WR_IMM] = "RESP_WR_IMM",
+		[MINK_CQE_RESP_SEND] = "RESP_SEND",
+		[MINK_CQE_RESP_SEND_IMM] = "RESP_SEND_IMM",
+		[MINK_CQE_RESP_SEND_INV] = "RESP_SEND_INV",
+		[MINK_CQE_REQ_ERR] = "REQ_ERR",
+		[MINK_CQE_RESP_ERR] = "RESP_ERR",
+	};
+
+	mink_trace(fn->runtime, cqe, binding->cq->obj.id, binding->number,
+		   __be16_to_cpu(cqe->wqe_counter), opcodes[cqe->op_own >> 4],
+		   __be32_to_cpu(cqe->byte_count), status_name(cqe));
+}
+
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
 		  struct mink_cqe *cqe)
 {
@@ -118,11 +151,13 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 	if (since(cq, cq->consumer) >= size && !mink_get(cq->ctx, MINK_CQC_OI) &&
 	    read_pending(fn, cq) >= size) {
 		mink_guest_error(fn->runtime, "CQ overrun", cq->obj.id);
+		mink_trace(fn->runtime, cq_overrun, cq->obj.id, size, binding->number);
 		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
 	}
 
 	if (!error)
 		cqe->timestamp = __cpu_to_be64(fn->runtime->now);
+	trace_cqe(fn, binding, cqe);
 	if (!write_entry(fn, cq, cqe))
 		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);
 

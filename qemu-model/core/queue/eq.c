@@ -35,10 +35,26 @@ static void interrupt_if_due(struct mink_function *fn, struct mink_eq *eq)
 	}
 }
 
+/* The number of the CQ, QP or other queue that an event is about, or 0. */
+static u32 queue_of(const struct mink_eqe *eqe)
+{
+	switch (eqe->type) {
+	case MINK_EVENT_CMD:
+	case MINK_EVENT_PAGE_REQUEST:
+	case MINK_EVENT_PORT_CHANGE:
+		return 0;
+	case MINK_EVENT_CQ_ERROR:
+		return __be32_to_cpu(eqe->cq_error.cqn);
+	default:
+		return __be32_to_cpu(eqe->queue.number);
+	}
+}
+
 static void write_entry(struct mink_function *fn, struct mink_eq *eq, struct mink_eqe eqe)
 {
 	u64 offset = mink_ring_slot(eq->producer, eq->log_size) * sizeof(eqe);
 
+	mink_trace(fn->runtime, eqe, eq->obj.id, eqe.type, eqe.sub_type, queue_of(&eqe));
 	eqe.owner = mink_ring_owner(eq->producer++, eq->log_size);
 	mink_dma_publish(fn, mink_buffer_addr(&eq->buffer, offset), &eqe, sizeof(eqe));
 }

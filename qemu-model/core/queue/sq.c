@@ -72,15 +72,20 @@ static const char *fetch(struct mink_function *fn, const struct mink_sq *sq, u16
 	return readable ? NULL : "WQE outside memory";
 }
 
+u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const struct mink_wqe *wqe,
+		  u8 syndrome, const char *why)
+{
+	mink_guest_error(fn->runtime, why, sq->binding.number);
+	mink_trace(fn->runtime, bad_wqe, sq->binding.number, wqe->index, wqe->opcode, why);
+	return syndrome;
+}
+
 u8 mink_sq_fetch(struct mink_function *fn, const struct mink_sq *sq, u16 index,
 		 struct mink_wqe *wqe)
 {
 	const char *error = fetch(fn, sq, index, wqe);
 
-	if (!error)
-		return 0;
-	mink_guest_error(fn->runtime, error, sq->binding.number);
-	return MINK_SYNDROME_LOCAL_QP_OP_ERR;
+	return error ? mink_sq_refuse(fn, sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR, error) : 0;
 }
 
 bool mink_sq_complete(struct mink_function *fn, struct mink_sq *sq, const struct mink_wqe *wqe,

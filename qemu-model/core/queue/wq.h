@@ -34,6 +34,9 @@ struct mink_wqe {
 
 /* sq.c: reads the doorbell record. False if it announces more than the ring holds. */
 bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq);
+/* Reports a WQE as a guest error, and returns `syndrome`. */
+u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const struct mink_wqe *wqe,
+		  u8 syndrome, const char *why);
 /* Returns 0 or a CQE syndrome. `index` is between the tail and the head. */
 u8 mink_sq_fetch(struct mink_function *fn, const struct mink_sq *sq, u16 index,
 		 struct mink_wqe *wqe);
@@ -90,8 +93,8 @@ bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_rece
 void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index,
 		   struct mink_receive *wqe);
 /* Adds to `cqe` what names the queue and the WQE. False on CQ overrun. */
-bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 srqn,
-		      u16 index, struct mink_cqe *cqe);
+bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 number,
+		      u32 srqn, u16 index, struct mink_cqe *cqe);
 
 static inline struct mink_cqe mink_receive_error(u8 syndrome)
 {

@@ -8,6 +8,13 @@
 #define ACK_TIME_UNIT 4096 /* ns */
 #define RNR_RETRY_FOREVER 7
 
+static const struct retry_reason {
+	unsigned int counter;
+	const char *text;
+} ack_timed_out = { MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR, "an ACK timeout" },
+  sequence_nak = { MINK_Q_COUNTER_PACKET_SEQ_ERR, "a sequence NAK" },
+  implied_nak = { MINK_Q_COUNTER_IMPLIED_NAK_SEQ_ERR, "a missing response" };
+
 /* Codes count in tens of microseconds: 1, 2, 3, 4, 6, 8, 12, 16, ... and 0 is the longest. */
 static u64 rnr_delay(u8 code)
 {
@@ -37,7 +44,7 @@ void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp)
 {
 	if (qp->state != MINK_QP_STATE_SQ_DRAINING || qp->sq.tail != qp->req.unstarted)
 		return;
-	qp->state = MINK_QP_STATE_SQD;
+	mink_qp_set_state(qp, MINK_QP_STATE_SQD);
 	if (qp->req.drain_event)
 		mink_queue_event(fn, MINK_EVENT_SQ_DRAINED, &qp->obj);
 }
@@ -127,28 +134,34 @@ static void retry_from_unacked(struct mink_function *fn, struct mink_qp *qp)
 }
 
 /* Counts the reason for a retry. If the QP has none left, fails it and returns false. */
-static bool may_retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+static bool may_retry(struct mink_function *fn, struct mink_qp *qp,
+		      const struct retry_reason *reason)
 {
-	mink_qp_count(fn, qp, counter);
-	if (qp->req.retries + qp->req.paused_timeouts < mink_get(qp->ctx, MINK_QPC_RETRY_COUNT))
+	u8 used = qp->req.retries + qp->req.paused_timeouts;
+	u8 limit = mink_get(qp->ctx, MINK_QPC_RETRY_COUNT);
+
+	mink_qp_count(fn, qp, reason->counter);
+	mink_trace(fn->runtime, retry, qp->obj.id, qp->req.unacked, reason->text, used, limit);
+	if (used < limit)
 		return true;
 	mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
 	return false;
 }
 
-static void retry(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+static void retry(struct mink_function *fn, struct mink_qp *qp, const struct retry_reason *reason)
 {
-	if (!may_retry(fn, qp, counter))
+	if (!may_retry(fn, qp, reason))
 		return;
 	qp->req.retries++;
 	retry_from_unacked(fn, qp);
 }
 
 /* One loss shows in every packet behind it, and deserves one retry. */
-static void retry_once(struct mink_function *fn, struct mink_qp *qp, unsigned int counter)
+static void retry_once(struct mink_function *fn, struct mink_qp *qp,
+		       const struct retry_reason *reason)
 {
 	if (!qp->req.retrying)
-		retry(fn, qp, counter);
+		retry(fn, qp, reason);
 }
 
 static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
@@ -159,6 +172,8 @@ static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
 	if (req->rnr_wait)
 		return;
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_RNR_NAK_RETRY_ERR);
+	mink_trace(fn->runtime, retry, qp->obj.id, req->unacked, "an RNR NAK", req->rnr_retries,
+		   limit);
 	if (limit != RNR_RETRY_FOREVER && req->rnr_retries++ >= limit) {
 		mink_qp_fail_send(fn, qp, MINK_SYNDROME_RNR_RETRY_EXC_ERR);
 		return;
@@ -175,7 +190,7 @@ static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
  */
 static void time_out_paused(struct mink_function *fn, struct mink_qp *qp, bool peer_moved)
 {
-	if (!peer_moved && !may_retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR))
+	if (!peer_moved && !may_retry(fn, qp, &ack_timed_out))
 		return;
 	qp->req.paused_timeouts = peer_moved ? 0 : qp->req.paused_timeouts + 1;
 	mink_completer_start_timer(fn, qp);
@@ -205,7 +220,7 @@ static void time_out(struct mink_function *fn, struct mink_qp *qp)
 		mink_completer_start_timer(fn, qp);
 		req->timeout_extended = true;
 	} else {
-		retry(fn, qp, MINK_Q_COUNTER_LOCAL_ACK_TIMEOUT_ERR);
+		retry(fn, qp, &ack_timed_out);
 	}
 }
 
@@ -250,7 +265,7 @@ static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 	if ((syndrome & MINK_AETH_KIND) == MINK_AETH_RNR)
 		take_rnr_nak(fn, qp, syndrome & ~MINK_AETH_KIND);
 	else if (syndrome == MINK_AETH_NAK_SEQUENCE)
-		retry_once(fn, qp, MINK_Q_COUNTER_PACKET_SEQ_ERR);
+		retry_once(fn, qp, &sequence_nak);
 	else if (syndrome == MINK_AETH_NAK_INVALID)
 		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_INVAL_REQ_ERR);
 	else if (syndrome == MINK_AETH_NAK_ACCESS)
@@ -319,17 +334,20 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 
 	if (!is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||
 	    mink_psn_diff(packet->psn, req->next_send_psn) >= 0) {
-		mink_drop(fn->runtime, "response to no outstanding request", qp->obj.id);
+		mink_packet_drop(fn, packet, "response to no outstanding request");
 		return;
 	}
 
+	if (!is_ack && !has_result)
+		mink_trace(fn->runtime, nak_received, qp->obj.id, packet->psn, packet->syndrome,
+			   mink_nak_name(packet->syndrome));
 	awaits_response = acknowledge(fn, qp, end, &oldest);
 	note_progress(fn, qp, before);
 	if (!is_sending(qp))
 		return;
 
 	if (req->unacked != end)
-		retry_once(fn, qp, MINK_Q_COUNTER_IMPLIED_NAK_SEQ_ERR);
+		retry_once(fn, qp, &implied_nak);
 	else if (has_result && awaits_response)
 		take_response(fn, qp, &oldest, packet);
 	else if (has_result)

@@ -4,6 +4,21 @@
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 
+void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
+{
+	static const char *const names[] = {
+		[MINK_QP_STATE_RST] = "RESET", [MINK_QP_STATE_INIT] = "INIT",
+		[MINK_QP_STATE_RTR] = "RTR",   [MINK_QP_STATE_RTS] = "RTS",
+		[MINK_QP_STATE_SQER] = "SQE",  [MINK_QP_STATE_SQD] = "SQD",
+		[MINK_QP_STATE_ERR] = "ERR",   [MINK_QP_STATE_SQ_DRAINING] = "SQ_DRAINING",
+	};
+
+	if (state != qp->state)
+		mink_trace(qp->obj.fn->runtime, qp_state, mink_qp_number(qp), names[qp->state],
+			   names[state]);
+	qp->state = state;
+}
+
 static int set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
 {
 	qp->service = mink_get(qp->ctx, MINK_QPC_ST);
@@ -97,7 +112,7 @@ static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 static void reset(struct mink_function *fn, struct mink_qp *qp)
 {
 	stop_engines(fn, qp);
-	qp->state = MINK_QP_STATE_RST;
+	mink_qp_set_state(qp, MINK_QP_STATE_RST);
 	qp->sq.head = qp->sq.tail = 0;
 	qp->rq.posted = qp->rq.taken = 0;
 	qp->req = (struct mink_requester){

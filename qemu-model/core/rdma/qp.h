@@ -153,6 +153,7 @@ static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp 
 /* qp.c */
 extern const struct mink_class mink_qp_class;
 mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
+void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state);
 void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp);
 
 /* qp_modify.c */
@@ -252,6 +253,8 @@ void mink_response_stop(struct mink_function *fn, struct mink_qp *qp);
 
 /* roce_rx.c: returns false if the frame is not for a GID or a group of this function. */
 bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame);
+/* Counts and traces a packet that has reached a QP, or looked for one, and goes no further. */
+void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why);
 
 /* datagram.c: returns why the packet is dropped, or NULL. */
 const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,

@@ -11,7 +11,7 @@ void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp)
 {
 	if (qp->state == MINK_QP_STATE_ERR)
 		return;
-	qp->state = MINK_QP_STATE_ERR;
+	mink_qp_set_state(qp, MINK_QP_STATE_ERR);
 	mink_timer_stop(&qp->req.timer);
 	if (qp->sq.uar)
 		mink_sq_update_head(fn, &qp->sq);
@@ -62,7 +62,7 @@ void mink_qp_fail_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome
 	} else if (mink_qp_is_reliable(qp) || qp->service == MINK_QP_ST_REG_UMR) {
 		mink_qp_fail(fn, qp);
 	} else {
-		qp->state = MINK_QP_STATE_SQER;
+		mink_qp_set_state(qp, MINK_QP_STATE_SQER);
 		mink_task_wake(fn->runtime, &qp->req.task);
 	}
 }

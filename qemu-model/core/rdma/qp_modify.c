@@ -192,7 +192,7 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	else if (qp->state == MINK_QP_STATE_SQER)
 		mink_requester_start(qp, qp->req.next_send_psn);
 
-	qp->state = transition->to;
+	mink_qp_set_state(qp, transition->to);
 	mink_task_wake(fn->runtime, &qp->req.task);
 	return MINK_STATUS_OK;
 }
@@ -203,7 +203,7 @@ int mink_drain_qp(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (qp->state != MINK_QP_STATE_RTS)
 		return wrong_state(cmd);
-	qp->state = MINK_QP_STATE_SQ_DRAINING;
+	mink_qp_set_state(qp, MINK_QP_STATE_SQ_DRAINING);
 	qp->req.drain_event = mink_get(cmd->in, MINK_IN_OP_MOD) == MINK_EXT_SQD_EVENT;
 	mink_completer_check_drained(fn, qp);
 	return MINK_STATUS_OK;

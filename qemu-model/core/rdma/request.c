@@ -41,12 +41,6 @@ static const struct mink_wqe_opcode_info opcodes[] = {
 					   RD_ATOMIC(MINK_ATOMIC_WRITE, MINK_WQE_UNIT) },
 };
 
-static u8 refuse(struct mink_function *fn, const struct mink_qp *qp, u8 syndrome, const char *why)
-{
-	mink_guest_error(fn->runtime, why, qp->obj.id);
-	return syndrome;
-}
-
 static bool take_segments(const struct mink_qp *qp, struct mink_request *request)
 {
 	struct mink_wqe *wqe = &request->wqe;
@@ -97,18 +91,18 @@ u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 in
 	info = request->wqe.opcode < ARRAY_SIZE(opcodes) ? &opcodes[request->wqe.opcode] : NULL;
 	if (!info || !(info->transports & ON(qp->transport)) ||
 	    (qp->service == MINK_QP_ST_REG_UMR && !info->local))
-		return refuse(fn, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
-			      "WQE opcode that its QP does not have");
+		return mink_sq_refuse(fn, &qp->sq, &request->wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+				      "WQE opcode that its QP does not have");
 	request->info = info;
 	if (info->local)
 		return 0;
 
 	if (!take_segments(qp, request) || !mink_sgl_length(request->sgl, &length))
-		return refuse(fn, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR,
-			      "WQE too short for its segments");
+		return mink_sq_refuse(fn, &qp->sq, &request->wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+				      "WQE too short for its segments");
 	if (!length_is_allowed(qp, info->only, length))
-		return refuse(fn, qp, MINK_SYNDROME_LOCAL_LENGTH_ERR,
-			      "message of a length that its QP or opcode does not allow");
+		return mink_sq_refuse(fn, &qp->sq, &request->wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR,
+				      "message of a length that its QP or opcode does not allow");
 
 	request->rd_atomic = mink_packet_flags(qp->transport, info->only) & MINK_IS_RD_ATOMIC;
 	request->length = length;

@@ -53,14 +53,12 @@ static enum mink_step fail(struct mink_function *fn, struct mink_qp *qp, u8 synd
 static void trace(struct mink_function *fn, const struct mink_qp *qp,
 		  const struct mink_request *request)
 {
-	struct mink_traced_wqe wqe = { request->info->name, mink_qp_number(qp), request->wqe.index,
-				       request->wqe.ctrl.flags, request->length };
+	bool remote = request->info->remote_address;
 
-	if (request->info->remote_address) {
-		wqe.rkey = __be32_to_cpu(request->raddr->rkey);
-		wqe.remote_addr = __be64_to_cpu(request->raddr->addr);
-	}
-	fn->runtime->ops->trace_wqe(fn->runtime->host, &wqe);
+	mink_trace(fn->runtime, wqe, mink_qp_number(qp), request->wqe.index, request->info->name,
+		   request->length, request->wqe.ctrl.flags,
+		   remote ? __be64_to_cpu(request->raddr->addr) : 0,
+		   remote ? __be32_to_cpu(request->raddr->rkey) : 0);
 }
 
 static void mark_started(struct mink_function *fn, struct mink_qp *qp,
@@ -148,10 +146,11 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	}
 	if (link_is_paused(fn, qp, av))
 		return MINK_STEP_IDLE;
-	if (part >= request->psns) {
-		mink_guest_error(fn->runtime, "WQE changed while it was being sent", qp->obj.id);
-		return fail(fn, qp, MINK_SYNDROME_LOCAL_QP_OP_ERR);
-	}
+	if (part >= request->psns)
+		return fail(fn, qp,
+			    mink_sq_refuse(fn, &qp->sq, &request->wqe,
+					   MINK_SYNDROME_LOCAL_QP_OP_ERR,
+					   "WQE changed while it was being sent"));
 	syndrome = mink_request_build(fn, qp, request, av, part);
 	if (syndrome)
 		return fail(fn, qp, syndrome);

@@ -16,7 +16,7 @@ struct job {
 
 static u8 invalid(const struct job *job, const char *why)
 {
-	mink_drop(job->fn->runtime, why, job->qp->obj.id);
+	mink_packet_drop(job->fn, job->packet, why);
 	return MINK_AETH_NAK_INVALID;
 }
 
@@ -81,8 +81,8 @@ static u8 run_send(struct job *job)
 	resp->received += packet->payload_len;
 
 	if (packet->flags & MINK_HAS_IETH) {
-		struct mink_mkey *mkey =
-			mink_mkey_to_invalidate(job->fn, &job->target.access_ctx, packet->imm);
+		struct mink_mkey *mkey = mink_mkey_lookup(job->fn, &job->target.access_ctx,
+							  packet->imm, MINK_REMOTE_INVALIDATE);
 
 		if (!mkey)
 			return fail_receive(job, MINK_SYNDROME_LOCAL_ACCESS_ERR,
@@ -364,8 +364,8 @@ static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 		    (u32)mink_psn_diff(resp->psn, response.psn) ||
 	    (response.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
 	    (response.atomic && !recall_atomic(resp, &response)))
-		mink_drop(fn->runtime, "repeat of a request that was never made, or is long gone",
-			  qp->obj.id);
+		mink_packet_drop(fn, packet,
+				 "duplicate of a request that was never made, or is long gone");
 	else
 		mink_response_queue(fn, qp, &response);
 }
@@ -395,7 +395,7 @@ static void receive_reliable(struct job *job)
 		return;
 	}
 	if (ahead > 0) {
-		mink_drop(job->fn->runtime, "packet ahead of the expected PSN", job->qp->obj.id);
+		mink_packet_drop(job->fn, job->packet, "packet ahead of the expected PSN");
 		if (resp->nak_sent)
 			return;
 		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_SEQUENCE);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Sending what the responder owes: replies in PSN order, then one acknowledgement. */
+#include "core/base/trace.h"
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
@@ -114,6 +115,9 @@ static void send_ack(struct mink_function *fn, struct mink_qp *qp)
 {
 	struct mink_responder *resp = &qp->resp;
 
+	if (resp->ack != MINK_AETH_ACK)
+		mink_trace(fn->runtime, nak_sent, qp->obj.id, resp->ack_psn, resp->ack,
+			   mink_nak_name(resp->ack));
 	build(fn, qp, MINK_ACKNOWLEDGE, resp->ack,
 	      &(struct mink_response){ .psn = resp->ack_psn, .msn = resp->msn });
 	resp->ack = 0;

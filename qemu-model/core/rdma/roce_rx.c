@@ -4,6 +4,13 @@
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
+void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why)
+{
+	mink_drop(fn->runtime, why, packet->dqpn);
+	mink_trace(fn->runtime, packet_drop, packet->dqpn, packet->transport | packet->operation,
+		   packet->psn, why);
+}
+
 static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
 {
 	if (frame->ip_version == 6) {
@@ -72,7 +79,7 @@ static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
 	if (mink_budget_deliver(&fn->runtime->budget, since))
 		why = deliver(fn, qp, frame, packet);
 	if (why)
-		mink_drop(fn->runtime, why, packet->dqpn);
+		mink_packet_drop(fn, packet, why);
 }
 
 bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)

@@ -73,8 +73,8 @@ bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
 	}
 
 	qp->resp.holds_receive = false;
-	if (mink_rq_complete(fn, &target->binding, target->srq ? target->srq->obj.id : 0,
-			     qp->resp.receive, cqe))
+	if (mink_rq_complete(fn, &target->binding, qp->obj.id,
+			     target->srq ? target->srq->obj.id : 0, qp->resp.receive, cqe))
 		return true;
 	mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
 	return false;

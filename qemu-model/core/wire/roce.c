@@ -65,6 +65,21 @@ u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operati
 	return 0;
 }
 
+const char *mink_nak_name(u8 syndrome)
+{
+	switch (syndrome) {
+	case MINK_AETH_NAK_SEQUENCE:
+		return "PSN sequence error";
+	case MINK_AETH_NAK_INVALID:
+		return "invalid request";
+	case MINK_AETH_NAK_ACCESS:
+		return "remote access error";
+	case MINK_AETH_NAK_OPERATION:
+		return "remote operational error";
+	}
+	return (syndrome & MINK_AETH_KIND) == MINK_AETH_RNR ? "receiver not ready" : "reserved";
+}
+
 /* The BTH and what follows it before the payload. */
 static u32 header_bytes(u32 flags)
 {

@@ -100,6 +100,8 @@ static inline u32 mink_packet_count(u32 bytes, u32 mtu)
 	return bytes ? (bytes - 1) / mtu + 1 : 1;
 }
 
+/* Describes the syndrome of a NAK. */
+const char *mink_nak_name(u8 syndrome);
 /* roce.c: 0 if the transport has no such operation. */
 u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operation);
 

@@ -105,6 +105,16 @@ void mink_machine_enable_device(struct mink_machine *m)
 	qpci_config_writew(m->pci, PCI_COMMAND, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
 }
 
+struct mink_drv_qp *mink_machine_start_loopback(struct mink_drv *drv)
+{
+	struct mink_drv_qp *qp;
+
+	mink_drv_start(drv);
+	qp = mink_drv_create_qp((struct mink_drv_qp){ drv, MINK_QP_ST_RC });
+	mink_drv_connect(qp, qp, PATH());
+	return qp;
+}
+
 static void start(struct mink_machine *m)
 {
 	g_autofree char *path = NULL;
@@ -117,13 +127,14 @@ static void start(struct mink_machine *m)
 	g_assert_no_errno(
 		setsockopt(wire[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
 	m->wire = wire[0];
+	m->log = g_strconcat(path, ".log", NULL);
 	m->qts = qtest_initf("-nodefaults -machine q35,memory-backend=ram -m %" PRId64 "B "
 			     "-object memory-backend-file,id=ram,size=%" PRId64
 			     ",mem-path=%s,share=on "
 			     "-netdev dgram,id=wire,local.type=fd,local.str=%d "
 			     "-device mink,id=nic,addr=4,netdev=wire,mac=02:00:00:00:00:01 "
-			     "-device pcie-root-port,id=rp,addr=5,chassis=1",
-			     RAM_BYTES, RAM_BYTES, path, wire[1]);
+			     "-device pcie-root-port,id=rp,addr=5,chassis=1 -D %s",
+			     RAM_BYTES, RAM_BYTES, path, wire[1], m->log);
 
 	m->drv.memory = mmap(NULL, RAM_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ram, 0);
 	g_assert(m->drv.memory != MAP_FAILED);
@@ -153,6 +164,8 @@ static void mink_machine_run(const void *test)
 	qtest_quit(m->qts);
 	munmap(m->drv.memory, RAM_BYTES);
 	close(m->wire);
+	unlink(m->log);
+	g_free(m->log);
 }
 
 void mink_machine_add_test(const char *name, mink_machine_test *test)
@@ -169,5 +182,6 @@ int main(int argc, char **argv)
 	mink_add_traffic_tests();
 	mink_add_monitor_tests();
 	mink_add_fault_tests();
+	mink_add_trace_tests();
 	return g_test_run();
 }

@@ -15,6 +15,7 @@ struct mink_machine {
 	QPCIDevice *pci;
 	QPCIBar bar;
 	int wire; /* the other end of the device's netdev */
+	char *log; /* the file that gets QEMU's log, and so its trace */
 };
 
 typedef void mink_machine_test(struct mink_machine *m);
@@ -22,6 +23,8 @@ typedef void mink_machine_test(struct mink_machine *m);
 /* The test gets a machine of its own, with the device's BAR mapped and DMA allowed. */
 void mink_machine_add_test(const char *name, mink_machine_test *test);
 void mink_machine_enable_device(struct mink_machine *m);
+/* Starts the driver, and returns an RC QP that is connected to itself. */
+struct mink_drv_qp *mink_machine_start_loopback(struct mink_drv *drv);
 
 uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset);
 /* Configuration space, extended too. */
@@ -45,5 +48,6 @@ void mink_add_pci_tests(void);
 void mink_add_traffic_tests(void);
 void mink_add_monitor_tests(void);
 void mink_add_fault_tests(void);
+void mink_add_trace_tests(void);
 
 #endif

@@ -8,16 +8,6 @@
 #define BYTES 5000
 #define BTH_AT (14 + 20 + 8)
 
-static struct mink_drv_qp *start_loopback(struct mink_drv *drv)
-{
-	struct mink_drv_qp *qp;
-
-	mink_drv_start(drv);
-	qp = mink_drv_create_qp((struct mink_drv_qp){ drv, MINK_QP_ST_RC });
-	mink_drv_connect(qp, qp, PATH());
-	return qp;
-}
-
 static struct mink_cqe expect_cqe(struct mink_drv_ring *cq, enum mink_cqe_opcode opcode)
 {
 	struct mink_cqe cqe;
@@ -30,7 +20,7 @@ static struct mink_cqe expect_cqe(struct mink_drv_ring *cq, enum mink_cqe_opcode
 static void mink_test_loopback(struct mink_machine *m)
 {
 	struct mink_drv *drv = &m->drv;
-	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_qp *qp = mink_machine_start_loopback(drv);
 	struct mink_drv_span from = mink_drv_buffer(drv, BYTES), to = mink_drv_buffer(drv, BYTES);
 	uint64_t target = mink_drv_alloc(drv, 4, 4);
 	struct mink_cqe cqe;
@@ -61,7 +51,7 @@ static void mink_test_loopback(struct mink_machine *m)
 static void mink_test_write_to_own_bar(struct mink_machine *m)
 {
 	struct mink_drv *drv = &m->drv;
-	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_qp *qp = mink_machine_start_loopback(drv);
 	struct mink_drv_span registers = { m->bar.addr + MINK_ISEG_CMDQ_ADDR_L, 4, drv->key };
 
 	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_RDMA_WRITE, .remote = registers,
@@ -73,7 +63,7 @@ static void mink_test_write_to_own_bar(struct mink_machine *m)
 
 static void mink_test_send_from_own_bar(struct mink_machine *m)
 {
-	struct mink_drv_qp *qp = start_loopback(&m->drv);
+	struct mink_drv_qp *qp = mink_machine_start_loopback(&m->drv);
 	struct mink_drv_span registers = { m->bar.addr, 8, m->drv.key };
 
 	mink_drv_post(qp, (struct mink_drv_wr){ MINK_WQE_OP_SEND, .local = { registers } });
@@ -165,7 +155,7 @@ static void *mink_poll_and_clear(void *opaque)
 static void mink_test_polled_word_is_stored_once(struct mink_machine *m)
 {
 	struct mink_drv *drv = &m->drv;
-	struct mink_drv_qp *qp = start_loopback(drv);
+	struct mink_drv_qp *qp = mink_machine_start_loopback(drv);
 	struct mink_drv_span from = mink_drv_buffer(drv, 16), to = mink_drv_buffer(drv, 16);
 	struct poller poller = { (uint64_t *)(drv->memory + to.addr + 8) };
 	GThread *thread = g_thread_new("poller", mink_poll_and_clear, &poller);

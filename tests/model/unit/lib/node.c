@@ -68,16 +68,17 @@ static void mink_rig_set_timer(void *host, uint64_t deadline)
 	((struct mink_rig_node *)host)->deadline = deadline;
 }
 
-static void mink_rig_trace_command(void *host, const char *opcode, const char *status,
-				   uint32_t object)
+static void mink_rig_set_present(void *host, bool present)
 {
-	assert(*opcode && *status);
+	((struct mink_rig_node *)host)->absent = !present;
 }
 
-static void mink_rig_trace_wqe(void *host, const struct mink_traced_wqe *wqe)
-{
-	assert(*wqe->opcode);
-}
+/* The qtest checks the fields of every event. Here, the sanitizers watch them being worked out. */
+#define IGNORE(name, fields, names)                                        \
+	static void mink_rig_ignore_##name(void *host, MINK_UNWRAP fields) \
+	{                                                                  \
+	}
+MINK_TRACE_EVENTS(IGNORE)
 
 static void mink_rig_trace_guest_error(void *host, const char *what, uint64_t detail)
 {
@@ -85,21 +86,33 @@ static void mink_rig_trace_guest_error(void *host, const char *what, uint64_t de
 	((struct mink_rig_node *)host)->last_error = what;
 }
 
-static void mink_rig_trace_drop(void *host, const char *why, uint64_t detail)
-{
-	assert(why && *why);
-}
-
-static void mink_rig_set_present(void *host, bool present)
-{
-	((struct mink_rig_node *)host)->absent = !present;
-}
-
 static void mink_rig_trace_fault(void *host, const char *fault, uint64_t detail)
 {
 	assert(*fault);
 	((struct mink_rig_node *)host)->traced_faults++;
 }
+
+static void mink_rig_trace_drop(void *host, const char *why, uint64_t detail)
+{
+	assert(why && *why);
+}
+
+static void mink_rig_trace_cqe(void *host, uint32_t cqn, uint32_t qpn, uint16_t index,
+			       const char *opcode, uint32_t length, const char *status)
+{
+	assert(opcode && *status);
+}
+
+#define LIST_IGNORED(name, fields, names) .name = mink_rig_ignore_##name,
+static const struct mink_trace_ops trace_ops = {
+	/* clang-format off */
+	MINK_TRACE_EVENTS(LIST_IGNORED)
+	.cqe = mink_rig_trace_cqe,
+	.guest_error = mink_rig_trace_guest_error,
+	.drop = mink_rig_trace_drop,
+	.fault = mink_rig_trace_fault,
+	/* clang-format on */
+};
 
 static const struct mink_host_ops ops = {
 	.dma_read = mink_rig_dma_read,
@@ -111,11 +124,7 @@ static const struct mink_host_ops ops = {
 	.now = mink_rig_now,
 	.set_timer = mink_rig_set_timer,
 	.set_present = mink_rig_set_present,
-	.trace_command = mink_rig_trace_command,
-	.trace_wqe = mink_rig_trace_wqe,
-	.trace_guest_error = mink_rig_trace_guest_error,
-	.trace_drop = mink_rig_trace_drop,
-	.trace_fault = mink_rig_trace_fault,
+	.trace = &trace_ops,
 };
 
 static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
