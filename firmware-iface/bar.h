@@ -5,7 +5,7 @@
 
 #include "field.h"
 
-/* The ids of a ConnectX-5. Only the subsystem tells the model from a card. */
+/* The PCI ids are a ConnectX-5's. Only the subsystem ids tell the model from a card. */
 enum mink_pci_id {
 	MINK_PCI_VENDOR = 0x15b3,
 	MINK_PCI_DEVICE = 0x1017,
@@ -23,7 +23,11 @@ enum mink_init_seg {
 	MINK_ISEG_FW_REV = 0x0, /* minor << 16 | major */
 	MINK_ISEG_CMDIF_REV = 0x4, /* interface revision << 16 | firmware subminor */
 	MINK_ISEG_CMDQ_ADDR_H = 0x10,
-	MINK_ISEG_CMDQ_ADDR_L = 0x14, /* written last; reads log slots << 4 | log stride */
+	/*
+	 * Write this after the high half. A read gives log slots << 4 | log stride in the low
+	 * byte.
+	 */
+	MINK_ISEG_CMDQ_ADDR_L = 0x14,
 	MINK_ISEG_CMD_DOORBELL = 0x18, /* one bit for each slot */
 	MINK_ISEG_INITIALIZING = 0x1fc,
 	MINK_ISEG_HEALTH_FW_VER = 0x230,
@@ -31,11 +35,11 @@ enum mink_init_seg {
 	MINK_ISEG_HEALTH_SYNDROME = 0x23d, /* one byte */
 	MINK_ISEG_TIMER_H = 0x1000,
 	MINK_ISEG_TIMER_L = 0x1004,
-	MINK_ISEG_HEALTH_COUNTER = 0x1010, /* 24 bits that move while firmware lives */
+	MINK_ISEG_HEALTH_COUNTER = 0x1010, /* 24 bits that keep changing while firmware is alive */
 };
 
 enum mink_init_seg_bits {
-	/* In CMDQ_ADDR_L. It reads as disabled until it has an address. */
+	/* The interface state, in CMDQ_ADDR_L. It is disabled until the driver gives an address. */
 	MINK_NIC_DISABLED = 1 << 8,
 	MINK_NIC_RESET = 7 << 8,
 	MINK_NIC_CAN_RESET = 1 << 30, /* in INITIALIZING */

@@ -5,7 +5,7 @@
 
 #include "field.h"
 
-/* op_mod is page << 1, plus 1 to query current values rather than the highest. */
+/* The op_mod is page << 1. Adding 1 queries the current values and not the highest possible. */
 enum mink_cap_page {
 	MINK_CAP_PAGE_GENERAL = 0,
 	MINK_CAP_PAGE_ETHERNET = 1,
@@ -14,7 +14,7 @@ enum mink_cap_page {
 	MINK_CAP_PAGE_FLOW_TABLE = 7,
 };
 
-/* The output of the query and the input of the setting. */
+/* The output of QUERY_HCA_CAP and the input of SET_HCA_CAP. */
 enum mink_hca_cap_layout {
 	MINK_HCA_CAP_CAPABILITY = MINK_REGION(0x10),
 	MINK_HCA_CAP_BYTES = 0x1010,

@@ -154,13 +154,14 @@ static inline const char *mink_status_name(unsigned int status)
 
 enum mink_cmdq {
 	MINK_CMDQ_TYPE_PCI = 7,
-	MINK_CMDQ_OWNER_DEVICE = 1, /* in status_own; the delivery status is the rest */
+	/* Bit 0 of status_own. The other bits hold the delivery status. */
+	MINK_CMDQ_OWNER_DEVICE = 1,
 	MINK_CMDQ_INLINE = 16, /* bytes of input and of output in the slot itself */
 	MINK_CMDQ_BLOCK_DATA = 512,
 	MINK_CMDQ_BLOCK_ALIGN = 1024,
 };
 
-/* Whether the device could fetch a command at all. */
+/* The delivery status, which says whether the device could fetch a command at all. */
 enum mink_delivery {
 	MINK_DELIVERY_OK = 0x0,
 	MINK_DELIVERY_BAD_TOKEN = 0x2,
@@ -189,7 +190,7 @@ struct mink_cmd_slot {
 };
 MINK_ASSERT_SIZE(struct mink_cmd_slot, 64);
 
-/* A mailbox is a chain of blocks, numbered from 0, that repeat the slot's token. */
+/* A mailbox is a chain of blocks that are numbered from 0, and each carry the slot's token. */
 struct mink_cmd_block {
 	__u8 data[MINK_CMDQ_BLOCK_DATA];
 	__u8 reserved0[48];
@@ -202,7 +203,7 @@ struct mink_cmd_block {
 };
 MINK_ASSERT_SIZE(struct mink_cmd_block, 576);
 
-/* The start of every input, and the whole of most. */
+/* Every command's input starts with these fields, and most have no others. */
 enum mink_in_layout {
 	MINK_IN_OPCODE = MINK_FIELD(0x00, 31, 16),
 	MINK_IN_UID = MINK_FIELD(0x00, 15, 0),
@@ -212,7 +213,7 @@ enum mink_in_layout {
 	MINK_IN_BYTES = 0x10,
 };
 
-/* The start of every output, and the whole of most. */
+/* Every command's output starts with these fields, and most have no others. */
 enum mink_out_layout {
 	MINK_OUT_STATUS = MINK_FIELD(0x00, 31, 24),
 	MINK_OUT_SYNDROME = MINK_FIELD(0x04, 31, 0),

@@ -82,7 +82,7 @@ enum mink_ppcnt_group {
 	MINK_PPCNT_GROUP_INFINIBAND = 0x20,
 };
 
-/* These and the next have 64 bits each. */
+/* The counters of this group and of the groups that follow have 64 bits each. */
 enum mink_ieee_layout {
 	MINK_IEEE_TX_FRAMES = MINK_REGION(0x00),
 	MINK_IEEE_RX_FRAMES = MINK_REGION(0x08),
@@ -101,7 +101,7 @@ enum mink_rfc2863_layout {
 };
 
 enum mink_rfc2819_layout {
-	MINK_RFC2819_BY_SIZE = MINK_REGION(0x58), /* ten classes of received frames */
+	MINK_RFC2819_BY_SIZE = MINK_REGION(0x58), /* ten counters of received frames, by size */
 };
 
 enum mink_priority_layout {

@@ -63,7 +63,10 @@ MINK_ASSERT_SIZE(struct mink_cq_dbr, 8);
 
 #define MINK_COUNTER_MASK 0xffffffU
 
-/* Goes to the doorbell record, then to the UAR. `sequence` counts the CQ's events so far. */
+/*
+ * Returns the word that arms a CQ. Software writes it to the doorbell record, and then to the
+ * UAR. `sequence` counts the events that the CQ has raised so far.
+ */
 MINK_INLINE __u32 mink_cq_arm_word(__u32 sequence, enum mink_cq_arm what, __u32 consumer)
 {
 	return (sequence & 3) << 28 | what | (consumer & MINK_COUNTER_MASK);
@@ -142,7 +145,7 @@ enum mink_cqe_source {
 	MINK_CQE_SRC_GRH = 1 << 28,
 };
 
-/* In a CQ of 128-byte entries, this is the second half of each. */
+/* A CQE. In a CQ of 128-byte entries, this is the second half of each entry. */
 struct mink_cqe {
 	__u8 reserved0[12];
 	__be32 rss_hash;
@@ -155,7 +158,7 @@ struct mink_cqe {
 	__u8 headers;
 	__be16 vlan;
 	__be32 srqn_uidx; /* cqe_version 0: the SRQ's number; 1: user_index */
-	__be32 imm; /* or the invalidated key, or QP1's P_Key */
+	__be32 imm; /* the immediate, or the invalidated key, or QP1's P_Key */
 	__u8 reserved2[4];
 	__be32 byte_count;
 	union {
@@ -169,7 +172,7 @@ struct mink_cqe {
 	__be32 opcode_qpn; /* the WQE's opcode << 24 for sends; the flow tag for raw receives */
 	__be16 wqe_counter;
 	__u8 signature;
-	__u8 op_own; /* opcode << 4; written last */
+	__u8 op_own; /* opcode << 4 | enum mink_cqe_own; the device writes it last */
 };
 MINK_ASSERT_SIZE(struct mink_cqe, 64);
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * A CQ's memory as its consumer sees it.
+ * A CQ's memory, as its consumer sees it.
  *
- * Nothing here holds a barrier. After learning that entries are ready, and
- * before reading any of them, the caller orders its reads against the device.
+ * No function here has a memory barrier. After the caller has learnt that entries are ready, and
+ * before it reads any of them, it must order its reads against the device's writes.
  */
 #ifndef MINK_IFACE_CQ_RING_H
 #define MINK_IFACE_CQ_RING_H
@@ -100,8 +100,8 @@ static inline void mink_cq_move(const struct mink_cq_ring *dst, __u32 to,
 }
 
 /*
- * Takes out those of the `pending` entries that `unwanted` picks, and closes the
- * gaps towards the producer. Returns the new consumer counter.
+ * Removes those of the `pending` entries that `unwanted` picks. The others move towards the
+ * producer to close the gaps, so this returns the new consumer counter.
  */
 static inline __u32 mink_cq_purge(const struct mink_cq_ring *ring, __u32 consumer, __u32 pending,
 				  int (*unwanted)(const struct mink_cqe *cqe, void *arg), void *arg)

@@ -52,7 +52,7 @@ enum mink_cq_error {
 	MINK_CQ_ERROR_ACCESS = 2,
 };
 
-/* Software fills a new EQ with owner bits of 1. */
+/* An EQE. Software sets the owner bit of every entry in a new EQ to 1. */
 struct mink_eqe {
 	__u8 reserved0;
 	__u8 type;

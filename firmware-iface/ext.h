@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * What the model has and cards lack.
+ * The extensions: what the model has and a card lacks.
  *
- * A PCIe vendor-specific extended capability announces each extension, in
- * little-endian like the rest of configuration space. Use none without its bit.
+ * A PCIe vendor-specific extended capability announces each with a bit, in little-endian like
+ * the rest of configuration space. A driver must not use an extension whose bit is clear.
  */
 #ifndef MINK_IFACE_EXT_H
 #define MINK_IFACE_EXT_H
@@ -22,13 +22,13 @@ enum mink_ext_feature {
 	MINK_EXT_HAS_FLUSH = 1 << 1, /* to global visibility: no memory is persistent */
 	MINK_EXT_HAS_ATOMIC_WRITE = 1 << 2,
 	MINK_EXT_HAS_SEMANTICS = 1 << 3, /* MINK_EXT_CAP_PAGE_SEMANTICS */
-	MINK_EXT_HAS_FAULTS = 1 << 4, /* the capability goes on, as enum mink_ext_faults says */
+	MINK_EXT_HAS_FAULTS = 1 << 4, /* the capability has enum mink_ext_faults too */
 };
 
 /*
- * Fault rules, through configuration space so that they need no driver. Write the
- * text, then a request. That byte then holds the answer, and the text what was
- * asked for or what is wrong. Texts end with a zero.
+ * Fault rules go through configuration space, so that giving them needs no driver. Write the
+ * text, and then a request. The request's byte then holds the result, and the text holds the
+ * list of rules or an error message. Each text ends with a zero byte.
  */
 enum mink_ext_faults {
 	MINK_EXT_FAULT_REQUEST = 12, /* offsets in the capability */
@@ -47,8 +47,9 @@ enum mink_ext_sqd_mod {
 };
 
 /*
- * On RC and XRC QPs, each has a remote address segment, then its own. They take
- * a READ's place in log_sra_max, and the responder's QP must allow writes.
+ * These are for RC and XRC QPs. Each WQE has a remote address segment, and then a segment of its
+ * own. Like a READ, each counts against log_sra_max. The responder's QP must allow remote
+ * writes.
  */
 enum mink_ext_wqe_opcode {
 	MINK_EXT_WQE_OP_FLUSH = 0x3c,
@@ -76,12 +77,15 @@ struct mink_wqe_atomic_write {
 };
 MINK_ASSERT_SIZE(struct mink_wqe_atomic_write, 16);
 
-/* In bits that a card's key context reserves. ATOMIC WRITE needs only remote write. */
+/*
+ * The access flag for FLUSH, in a bit that a card's key context reserves. ATOMIC WRITE needs no
+ * flag of its own, only remote write.
+ */
 enum mink_ext_mkc_layout {
 	MINK_EXT_MKC_FLUSH_GLOBAL = MINK_FIELD(0x08, 0, 0),
 };
 
-/* A UMR changes that right together with remote write, under MINK_UMR_MASK_RW. */
+/* A UMR changes that flag together with remote write, under MINK_UMR_MASK_RW. */
 
 /* A page of QUERY_HCA_CAP: what each service guarantees, for RC, UC, UD and XRC in that order. */
 enum mink_ext_cap_page {

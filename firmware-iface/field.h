@@ -14,9 +14,9 @@
 
 /* Bits hi to lo of the word at byte offset `at`. */
 #define MINK_FIELD(at, hi, lo) (((at) * 8 + 31 - (hi)) << 8 | ((hi) - (lo) + 1))
-/* Two words, the high one first. */
+/* A field of two words, of which the high one comes first. */
 #define MINK_FIELD64(at) ((at) * 8 << 8 | 64)
-/* Bytes, or a nested layout: reach it with mink_at(). */
+/* The start of a string of bytes or of a nested layout, which mink_at() points to. */
 #define MINK_REGION(at) ((at) * 8 << 8)
 
 #define MINK_FIELD_BIT(field) ((field) >> 8)

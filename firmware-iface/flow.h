@@ -10,7 +10,7 @@
 
 #include "field.h"
 
-/* The start of every flow command; context is for creating and changing a table. */
+/* Every flow command starts with these. Only creating or changing a table has a context. */
 enum mink_flow_cmd_layout {
 	MINK_FLOW_CMD_SELECT = MINK_FIELD(0x0c, 15, 0), /* MODIFY_FLOW_TABLE only */
 	MINK_FLOW_CMD_TABLE_TYPE = MINK_FIELD(0x10, 31, 24),

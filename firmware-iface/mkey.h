@@ -7,7 +7,7 @@
 
 /* The input of CREATE_MKEY and the output of QUERY_MKEY. */
 enum mink_mkey_cmd_layout {
-	MINK_MKEY_CMD_PAGE_RIGHTS = MINK_FIELD(0x0c, 31, 31), /* obey each page's flags */
+	MINK_MKEY_CMD_PG_ACCESS = MINK_FIELD(0x0c, 31, 31), /* check each page's flags too */
 	MINK_MKEY_CMD_IN_UMEM = MINK_FIELD(0x0c, 30, 30),
 	MINK_MKEY_CMD_CONTEXT = MINK_REGION(0x10),
 	MINK_MKEY_CMD_OCTOWORDS = MINK_FIELD(0x60, 31, 0), /* 16-byte units that follow */
@@ -27,26 +27,26 @@ enum mink_mkc_layout {
 	MINK_MKC_QPN =
 		MINK_FIELD(0x04, 31, 8), /* MINK_MKEY_ANY_QP, or the only QP that may use the key */
 	MINK_MKC_VARIANT = MINK_FIELD(0x04, 7, 0),
-	MINK_MKC_LENGTH64 = MINK_FIELD(0x0c, 31, 31), /* covers every address */
+	MINK_MKC_LENGTH64 = MINK_FIELD(0x0c, 31, 31), /* the key covers every address */
 	MINK_MKC_BSF_EN = MINK_FIELD(0x0c, 30, 30),
 	MINK_MKC_REMOTE_INVALIDATE = MINK_FIELD(0x0c, 24, 24),
 	MINK_MKC_PD = MINK_FIELD(0x0c, 23, 0),
 	MINK_MKC_START_ADDR = MINK_FIELD64(0x10),
 	MINK_MKC_LEN = MINK_FIELD64(0x18),
 	MINK_MKC_OCTOWORDS = MINK_FIELD(0x34, 31, 0), /* room for translations */
-	MINK_MKC_LOG_PAGE_SIZE = MINK_FIELD(0x38, 5, 0), /* of bytes, unlike in other contexts */
+	MINK_MKC_LOG_PAGE_SIZE = MINK_FIELD(0x38, 5, 0), /* of bytes, not of 4 KiB pages */
 	MINK_MKC_BYTES = 0x40,
 };
 
 enum mink_access_mode {
 	MINK_ACCESS_MODE_PA = 0, /* addresses are bus addresses */
 	MINK_ACCESS_MODE_MTT = 1, /* a list of pages; the first holds start_addr */
-	MINK_ACCESS_MODE_KLMS = 2, /* a list of ranges of other keys */
+	MINK_ACCESS_MODE_KLMS = 2, /* a list of KLMs, each naming a range of another key */
 };
 
 enum mink_mkey_misc {
 	MINK_MKEY_ANY_QP = 0xffffff,
-	MINK_MTT_FLAGS = 7, /* the low bits of a page entry are not address */
+	MINK_MTT_FLAGS = 7, /* these low bits of a page entry are not part of its address */
 	MINK_MTT_READ = 1 << 0,
 	MINK_MTT_WRITE = 1 << 1,
 };

@@ -87,7 +87,7 @@ enum mink_query_pkey_out_layout {
 	MINK_QUERY_PKEY_OUT_TABLE = MINK_REGION(0x10), /* 32 bits an entry */
 };
 
-/* The data is at the same place in the output. */
+/* The input of ACCESS_REG. The output has the register's data at the same offset. */
 enum mink_access_reg_layout {
 	MINK_ACCESS_REG_ID = MINK_FIELD(0x08, 15, 0),
 	MINK_ACCESS_REG_DATA = MINK_REGION(0x10),
@@ -159,8 +159,8 @@ enum mink_ptys_proto {
 };
 
 /*
- * Link modes: Gb/s, lanes, the bit in PTYS's extended fields, and the bit in its
- * older ones or -1.
+ * Each link mode has its speed in Gb/s, its lanes, its bit in the extended fields of PTYS, and
+ * its bit in the older fields or -1 if it has none.
  */
 /* clang-format off */
 #define MINK_LINK_MODES(X) \

@@ -118,11 +118,11 @@ enum mink_qp_misc {
 	MINK_QP_PM_MIGRATED = 3,
 	MINK_QP_ATOMIC_MODE_IB = 1,
 	MINK_QP_ATOMIC_MODE_8B = 3,
-	MINK_QP_SCATTER_32 = 1, /* cs_res */
+	MINK_QP_SCATTER_32 = 1, /* values of cs_res */
 	MINK_QP_SCATTER_64 = 2,
 };
 
-/* Fields that a transition takes beyond those it requires. */
+/* The optional parameter mask: the fields that a transition changes besides its required ones. */
 enum mink_qp_optional {
 	MINK_QP_OPTPAR_ALT_ADDR_PATH = 1 << 0,
 	MINK_QP_OPTPAR_RRE = 1 << 1,

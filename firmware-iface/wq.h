@@ -120,7 +120,10 @@ enum mink_hash_field {
 	MINK_HASH_SEL_L4_DPORT = 1 << 3,
 };
 
-/* Bits of self_lb_block. Despite the name, each admits frames from the TIR's own domain. */
+/*
+ * The bits of self_lb_block. Despite that name, setting one admits the frames that the TIR's own
+ * transport domain sends.
+ */
 enum mink_self_lb {
 	MINK_SELF_LB_BLOCK_UNICAST = 1,
 	MINK_SELF_LB_BLOCK_MULTICAST = 2,

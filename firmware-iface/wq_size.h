@@ -22,8 +22,9 @@ struct mink_wq_limits {
 };
 
 /*
- * The caller fills in what it needs. Each function below raises that to what the
- * ring has room for and adds the ring's shape, or returns -1 if it is beyond the limits.
+ * The caller fills in what it needs. Each mink_*_fit() function below rounds that up to what the
+ * ring really holds and fills in the ring's shape. It returns -1 if the need is beyond the
+ * limits.
  */
 struct mink_wq_size {
 	__u32 max_wr; /* 0 on a QP: there is no such queue */
@@ -109,14 +110,17 @@ static inline int mink_rq_fit(struct mink_wq_size *size, const struct mink_wq_li
 		return 0;
 
 	size->log_stride = log_units + MINK_LOG_WQE_UNIT;
-	/* At least one block, since the send queue starts where this one ends. */
+	/*
+	 * The receive queue takes at least one block, so that the send queue after it is
+	 * aligned.
+	 */
 	size->log_size = mink_log_ceil(mink_max(size->max_wr, MINK_WQE_BLOCK_UNITS >> log_units));
 	size->max_wr = mink_ring_size(size->log_size);
 	size->max_sge = mink_min(1U << log_units, limits->max_sge);
 	return 0;
 }
 
-/* Each WQE starts with a link, and one WQE stays free to end the list. */
+/* Each WQE of an SRQ starts with a link to the next, and one WQE stays free to end the list. */
 static inline int mink_srq_fit(struct mink_wq_size *size, const struct mink_wq_limits *limits)
 {
 	unsigned int log_units;

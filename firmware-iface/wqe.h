@@ -41,7 +41,10 @@ enum mink_wqe_flags {
 	MINK_WQE_FENCE_MASK = 7 << 5,
 };
 
-/* In a data segment's byte_count: on a send, the data follows; on a receive, padding. */
+/*
+ * A flag in a data segment's byte_count. On a send it means that the data follows inline, and on
+ * a receive that the segment is padding.
+ */
 #define MINK_WQE_INLINE 0x80000000U
 /* Ends a scatter list that is shorter than its WQE. */
 #define MINK_LKEY_END 0x100U
@@ -61,7 +64,7 @@ struct mink_wqe_ctrl {
 	__u8 signature;
 	__u8 reserved[2];
 	__u8 flags;
-	__be32 imm; /* or the key to invalidate, or the key that a UMR changes */
+	__be32 imm; /* the immediate, or the key to invalidate, or the key that a UMR changes */
 };
 MINK_ASSERT_SIZE(struct mink_wqe_ctrl, 16);
 
@@ -102,7 +105,7 @@ struct mink_wqe_atomic {
 };
 MINK_ASSERT_SIZE(struct mink_wqe_atomic, 16);
 
-/* A byte_count of 0 means 2 GiB: leave empty buffers out. */
+/* A byte_count of 0 means 2 GiB, so an empty buffer must get no segment at all. */
 struct mink_wqe_data {
 	__be32 byte_count;
 	__be32 lkey;
@@ -139,7 +142,7 @@ enum mink_umr_flags {
 	MINK_UMR_CHECK_QPN = 1 << 3, /* fail unless the key is bound to this QP */
 	MINK_UMR_OFFSET = 1 << 4,
 	MINK_UMR_CHECK_FREE = 1 << 5, /* fail unless the key is free */
-	MINK_UMR_CHECK_IN_USE = 1 << 6, /* fail if it is */
+	MINK_UMR_CHECK_IN_USE = 1 << 6, /* fail if the key is free */
 	MINK_UMR_INLINE = 1 << 7,
 };
 
@@ -161,8 +164,8 @@ enum mink_umr_mask {
 };
 
 /*
- * A UMR is a control segment, this, a key context, and then the translations
- * themselves or one data segment that points to them.
+ * A UMR WQE has a control segment, this segment and a key context. Then come the translations
+ * themselves, or one data segment that points to them.
  */
 struct mink_wqe_umr {
 	__u8 flags;

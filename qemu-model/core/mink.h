@@ -83,18 +83,24 @@ struct mink_host_ops {
 	 */
 	bool (*dma_write_once)(void *host, uint64_t addr, const void *buf, size_t len);
 	void (*interrupt)(void *host, unsigned int vector);
-	/* Always takes the frame. False asks for a pause, until mink_link_ready(). */
+	/*
+	 * Sends a frame, which the host always takes. Returning false asks the core to send no
+	 * more until mink_link_ready().
+	 */
 	bool (*send)(void *host, const void *frame, size_t len);
 	/*
 	 * A link may have a queue for each of its peers, and pause them one by one. Returns the
 	 * number, below MINK_MAX_PEERS, of the queue for `mac`, or -1 if it has none of its own.
 	 */
 	int (*find_peer)(void *host, const uint8_t *mac);
-	/* Nanoseconds. */
+	/* Returns the host's clock, in nanoseconds. */
 	uint64_t (*now)(void *host);
-	/* Call mink_run() at `deadline`, which may have passed. Replaces the last request. */
+	/*
+	 * Asks the host to call mink_run() at `deadline`, which may already have passed. Each
+	 * request replaces the one before it.
+	 */
 	void (*set_timer)(void *host, uint64_t deadline);
-	/* A fault takes the device, freshly reset, off its bus, or lets it come back. */
+	/* Takes the freshly reset device off its bus, or puts it back, for the fault `unplug`. */
 	void (*set_present)(void *host, bool present);
 
 	const struct mink_trace_ops *trace;
@@ -106,7 +112,10 @@ struct mink_config {
 	uint32_t lanes;
 	bool blueflame;
 	bool rxe_flush_icrc;
-	/* Stations that cannot inject faults, so that this device does it to their frames. */
+	/*
+	 * The MAC addresses of nodes that cannot inject faults themselves, such as Soft-RoCE.
+	 * This device applies its link faults to the frames that come from them.
+	 */
 	uint8_t fault_peers[MINK_MAX_FAULT_PEERS][6];
 	uint32_t fault_peer_count;
 };
@@ -138,17 +147,20 @@ struct mink_stats {
 
 bool mink_link_mode_exists(uint32_t speed, uint32_t lanes);
 
-/* The link mode must exist. Returns NULL without memory. */
+/* mink_link_mode_exists() must accept the speed and lanes. Returns NULL without memory. */
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
 			      void *host);
 void mink_destroy(struct mink_card *card);
 void mink_reset(struct mink_card *card);
 
-/* Values are those of a big-endian access of `size` bytes. */
+/* Both take or return the value that a big-endian access of `size` bytes has. */
 uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size);
 void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size);
 
-/* Answers and interrupts wait for mink_run(): call it after each batch of frames. */
+/*
+ * Takes a frame from the link. ACKs and interrupts wait for mink_run(), so call that after each
+ * batch of frames.
+ */
 void mink_receive(struct mink_card *card, const void *frame, size_t len);
 void mink_link_ready(struct mink_card *card);
 /* Asks for no more frames for one peer. Resume it whenever it has taken any. */
@@ -161,7 +173,7 @@ void mink_run(struct mink_card *card);
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card);
 
-/* Puts all the rules in the text in force, or none. */
+/* Puts all the rules in `text` in force. If one is bad, it adds none and fills in `error`. */
 bool mink_add_faults(struct mink_card *card, const char *text, char error[MINK_ERROR_BYTES]);
 typedef void mink_rule_visitor(void *context, const char *text, uint64_t seen, uint64_t injected);
 void mink_list_faults(const struct mink_card *card, mink_rule_visitor *visit, void *context);

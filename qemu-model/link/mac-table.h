@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which port each address was last seen at. An address that loses its slot is flooded to. */
+/*
+ * The port at which each MAC address was last seen. If two addresses share a slot, frames for
+ * the one that lost it are flooded.
+ */
 #ifndef MINK_LINK_MAC_TABLE_H
 #define MINK_LINK_MAC_TABLE_H
 
@@ -29,7 +32,7 @@ static inline void mac_table_learn(struct mac_table *table, const uint8_t *mac, 
 		table->slots[mac_hash(entry.mac)] = entry;
 }
 
-/* The address's port, or -1. */
+/* Returns the address's port, or -1 if it is not known. */
 static inline int mac_table_find(const struct mac_table *table, const uint8_t *mac)
 {
 	const struct mac_entry *entry = &table->slots[mac_hash(mac)];

@@ -2,17 +2,17 @@
 /*
  * -netdev mink-link: one port of a learning Ethernet switch that has no process of its own.
  *
- * Every ordered pair of ports has a ring in one memfd, and every port has an
- * eventfd. A sender picks the ring itself; a thread of the receiver hands the
- * frames to its NIC where they lie. That thread sleeps on the eventfd alone,
- * because a turn of the main loop costs more than all the rest of a frame's
- * way. It works under the BQL, which guards all of struct port.
+ * Every ordered pair of ports has a ring in one memfd, and every port has an eventfd. A sender
+ * picks the ring itself (see send.c), and a thread of the receiver hands the frames to its NIC
+ * without copying them. That thread sleeps on the eventfd alone, because a turn of QEMU's main
+ * loop costs more than the rest of a frame's journey. It works under the BQL, which guards all
+ * of struct port.
  *
- * A NIC that sends a burst between defer_call_begin() and defer_call_end() pays
- * for one barrier, and each batch of received frames is delivered inside such
- * a section. After a burst, the sender takes in that port's answers itself. So
- * a port that answers a stream need not wake its sender, which would interrupt
- * the very thread that makes the stream.
+ * A "section" below is the time between defer_call_begin() and defer_call_end(). A NIC that
+ * sends a burst inside one pays for a single memory barrier, and each batch of received frames
+ * is delivered inside one. After a burst, the sender itself collects what that peer has sent
+ * back. So a peer that acknowledges a stream need not wake the sender's thread, which would
+ * preempt the very thread that produces the stream.
  */
 #include "qemu/osdep.h"
 #include <linux/sched.h>
@@ -30,10 +30,16 @@
 
 /* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
 #define BATCH 64
-/* While the guest is idle: how long to look for frames before sleeping, and to take in a stream. */
+/*
+ * While the guest is idle, the thread polls this long before it sleeps, and one section takes in
+ * frames for this long.
+ */
 #define POLL_NS 100000
 #define SECTION_NS 25000
-/* Frames this close together start a stream, which then rides out the sender's interruptions. */
+/*
+ * Frames that follow each other within the first gap start a stream. The second gap is longer,
+ * so that a stream survives the short interruptions of its sender.
+ */
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
 #define SLICE_NS 100000
@@ -110,7 +116,7 @@ static bool may_sleep(struct port *port)
 static void do_work(struct port *port)
 {
 	mink_link_drain(port);
-	/* Go on after the ring that filled the NIC, so that no sender starves. */
+	/* Start after the ring that filled the NIC last time, so that no sender starves. */
 	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
 		struct peer *peer = &port->peers[port->next_ring];
 
@@ -120,7 +126,7 @@ static void do_work(struct port *port)
 	}
 }
 
-/* Needs no lock. */
+/* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
 static bool poll_rings(struct port *port, int64_t ns)
 {
 	for (int64_t end = get_clock() + ns; get_clock() < end;) {
@@ -131,13 +137,19 @@ static bool poll_rings(struct port *port, int64_t ns)
 	return false;
 }
 
-/* Polling spends a core, so it is only for one that the guest is not using. */
+/*
+ * Polling occupies a core, so it is allowed only while the guest's CPUs are idle. It does not
+ * notice room in a full ring, so it is also off while the NIC waits for that.
+ */
 static bool may_poll(const struct port *port)
 {
 	return all_cpu_threads_idle() && !(port->backlogged & ~port->stalled) && !port->nic_busy;
 }
 
-/* A peer that is still sending gets one section to show that it takes answers by itself. */
+/*
+ * A peer that is still streaming will collect our frames after its next burst, so it is not
+ * woken. If it has taken none by the end of our next section, it is woken after all.
+ */
 static void wake_unless_busy(struct port *port, struct peer *peer)
 {
 	uint32_t progress = ring_progress(&peer->tx);
@@ -149,7 +161,7 @@ static void wake_unless_busy(struct port *port, struct peer *peer)
 		mink_link_wake(peer);
 }
 
-/* One section takes in as much of a stream as it can, so that one answer serves it all. */
+/* Delivers as much of a stream as fits in one section, so that one ACK can cover it all. */
 static void run_section(struct port *port)
 {
 	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;

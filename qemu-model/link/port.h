@@ -14,7 +14,7 @@
 
 /* The memfd holds one of these for each port, all zero at first. */
 struct inbox {
-	/* Clear while the port sleeps. Whoever sets it owes the port a wake-up. */
+	/* This is 0 while the port's thread sleeps. Whoever sets it to 1 must wake the thread. */
 	uint32_t awake QEMU_ALIGNED(RING_ALIGN);
 	struct ring from[MINK_LINK_MAX_PORTS];
 };
@@ -37,7 +37,10 @@ struct peer {
 	size_t backlog_bytes;
 	QEMUTimer stall_timer;
 	bool wake_due;
-	/* Whether we count on it to take our answers unwoken, and its progress when we last did. */
+	/*
+	 * Whether we rely on the peer to collect our frames without being woken, and how far it
+	 * had read when we last checked.
+	 */
 	bool trusted;
 	uint32_t trusted_at;
 };
@@ -63,12 +66,12 @@ struct port {
 	bool nic_busy;
 	unsigned int next_ring;
 	QemuThread thread;
-	/* The NIC's deferred calls are running, and they cannot defer further ones. */
+	/* The NIC's deferred calls are running, during which no further call can be deferred. */
 	bool answering;
-	/* We are inside the NIC's call, or it is inside ours. */
+	/* The NIC is calling us or we are calling it, so no frame may be delivered to it now. */
 	bool nested;
 	bool streaming;
-	/* The stream had not paused when its section ended. */
+	/* Frames were still arriving when the last section ran out of time. */
 	bool flowing;
 	bool closing;
 };

@@ -31,14 +31,14 @@ struct ring {
 	uint32_t tail QEMU_ALIGNED(RING_ALIGN);
 	/* Set by a producer that waits, cleared by the consumer that wakes it. */
 	uint32_t wants_room;
-	/* A record never wraps: one that starts near the end runs on into the slack. */
+	/* A record never wraps. One that starts near the end runs on into the extra room. */
 	uint8_t data[RING_SIZE + RING_MAX_FRAME] QEMU_ALIGNED(RING_ALIGN);
 };
 
 struct ring_end {
 	struct ring *ring;
 	uint32_t index;
-	/* The other end's index when it was last read, which costs a cache miss. */
+	/* The other end's index as it was last read. Reading it again costs a cache miss. */
 	uint32_t other;
 };
 
@@ -57,7 +57,7 @@ static inline bool ring_carries(size_t size)
 	return size >= ETH_HLEN && size <= RING_MAX_FRAME;
 }
 
-/* How far the consumer has got. Equal to the producer's index once it has taken all. */
+/* Returns the consumer's index, which equals the producer's once it has taken every frame. */
 static inline uint32_t ring_progress(const struct ring_end *producer)
 {
 	return qatomic_read(&producer->ring->tail);
@@ -80,10 +80,10 @@ static inline bool ring_has_room(struct ring_end *producer, size_t size)
 	return producer->index - producer->other <= most_used;
 }
 
-/* Ask to be woken when there is room. True if there is some already. */
+/* Asks the consumer to wake us when it has made room. Returns true if there is room already. */
 static inline bool ring_request_room(struct ring_end *producer, size_t size)
 {
-	/* The request before the look at the tail; pairs with ring_take_request(). */
+	/* Store the request before loading the tail. Pairs with ring_take_request(). */
 	qatomic_set_mb(&producer->ring->wants_room, 1);
 	return ring_has_room(producer, size);
 }
@@ -96,7 +96,7 @@ static inline void ring_push(struct ring_end *producer, const struct iovec *iov,
 	record->size = size;
 	iov_to_buf(iov, count, 0, record->frame, size);
 	producer->index += ring_span(size);
-	/* The record before the head; pairs with ring_is_empty(). */
+	/* Store the record before the head that announces it. Pairs with ring_is_empty(). */
 	qatomic_store_release(&producer->ring->head, producer->index);
 }
 
@@ -107,7 +107,7 @@ static inline bool ring_is_empty(struct ring_end *consumer)
 	return consumer->index == consumer->other;
 }
 
-/* The same question, for a thread that does not hold the consumer's lock. */
+/* The same as ring_is_empty(), for a thread that does not hold the consumer's lock. */
 static inline bool ring_looks_empty(const struct ring_end *consumer)
 {
 	return qatomic_read(&consumer->index) == qatomic_read(&consumer->ring->head);
@@ -128,7 +128,7 @@ static inline const uint8_t *ring_peek(const struct ring_end *consumer, size_t *
 static inline void ring_pop(struct ring_end *consumer, size_t size)
 {
 	qatomic_set(&consumer->index, consumer->index + ring_span(size));
-	/* Our reads of the record before the tail; pairs with ring_has_room(). */
+	/* Finish reading the record before the tail frees it. Pairs with ring_has_room(). */
 	qatomic_store_release(&consumer->ring->tail, consumer->index);
 }
 
@@ -138,10 +138,10 @@ static inline void ring_discard(struct ring_end *consumer)
 	qatomic_store_release(&consumer->ring->tail, consumer->index);
 }
 
-/* After making room: does the producer need waking? */
+/* Called after making room. Returns true if the producer has asked to be woken. */
 static inline bool ring_take_request(struct ring_end *consumer)
 {
-	/* The tail before the look at the request; pairs with ring_request_room(). */
+	/* Store the tail before loading the request. Pairs with ring_request_room(). */
 	smp_mb();
 	return qatomic_read(&consumer->ring->wants_room) &&
 	       qatomic_xchg(&consumer->ring->wants_room, 0);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Making a port from its options' descriptors, and ending it. */
+/* Creating a port from the file descriptors in its options, and destroying it. */
 #include "qemu/osdep.h"
 #include "monitor/monitor.h"
 #include "net/clients.h"
@@ -65,7 +65,7 @@ static bool take_eventfds(struct port *port, const NetdevMinkLinkOptions *option
 
 		if (fd < 0)
 			return false;
-		/* The port's thread sleeps in read(). */
+		/* The eventfd must block, because the port's thread sleeps by reading it. */
 		g_unix_set_fd_nonblocking(fd, false, NULL);
 		event_notifier_init_fd(&port->peers[port->count].wake, fd);
 	}
@@ -81,7 +81,10 @@ static bool map_inboxes(struct port *port, const char *name, Error **errp)
 
 	if (fd < 0)
 		return false;
-	/* The seal keeps a peer from taking mapped pages away. Unused rings get no pages. */
+	/*
+	 * The seal stops a peer from shrinking the file under our mapping, which would crash us.
+	 * The file is sparse, so a ring that is never used takes no memory.
+	 */
 	if (!fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK) && !ftruncate(fd, size))
 		memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * DMA. A packet takes several small reads, and looking each up costs more than the
- * copy, so they go straight to RAM. Writes cannot: TCG may have code on the page.
+ * DMA. A packet takes several small reads, and looking each up in the address space costs more
+ * than the copy, so reads go straight to RAM. Writes cannot, because QEMU must mark the page
+ * dirty and discard any code that TCG has translated from it.
  */
 #include "qemu/osdep.h"
 #include "qemu/units.h"
 
 #include "dma.h"
 
-#define LEAST_RAM MiB /* leaves out the PC's many small ranges */
+/* The table has few entries, so it leaves out the many small ranges that a PC has. */
+#define LEAST_RAM MiB
 
 static const MemTxAttrs memory_only = { .memory = true };
 
@@ -68,7 +70,7 @@ bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
 {
 	const MinkRam *ram = find_ram(dma, addr);
 
-	/* A doorbell record before the WQEs that it announces. */
+	/* Read a doorbell record before the WQEs that it announces. */
 	smp_rmb();
 	if (!ram || len > ram->bytes - (addr - ram->start))
 		return address_space_read_full(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
@@ -78,7 +80,7 @@ bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
 
 bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
-	/* Everything that an entry reports before its owner bit. */
+	/* Make every earlier access of the device's visible before this write. */
 	smp_mb_release();
 	return address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "exec/memory.h"
 
-/* Plain RAM on the bus. Behind an IOMMU, or without bus mastering, there is none. */
+/* A range of plain RAM on the bus. Behind an IOMMU, or without bus mastering, there is none. */
 typedef struct MinkRam {
 	uint64_t start;
 	uint64_t bytes;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The ways in for fault rules: a property, which QMP can set too, and configuration space. */
+/* How fault rules reach the device: through a property, or through configuration space. */
 #include "qemu/osdep.h"
 #include "net/util.h"
 #include "qapi/error.h"

@@ -151,7 +151,7 @@ static void mink_timer_expired(void *opaque)
 	defer_call_end();
 }
 
-/* Runs as a deferred call, which cannot open a section of its own. */
+/* This runs as a deferred call, inside which no further deferred section may be opened. */
 static void mink_batch_received(void *opaque)
 {
 	MinkState *s = opaque;
@@ -254,7 +254,10 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	mink_link_set_flow_handler(qemu_get_queue(s->nic), mink_nic_flow_changed, s);
 }
 
-/* An interrupt aimed at the slot's power gets here from inside the core, so free nothing yet. */
+/*
+ * A guest can aim an interrupt at the slot's power control, which unplugs the device from inside
+ * a call into the core. So nothing is freed until mink_finalize().
+ */
 static void mink_exit(PCIDevice *pci)
 {
 	MinkState *s = MINK(pci);

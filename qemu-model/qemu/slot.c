@@ -14,7 +14,7 @@
 #define RETRY_MS 100
 #define SLOT_OFF (PCI_EXP_SLTCTL_PWR_OFF | PCI_EXP_SLTCTL_PWR_IND_OFF)
 
-/* The port above the device, if the guest takes hot-plug events from it. */
+/* Returns the port above the device if the guest takes hot-plug events from it, or NULL. */
 static PCIDevice *find_slot(MinkState *s)
 {
 	PCIDevice *port = pci_bridge_get_device(pci_get_bus(&s->pci));
@@ -37,12 +37,18 @@ static void report_presence(PCIDevice *port, bool present)
 	pci_set_word_by_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDS, present);
 	pci_set_word_by_mask(cap + PCI_EXP_LNKSTA, PCI_EXP_LNKSTA_DLLLA, present);
 	pci_word_test_and_set_mask(cap + PCI_EXP_SLTSTA, PCI_EXP_SLTSTA_PDC);
-	/* A command that changes nothing is the only public way to the slot's interrupt. */
+	/*
+	 * QEMU exports no call that raises a slot's interrupt, but any write to the slot's
+	 * control register does. So write the value that it already has.
+	 */
 	pcie_cap_slot_write_config(port, control, status, port->exp.exp_cap + PCI_EXP_SLTCTL,
 				   control, sizeof(control));
 }
 
-/* QEMU deletes a device whose slot is turned off with it inside, so let the guest finish first. */
+/*
+ * QEMU deletes a device if its slot is turned off while it is present. So the device must not
+ * come back until the guest has finished turning the empty slot off.
+ */
 static bool is_being_emptied(PCIDevice *port)
 {
 	uint16_t control, status;

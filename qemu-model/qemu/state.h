@@ -26,15 +26,23 @@ struct MinkState {
 	Error *migration_blocker;
 	struct mink_config config;
 	struct mink_card *core;
-	bool interrupting; /* the guest aims an interrupt, and so may aim it at the device */
+	/*
+	 * An MSI-X message is being written. The guest chooses its address and may aim it at
+	 * this device, so register writes are ignored meanwhile.
+	 */
+	bool interrupting;
 
-	char *early_rules; /* given before there was a core */
+	char *early_rules; /* fault rules that were set before the core existed */
 	char *fault_peers;
 	bool guest_faults;
 
 	/* After a surprise removal, reads give all ones and writes are lost. */
 	bool absent;
-	bool announced; /* to the guest, which must hear of the shortest absence */
+	/*
+	 * The guest has been told of the removal. It must be, however soon the device comes
+	 * back.
+	 */
+	bool announced;
 	bool returning;
 	QEMUTimer slot_timer;
 };

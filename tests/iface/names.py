@@ -138,7 +138,6 @@ FIELDS = {
     "CQ_CMD_SELECT": "modify_field_select_resize_field_select",
     "CQ_CMD_CONTEXT": "cq_context",
     "CQC_EQN": "c_eqn_or_apu_element",
-    "MKEY_CMD_PAGE_RIGHTS": "pg_access",
     "MKEY_CMD_IN_UMEM": "mkey_umem_valid",
     "MKEY_CMD_CONTEXT": "memory_key_mkey_entry",
     "MKEY_CMD_OCTOWORDS": "translations_octword_actual_size",

@@ -22,7 +22,7 @@ typedef int32_t s32;
 #define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
 #define container_of(ptr, type, member) ((type *)((char *)(ptr) - offsetof(type, member)))
 
-/* For a large local on the data path, which a hardened build would zero at every call. */
+/* Marks a large local on the data path, which a hardened build would zero at every call. */
 #define MINK_UNINITIALIZED __attribute__((uninitialized))
 
 #define MINK_USEC 1000ULL

@@ -12,7 +12,7 @@ struct mink_function;
 struct mink_cmd {
 	u8 *in;
 	u32 in_len;
-	u8 *out; /* zeroed */
+	u8 *out; /* all zero when the handler is first called */
 	u32 out_len;
 	bool waited; /* it has waited for pages, and is now run again from its start */
 	u32 progress; /* see MINK_STATUS_AGAIN */
@@ -20,10 +20,13 @@ struct mink_cmd {
 	enum mink_cause cause; /* of a refusal */
 };
 
-/* Returns a firmware status. The input and output are as long as the command's row demands. */
+/*
+ * Carries out a command, and returns a firmware status. The input and the output are at least as
+ * long as the command's row in fw/commands.c demands.
+ */
 typedef int mink_handler(struct mink_function *fn, struct mink_cmd *cmd);
 
-/* Not a firmware status: run the command again once the driver has answered for pages. */
+/* Not a firmware status: run the command again once the driver has answered a page request. */
 #define MINK_STATUS_WAIT (-1)
 /*
  * Not a firmware status: the handler has done a slice of a long job, and has noted in

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the device advertises, and holds its users to. */
+/* The limits that the device advertises and enforces. */
 #ifndef MINK_CORE_BASE_LIMITS_H
 #define MINK_CORE_BASE_LIMITS_H
 
@@ -20,12 +20,16 @@ enum {
 	MINK_LOG_MAX_MCG = 21,
 	MINK_LOG_MAX_OTHER = 14,
 
-	/* Entries. */
+	/* Numbers of entries. */
 	MINK_LOG_MAX_WQ_SIZE = 15,
 	MINK_LOG_MAX_CQ_SIZE = 22,
 	MINK_LOG_MAX_EQ_SIZE = 22,
 	MINK_LOG_MAX_KLM_LIST = 11,
-	MINK_MAX_KLM_VISITS = 1 << 14, /* for one packet, since nested lists multiply */
+	/*
+	 * One packet may visit this many KLMs. The size of a list is no bound, because lists
+	 * nest.
+	 */
+	MINK_MAX_KLM_VISITS = 1 << 14,
 	MINK_LOG_MAX_RQT_SIZE = 8,
 	MINK_LOG_MAX_FLOW_TABLE_SIZE = 16,
 	MINK_LOG_MAX_FLOW_DESTS = 5,
@@ -37,14 +41,14 @@ enum {
 	MINK_GIDS = 256,
 	MINK_PKEYS = 128,
 
-	/* Bytes. */
+	/* Sizes in bytes. */
 	MINK_LOG_MAX_MESSAGE = 30,
 	MINK_LOG_MAX_LSO = 18,
 	MINK_MAX_SEND_WQE = 1024,
 	MINK_LOG_MAX_RECV_WQE = 9,
 	MINK_MAX_PORT_MTU = 10000,
 	MINK_MAX_COMMAND = 64 << 20,
-	/* Host memory for page lists and the like: enough to map 500 GiB of 4 KiB pages. */
+	/* Host memory for page lists and EQ backlogs: enough to map 500 GiB of 4 KiB pages. */
 	MINK_MAX_LIST_MEMORY = 1 << 30,
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Everything that a command creates: numbered, counted, and kept while others refer to it. */
+/* The objects that commands create. Each has a number, and stays while others refer to it. */
 #ifndef MINK_CORE_BASE_OBJECT_H
 #define MINK_CORE_BASE_OBJECT_H
 
@@ -43,7 +43,10 @@ struct mink_obj {
 
 struct mink_class {
 	size_t size;
-	/* Gives up what the object holds. Also gets objects whose creation failed half way. */
+	/*
+	 * Gives up the object's references and memory. It is also called for an object whose
+	 * creation failed half way.
+	 */
 	void (*release)(struct mink_function *fn, void *obj);
 };
 
@@ -61,7 +64,7 @@ struct mink_objects {
 };
 
 void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
-/* Destroys every object, in use or not. */
+/* Destroys every object, whether or not another refers to it. */
 void mink_objects_clear(struct mink_objects *objects);
 
 /* Returns a zeroed object, or NULL at the type's limit or without memory. */
@@ -72,7 +75,10 @@ void mink_obj_destroy(void *obj);
 void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id);
 void mink_put(void *obj);
 
-/* Zeroed memory of a size that the guest chose, or NULL once the device's share is spent. */
+/*
+ * Allocates zeroed memory of a size that the guest chose. Returns NULL if the card would then
+ * hold more than MINK_MAX_LIST_MEMORY.
+ */
 void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes);
 void mink_list_free(struct mink_runtime *runtime, void *list, size_t bytes);
 

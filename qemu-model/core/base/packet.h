@@ -12,7 +12,7 @@ enum mink_direction {
 	MINK_TX
 };
 
-/* The high three bits of an opcode. */
+/* The high three bits of a BTH opcode. */
 enum mink_transport {
 	MINK_RC = 0x00,
 	MINK_UC = 0x20,
@@ -20,7 +20,7 @@ enum mink_transport {
 	MINK_XRC = 0xa0,
 };
 
-/* The low five. */
+/* The low five bits of a BTH opcode. */
 enum mink_operation {
 	MINK_SEND_FIRST = 0x00,
 	MINK_SEND_MIDDLE = 0x01,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* All of the device's timers, in a binary heap behind the host's one. */
+/* All of the card's timers, kept in a binary heap so that the host needs only one. */
 #include "core/base/runtime.h"
 
 #define BUDGET 1024

@@ -16,13 +16,13 @@ struct mink_tis {
 struct mink_eth_sq {
 	struct mink_obj obj;
 	enum mink_wq_state state;
-	bool flushes; /* in error */
+	bool flushes; /* in the error state, it completes its WQEs as flushed */
 	struct mink_tis *tis; /* NULL on a queue that is only for NOPs */
 	struct mink_access_ctx access_ctx;
 	struct mink_buffer buffer;
 	struct mink_sq sq;
 	struct mink_task task;
-	u32 segment; /* of the LSO WQE at the tail */
+	u32 segment; /* the next segment to send of the LSO WQE at the tail */
 };
 
 struct mink_eth_rq {
@@ -47,7 +47,7 @@ struct mink_tir {
 	struct mink_obj obj;
 	u8 ctx[MINK_TIRC_BYTES];
 	struct mink_obj *domain;
-	struct mink_eth_rq *rq; /* one of these two */
+	struct mink_eth_rq *rq; /* a TIR has either an RQ or an RQT */
 	struct mink_rqt *rqt;
 };
 
@@ -67,14 +67,14 @@ extern const struct mink_class mink_tis_class, mink_eth_sq_class;
 mink_handler mink_create_tis, mink_modify_tis, mink_create_sq, mink_modify_sq, mink_query_sq;
 void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq);
 
-/* eth_tx.c: builds the WQE's next frame in fn->frame. Returns 0 or a CQE syndrome. */
+/* eth_tx.c: builds the WQE's next frame in the port's buffer. Returns 0 or a CQE syndrome. */
 u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe,
 		  bool *last);
 
 /* eth_rq.c */
 extern const struct mink_class mink_eth_rq_class;
 mink_handler mink_create_rq, mink_modify_rq, mink_query_rq;
-/* `cqe` has the hash, if there is one. */
+/* Gives a frame to an RQ. The caller has put the RSS hash in `cqe`, if there is one. */
 void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		      const struct mink_frame *frame, u32 flow_tag, struct mink_cqe *cqe);
 

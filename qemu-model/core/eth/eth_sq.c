@@ -16,7 +16,7 @@ int mink_create_tis(struct mink_function *fn, struct mink_cmd *cmd)
 			     mink_bad_resource(cmd, MINK_CAUSE_NO_TRANSPORT_DOMAIN);
 }
 
-/* The port has one traffic class, so every priority leads to it. */
+/* The port has only one traffic class, so a TIS's priority makes no difference. */
 int mink_modify_tis(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_TIS_PRIO)

@@ -8,7 +8,7 @@
 
 struct mink_flow_table {
 	struct mink_obj obj;
-	u8 level; /* a table leads only to higher levels, so steering ends */
+	u8 level; /* a table leads only to tables of a higher level, so steering cannot loop */
 	u8 log_size;
 	struct mink_flow_table *miss;
 	TAILQ_HEAD(mink_flow_groups, mink_flow_group) groups; /* in the order of their indexes */
@@ -18,7 +18,7 @@ struct mink_flow_table {
 struct mink_flow_group {
 	struct mink_obj obj;
 	struct mink_flow_table *table;
-	u32 first, last; /* indexes */
+	u32 first, last; /* the range of indexes that the group has in its table */
 	u8 mask[MINK_MATCH_BYTES];
 	/*
 	 * A tsearch() tree, ordered by value and then by index. Unlike a hash table, a tree has
@@ -34,7 +34,7 @@ struct mink_flow_entry {
 	u32 index;
 	u32 tag;
 	u8 value[MINK_MATCH_BYTES]; /* with the group's mask applied */
-	u32 count; /* of destinations; 0 drops */
+	u32 count; /* the number of destinations, or 0 to drop the frame */
 	struct mink_obj *destinations[BIT(MINK_LOG_MAX_FLOW_DESTS)]; /* TIRs and tables */
 };
 

@@ -33,7 +33,7 @@ static void describe_ip(const struct mink_frame *frame, u8 *key)
 	memcpy(mink_at(key, MINK_MATCH_DST_IP) + 16 - size, mink_ip_addresses(frame) + size, size);
 }
 
-/* Lays the frame's headers out as a rule's value is. */
+/* Lays the frame's headers out in the format of a flow entry's value. */
 static void describe(const struct mink_frame *frame, u8 *key)
 {
 	const u8 *l4 = frame->data + frame->l4;

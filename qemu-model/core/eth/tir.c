@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Receive interfaces, and their hashing over tables of RQs. */
+/* Transport interface receive (TIR) objects, and their RSS hashing over tables of RQs (RQTs). */
 #include "core/eth/eth.h"
 
 struct hash_input {
 	u8 bytes[2 * 16 + 2 * 2];
 	u32 len;
-	u8 type; /* for the CQE */
+	u8 type; /* which fields were hashed, as the CQE reports it */
 };
 
-/* Adds the source, the destination or both, which lie side by side at `pair`. */
+/*
+ * Adds the source, the destination or both, which lie side by side at `pair`. A symmetric hash
+ * sorts them first, so that both directions of a flow get the same hash.
+ */
 static void add_pair(struct hash_input *in, const u8 *pair, u32 size, u32 which, bool sorted)
 {
 	bool swap = sorted && memcmp(pair, pair + size, size) > 0;

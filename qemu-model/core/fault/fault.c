@@ -45,13 +45,16 @@ bool mink_rule_applies(struct mink_rule *rule, const struct mink_trigger *trigge
 	if (!mink_rule_is_event(rule))
 		return true;
 
-	/* Not from here, where a queue or a command is half way through its work. */
+	/*
+	 * An event such as a fatal error is injected from a timer, because the caller is half
+	 * way through the work of a queue or a command that the event would destroy.
+	 */
 	if (!rule->timer.deadline)
 		mink_timer_start(rule->faults->runtime, &rule->timer, rule->values[MINK_KEY_AFTER]);
 	return false;
 }
 
-/* Every rule counts the occasion, and the first whose turn it is acts. */
+/* Every rule that matches counts the trigger. Of those that must act, the first is returned. */
 static const struct mink_rule *consult(struct mink_faults *faults, struct mink_trigger trigger)
 {
 	struct mink_rule *rule, *chosen = NULL;
@@ -112,7 +115,7 @@ static bool is_spent(const struct mink_rule *rule)
 		(seen >= first && seen - first + 1 >= rule->values[MINK_KEY_COUNT]));
 }
 
-/* Spent rules stay for their counts, until their room is needed. */
+/* A rule that has done its work stays so that its counts can be listed, until room is needed. */
 static void forget_spent_rules(struct mink_faults *faults, u32 count)
 {
 	for (struct mink_rule *rule = TAILQ_FIRST(&faults->rules), *next; rule; rule = next) {

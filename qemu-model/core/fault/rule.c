@@ -20,8 +20,10 @@
 
 static const struct key {
 	const char *name;
-	mink_value_parser *parse; /* NULL: it takes no value */
-	const char *implied; /* where it stands alone; NULL: it must have a value */
+	/* NULL if the key takes no value */
+	mink_value_parser *parse;
+	/* The value of a key that is given without one, or NULL if it must have one. */
+	const char *implied;
 	enum mink_injection_point point;
 	u32 allowed_keys;
 } keys[MINK_KEYS] = {
@@ -87,7 +89,7 @@ static bool refuse_unknown(char *error, const char *part)
 	return false;
 }
 
-/* KEY or KEY=VALUE. */
+/* Parses one part of a rule, which is KEY or KEY=VALUE. */
 static bool parse_part(struct mink_rule *rule, const char *part, char *error)
 {
 	size_t len = strcspn(part, "=");
@@ -109,7 +111,7 @@ static bool parse_part(struct mink_rule *rule, const char *part, char *error)
 	return !wanted || refuse(error, "'%s': %s takes %s", part, keys[i].name, wanted);
 }
 
-/* An event comes at once, unless the rule says what to wait for. */
+/* An event is injected at once, unless the rule names a packet or a command to wait for. */
 static bool find_trigger(struct mink_rule *rule, char *error)
 {
 	if (rule->keys & K(COMMAND) && rule->keys & PACKETS)

@@ -20,7 +20,7 @@ enum mink_key {
 	MINK_KEY_REFUSE_PAGES,
 	MINK_KEY_FAIL_WQE,
 	MINK_KEY_OVERRUN_CQ,
-	/* Events, which befall the whole device. */
+	/* Events, which happen to the whole device. */
 	MINK_KEY_ASK_PAGES,
 	MINK_KEY_FLAP,
 	MINK_KEY_FATAL,
@@ -41,13 +41,13 @@ enum mink_key {
 	MINK_KEYS,
 };
 
-/* What a rule waits for. */
+/* Where in the core a rule is consulted. */
 enum mink_injection_point {
 	MINK_AT_ONCE,
 	MINK_AT_PACKET,
-	MINK_AT_DOORBELL, /* of a command */
+	MINK_AT_DOORBELL, /* the doorbell of a command has been rung */
 	MINK_AT_COMMAND,
-	MINK_AT_PAGES, /* that the driver gives */
+	MINK_AT_PAGES, /* the driver gives firmware pages */
 	MINK_AT_WQE,
 	MINK_AT_CQE,
 };
@@ -63,15 +63,15 @@ static inline u64 mink_packet_bits(u8 opcode)
 }
 
 struct mink_rule {
-	u32 keys; /* those that the text gives */
-	u64 values[MINK_KEYS]; /* with defaults for the others */
-	enum mink_key fault; /* the first */
+	u32 keys; /* one bit for each key that the text gives */
+	u64 values[MINK_KEYS]; /* a key that the text leaves out has its default */
+	enum mink_key fault; /* the first fault key, since link faults can be combined */
 	enum mink_injection_point point;
 
-	u64 seen[2]; /* occasions that it applied to, by direction */
+	u64 seen[2]; /* for each direction, the triggers that have matched */
 	u64 injected;
 	struct mink_faults *faults; /* the set that it is in */
-	struct mink_timer timer; /* until its event */
+	struct mink_timer timer; /* runs until the rule's event is due */
 	TAILQ_ENTRY(mink_rule) link;
 	char text[MINK_MAX_RULE_TEXT + 1];
 };
@@ -87,11 +87,11 @@ static inline bool mink_rule_is_event(const struct mink_rule *rule)
 }
 
 const char *mink_key_name(enum mink_key key);
-/* Fills in a zeroed rule from `len` bytes of text, or else `error`. */
+/* Fills in a zeroed rule from `len` bytes of text. If they are bad, fills in `error` instead. */
 bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
 		     char error[MINK_ERROR_BYTES]);
 
-/* rule_value.c: each returns NULL, or what the text should have been. */
+/* rule_value.c: each returns NULL on success, and otherwise what the text should have been. */
 typedef const char *mink_value_parser(const char *text, u64 *value);
 mink_value_parser mink_parse_probability, mink_parse_time, mink_parse_number, mink_parse_nth;
 mink_value_parser mink_parse_count, mink_parse_qpn, mink_parse_pages, mink_parse_health;

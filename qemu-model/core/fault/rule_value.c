@@ -27,7 +27,7 @@ static bool find(const struct name *names, const char *text, u64 *value)
 	return names->text;
 }
 
-/* Decimal, even after a zero, or hexadecimal after 0x. */
+/* Parses a hexadecimal number after 0x, and otherwise a decimal one, even after a leading zero. */
 static bool number(const char *text, u64 least, u64 most, u64 *value)
 {
 	char *end;
@@ -137,7 +137,7 @@ const char *mink_parse_status(const char *text, u64 *value)
 
 #define WC_STATUS(name, value, wc_status) NAME(wc_status, value)
 
-/* By the names that applications see. */
+/* Takes the names of enum ibv_wc_status, because those are what applications see. */
 const char *mink_parse_syndrome(const char *text, u64 *value)
 {
 	static const struct name names[] = { MINK_SYNDROMES(WC_STATUS){} };
@@ -152,7 +152,10 @@ const char *mink_parse_syndrome(const char *text, u64 *value)
 
 #define OPERATION(name) [MINK_##name] = #name
 
-/* A name stands for that operation on every transport, and its first words for a family. */
+/*
+ * A name such as WRITE_FIRST stands for that operation on every transport. Its first words, such
+ * as WRITE, stand for all the operations whose names start with them.
+ */
 const char *mink_parse_packet(const char *text, u64 *value)
 {
 	static const char *const names[MINK_OPERATIONS] = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Capabilities. Each row here is a promise that some other file keeps. */
+/* The capability pages. A row may be added only once the model does what it advertises. */
 #include "core/base/limits.h"
 #include "core/fw/firmware.h"
 #include "core/rdma/qp.h"
@@ -19,12 +19,14 @@ static const struct cap general[] = {
 	{ MINK_CAP_MAX_TC, 1 },
 	{ MINK_CAP_LOG_PG_SZ, MINK_LOG_PAGE },
 	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_UAR + MINK_LOG_PAGE - 20 },
-	{ MINK_CAP_LOG_BF_REG_SIZE, 9 }, /* spaces the send doorbells, with or without BlueFlame */
+	/* Drivers space their send doorbells by this, even if the device has no BlueFlame. */
+	{ MINK_CAP_LOG_BF_REG_SIZE, 9 },
 	{ MINK_CAP_DEVICE_FREQUENCY_MHZ, 1000 },
 	{ MINK_CAP_DEVICE_FREQUENCY_KHZ, 1000000 },
 	{ MINK_CAP_PCAM_REG, 1 },
 
-	{ MINK_CAP_LOG_MAX_EQ, MINK_LOG_MAX_EQ - 1 }, /* number 0 is not used */
+	/* EQ number 0 is reserved, so a whole 2^MINK_LOG_MAX_EQ cannot be promised. */
+	{ MINK_CAP_LOG_MAX_EQ, MINK_LOG_MAX_EQ - 1 },
 	{ MINK_CAP_LOG_MAX_EQ_SZ, MINK_LOG_MAX_EQ_SIZE },
 	{ MINK_CAP_LOG_MAX_CQ, MINK_LOG_MAX_CQ },
 	{ MINK_CAP_LOG_MAX_CQ_SZ, MINK_LOG_MAX_CQ_SIZE },
@@ -142,13 +144,13 @@ static const struct cap flow_fields[] = {
 
 #define SEND_AND_WRITE (MINK_EXT_OP_SEND | MINK_EXT_OP_WRITE)
 #define ALL_OPERATIONS (SEND_AND_WRITE | MINK_EXT_OP_READ | MINK_EXT_OP_ATOMIC)
-/* IPv6, UDP, BTH, an immediate and the ICRC. */
+/* The bytes of an IPv6 header, a UDP header, a BTH, an immediate and the ICRC. */
 #define COMMON_OVERHEAD (40 + 8 + 12 + 4 + 4)
 
 static const struct {
 	u8 operations;
 	u8 ordered;
-	u8 overhead; /* a RETH, a DETH, or a RETH and an XRCETH */
+	u8 overhead; /* with a RETH, a DETH, or a RETH and an XRCETH */
 } services[] = {
 	[MINK_QP_ST_RC] = { ALL_OPERATIONS, ALL_OPERATIONS, COMMON_OVERHEAD + 16 },
 	[MINK_QP_ST_UC] = { SEND_AND_WRITE, SEND_AND_WRITE, COMMON_OVERHEAD + 16 },
@@ -157,8 +159,9 @@ static const struct {
 };
 
 /*
- * A READ takes its data as its responses go out, and again if they are lost, so all
- * but another READ may pass it. No message is stored in address order: memcpy() is not.
+ * A READ takes its data from memory as its responses go out, and again if they are lost, so any
+ * later operation but another READ may pass it. No message is promised to land in the order of
+ * its addresses, because memcpy() does not keep that order.
  */
 static void fill_semantics(u8 *to, enum mink_qp_service service)
 {
@@ -245,7 +248,7 @@ static int set_general(struct mink_settings *settings, struct mink_cmd *cmd, con
 	return MINK_STATUS_OK;
 }
 
-/* Takes only the fields that can change: drivers leave the others zero on some pages. */
+/* Only the fields that can change are read, because drivers leave the others zero on some pages. */
 int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *page = mink_at(cmd->in, MINK_HCA_CAP_CAPABILITY);

@@ -23,10 +23,10 @@ struct command {
 	mink_handler *handler;
 	enum action action;
 	enum mink_type type;
-	u16 in_len; /* the least; 0 means the common header */
+	u16 in_len; /* the shortest input allowed; 0 means the common header */
 	u16 out_len;
-	u8 phases; /* 0 means only while running */
-	unsigned int id_field; /* 0 means MINK_IN_OBJECT */
+	u8 phases; /* one bit for each phase that allows it; 0 means only MINK_PHASE_RUNNING */
+	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
 };
 
 #define DISABLED BIT(MINK_PHASE_DISABLED)

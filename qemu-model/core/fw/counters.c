@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Counters: of sets of queues, of the vport and of the wire. */
+/* The commands that query counters: of sets of queues, of the vport and of the wire. */
 #include "core/fw/firmware.h"
 #include "core/queue/q_counter.h"
 #include "core/wire/port.h"
@@ -15,7 +15,7 @@ int mink_query_q_counter(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* In the output, what was sent follows what was received. */
+/* In the output, each pair of receive counters is followed by its pair of send counters. */
 static void put_traffic(u8 *out, struct mink_traffic rx, struct mink_traffic tx)
 {
 	mink_set(out, MINK_TRAFFIC_PACKETS, rx.packets);
@@ -112,7 +112,11 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 		break;
 	case MINK_PPCNT_GROUP_PHYSICAL:
 	case MINK_PPCNT_GROUP_INFINIBAND:
-		break; /* errors of a cable that the model does not have */
+		/*
+		 * These count the errors of a cable, which the model does not have, so they stay
+		 * 0.
+		 */
+		break;
 	default:
 		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_GROUP);
 	}

@@ -21,7 +21,7 @@ struct mink_pages {
 	u64 *list;
 	u32 count;
 	u32 capacity; /* of the list */
-	bool asked; /* an event is out, and MANAGE_PAGES has not answered it */
+	bool asked; /* a page request has been raised, and MANAGE_PAGES has not answered it */
 	bool refused;
 };
 
@@ -59,13 +59,13 @@ mink_handler mink_query_hca_cap, mink_set_hca_cap;
 /* pages.c */
 bool mink_has_boot_pages(const struct mink_function *fn);
 bool mink_has_init_pages(const struct mink_function *fn);
-/* Whether the pages hold one more object: a status, or MINK_STATUS_WAIT. */
+/* Checks that there are pages for one more object. Returns a status, or MINK_STATUS_WAIT. */
 int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd);
-/* Asks the driver for more pages, or to take some back, if it is time to. */
+/* Asks the driver to give pages if few are spare, or to take some back if many are. */
 void mink_pages_balance(struct mink_function *fn);
-/* The same, whether it is time to or not. Below 0, `count` offers pages back. */
+/* Raises a request for `count` pages. Below 0, it asks the driver to take pages back. */
 void mink_pages_ask(struct mink_function *fn, s32 count);
-/* MANAGE_PAGES has failed before it began, which still answers the request. */
+/* Notes that the driver has answered a request without giving any pages. */
 void mink_pages_give_up(struct mink_function *fn);
 void mink_pages_reset(struct mink_function *fn);
 mink_handler mink_query_pages, mink_manage_pages;

@@ -46,7 +46,10 @@ static void disable(struct mink_function *fn)
 	mink_firmware_reset(fn);
 }
 
-/* A driver may follow one that never shut down, as after kexec. */
+/*
+ * This starts from a clean state, because the last driver may never have shut down, as after
+ * kexec.
+ */
 int mink_enable_hca(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	disable(fn);

@@ -37,7 +37,7 @@ bool mink_has_init_pages(const struct mink_function *fn)
 	return fn->fw->pages.count >= BOOT_PAGES + INIT_PAGES;
 }
 
-/* Pages to ask for or, below 0, to offer back. */
+/* Returns the number of pages to ask for or, below 0, to offer back. */
 static s32 imbalance(const struct mink_function *fn)
 {
 	s32 spare = fn->fw->pages.count - needed(fn, fn->objects.count);
@@ -83,7 +83,10 @@ int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd)
 	if (needed(fn, fn->objects.count + 1) <= fn->fw->pages.count)
 		return MINK_STATUS_OK;
 
-	/* A refusal fails the commands that waited for it. A later command asks again. */
+	/*
+	 * If the driver gave no pages, fail the commands that waited for them. A later command
+	 * asks again.
+	 */
 	if ((cmd->waited && pages->refused) || !fn->queues->listeners[MINK_EVENT_PAGE_REQUEST])
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_OUT_OF_PAGES);
 	pages->refused = false;
@@ -120,7 +123,10 @@ int mink_query_pages(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* The stamp is the page's place in the list, so a page given twice loses its first. */
+/*
+ * A stamp holds the page's position in the list. If a page is given twice, the second stamp
+ * overwrites the first, which is reported when the page is taken back.
+ */
 static u64 stamp_for(u64 position)
 {
 	return 0x6d696e6b00000000 | position;
@@ -216,7 +222,8 @@ int mink_manage_pages(struct mink_function *fn, struct mink_cmd *cmd)
 		mink_pages_give_up(fn);
 		return MINK_STATUS_OK;
 	case MINK_PAGES_GIVE:
-		mink_pages_give_up(fn); /* unless the pages turn out to be good */
+		/* Assume the worst. accept_pages() undoes this if the pages are good. */
+		mink_pages_give_up(fn);
 		return accept_pages(fn, cmd, count);
 	case MINK_PAGES_TAKE:
 		fn->fw->pages.asked = false;

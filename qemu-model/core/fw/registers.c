@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* ACCESS_REG. Each register changes if it is written, and then reads back. */
+/* The command ACCESS_REG. A write changes the register, and both a read and a write return it. */
 #include "core/base/limits.h"
 #include "core/fw/firmware.h"
 #include "core/wire/port.h"
@@ -92,7 +92,7 @@ static int access_paos(struct mink_function *fn, const struct access *a)
 	return MINK_STATUS_OK;
 }
 
-/* The port always heeds a link that pushes back, and has no priority flow control. */
+/* The port always obeys a pause of the link, and has no priority flow control. */
 static int access_pfcc(struct mink_function *fn, const struct access *a)
 {
 	if (a->write && (!mink_get(a->in, MINK_PFCC_PPRX) || !mink_get(a->in, MINK_PFCC_PPTX) ||
@@ -135,7 +135,7 @@ static const struct reg {
 	enum mink_register id;
 	int (*access)(struct mink_function *fn, const struct access *a);
 	u16 bytes;
-	bool of_port; /* starts with local_port */
+	bool of_port; /* the register starts with local_port */
 	bool read_only;
 } registers[] = {
 	{ MINK_REG_PTYS, access_ptys, MINK_PTYS_BYTES, true, false },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Doorbells. Each reaches only the queues that were created with its page. */
+/* The doorbell pages (UARs). A doorbell reaches only the queues that were created with its page. */
 #include "core/base/trace.h"
 #include "core/eth/eth.h"
 #include "core/fw/firmware.h"

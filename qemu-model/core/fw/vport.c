@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Commands for the addresses and modes of the function's port. */
+/* The commands for the addresses and modes of a function's vport. */
 #include "core/base/limits.h"
 #include "core/fw/firmware.h"
 #include "core/wire/port.h"
@@ -72,8 +72,8 @@ static enum mink_cause check_change(const struct mink_cmd *cmd, const u8 *select
 }
 
 /*
- * Address lists and promiscuous modes are requests to the switch between a
- * card's functions. With one function there is none: only flow tables filter.
+ * Address lists and promiscuous modes tell a card's e-switch which function gets a frame. The
+ * model has one function, which gets every frame, so only its flow tables filter.
  */
 int mink_modify_vport(struct mink_function *fn, struct mink_cmd *cmd)
 {
@@ -113,7 +113,7 @@ int mink_set_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_store16(gid.mac, mink_get(address, MINK_ROCE_ADDR_MAC_HIGH));
 	mink_store32(gid.mac + 2, mink_get(address, MINK_ROCE_ADDR_MAC_LOW));
 
-	/* Linux offers RoCEv1 entries whatever the capabilities say. They are kept unusable. */
+	/* Linux adds RoCEv1 entries whatever the capabilities say, so accept them, as not valid. */
 	gid.valid = !mink_is_zero(gid.ip, sizeof(gid.ip)) &&
 		    mink_get(address, MINK_ROCE_ADDR_VERSION) == MINK_ROCE_VERSION_2;
 	vport->gids[index] = gid;

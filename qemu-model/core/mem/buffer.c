@@ -3,7 +3,11 @@
 #include "core/base/dma.h"
 #include "core/mem/buffer.h"
 
-#define MAX_LOG_PAGE_SIZE 31 /* the most that the contexts of other queues than XRC SRQs can say */
+/*
+ * An XRC SRQ's context can name larger pages than any other queue's, which would overflow a
+ * shift.
+ */
+#define MAX_LOG_PAGE_SIZE 31
 
 int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 		     struct mink_buffer_spec spec)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The guest memory behind a queue: a list of equal pages. */
+/* The guest memory that holds a queue, as a list of pages of one size. */
 #ifndef MINK_CORE_MEM_BUFFER_H
 #define MINK_CORE_MEM_BUFFER_H
 
@@ -10,14 +10,14 @@ struct mink_buffer {
 	u64 *pages;
 	u32 count;
 	u8 log_page;
-	u64 start; /* in the first page */
+	u64 start; /* the offset of the queue in the first page */
 };
 
 /* A buffer as a command describes it. */
 struct mink_buffer_spec {
-	const u8 *pas; /* in the command's input */
+	const u8 *pas; /* the page addresses, in the command's input */
 	u64 bytes;
-	u8 log_page_size; /* of 4 KiB */
+	u8 log_page_size; /* in units of 4 KiB */
 	u8 page_offset; /* in 64ths of a page */
 };
 
@@ -27,7 +27,7 @@ void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer);
 bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer, u64 offset,
 		      void *to, u32 len);
 
-/* The 64 bytes at an aligned offset are always in one page. */
+/* Returns the bus address of an offset. The 64 bytes at an aligned one never cross a page. */
 static inline u64 mink_buffer_addr(const struct mink_buffer *buffer, u64 offset)
 {
 	offset += buffer->start;

@@ -7,26 +7,27 @@
 #include "core/base/function.h"
 #include "firmware-iface/mkey.h"
 
-/* Stands for all bus addresses, on queues that have `rlky`. */
+/* This lkey gives access to all bus addresses, but only on a queue whose context has `rlky`. */
 #define MINK_RESERVED_LKEY 0x200
 
 struct mink_mkey {
 	struct mink_obj obj;
 	struct mink_obj *pd;
 	u8 ctx[MINK_MKC_BYTES];
-	u8 *translations; /* as the guest wrote them */
-	size_t translation_bytes; /* bytes */
+	/* MTT entries or KLMs, as the guest wrote them */
+	u8 *translations;
+	size_t translation_bytes; /* the room that `translations` has */
 	bool check_page_access;
 };
 
-/* Who is using a key. */
+/* The queue that is using a key. */
 struct mink_access_ctx {
 	struct mink_obj *pd;
 	u32 qpn;
 	bool rlky;
 };
 
-/* What it wants to do. */
+/* The access that it asks for. Each needs a flag in the key's context. */
 enum mink_access {
 	MINK_LOCAL_READ,
 	MINK_LOCAL_WRITE,
@@ -37,7 +38,7 @@ enum mink_access {
 	MINK_REMOTE_INVALIDATE,
 };
 
-/* A place in the address space of a key. */
+/* A key, and a virtual address in it. */
 struct mink_key_addr {
 	u32 key;
 	u64 addr;
@@ -47,7 +48,7 @@ struct mink_key_addr {
 extern const struct mink_class mink_mkey_class;
 mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
 
-/* mkey.c: returns the key if `actor` has `right` to it, whatever the range. */
+/* mkey.c: returns the key if it allows this queue that access, whatever the range. */
 struct mink_mkey *mink_mkey_lookup(struct mink_function *fn,
 				   const struct mink_access_ctx *access_ctx, u32 key,
 				   enum mink_access access);

@@ -38,7 +38,7 @@ static int begin_mkey(struct mink_function *fn, struct mink_cmd *cmd, u64 given)
 	if (!mkey->pd)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
-	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PAGE_RIGHTS);
+	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PG_ACCESS);
 	mkey->translation_bytes = mink_get(mkc, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->translation_bytes)
 		return mink_bad_param(cmd, MINK_CAUSE_EXCESS_TRANSLATIONS);
@@ -94,7 +94,7 @@ int mink_query_special_contexts(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* Nothing can be placed in a UMEM without DEVX, so its pages are not kept. */
+/* Only DEVX can place a queue or a key in a UMEM, and the device lacks it, so no page is kept. */
 int mink_create_umem(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *umem = mink_at(cmd->in, MINK_CREATE_UMEM_IN_UMEM);

@@ -9,7 +9,10 @@ struct segment {
 	const u8 *inline_data;
 };
 
-/* Returns false at the end of the list. If the list is malformed, it stops short of its end. */
+/*
+ * Takes the next segment. Returns false at the end of the list, and also at a malformed segment,
+ * which the caller can tell because the list is then not empty.
+ */
 static bool next_segment(struct mink_sgl *sgl, struct segment *seg)
 {
 	const struct mink_wqe_data *data = (const struct mink_wqe_data *)sgl->start;
@@ -50,7 +53,7 @@ bool mink_sgl_length(struct mink_sgl sgl, u64 *length)
 	return sgl.start == sgl.end;
 }
 
-/* Finds the part of the list that starts at `*offset`, of `len` bytes at most. */
+/* Skips `*offset` bytes of the list, and takes at most `len` bytes of the segment there. */
 static bool next_piece(struct mink_sgl *sgl, u64 *offset, u32 len, struct segment *seg)
 {
 	while (next_segment(sgl, seg)) {

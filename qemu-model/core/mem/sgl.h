@@ -7,7 +7,7 @@
 #include "firmware-iface/cq.h"
 #include "firmware-iface/wqe.h"
 
-/* Data segments, in a WQE that has been copied out of the guest. */
+/* The data segments of a WQE that has been copied out of the guest. */
 struct mink_sgl {
 	const u8 *start;
 	const u8 *end;

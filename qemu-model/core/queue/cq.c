@@ -70,7 +70,10 @@ void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word)
 	bool any = !(arm_word & MINK_CQ_ARM_SOLICITED);
 	u32 unseen = since(cq, arm_word);
 
-	/* Software has yet to see the event for its last request, which covers these. */
+	/*
+	 * If the sequence number is the one that the last event was raised for, software has yet
+	 * to see that event. It covers the entries before it, so they must not raise another.
+	 */
 	cq->arm_sequence = arm_word >> 28 & 3;
 	if (cq->arm_sequence == cq->fired_sequence)
 		unseen = mink_min(unseen, since(cq, cq->notified));
@@ -205,8 +208,9 @@ int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
 }
 
 /*
- * The last entry in the old buffer marks the switch. Software moves what it has
- * not polled into the new one, one place on, which closes the gap that the mark leaves.
+ * A resize CQE is the last entry in the old buffer. Software copies the entries that it has not
+ * polled into the new buffer, each one slot further on, which closes the gap that the resize CQE
+ * would leave.
  */
 static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq *cq)
 {
@@ -219,7 +223,8 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 	if (cq->in_error)
 		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_CQ_IN_ERROR);
 	if (mink_get(cq->ctx, MINK_CQC_OI) && pending > mink_ring_size(log_size(cq->ctx)))
-		pending = 0; /* such a CQ's owner need not keep its doorbell record */
+		/* The owner of a CQ that ignores overruns need not update its doorbell record. */
+		pending = 0;
 	if (pending >= mink_ring_size(mink_min(log_size(cqc), log_size(cq->ctx))))
 		return mink_refuse(cmd, MINK_STATUS_BAD_CQ_SIZE, MINK_CAUSE_CQ_TOO_FULL);
 	status = init_buffer(fn, cmd, &buffer);

@@ -22,14 +22,14 @@ struct mink_cq {
 	bool in_error;
 
 	u32 producer;
-	u32 consumer; /* when the doorbell record was last read */
+	u32 consumer; /* as the doorbell record had it when it was last read */
 	u32 solicited; /* the producer counter just after the last solicited entry */
 	u32 notified; /* the producer counter at the last event */
 
 	enum mink_cq_wait wait;
 	u8 arm_sequence;
 	u8 fired_sequence;
-	u32 moderated; /* entries that an event is being held back for */
+	u32 moderated; /* entries whose event is being held back by moderation */
 	struct mink_timer timer;
 };
 
@@ -45,8 +45,8 @@ extern const struct mink_class mink_cq_class;
 mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
 
 /*
- * Completes `cqe`, whose op_own has the opcode and the solicited bit, and writes
- * it. Returns false if the CQ has overrun, now or earlier.
+ * Fills in the rest of `cqe`, whose op_own has the opcode and the solicited bit, and writes it
+ * to the bound CQ. Returns false if that CQ has overrun, now or earlier.
  */
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
 		  struct mink_cqe *cqe);

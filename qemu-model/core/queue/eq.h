@@ -24,7 +24,7 @@ mink_handler mink_create_eq;
 void mink_eq_post(struct mink_function *fn, struct mink_eq *eq, const struct mink_eqe *eqe);
 void mink_eq_doorbell(struct mink_function *fn, struct mink_eq *eq, u32 consumer, bool arm);
 
-/* Both go to the EQ that asked for the type, if one did. */
+/* Both post to the EQ that has asked for the event's type. If none has, the event is lost. */
 void mink_event(struct mink_function *fn, const struct mink_eqe *eqe);
 void mink_queue_event(struct mink_function *fn, enum mink_event type, const struct mink_obj *queue);
 

@@ -44,7 +44,7 @@ int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq 
 
 	rq->access_ctx.qpn = MINK_MKEY_ANY_QP;
 	rq->access_ctx.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD));
-	/* PD 0 has no keys. Linux gives it to the RQ that it uses for dropping frames. */
+	/* Linux gives PD 0, which has no keys, to the RQ that it uses for dropping frames. */
 	if (!rq->access_ctx.pd && mink_get(wq, MINK_WQ_PD))
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 	return mink_wq_init_buffer(fn, cmd, &rq->buffer, wq);
@@ -88,7 +88,7 @@ void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index
 	struct mink_ring_shape shape = { rq->log_size, rq->log_stride, 0 };
 	u32 bytes = BIT(rq->log_stride);
 
-	/* A WQE that cannot be read has no segments, so its message fails for length. */
+	/* A WQE that cannot be read is given no segments, so its message gets a length error. */
 	if (!mink_buffer_read(fn, &rq->buffer, mink_ring_offset(shape, index), wqe->raw, bytes))
 		bytes = rq->has_header * MINK_WQE_UNIT;
 	wqe->index = index;

@@ -30,7 +30,7 @@ static bool read_block(struct mink_function *fn, const struct mink_sq *sq, u16 i
 	return mink_buffer_read(fn, sq->buffer, offset, block, MINK_WQE_BLOCK);
 }
 
-/* A block that came through BlueFlame serves once, for the WQE that it names. */
+/* Uses the block that came through BlueFlame if it is this WQE's first, and then forgets it. */
 static bool take_blueflame(struct mink_function *fn, const struct mink_sq *sq, u16 index, u8 *block)
 {
 	struct mink_blueflame *bf = &fn->queues->blueflame;

@@ -8,13 +8,13 @@
 #include "core/queue/cq.h"
 #include "firmware-iface/wq.h"
 
-/* The device keeps nothing for each WQE: it fetches one again whenever it needs it. */
+/* A send queue. The device keeps no copy of a WQE, and fetches it whenever it needs it. */
 struct mink_sq {
 	const struct mink_buffer *buffer;
-	u32 offset; /* in the buffer */
-	u8 log_size; /* blocks */
-	u16 head; /* blocks that software has announced */
-	u16 tail; /* blocks that have completed */
+	u32 offset; /* of the queue in the buffer */
+	u8 log_size; /* of the number of 64-byte blocks */
+	u16 head; /* the count of blocks that software has posted */
+	u16 tail; /* the count of blocks that have completed */
 	u64 dbr;
 	struct mink_obj *uar;
 	struct mink_cq_binding binding;
@@ -22,7 +22,7 @@ struct mink_sq {
 
 struct mink_wqe {
 	u16 index;
-	u16 blocks; /* at least 1 and never past the head, even if the WQE is bad */
+	u16 blocks; /* at least 1, and never past the head, even if the WQE is bad */
 	u8 opcode;
 	const u8 *next; /* the first segment not yet taken */
 	const u8 *end;
@@ -32,18 +32,21 @@ struct mink_wqe {
 	};
 };
 
-/* sq.c: reads the doorbell record. False if it announces more than the ring holds. */
+/* sq.c: reads the doorbell record. Returns false if it claims more than the ring holds. */
 bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq);
 /* Reports a WQE as a guest error, and returns `syndrome`. */
 u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const struct mink_wqe *wqe,
 		  u8 syndrome, const char *why);
-/* Returns 0 or a CQE syndrome. `index` is between the tail and the head. */
+/* Reads the WQE at `index`, between the tail and the head. Returns 0 or a CQE syndrome. */
 u8 mink_sq_fetch(struct mink_function *fn, const struct mink_sq *sq, u16 index,
 		 struct mink_wqe *wqe);
-/* Retires the WQE at the tail, with a CQE if it asked for one or failed. False on CQ overrun. */
+/*
+ * Retires the WQE at the tail, with a CQE if it is signaled or has failed. Returns false if the
+ * CQ overruns.
+ */
 bool mink_sq_complete(struct mink_function *fn, struct mink_sq *sq, const struct mink_wqe *wqe,
 		      u8 syndrome, u32 bytes);
-/* Fails the WQE at the tail. False if there is none. */
+/* Completes the WQE at the tail with an error. Returns false if the queue is empty. */
 bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome);
 
 /* Takes the next `bytes` of a WQE, or returns NULL if it is shorter. */
@@ -63,12 +66,12 @@ static inline struct mink_sgl mink_wqe_rest(const struct mink_wqe *wqe)
 struct mink_rq {
 	struct mink_buffer buffer;
 	u8 log_size;
-	u8 log_stride; /* bytes */
-	bool linked; /* each WQE names the next */
-	bool has_header; /* a first segment that is not data */
-	u16 posted; /* when the doorbell record was last read */
+	u8 log_stride; /* of a WQE's size in bytes */
+	bool linked; /* each WQE holds the index of the next */
+	bool has_header; /* each WQE starts with a segment that is not data */
+	u16 posted; /* as the doorbell record had it when it was last read */
 	u16 taken;
-	u16 next; /* in a linked queue */
+	u16 next; /* in a linked queue, the index of the next WQE */
 	u64 dbr;
 	struct mink_access_ctx access_ctx;
 };
@@ -79,7 +82,7 @@ struct mink_receive {
 	u8 raw[BIT(MINK_LOG_MAX_RECV_WQE)];
 };
 
-/* rq.c: for queues that a wq context describes. */
+/* rq.c: the first two set up a queue from a wq context, which SQs, RQs and RMPs all have. */
 int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 			const u8 *wq);
 int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq);
@@ -87,12 +90,15 @@ int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq);
 void mink_rq_release(struct mink_function *fn, struct mink_rq *rq);
 void mink_rq_query(const struct mink_rq *rq, u8 *wq);
 u16 mink_rq_available(struct mink_function *fn, struct mink_rq *rq);
-/* Consumes the next WQE. False if none is posted. */
+/* Consumes the next WQE. Returns false if none is posted. */
 bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe);
 /* Reads a WQE that was taken earlier. */
 void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index,
 		   struct mink_receive *wqe);
-/* Adds to `cqe` what names the queue and the WQE. False on CQ overrun. */
+/*
+ * Puts the queue's numbers and the WQE's index in `cqe`, and writes it. Returns false if the CQ
+ * overruns.
+ */
 bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 number,
 		      u32 srqn, u16 index, struct mink_cqe *cqe);
 
@@ -101,11 +107,11 @@ static inline struct mink_cqe mink_receive_error(u8 syndrome)
 	return (struct mink_cqe){ .op_own = MINK_CQE_RESP_ERR << 4, .syndrome = syndrome };
 }
 
-/* An RMP, or an XRC SRQ, which has a domain and a CQ of its own. */
+/* A shared receive queue: an RMP, or an XRC SRQ, which has a domain and a CQ of its own. */
 struct mink_srq {
 	struct mink_obj obj;
 	struct mink_rq rq;
-	u16 limit; /* 0 while disarmed */
+	u16 limit; /* 0 while the limit event is not armed */
 	struct mink_obj *xrcd;
 	struct mink_cq_binding binding;
 };

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What the requester does with answers, and without them: completing and going back. */
+/* The requester's receive side: it retires WQEs as responses come, and retries if they do not. */
 #include "core/base/trace.h"
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
-#define ACK_TIME_UNIT 4096 /* ns */
+#define ACK_TIME_UNIT 4096 /* in nanoseconds */
 #define RNR_RETRY_FOREVER 7
 
 static const struct retry_reason {
@@ -15,7 +15,10 @@ static const struct retry_reason {
   sequence_nak = { MINK_Q_COUNTER_PACKET_SEQ_ERR, "a sequence NAK" },
   implied_nak = { MINK_Q_COUNTER_IMPLIED_NAK_SEQ_ERR, "a missing response" };
 
-/* Codes count in tens of microseconds: 1, 2, 3, 4, 6, 8, 12, 16, ... and 0 is the longest. */
+/*
+ * An RNR timer's codes stand for 1, 2, 3, 4, 6, 8, 12, 16, ... times 10 µs. Code 0 is the
+ * longest, as if it were 32.
+ */
 static u64 rnr_delay(u8 code)
 {
 	u32 n = code ? code : 32;
@@ -24,7 +27,7 @@ static u64 rnr_delay(u8 code)
 	return units * 10 * MINK_USEC;
 }
 
-/* 0 means for ever. */
+/* Returns the QP's ACK timeout in nanoseconds, or 0 if it waits for ever. */
 static u64 ack_timeout(const struct mink_qp *qp)
 {
 	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
@@ -63,7 +66,10 @@ void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 			   const struct mink_request *request)
 {
 	struct mink_requester *req = &qp->req;
-	/* After going back, answers to the first attempt can overtake the second. */
+	/*
+	 * During a retry, a late response to the first attempt can complete a WQE that has not
+	 * been sent again yet. Sending then goes on after that WQE.
+	 */
 	bool overtakes = req->next == qp->sq.tail;
 
 	req->tail_psn = mink_psn_add(req->tail_psn, request->psns);
@@ -83,7 +89,7 @@ static bool is_sending(const struct mink_qp *qp)
 	return qp->state == MINK_QP_STATE_RTS || qp->state == MINK_QP_STATE_SQ_DRAINING;
 }
 
-/* Fetches the oldest WQE that has been started. False if there is none. */
+/* Fetches the oldest WQE that has been started. Returns false if there is none, or it is bad. */
 static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mink_request *oldest)
 {
 	const struct mink_requester *req = &qp->req;
@@ -93,7 +99,7 @@ static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mi
 	if (!is_sending(qp) || tail == req->unstarted)
 		return false;
 
-	/* It was good when it was sent, so these are the guest's later changes. */
+	/* The WQE was good when it was sent, so any error here is a later change by the guest. */
 	syndrome = mink_request_fetch(fn, qp, tail, oldest);
 	if (!syndrome &&
 	    oldest->wqe.blocks > (u16)((req->next == tail ? req->unstarted : req->next) - tail))
@@ -104,8 +110,8 @@ static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mi
 }
 
 /*
- * Takes every PSN before `end` as acknowledged. Returns true if that stops at
- * a request that still lacks its answer, which is then in `oldest`.
+ * Takes every PSN before `end` as acknowledged. Returns true if that stops at an rd_atomic
+ * request which still lacks its response, and leaves that request in `oldest`.
  */
 static bool acknowledge(struct mink_function *fn, struct mink_qp *qp, u32 end,
 			struct mink_request *oldest)
@@ -156,7 +162,7 @@ static void retry(struct mink_function *fn, struct mink_qp *qp, const struct ret
 	retry_from_unacked(fn, qp);
 }
 
-/* One loss shows in every packet behind it, and deserves one retry. */
+/* Every packet that follows a lost one reports the same loss, which must cost only one retry. */
 static void retry_once(struct mink_function *fn, struct mink_qp *qp,
 		       const struct retry_reason *reason)
 {
@@ -276,7 +282,7 @@ static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
 }
 
-/* Returns 0 or a CQE syndrome. */
+/* Scatters a READ's data or an atomic's result. Returns 0 or a CQE syndrome. */
 static u8 store_response(struct mink_function *fn, struct mink_qp *qp,
 			 const struct mink_request *request, const struct mink_packet *packet,
 			 u32 part)
@@ -316,7 +322,11 @@ static void take_response(struct mink_function *fn, struct mink_qp *qp,
 	req->unacked = mink_psn_add(packet->psn, 1);
 	if (part + 1 == request->psns) {
 		mink_completer_retire(fn, qp, request);
-		acknowledge(fn, qp, req->unacked, request); /* local WQEs that waited behind it */
+		/*
+		 * Retire the NOPs and UMRs that waited behind it, since no response comes for
+		 * them.
+		 */
+		acknowledge(fn, qp, req->unacked, request);
 	}
 	note_progress(fn, qp, packet->psn);
 }

@@ -21,7 +21,10 @@ void mink_datagram_av(const struct mink_wqe_av *wqe_av, struct mink_av *av)
 	memcpy(av->dgid, wqe_av->rgid, sizeof(av->dgid));
 }
 
-/* The IP header takes the place of a GRH. An IPv4 one goes at the end. */
+/*
+ * A UD receive starts with 40 bytes for a GRH. RoCEv2 puts the IP header there, and an IPv4
+ * header, which is shorter, in the last 20 of them.
+ */
 static u8 scatter(struct mink_function *fn, const struct mink_target *target, struct mink_sgl sgl,
 		  const struct mink_frame *frame, const struct mink_packet *packet)
 {

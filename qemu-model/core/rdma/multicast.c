@@ -4,7 +4,10 @@
 
 #include "core/rdma/qp.h"
 
-/* An IPv4 group has two spellings: mapped, and the same under the prefix ff0e. */
+/*
+ * Software names an IPv4 group by its IPv4-mapped address, or by that with the prefix ff0e. Both
+ * must lead to one group, so the prefix is removed.
+ */
 static void normalize(u8 *key, const u8 *gid)
 {
 	memcpy(key, gid, 16);

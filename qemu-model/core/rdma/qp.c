@@ -142,7 +142,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	access_ctx->qpn = qp->obj.id;
 	access_ctx->rlky = mink_get(qp->ctx, MINK_QPC_RLKY);
 	access_ctx->pd = mink_hold(fn, MINK_OBJ_PD, mink_get(qp->ctx, MINK_QPC_PD));
-	/* Linux names the PD of its UMR QP only at RST2INIT. */
+	/* PD 0 is allowed here, because Linux names the PD of its UMR QP only at RST2INIT. */
 	if (!access_ctx->pd && mink_get(qp->ctx, MINK_QPC_PD))
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 

@@ -2,9 +2,9 @@
 /*
  * Queue pairs.
  *
- * The requester turns WQEs into packets, and the completer retires them as the
- * answers come. The responder carries out the peer's requests, and the replier
- * sends its answers.
+ * A QP's requester turns send WQEs into packets (requester.c), and retires them as the responses
+ * come (completer.c). Its responder carries out the peer's requests (responder.c), and sends the
+ * responses and ACKs (response.c).
  */
 #ifndef MINK_CORE_RDMA_QP_H
 #define MINK_CORE_RDMA_QP_H
@@ -18,41 +18,46 @@
 #define MINK_ATOMIC_BYTES 8
 
 /*
- * In the order of the ring and of PSNs:
+ * The requester's positions, in the send queue and in PSNs:
  *
- *	sq.tail  <= next     <= fresh     <= sq.head
- *	tail_psn <= unacked  <= psn       <= fresh_psn
+ *	sq.tail  <= next    <= unstarted     <= sq.head
+ *	tail_psn <= unacked <= psn           <= next_send_psn
  *
- * Going back moves `next` and `psn`, and they then catch up with `fresh`.
+ * A retry moves `next` and `psn` back, and they then catch up with `unstarted` and
+ * `next_send_psn`.
  */
 struct mink_requester {
 	struct mink_task task;
-	struct mink_timer timer; /* for an ACK, for an RNR delay, or to look for WQEs to flush */
+	/*
+	 * Waits for an ACK, or for an RNR delay to pass. In the error state, it polls for
+	 * receives.
+	 */
+	struct mink_timer timer;
 
-	u32 tail_psn; /* the first of the oldest WQE */
+	u32 tail_psn; /* the first PSN of the oldest WQE */
 	u32 unacked;
-	u16 next; /* the WQE being sent */
-	u32 wqe_psn; /* its first */
-	u32 psn; /* the next to send */
-	u16 unstarted; /* the first WQE that has never been started */
-	u32 next_send_psn; /* the first that has never been sent */
+	u16 next; /* the index of the WQE that is being sent */
+	u32 wqe_psn; /* the first PSN of that WQE */
+	u32 psn; /* the next PSN to send */
+	u16 unstarted; /* the index of the first WQE that has never been started */
+	u32 next_send_psn; /* the first PSN that has never been sent */
 
-	u8 rd_atomics; /* READs and the like between the tail and `next` */
-	u8 retries; /* since the last progress */
+	u8 rd_atomics; /* outstanding requests that count against max_rd_atomic */
+	u8 retries; /* retries since the peer last acknowledged anything */
 	u8 paused_timeouts; /* ACK timeouts in a row for which the paused peer stood still */
 	u8 rnr_retries;
-	bool retrying; /* and no progress since */
+	bool retrying; /* a retry has begun, and nothing has been acknowledged since */
 	bool rnr_wait;
-	bool timeout_extended; /* the wait for an ACK has been extended for a pause */
+	bool timeout_extended; /* the wait for an ACK has been extended once, after a pause */
 	bool drain_event;
-	bool faults_checked; /* the fault rules have seen the fresh WQE */
-	u8 injected_syndrome; /* for that WQE */
+	bool faults_checked; /* the fault rules have seen the WQE at `unstarted` */
+	u8 injected_syndrome; /* the error that they chose for that WQE, or 0 */
 	u64 flush_delay;
 };
 
-/* The answer to a READ, an atomic, a FLUSH or an ATOMIC WRITE, or what is left of it. */
+/* A responder resource: what is left to send of the response to an rd_atomic request. */
 struct mink_response {
-	u64 value; /* an address, or an atomic's original value */
+	u64 value; /* the address of a READ's data, or an atomic's original value */
 	u32 rkey;
 	u32 length;
 	u32 psn;
@@ -65,28 +70,30 @@ struct mink_response {
 
 struct mink_responder {
 	struct mink_task task;
-	u32 psn; /* expected */
-	u32 rd_atomic_psns; /* PSNs that questions have taken since the last SEND or WRITE packet */
+	u32 psn; /* the PSN that is expected next */
+	/* PSNs of rd_atomic requests since the last SEND or WRITE packet */
+	u32 rd_atomic_psns;
 	u32 msn;
 	bool established;
-	bool nak_sent; /* for `psn`: stay silent until it comes */
+	/* A NAK for `psn` has been sent, so later packets get no response until that one comes. */
+	bool nak_sent;
 
 	/* The message in progress. */
 	u32 message; /* MINK_IS_SEND, MINK_IS_WRITE or 0 */
 	u32 srqn;
 	u32 received;
-	u32 length; /* of a WRITE */
+	u32 length; /* the whole length of a WRITE */
 	struct mink_key_addr target;
 	bool holds_receive;
 	u16 receive;
 
-	/* Replies go out first, in PSN order, and then the one acknowledgement. */
+	/* These responses go out first, in the order of their PSNs, and then the one ACK or NAK. */
 	struct mink_response resources[MINK_MAX_RD_ATOMIC];
 	u8 resource_count;
-	u8 ack; /* an AETH syndrome, or 0 */
+	u8 ack; /* the AETH syndrome of the ACK or NAK that is due, or 0 */
 	u32 ack_psn;
 
-	/* The latest atomics, to answer a repeated one without doing it again. */
+	/* The results of the latest atomics, so that a duplicate is not carried out again. */
 	struct {
 		u64 original;
 		u32 psn;
@@ -103,8 +110,8 @@ struct mink_qp {
 	enum mink_transport transport;
 	struct mink_av av;
 
-	struct mink_sq sq; /* no UAR: no send queue */
-	struct mink_rq rq; /* has the buffer and the PD, with or without receives */
+	struct mink_sq sq; /* if it has no UAR, the QP has no send queue */
+	struct mink_rq rq; /* holds the QP's buffer and PD, even if the QP has no RQ */
 	bool has_rq;
 	struct mink_srq *srq;
 	struct mink_obj *xrcd;
@@ -120,7 +127,7 @@ struct mink_rdma_vport {
 	void *groups; /* a tsearch() tree of the multicast groups' GIDs */
 };
 
-/* As peers and applications know it. */
+/* The QP's number as peers and applications know it, which for QP1 is not its object's. */
 static inline u32 mink_qp_number(const struct mink_qp *qp)
 {
 	return qp->service == MINK_QP_ST_QP1 ? 1 : qp->obj.id;
@@ -162,9 +169,12 @@ mink_handler mink_modify_qp, mink_drain_qp;
 /* qp_error.c */
 mink_handler mink_stop_qp;
 void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp);
-/* The same, for a cause that no CQE reports. */
+/* The same, with an asynchronous event, for a cause that no CQE reports. */
 void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 event);
-/* Fails the oldest send WQE, and the QP or its send side with it. */
+/*
+ * Completes the oldest send WQE with an error. A reliable QP then goes to the error state, and
+ * any other to the send queue error state.
+ */
 void mink_qp_fail_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome);
 enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp);
 void mink_qp_flush_poll(struct mink_function *fn, struct mink_qp *qp);
@@ -172,14 +182,14 @@ void mink_qp_flush_poll(struct mink_function *fn, struct mink_qp *qp);
 /* What a WQE opcode means. */
 struct mink_wqe_opcode_info {
 	const char *name;
-	u8 transports; /* one bit each; 0: no such opcode */
-	bool local; /* sends nothing */
+	u8 transports; /* one bit for each transport that has the opcode */
+	bool local; /* it sends no packet */
 	bool remote_address;
-	u8 operand_bytes; /* of a segment before the data */
+	u8 operand_bytes; /* the size of the segment between the remote address and the data */
 	enum mink_operation only, first, middle, last;
 };
 
-/* A send WQE, taken apart. */
+/* A send WQE that has been fetched and decoded. */
 struct mink_request {
 	const struct mink_wqe_opcode_info *info;
 	bool rd_atomic;
@@ -193,10 +203,10 @@ struct mink_request {
 	struct mink_wqe wqe;
 };
 
-/* request.c: returns 0 or a CQE syndrome. */
+/* request.c: fetches and checks the WQE at `index`. Returns 0 or a CQE syndrome. */
 u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 index,
 		      struct mink_request *request);
-/* Builds packet number `part` of the request in fn->frame. Returns 0 or a CQE syndrome. */
+/* Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. */
 u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		      const struct mink_request *request, const struct mink_av *av, u32 part);
 
@@ -222,7 +232,10 @@ u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct m
 void mink_responder_receive(struct mink_function *fn, struct mink_qp *qp,
 			    const struct mink_packet *packet);
 
-/* Where a request lands. On XRC, each packet names an SRQ, and the SRQ's PD applies. */
+/*
+ * The receive queue, CQ and PD that a request goes to. They are the QP's own, except on XRC,
+ * where each packet names an SRQ and that SRQ's CQ and PD apply.
+ */
 struct mink_target {
 	struct mink_srq *srq;
 	struct mink_rq *rq; /* NULL if the QP takes no receives */
@@ -230,13 +243,16 @@ struct mink_target {
 	struct mink_access_ctx access_ctx;
 };
 
-/* target.c: false if the XRC SRQ is not in the QP's domain. */
+/* target.c: returns false if the XRC SRQ is not in the QP's domain. */
 bool mink_target_find(struct mink_function *fn, struct mink_qp *qp, u32 srqn,
 		      struct mink_target *target);
-/* Takes a receive WQE, or reads again the one that the QP holds. False if there is none. */
+/*
+ * Takes a receive WQE, or fetches again the one that the QP holds. Returns false if there is
+ * none.
+ */
 bool mink_target_receive(struct mink_function *fn, struct mink_qp *qp,
 			 const struct mink_target *target, struct mink_receive *wqe);
-/* Completes the WQE that the QP holds. False on CQ overrun, which fails the QP. */
+/* Completes the WQE that the QP holds. Returns false if the CQ overruns, which fails the QP. */
 bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
 			  const struct mink_target *target, struct mink_cqe *cqe);
 /* The CQE for a message of `bytes` that ends in `packet`. */
@@ -248,7 +264,10 @@ void mink_response_ack(struct mink_function *fn, struct mink_qp *qp, u8 syndrome
 bool mink_response_has_resource(const struct mink_qp *qp);
 void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 			 const struct mink_response *response);
-/* Before the QP stops: abandons its replies, and sends the ACK that it still owes. */
+/*
+ * Called before the QP stops. Abandons its responses, but sends an ACK that is still due, or the
+ * peer would time out on a message that this side has already completed.
+ */
 void mink_response_stop(struct mink_function *fn, struct mink_qp *qp);
 
 /* roce_rx.c: returns false if the frame is not for a GID or a group of this function. */

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* QPs in error: getting there, and flushing what was posted. */
+/* The error states of a QP: entering them, and flushing the WQEs that were posted. */
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 
-/* Receives have no doorbell, so a QP in error looks for new ones, less and less often. */
+/*
+ * Posting a receive rings no doorbell, so a QP in the error state polls for new ones to flush.
+ * It polls less and less often, so that a forgotten QP costs next to nothing.
+ */
 #define FIRST_POLL MINK_MSEC
 #define SLOWEST_POLL (256 * MINK_MSEC)
 
@@ -67,7 +70,7 @@ void mink_qp_fail_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome
 	}
 }
 
-/* From an SRQ, that is only the WQE that the QP had begun to fill. */
+/* A QP on an SRQ flushes only the WQE that it had begun to fill. The rest are shared. */
 static bool flush_one_receive(struct mink_function *fn, struct mink_qp *qp)
 {
 	struct mink_cqe cqe = mink_receive_error(MINK_SYNDROME_WR_FLUSH_ERR);

@@ -6,7 +6,10 @@
 
 #define MAX_MTU 5
 
-/* Groups of attributes: the optional parameter bits, and these, which are never optional. */
+/*
+ * A transition changes attributes in groups. Most groups are bits of the command's optional
+ * parameter mask. These three have the attributes that are never optional.
+ */
 #define AT_INIT BIT(28)
 #define AT_RTR BIT(29)
 #define AT_RTS BIT(30)
@@ -176,7 +179,7 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	if (cause)
 		return mink_bad_param(cmd, cause);
 
-	/* WQEs posted before the QP left SQER are flushed, however far that has got. */
+	/* Every WQE that was posted in SQER must be flushed, so finish that before leaving it. */
 	while (qp->state == MINK_QP_STATE_SQER && mink_qp_flush_step(fn, qp) == MINK_STEP_AGAIN)
 		;
 

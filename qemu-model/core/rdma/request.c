@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* What a send WQE asks for, and the packets that say so. */
+/* Decoding a send WQE, and building the packets of its request. */
 #include "core/base/trace.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 #include "firmware-iface/ext.h"
 
-#define ACK_INTERVAL 16 /* a long message asks for an ACK this often, to keep its window open */
+/* A long message asks for an ACK every this many packets, so that its send window keeps moving. */
+#define ACK_INTERVAL 16
 #define CONTROLLED_QKEY BIT(31)
 
 #define ON(transport) BIT((transport) >> 5)
@@ -161,7 +162,8 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		.sqpn = mink_qp_number(qp),
 		.psn = qp->req.psn,
 		.srqn = request->srqn,
-		.length = request->length - offset, /* a READ resumes where its data stopped */
+		/* A READ that is retried asks only for the data that has not come yet. */
+		.length = request->length - offset,
 		.imm = __be32_to_cpu(ctrl->imm),
 	};
 	u8 syndrome = 0;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The send engine of a QP: decides what may go next. */
+/* The requester's send side, which decides what a QP may send next. */
 #include "core/base/trace.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
-/* Unacknowledged PSNs. Bounds what a loss costs; the link, not this, slows a fast sender. */
+/*
+ * The most PSNs that may be unacknowledged. This bounds what has to be sent again after a loss.
+ * It is not flow control: the link's pauses slow a fast sender.
+ */
 #define WINDOW 512
 
 void mink_requester_start(struct mink_qp *qp, u32 psn)
@@ -32,7 +35,10 @@ static bool must_wait(const struct mink_qp *qp, const struct mink_request *reque
 	const struct mink_requester *req = &qp->req;
 	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
 
-	/* Earlier WQEs may be sent again, and need their keys as they were. */
+	/*
+	 * A fenced UMR waits for all earlier WQEs to complete, because a retry of one of them
+	 * needs its keys as they were.
+	 */
 	if (request->info->local)
 		return fence && req->next != qp->sq.tail;
 	if (fence > MINK_WQE_SMALL_FENCE && req->rd_atomics)
@@ -42,7 +48,7 @@ static bool must_wait(const struct mink_qp *qp, const struct mink_request *reque
 	return mink_qp_is_reliable(qp) && mink_psn_diff(req->psn, req->unacked) >= WINDOW;
 }
 
-/* Errors complete in order: until the WQE is the oldest, it only holds up the queue. */
+/* Completions come in order, so a bad WQE only holds up the queue until it is the oldest. */
 static enum mink_step fail(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 {
 	if (qp->req.next == qp->sq.tail)
@@ -73,7 +79,7 @@ static void mark_started(struct mink_function *fn, struct mink_qp *qp,
 	req->faults_checked = false;
 }
 
-/* A WQE is fetched many times, but the rules count it once. */
+/* A WQE is fetched for each of its packets, but the fault rules must count it only once. */
 static u8 injected_syndrome(struct mink_function *fn, struct mink_qp *qp)
 {
 	struct mink_requester *req = &qp->req;
@@ -105,7 +111,7 @@ static void move_on(struct mink_function *fn, struct mink_qp *qp,
 static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 				struct mink_request *request)
 {
-	/* Going back passes over a UMR that has been done. */
+	/* A retry passes over a UMR, which has already taken effect. */
 	if (qp->req.next == qp->req.unstarted && request->wqe.opcode == MINK_WQE_OP_UMR) {
 		u8 syndrome = mink_umr_execute(fn, qp, &request->wqe);
 

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Carrying out the requests of a connected peer. */
+/* The responder's receive side, which carries out the requests of a connected peer. */
 #include "core/base/trace.h"
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 #include "firmware-iface/ext.h"
 
-/* One packet on its way through. Each stage returns the AETH syndrome that it has earned. */
+/* One request packet. Each function that works on it returns the AETH syndrome that is due. */
 struct job {
 	struct mink_function *fn;
 	struct mink_qp *qp;
 	const struct mink_packet *packet;
 	struct mink_target target;
-	bool reported; /* a CQE has told the guest what went wrong */
+	bool reported; /* a CQE has reported the error, so no asynchronous event is due */
 };
 
 static u8 invalid(const struct job *job, const char *why)
@@ -160,7 +160,7 @@ static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_ac
 	return check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
 }
 
-/* Between the value of a word and its bytes taken as big-endian. */
+/* Converts between a word's value and its bytes in guest memory, read as big-endian. */
 static u64 guest_order(const struct mink_function *fn, u64 value)
 {
 	return fn->settings.big_endian_host ? value : __builtin_bswap64(value);
@@ -211,7 +211,7 @@ static u8 run_atomic_write(const struct job *job)
 		       MINK_AETH_NAK_ACCESS;
 }
 
-/* Earlier writes are already in memory, so a FLUSH has only to be allowed. */
+/* Earlier WRITEs are already in memory, so a FLUSH only needs its access to be checked. */
 static u8 run_flush(const struct job *job)
 {
 	const struct mink_packet *packet = job->packet;
@@ -228,7 +228,7 @@ static u8 run_flush(const struct job *job)
 	else
 		allowed = mink_mkey_allows(job->fn, &job->target.access_ctx, MINK_REMOTE_FLUSH,
 					   key_addr_of(packet), packet->length);
-	/* No key has the right to a persistent FLUSH. */
+	/* No memory is persistent, so no key allows a FLUSH to persistence. */
 	return allowed && packet->placement == MINK_EXT_FLUSH_GLOBAL ? MINK_AETH_ACK :
 								       MINK_AETH_NAK_ACCESS;
 }
@@ -272,7 +272,7 @@ static u8 run_rd_atomic(struct job *job)
 	return MINK_AETH_ACK;
 }
 
-/* Returns what is wrong with the packet's place in its message, or NULL. */
+/* Returns what is wrong with the packet's opcode or length at this point, or NULL. */
 static const char *check_shape(const struct mink_qp *qp, const struct mink_packet *packet)
 {
 	u32 message = packet->flags & (MINK_IS_SEND | MINK_IS_WRITE);
@@ -343,7 +343,7 @@ static bool recall_atomic(const struct mink_responder *resp, struct mink_respons
 	return false;
 }
 
-/* Answers a request again without changing memory again. */
+/* Responds to a duplicate request, without changing memory a second time. */
 static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 			      const struct mink_packet *packet)
 {
@@ -352,7 +352,11 @@ static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_DUPLICATE_REQUEST);
 	if (!(packet->flags & MINK_IS_RD_ATOMIC)) {
-		/* Soft-RoCE would take an ACK with a question's PSN for its answer. */
+		/*
+		 * Acknowledge the last SEND or WRITE packet, and not the last PSN. Soft-RoCE
+		 * would take an ACK with the PSN of an rd_atomic request for that request's
+		 * response.
+		 */
 		if (packet->ack_request && !resp->ack)
 			mink_response_ack(fn, qp, MINK_AETH_ACK,
 					  mink_psn_add(resp->psn, -1 - resp->rd_atomic_psns));
@@ -407,14 +411,14 @@ static void receive_reliable(struct job *job)
 	result = execute(job);
 	resp->nak_sent = result != MINK_AETH_ACK;
 	if (result == MINK_AETH_ACK && packet->flags & MINK_IS_RD_ATOMIC)
-		resp->ack = 0; /* the reply says as much */
+		resp->ack = 0; /* the response acknowledges all earlier packets too */
 	else if (result != MINK_AETH_ACK || packet->ack_request || resp->ack)
 		mink_response_ack(job->fn, job->qp, result, packet->psn);
 	if (result > MINK_AETH_NAK_SEQUENCE)
 		fail(job, result);
 }
 
-/* On UC, whatever goes wrong costs the rest of the message, and its WQE serves the next. */
+/* On UC, an error drops the rest of the message, and its receive WQE is kept for the next one. */
 static void receive_unreliable(struct job *job)
 {
 	const struct mink_packet *packet = job->packet;

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Sending what the responder owes: replies in PSN order, then one acknowledgement. */
+/* The responder's send side: responses in the order of their PSNs, then one ACK or NAK. */
 #include "core/base/trace.h"
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
-/* ACKs that stopping QPs may push into a link that has asked for a pause. */
+/*
+ * The most ACKs that stopping QPs may send while the port is paused, since the host must queue
+ * them.
+ */
 #define MAX_FORCED_ACKS 4096
 
 /* A later acknowledgement covers an earlier one, so a batch of requests gets just one. */
@@ -36,7 +39,10 @@ static u32 end_psn(const struct mink_qp *qp, const struct mink_response *respons
 	return mink_psn_add(response->psn, mink_packet_count(response->length, mink_qp_mtu(qp)));
 }
 
-/* Repeats give way: their requester will ask once more. */
+/*
+ * If the queue is full, drop the response to a duplicate request. The requester retransmits if
+ * it still needs it.
+ */
 static bool evict_duplicate(struct mink_responder *resp)
 {
 	for (u32 i = 0; i < resp->resource_count; i++) {
@@ -55,7 +61,10 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 	struct mink_response *resources = resp->resources;
 	u32 i;
 
-	/* A request that is still being answered starts again from where it asks. */
+	/*
+	 * If the response to a duplicate request is still being sent, move it back to the PSN
+	 * that the duplicate asks for, and queue no second one.
+	 */
 	for (i = 0; response->duplicate && i < resp->resource_count; i++) {
 		bool duplicate = resources[i].duplicate;
 
@@ -87,7 +96,7 @@ static bool read_for(struct mink_function *fn, struct mink_qp *qp,
 			      (struct mink_key_addr){ response->rkey, response->value }, to, len);
 }
 
-/* Builds every packet that a responder sends. False if the data cannot be read. */
+/* Builds any packet that a responder sends. Returns false if a READ's data cannot be read. */
 static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operation operation,
 		  u8 syndrome, const struct mink_response *response)
 {
@@ -147,7 +156,10 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 		if (last)
 			free_resource(resp, 0);
 	} else if (response->duplicate) {
-		/* A stray copy of a finished READ, whose key has rightly gone since. */
+		/*
+		 * This duplicate is of a READ that has finished, so the owner had every right to
+		 * deregister its key since. That must not fail the QP.
+		 */
 		free_resource(resp, 0);
 	} else {
 		resp->resource_count = 0;

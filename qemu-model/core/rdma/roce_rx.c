@@ -22,7 +22,7 @@ static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
 	memcpy(gid + 12, address, 4);
 }
 
-/* A tag with no VLAN in it carries only a priority. */
+/* A tag whose VLAN id is 0 carries only a priority, so it counts as no tag. */
 static bool on_vlan(const struct mink_gid *gid, const struct mink_frame *frame)
 {
 	return gid->valid && (gid->tagged ? gid->vlan : 0) == (frame->tci & MINK_VLAN_ID_MASK);

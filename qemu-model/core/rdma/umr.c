@@ -25,8 +25,9 @@ static const struct {
 };
 
 /*
- * User space writes WQEs too. It may change only keys of its own PD that point
- * into other keys, and so can reach nothing new. Bus addresses need `fre`.
+ * User space writes WQEs too. So an ordinary QP may change only indirect keys of its own PD,
+ * which can reach nothing that the PD could not. A key that holds bus addresses needs a QP with
+ * `fre` (fast register enable), which only the kernel can create.
  */
 static const char *check_authority(const struct mink_qp *qp, const struct mink_mkey *mkey, u64 mask)
 {
@@ -70,7 +71,7 @@ static const char *load_translations(struct mink_function *fn, const struct mink
 		offset = ((u64)__be32_to_cpu(umr->offset_high) << 16 |
 			  __be16_to_cpu(umr->offset_low)) *
 			 MINK_WQE_UNIT;
-	/* Lists come in whole blocks, so the last may hang over the end of the key. */
+	/* Translations come in whole 64-byte blocks, so the last may reach past the key's room. */
 	if (offset >= mkey->translation_bytes ||
 	    offset + bytes >= mkey->translation_bytes + MINK_WQE_BLOCK)
 		return "UMR with more translations than the key has room for";

@@ -10,14 +10,14 @@ struct mink_traffic {
 	u64 octets;
 };
 
-/* What the driver's queues sent and got, loopback included. */
+/* The frames that a function's queues have sent and received, those in loopback too. */
 struct mink_vport_counters {
 	struct mink_traffic roce[2][MINK_CASTS];
 	struct mink_traffic eth[2][MINK_CASTS];
 	struct mink_traffic errors[2];
 };
 
-/* What crossed the wire. */
+/* The frames that have crossed the wire. */
 struct mink_wire_counters {
 	struct mink_traffic by_cast[2][MINK_CASTS];
 	struct mink_traffic by_priority[2][8];

@@ -8,7 +8,7 @@
 #define IPV6_FRAGMENT 44
 #define IPV6_DESTINATION 60
 
-/* Each of these returns where the IP headers end, or 0. */
+/* This and parse_ipv6() return the offset at which the IP headers end, or 0 if they are bad. */
 static u32 parse_ipv4(struct mink_frame *frame)
 {
 	const u8 *ip = frame->data + frame->l3;

@@ -45,7 +45,7 @@ static inline enum mink_direction mink_frame_direction(const struct mink_frame *
 	return frame->source ? MINK_TX : MINK_RX;
 }
 
-/* The source address; the destination follows it. */
+/* Returns the source IP address. The destination address follows it. */
 static inline const u8 *mink_ip_addresses(const struct mink_frame *frame)
 {
 	return frame->data + frame->l3 +

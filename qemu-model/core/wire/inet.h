@@ -68,7 +68,7 @@ static inline u32 mink_ipv4_header_len(const u8 *ip)
 	return (ip[0] & 0xf) * 4;
 }
 
-/* Ones' complement sums, not inverted. */
+/* These two return a ones' complement sum, which is not inverted. */
 u16 mink_sum(const u8 *data, u32 len, u32 initial);
 u16 mink_ipv4_sum(const u8 *header);
 void mink_set_ipv4_checksum(u8 *header);

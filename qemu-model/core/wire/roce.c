@@ -80,10 +80,11 @@ const char *mink_nak_name(u8 syndrome)
 	return (syndrome & MINK_AETH_KIND) == MINK_AETH_RNR ? "receiver not ready" : "reserved";
 }
 
-/* The BTH and what follows it before the payload. */
+/* Returns the length of the BTH and of the extended headers that `flags` name. */
 static u32 header_bytes(u32 flags)
 {
-	static const u8 sizes[] = { 8, 4, 4, 16, 28, 4, 8, 4, 4 }; /* by MINK_HAS_ bit */
+	/* The sizes of the extended headers, in the order of their MINK_HAS_ bits. */
+	static const u8 sizes[] = { 8, 4, 4, 16, 28, 4, 8, 4, 4 };
 	u32 bytes = MINK_BTH_BYTES;
 
 	for (flags &= MINK_HAS_PAYLOAD - 1; flags; flags &= flags - 1)
@@ -96,7 +97,10 @@ static u32 ip_header_bytes(bool ipv4)
 	return ipv4 ? MINK_IPV4_HEADER : MINK_IPV6_HEADER;
 }
 
-/* Covers a packet from its IP header on, with the fields that routers may change set to ones. */
+/*
+ * The ICRC covers a packet from its IP header on, with the fields that routers may change set to
+ * ones.
+ */
 static __le32 icrc(const struct mink_function *fn, const u8 *ip, u32 len, bool ipv4)
 {
 	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + MINK_BTH_BYTES];
@@ -121,7 +125,7 @@ static __le32 icrc(const struct mink_function *fn, const u8 *ip, u32 len, bool i
 
 	crc = libdeflate_crc32(0, masked, 8 + headers);
 	crc = libdeflate_crc32(crc, ip + headers, len - headers);
-	/* rxe takes a FLUSH's headers for its payload too, and so covers them twice. */
+	/* Soft-RoCE takes a FLUSH's headers for its payload too, and so covers them twice. */
 	if (fn->runtime->config.rxe_flush_icrc && bth[0] == (MINK_RC | MINK_FLUSH))
 		crc = libdeflate_crc32(crc, bth, ip + len - bth);
 	return __cpu_to_le32(crc);
@@ -230,7 +234,8 @@ u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 	u8 *p = put_ip(put_ethernet(fn->port->buffer, av, gid), av, gid, udp_len);
 
 	p = put32(p, (u32)av->udp_sport << 16 | MINK_ROCE_PORT);
-	p = put32(p, udp_len << 16); /* no checksum: the ICRC does its job */
+	/* RoCE sends no UDP checksum, because the ICRC protects the packet. */
+	p = put32(p, udp_len << 16);
 	return put_transport(p, packet);
 }
 

@@ -13,7 +13,7 @@
 #define MINK_DEFAULT_PKEY 0xffff
 
 enum mink_packet_flags {
-	/* Its headers after the BTH, in their order on the wire. */
+	/* The headers that a packet has after its BTH, in their order on the wire. */
 	MINK_HAS_DETH = BIT(0),
 	MINK_HAS_XRCETH = BIT(1),
 	MINK_HAS_FETH = BIT(2),
@@ -25,28 +25,32 @@ enum mink_packet_flags {
 	MINK_HAS_IETH = BIT(8),
 	MINK_HAS_PAYLOAD = BIT(9),
 
-	/* Its place in a message. */
+	/* The packet's position in its message. */
 	MINK_IS_FIRST = BIT(10),
 	MINK_IS_LAST = BIT(11),
 
 	MINK_IS_SEND = BIT(12),
 	MINK_IS_WRITE = BIT(13),
-	MINK_IS_RD_ATOMIC = BIT(14), /* a request that an ACK alone does not complete */
+	/*
+	 * A READ, an atomic, a FLUSH or an ATOMIC WRITE. These count against max_rd_atomic, and
+	 * need a response of their own, because an ACK does not complete them.
+	 */
+	MINK_IS_RD_ATOMIC = BIT(14),
 	MINK_IS_RESPONSE = BIT(15),
 };
 
-/* The first byte of an AETH. */
+/* The syndrome, which is the first byte of an AETH. */
 enum mink_aeth {
 	MINK_AETH_KIND = 0xe0,
-	MINK_AETH_ACK = 0x1f, /* with no count of credits */
-	MINK_AETH_RNR = 0x20, /* plus the timer's code */
+	MINK_AETH_ACK = 0x1f, /* the low bits say that there is no credit count */
+	MINK_AETH_RNR = 0x20, /* the low bits hold the RNR timer's code */
 	MINK_AETH_NAK_SEQUENCE = 0x60,
 	MINK_AETH_NAK_INVALID = 0x61,
 	MINK_AETH_NAK_ACCESS = 0x62,
 	MINK_AETH_NAK_OPERATION = 0x63,
 };
 
-/* Only the fields of the headers in `flags` mean anything. */
+/* A decoded packet. Only the fields of the headers that `flags` names mean anything. */
 struct mink_packet {
 	enum mink_transport transport;
 	enum mink_operation operation;
@@ -56,7 +60,8 @@ struct mink_packet {
 	u32 dqpn;
 	u32 psn;
 
-	u32 qkey, sqpn; /* DETH; every packet that is being sent has the second */
+	/* DETH. A packet that is being sent always has `sqpn`, so that fault rules can match it. */
+	u32 qkey, sqpn;
 	u32 srqn; /* XRCETH */
 	u8 placement, selectivity; /* FETH */
 	u64 addr; /* RETH and AtomicETH */
@@ -66,9 +71,10 @@ struct mink_packet {
 	u8 syndrome; /* AETH */
 	u32 msn;
 	u64 original; /* AtomicAckETH */
-	u32 imm; /* or the key to invalidate */
+	/* ImmDt, or in an IETH the key to invalidate. */
+	u32 imm;
 
-	const u8 *payload; /* of a received packet */
+	const u8 *payload; /* set only in a received packet */
 	u32 payload_len;
 };
 
@@ -88,13 +94,13 @@ static inline u32 mink_psn_add(u32 psn, u32 count)
 	return (psn + count) & MINK_PSN_MASK;
 }
 
-/* How far `a` is after `b`, or below 0, before it. */
+/* Returns how far PSN `a` is after PSN `b`, which is below 0 if it comes before. */
 static inline s32 mink_psn_diff(u32 a, u32 b)
 {
 	return (s32)((a - b) << 8) >> 8;
 }
 
-/* The packets that carry `bytes`. An empty message takes one. */
+/* Returns the number of packets that a message takes. An empty message takes one. */
 static inline u32 mink_packet_count(u32 bytes, u32 mtu)
 {
 	return bytes ? (bytes - 1) / mtu + 1 : 1;
@@ -102,12 +108,12 @@ static inline u32 mink_packet_count(u32 bytes, u32 mtu)
 
 /* Describes the syndrome of a NAK. */
 const char *mink_nak_name(u8 syndrome);
-/* roce.c: 0 if the transport has no such operation. */
+/* Returns the flags of a packet, or 0 if the transport has no such operation. */
 u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operation);
 
 /*
- * Building a packet in fn->frame: begin writes the headers and returns where
- * the payload goes. Nothing is sent unless finish follows.
+ * These two build a packet in the port's buffer. The first writes the headers, and returns
+ * where the payload goes. Nothing is sent unless the second follows it.
  */
 u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 		    const struct mink_packet *packet);
@@ -115,7 +121,7 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 		      const struct mink_packet *packet, u8 *payload);
 
 bool mink_is_roce(const struct mink_frame *frame);
-/* Returns why the frame must be dropped, or NULL. */
+/* Checks and decodes a RoCE frame. Returns why it must be dropped, or NULL. */
 const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *frame,
 			    struct mink_packet *packet);
 

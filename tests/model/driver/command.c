@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The command queue. The device answers inside the doorbell write, so nothing here waits. */
+/*
+ * The command queue. A command of this size completes inside the doorbell write, so nothing here
+ * waits.
+ */
 #include "driver.h"
 
 #define BLOCKS (MINK_DRV_COMMAND_BYTES / MINK_CMDQ_BLOCK_DATA)
@@ -26,7 +29,7 @@ static struct mink_cmd_slot *slot_at(struct mink_drv *drv, unsigned int slot)
 	return (struct mink_cmd_slot *)(drv->memory + drv->cmdq) + slot;
 }
 
-/* The chain runs down through memory, so only its links lead to the next block. */
+/* The blocks lie in memory in reverse order, which catches a device that ignores their links. */
 static __be64 build_chain(struct mink_drv *drv, uint64_t mailbox, const uint8_t *data, uint32_t len)
 {
 	uint64_t first = mailbox + MAILBOX_BYTES - MINK_CMDQ_BLOCK_ALIGN, addr = first;

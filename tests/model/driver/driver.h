@@ -60,7 +60,10 @@ struct mink_drv_span {
 	uint32_t key;
 };
 
-/* Its pages lie in memory last first, which fails a device that ignores the page list. */
+/*
+ * A queue. Its pages lie in memory in reverse order, which catches a device that ignores the
+ * page list.
+ */
 struct mink_drv_ring {
 	struct mink_drv *drv;
 	uint64_t addr;
@@ -113,7 +116,7 @@ struct mink_drv_ring *mink_drv_ring(struct mink_drv *drv, uint8_t log_size, uint
 void *mink_drv_entry(const struct mink_drv_ring *ring, uint32_t counter);
 /* Ends the command with the ring's page list. */
 void mink_drv_list_pages(const struct mink_drv_ring *ring, unsigned int field);
-/* A key of bus addresses with every right. */
+/* Prepares a key of bus addresses that has every access flag. */
 void mink_drv_prepare_key(struct mink_drv *drv, struct mink_drv_span range);
 uint32_t mink_drv_create_key(struct mink_drv *drv);
 
@@ -127,7 +130,7 @@ int mink_drv_collect(struct mink_drv *drv, unsigned int slot);
 int mink_drv_try(struct mink_drv *drv);
 /* Runs a command that must succeed. Returns the number of the object that it made, if any. */
 uint32_t mink_drv_run(struct mink_drv *drv);
-/* Tries a command whose whole input is an object's number. */
+/* Runs a command whose whole input is an object's number, and returns its status. */
 int mink_drv_on(struct mink_drv *drv, uint16_t opcode, uint32_t object);
 uint32_t mink_drv_allocate(struct mink_drv *drv, uint16_t opcode);
 
@@ -141,9 +144,9 @@ uint8_t *mink_drv_prepare_register(struct mink_drv *drv, enum mink_register id, 
 void mink_drv_set_port(struct mink_drv *drv, enum mink_port_status status);
 void mink_drv_mac(uint8_t id, uint8_t *mac);
 void mink_drv_gid(uint8_t id, enum mink_drv_gid index, uint8_t *gid);
-/* From reset through INIT_HCA, with no more pages than that takes. */
+/* Takes the device from reset through INIT_HCA, and gives it no more pages than that needs. */
 void mink_drv_enable(struct mink_drv *drv);
-/* The same, and on to a port that is up, with the objects in struct mink_drv. */
+/* Does the same, then brings the port up and creates the objects in struct mink_drv. */
 void mink_drv_start(struct mink_drv *drv);
 
 /* events.c */
@@ -178,13 +181,13 @@ struct mink_drv_path {
 				 .log_reads = 4,   \
 				 __VA_ARGS__ })
 
-/* qp.c: `wanted` has the members before `number`, and may have the rings' log_size. */
+/* qp.c: `wanted` gives the members that come before `number`, and may give the rings' log_size. */
 struct mink_drv_qp *mink_drv_prepare_qp(struct mink_drv_qp wanted);
 struct mink_drv_qp *mink_drv_finish_qp(struct mink_drv_qp *qp);
 struct mink_drv_qp *mink_drv_create_qp(struct mink_drv_qp wanted);
 uint8_t *mink_drv_prepare_transition(struct mink_drv_qp *qp, uint16_t opcode,
 				     const struct mink_drv_qp *peer, struct mink_drv_path path);
-/* From reset to RTS. */
+/* Takes the QP from reset to RTS. */
 void mink_drv_connect(struct mink_drv_qp *qp, const struct mink_drv_qp *peer,
 		      struct mink_drv_path path);
 void mink_drv_reset_qp(struct mink_drv_qp *qp);
@@ -220,14 +223,14 @@ struct mink_drv_wqe {
 /* post.c */
 struct mink_wqe_av mink_drv_av(const struct mink_drv_qp *to, enum mink_drv_gid gid);
 void mink_drv_begin_wqe(struct mink_drv_wqe *wqe, uint8_t opcode, uint8_t flags, uint32_t imm);
-/* Pads to a whole unit. */
+/* Appends a segment, padded to a multiple of 16 bytes. */
 void mink_drv_append(struct mink_drv_wqe *wqe, const void *segment, size_t len);
 void mink_drv_append_span(struct mink_drv_wqe *wqe, struct mink_drv_span span);
 /* Both write the WQE and the doorbell record, and return the WQE's index. */
 uint16_t mink_drv_queue_wqe(struct mink_drv_ring *sq, struct mink_drv_wqe *wqe);
 uint16_t mink_drv_queue(struct mink_drv_qp *qp, struct mink_drv_wr wr);
 void mink_drv_ring_sq(struct mink_drv_ring *sq);
-/* Queues, and rings. */
+/* Queues the request, and rings the doorbell. */
 uint16_t mink_drv_post(struct mink_drv_qp *qp, struct mink_drv_wr wr);
 void mink_drv_receive_list(struct mink_drv_ring *rq, const struct mink_drv_span *spans,
 			   unsigned int count);

@@ -32,7 +32,7 @@ struct mink_fuzz_world {
 /* Each target defines this. A check that fails in the test driver only ends the step. */
 void mink_fuzz_step(struct mink_fuzz_world *world);
 
-/* harness.c: the input, which goes on with zeros. */
+/* harness.c: takes bytes from the input. Past its end, they are zero. */
 uint64_t mink_fuzz_take(unsigned int bytes);
 #define CHOOSE(array) ((array)[mink_fuzz_take(1) % ARRAY_SIZE(array)])
 void mink_fuzz_damage(void *data, uint32_t len);
@@ -42,9 +42,9 @@ void mink_fuzz_build(struct mink_fuzz_world *world);
 /* Both queue a valid WQE that the input chooses, and return its index. */
 uint16_t mink_fuzz_queue_request(struct mink_fuzz_world *world, struct mink_rig_pair pair);
 uint16_t mink_fuzz_queue_receive(struct mink_fuzz_world *world, struct mink_drv_qp *qp);
-/* A request and its receive, on any pair. */
+/* Posts a request and its receive, on the pair that the input chooses. */
 void mink_fuzz_traffic(struct mink_fuzz_world *world);
-/* A TCP or UDP frame from A to B, in room for MINK_WIRE_MAX_FRAME. */
+/* Builds a TCP or UDP frame from A to B. The buffer has MINK_WIRE_MAX_FRAME bytes. */
 uint32_t mink_fuzz_ethernet(struct mink_fuzz_world *world, uint8_t *frame);
 
 #endif

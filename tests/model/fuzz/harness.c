@@ -7,7 +7,10 @@
 
 #include "fuzz.h"
 
-/* A guest may ask for hours of work. Only each turn of it must be short. */
+/*
+ * A guest may ask for hours of work, and only each call into the core has to be short. So the
+ * harness runs a limited number of calls after each step.
+ */
 #define MAX_TURNS 16
 #define MAX_STEPS 48
 
@@ -42,7 +45,10 @@ void mink_drv_fail(const char *file, int line, const char *format, ...)
 	abort();
 }
 
-/* Far quicker than a new device, and it shows that a reset leaves nothing. */
+/*
+ * A reset is far quicker than a new device, and it also tests that a reset leaves nothing
+ * behind.
+ */
 static void reset(struct mink_rig_node *node)
 {
 	struct mink_drv *drv = &node->drv;

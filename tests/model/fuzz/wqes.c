@@ -60,7 +60,7 @@ static void change_key(struct mink_fuzz_world *world, struct mink_drv_qp *qp)
 	mink_drv_ring_sq(&qp->sq);
 }
 
-/* The doorbell waits for more of a BlueFlame write, so there is time to damage the WQE. */
+/* A's doorbell waits for the rest of a BlueFlame write, which leaves time to damage the WQE. */
 static void transmit(struct mink_fuzz_world *world)
 {
 	struct mink_drv_span frame = mink_rig_blank(A, MINK_WIRE_MAX_FRAME);

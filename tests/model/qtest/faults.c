@@ -70,7 +70,10 @@ static void mink_test_surprise_removal(struct mink_machine *m)
 	mink_drv_start(&m->drv);
 }
 
-/* The interrupt's message has the bit that resets the function. */
+/*
+ * The interrupt is aimed at the device's own register, and its data has the bit that resets the
+ * function.
+ */
 static void mink_test_interrupt_at_own_reset(struct mink_machine *m)
 {
 	uint8_t express = qpci_find_capability(m->pci, PCI_CAP_ID_EXP, 0);

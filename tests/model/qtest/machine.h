@@ -27,7 +27,7 @@ void mink_machine_enable_device(struct mink_machine *m);
 struct mink_drv_qp *mink_machine_start_loopback(struct mink_drv *drv);
 
 uint32_t mink_machine_read(struct mink_machine *m, uint32_t offset);
-/* Configuration space, extended too. */
+/* These two reach configuration space, with its extended part. */
 uint32_t mink_machine_config(struct mink_machine *m, uint32_t offset);
 void mink_machine_set_config(struct mink_machine *m, uint32_t offset, uint32_t value);
 uint64_t mink_machine_config_address(uint32_t offset);
@@ -43,7 +43,7 @@ void mink_machine_route_message(struct mink_machine *m, unsigned int vector, uin
 #define mink_machine_route_vector(m, vector, target) \
 	mink_machine_route_message(m, vector, target, MINK_MACHINE_MESSAGE)
 
-/* Each file of tests has one. */
+/* Each file of tests has one of these, which registers its tests. */
 void mink_add_pci_tests(void);
 void mink_add_traffic_tests(void);
 void mink_add_monitor_tests(void);

@@ -17,7 +17,10 @@ static void mink_test_identity(struct mink_machine *m)
 	expect(express);
 	expect_eq(qpci_config_readw(m->pci, express + PCI_EXP_FLAGS) & PCI_EXP_FLAGS_TYPE,
 		  PCI_EXP_TYPE_RC_END << 4);
-	/* The stock driver would take this one for a card's register gateway. */
+	/*
+	 * The stock driver would take a plain vendor-specific capability for a card's register
+	 * gateway.
+	 */
 	expect(!qpci_find_capability(m->pci, PCI_CAP_ID_VNDR, 0));
 }
 

@@ -47,7 +47,10 @@ static void mink_test_loopback(struct mink_machine *m)
 	expect_eq(mink_machine_stat(m, "guest_errors"), 0);
 }
 
-/* Had the WRITE landed, the command queue would have moved. */
+/*
+ * The WRITE is aimed at the register that holds the command queue's address, which must not
+ * change.
+ */
 static void mink_test_write_to_own_bar(struct mink_machine *m)
 {
 	struct mink_drv *drv = &m->drv;

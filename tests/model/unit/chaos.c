@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Mixed requests over a link that drops, repeats, reorders, corrupts and pauses at random. */
+/* Mixed requests over a link that drops, duplicates, reorders, corrupts and pauses at random. */
 #include <stdlib.h>
 
 #include "lib/verbs.h"
@@ -98,9 +98,9 @@ static void run_streams(bool pauses)
 UNIT_TEST(requests_arrive_once_in_order_and_whole)
 {
 	static const struct mink_rig links[] = {
-		{ .drop = 5, .repeat = 1, .reorder = 1, .corrupt = 1 },
-		{ .drop = 1, .repeat = 20, .reorder = 5 },
-		{ .drop = 3, .repeat = 3, .instant = true },
+		{ .drop = 5, .duplicate = 1, .reorder = 1, .corrupt = 1 },
+		{ .drop = 1, .duplicate = 20, .reorder = 5 },
+		{ .drop = 3, .duplicate = 3, .instant = true },
 	};
 
 	for (uint64_t seed = 1; seed <= 12; seed++) {
@@ -117,7 +117,7 @@ UNIT_TEST(requests_arrive_once_in_order_and_whole)
 	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);
 }
 
-/* tests/suites/full/million asks for more. */
+/* The suite full/million raises the number of operations through MINK_OPERATIONS. */
 UNIT_TEST(injected_faults_cost_no_request)
 {
 	const char *wanted = getenv("MINK_OPERATIONS");

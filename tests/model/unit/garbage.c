@@ -9,7 +9,7 @@
 
 #define OPCODE(name, value) value,
 
-static const uint8_t verbs[] = {
+static const uint8_t opcodes[] = {
 	MINK_WQE_OP_NOP,	MINK_WQE_OP_SEND_INVAL,
 	MINK_WQE_OP_RDMA_WRITE, MINK_WQE_OP_RDMA_WRITE_IMM,
 	MINK_WQE_OP_SEND,	MINK_WQE_OP_SEND_IMM,
@@ -30,7 +30,7 @@ static void damage(uint8_t *data, uint32_t len)
 	}
 }
 
-/* Leaves one key, which keeps damaged requests away from the rings. */
+/* Leaves the node only one small key, so that a damaged request cannot overwrite the rings. */
 static void confine(struct mink_rig_node *node, struct mink_drv_span *arena)
 {
 	*arena = mink_rig_blank(node, 1 << 16);
@@ -64,7 +64,10 @@ static void send_damaged_command(const struct mink_rig_objects *objects)
 	uint16_t opcode = opcodes[mink_rig_random(ARRAY_SIZE(opcodes))];
 	struct mink_drv *drv = &A->drv;
 
-	/* The first would end the round, and the others need objects that may be gone. */
+	/*
+	 * Skip the bring-up commands, which would end the round, and those that need objects
+	 * which may be gone.
+	 */
 	if (opcode <= MINK_OP_DISABLE_HCA || opcode == MINK_OP_CREATE_SQ ||
 	    opcode == MINK_OP_CREATE_RQ || !mink_rig_prepare_valid(objects, opcode)) {
 		mink_drv_prepare(drv, opcode <= MINK_OP_DISABLE_HCA ? MINK_OP_NOP : opcode, 0x400);
@@ -128,20 +131,20 @@ static void queue_requests(struct mink_rig_pair p, struct mink_drv_span on_a,
 			   struct mink_drv_span on_b)
 {
 	for (int i = 0; i < 8; i++) {
-		uint8_t verb = verbs[mink_rig_random(ARRAY_SIZE(verbs))];
+		uint8_t opcode = opcodes[mink_rig_random(ARRAY_SIZE(opcodes))];
 		uint32_t len = mink_rig_random(p.a->service == MINK_QP_ST_UD ? 200 : 900);
 
-		if (verb == MINK_WQE_OP_ATOMIC_CS || verb == MINK_WQE_OP_ATOMIC_FA)
+		if (opcode == MINK_WQE_OP_ATOMIC_CS || opcode == MINK_WQE_OP_ATOMIC_FA)
 			len = 8;
-		if (verb >= MINK_EXT_WQE_OP_FLUSH)
+		if (opcode >= MINK_EXT_WQE_OP_FLUSH)
 			len = 0;
-		if ((verb == MINK_WQE_OP_UMR || verb == MINK_WQE_OP_SEND_INVAL ||
+		if ((opcode == MINK_WQE_OP_UMR || opcode == MINK_WQE_OP_SEND_INVAL ||
 		     p.a->service != MINK_QP_ST_RC) &&
 		    mink_rig_random(8))
-			verb = MINK_WQE_OP_SEND;
+			opcode = MINK_WQE_OP_SEND;
 		mink_drv_receive(&p.b->rq, on_b);
 		mink_drv_queue(p.a,
-			       (struct mink_drv_wr){ verb, .inlined = verb < 0x10 && i % 2,
+			       (struct mink_drv_wr){ opcode, .inlined = opcode < 0x10 && i % 2,
 						     .imm = on_a.key, .remote = on_b,
 						     .local = { part(on_a, 0, len / (1 + i % 2)) },
 						     .placement = MINK_EXT_FLUSH_GLOBAL,
@@ -238,7 +241,7 @@ UNIT_TEST(roce_packets)
 			mink_rig_wait(mink_rig_random(4 * USEC));
 		}
 
-		/* With every answer lost, each request must complete or fail by itself. */
+		/* With every response lost, each request must complete or fail by itself. */
 		mink_rig.drop = 100;
 		mink_rig_wait(10 * SEC);
 		for (int i = 0; i < 8; i++)

@@ -61,8 +61,8 @@ UNIT_TEST(doubtful_ip_packets_are_not_vouched_for)
 	} rows[] = {
 		{ 13, 0x06, MINK_CQE_L2_OK }, /* ARP */
 		{ 14, 0x01, MINK_CQE_L2_OK }, /* a header of 16 bytes */
-		{ 14 + 8, 0x01, MINK_CQE_L2_OK | MINK_CQE_L4_OK }, /* under the header's checksum */
-		{ 14 + 6, 0x20, MINK_CQE_L2_OK }, /* that, and a fragment */
+		{ 14 + 8, 0x01, MINK_CQE_L2_OK | MINK_CQE_L4_OK }, /* the TTL */
+		{ 14 + 6, 0x20, MINK_CQE_L2_OK }, /* the fragment bits */
 	};
 	struct mink_wire_inet inet = mink_wire_between(1, 2, MINK_DRV_IPV4);
 	struct mink_rig_queue rq = mink_rig_nic(B).rq;

@@ -116,7 +116,7 @@ UNIT_TEST(lso_through_a_link_that_pauses)
 			expect_no_cqe(nic.sq.cq);
 		}
 	}
-	expect_eq(A->overdraft, 0);
+	expect_eq(A->sent_in_pause, 0);
 }
 
 static void move(struct mink_rig_queue sq, enum mink_wq_state from, enum mink_wq_state to)

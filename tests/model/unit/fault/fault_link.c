@@ -158,7 +158,7 @@ UNIT_TEST(a_reset_empties_the_delay_and_keeps_the_rules)
 }
 
 /* A digest of the order in which frames left. */
-static uint64_t fates(const char *rules, uint64_t pause)
+static uint64_t verdicts(const char *rules, uint64_t pause)
 {
 	struct mink_rig_pair p = UC();
 	uint64_t digest = 0;
@@ -176,10 +176,10 @@ static uint64_t fates(const char *rules, uint64_t pause)
 
 UNIT_TEST(the_seed_and_the_traffic_decide_the_faults)
 {
-	uint64_t first = fates("drop=0.1,duplicate=0.1,reorder=0.1,seed=7", 0);
+	uint64_t first = verdicts("drop=0.1,duplicate=0.1,reorder=0.1,seed=7", 0);
 
-	expect_eq(fates("seed=7,reorder=0.1,duplicate=0.1,drop=0.1", 10 * USEC), first);
-	expect(fates("drop=0.1,duplicate=0.1,reorder=0.1,seed=8", 0) != first);
+	expect_eq(verdicts("seed=7,reorder=0.1,duplicate=0.1,drop=0.1", 10 * USEC), first);
+	expect(verdicts("drop=0.1,duplicate=0.1,reorder=0.1,seed=8", 0) != first);
 }
 
 UNIT_TEST(probabilities_are_kept)
@@ -190,7 +190,7 @@ UNIT_TEST(probabilities_are_kept)
 		char rule[32];
 
 		snprintf(rule, sizeof(rule), "drop=0.%02d", per_cent);
-		fates(rule, 0);
+		verdicts(rule, 0);
 		expect_eq(stats(A)->injected_faults - before, FRAMES - A->sent_count);
 		off = FRAMES - A->sent_count - expected;
 		/* Four standard deviations. */

@@ -84,7 +84,7 @@ UNIT_TEST(capabilities_that_are_set_take_effect)
 	expect_status(mink_drv_try(drv), LIMIT_EXCEEDED);
 }
 
-/* Linux refuses a device, or one of its functions, that has less. */
+/* With less than these, Linux refuses the device or turns off one of its features. */
 UNIT_TEST(capabilities_that_drivers_need)
 {
 	static const struct {

@@ -9,7 +9,7 @@ static void ring(uint32_t slots)
 	A->drv.write(&A->drv, MINK_ISEG_CMD_DOORBELL, slots, 4);
 }
 
-/* It has long mailboxes both ways, and makes an object if it runs. */
+/* Submits a command that has long mailboxes both ways, and makes an object if it runs. */
 static struct mink_cmd_slot *submit(void)
 {
 	mink_drv_prepare(&A->drv, MINK_OP_ALLOC_PD, 2000);
@@ -119,7 +119,7 @@ UNIT_TEST(every_slot_runs_and_is_reported)
 		reported += __be32_to_cpu(eqe.cmd.slots);
 	expect_eq(reported, UINT32_MAX);
 
-	/* The slots are software's again. */
+	/* Software owns the slots again, so another doorbell must run nothing. */
 	ring(UINT32_MAX);
 	expect_eq(stats(A)->objects, objects + 32);
 	expect_no_event(eq);

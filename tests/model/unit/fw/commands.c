@@ -178,7 +178,7 @@ UNIT_TEST(queue_pages_larger_than_any_address)
 struct victim {
 	uint16_t opcode;
 	uint32_t number;
-	bool in_use; /* by a victim before it */
+	bool in_use; /* an object earlier in the list refers to it */
 };
 
 static int destroy(const struct mink_rig_nic *nic, const struct victim *victim)

@@ -5,7 +5,7 @@
 
 #include "rig.h"
 
-/* More than any test needs, so only a core that never rests takes them all. */
+/* This is more than any test needs, so only a core that never goes idle reaches it. */
 #define MAX_STEPS 2000000
 #define MAX_REORDER_DELAY (20 * USEC)
 
@@ -84,14 +84,14 @@ bool mink_rig_send(void *host, const void *frame, size_t len)
 	if (!mink_rig.no_capture)
 		capture(node, frame, len);
 	node->losses >>= 1;
-	for (int copies = lost ? 0 : 1 + chance(mink_rig.repeat); copies; copies--) {
+	for (int copies = lost ? 0 : 1 + chance(mink_rig.duplicate); copies; copies--) {
 		if (mink_rig.instant)
 			mink_rig_deliver(node == A ? B : A, frame, len);
 		else
 			launch(node == A ? B : A, frame, len);
 	}
 
-	node->overdraft += node->paused;
+	node->sent_in_pause += node->paused;
 	if (node->credit && !--node->credit)
 		node->paused = true;
 	return !node->paused;
@@ -113,7 +113,7 @@ void mink_rig_clear_link(void)
 	}
 }
 
-/* From a copy of exactly its size, so that a read past its end is caught. */
+/* Delivers a copy of exactly the frame's size, so that ASan catches a read past its end. */
 void mink_rig_deliver(struct mink_rig_node *to, const uint8_t *frame, uint32_t len)
 {
 	uint8_t *copy = malloc(len);

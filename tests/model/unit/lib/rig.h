@@ -2,8 +2,8 @@
 /*
  * Two cores, A and B, with a driver each, a link between them and a clock.
  *
- * Nothing moves by itself. A frame crosses the link when a test settles the rig,
- * which looking for a completion or an event does, and time passes when it waits.
+ * Nothing moves by itself. Frames cross the link when a test calls settle(), as it does whenever
+ * it looks for a completion or an event. Time passes only in mink_rig_wait().
  */
 #ifndef MINK_UNIT_RIG_H
 #define MINK_UNIT_RIG_H
@@ -18,7 +18,7 @@
 #define MSEC 1000000ULL
 #define SEC 1000000000ULL
 #define ACK_TIMEOUT (4096ULL << PATH().timeout)
-#define MTU 1024 /* of PATH() */
+#define MTU 1024 /* the path MTU that PATH() gives */
 
 /* Runs the statement that follows for each element of an array. */
 #define for_each_row(row, table)                    \
@@ -37,27 +37,27 @@ struct mink_rig_node {
 	struct mink_card *card;
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];
-	const char *last_error; /* the guest's, as the core traced it */
+	const char *last_error; /* the last guest error that the core traced */
 	unsigned int traced_faults;
 	bool absent;
 	uint64_t dma_bytes; /* read and written */
 	uint64_t stored_once; /* the address of the last dma_write_once() */
 
-	/* What it has sent, whatever became of it. */
+	/* Every frame that the node has sent, even if the link lost it. */
 	struct mink_rig_frame **sent;
 	unsigned int sent_count, sent_seen;
 
-	uint64_t losses; /* one bit for each of its next frames */
-	bool mute; /* all are lost */
+	uint64_t losses; /* one bit for each of its next frames: 1 loses the frame */
+	bool mute; /* all of its frames are lost */
 	unsigned int credit; /* frames until the link asks for a pause; 0: no limit */
 	bool paused;
-	unsigned int overdraft; /* frames sent in a pause */
+	unsigned int sent_in_pause; /* frames sent in a pause */
 };
 
 struct mink_rig {
 	uint64_t now;
 	uint64_t latency;
-	unsigned int drop, repeat, reorder, corrupt; /* per cent of frames */
+	unsigned int drop, duplicate, reorder, corrupt; /* per cent of frames */
 	bool instant; /* frames arrive inside the call that sends them */
 	bool no_capture;
 };
@@ -79,11 +79,11 @@ void mink_rig_register(const char *file, const char *name, void (*test)(void));
 
 /* notes.c: remembers where a loop has got to, for the message of a failure. Returns true. */
 bool mink_rig_note(const char *name, uint64_t value);
-/* Below `limit`. Every test starts with the same seed. */
+/* Returns a random number below `limit`. Every test starts with the same seed. */
 uint32_t mink_rig_random(uint64_t limit);
 void mink_rig_seed(uint64_t seed);
 void mink_rig_forget_notes(void);
-/* The notes and the guests' last mistakes, to end a message with. */
+/* Prints the notes and each node's last guest error, for the end of a failure's message. */
 void mink_rig_describe(FILE *text);
 
 /* node.c: a new device in the node's place, with a driver that has done nothing. */
@@ -103,7 +103,7 @@ void mink_rig_forget(struct mink_rig_node *node);
 void mink_rig_resume(struct mink_rig_node *node);
 /* Does all that is due, until `delay` has passed. */
 void mink_rig_wait(uint64_t delay);
-/* Does the next thing that will happen. False if nothing will. */
+/* Does the next thing that is due, moving the clock to it. Returns false if there is none. */
 bool mink_rig_step(void);
 void mink_rig_deliver(struct mink_rig_node *to, const uint8_t *frame, uint32_t len);
 /* The node's next frame that the test has not looked at, or NULL. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What tests say to the rig, and expect of it. */
+/* The helpers with which tests drive the rig and check what it does. */
 #ifndef MINK_UNIT_VERBS_H
 #define MINK_UNIT_VERBS_H
 
@@ -61,7 +61,10 @@ static inline struct mink_klm mink_rig_klm(struct mink_drv_span span)
 				  __cpu_to_be64(span.addr) };
 }
 
-/* The same bytes on A and on B, and the same byte after them, which neither has written. */
+/*
+ * Checks that two buffers hold the same bytes. It compares one more byte, which catches a write
+ * past the end.
+ */
 #define expect_same(on_a, on_b) expect_bytes(bytes(A, on_a), bytes(B, on_b), (on_a).len + 1)
 
 /*
@@ -103,7 +106,7 @@ struct mink_rig_wc mink_rig_expect_cqe(const char *file, int line, struct mink_d
 struct mink_eqe mink_rig_expect_event(const char *file, int line, struct mink_drv_ring *eq,
 				      enum mink_event type);
 #define expect_event(eq, type) mink_rig_expect_event(HERE, eq, MINK_EVENT_##type)
-/* Of a QP or an SRQ. */
+/* Expects an event that names the given QP or SRQ. */
 #define expect_queue_event(object, type)                                                 \
 	expect_eq(__be32_to_cpu(expect_event((object)->drv->events, type).queue.number), \
 		  (object)->number)

@@ -10,16 +10,16 @@ enum flaw {
 	FREE,
 	OTHER_PD,
 	OTHER_QP,
-	NO_RIGHT,
+	NO_ACCESS,
 	STARTS_LATE,
 	ENDS_EARLY,
 	RESERVED,
 	FLAWS,
 };
 
-/* A key for exactly `span`, but for its flaw. */
+/* Makes a key that covers exactly `span`, and is good except for the given flaw. */
 static uint32_t make_key(struct mink_drv *drv, struct mink_drv_span span, enum flaw flaw,
-			 unsigned int right)
+			 unsigned int access)
 {
 	uint32_t pd = flaw == OTHER_PD ? mink_drv_allocate(drv, MINK_OP_ALLOC_PD) : drv->pd, key;
 
@@ -31,7 +31,7 @@ static uint32_t make_key(struct mink_drv *drv, struct mink_drv_span span, enum f
 	mink_set(drv->in, MKC(PD), pd);
 	mink_set(drv->in, MKC(FREE), flaw == FREE);
 	mink_set(drv->in, MKC(QPN), flaw == OTHER_QP ? 5 : MINK_MKEY_ANY_QP);
-	mink_set(drv->in, right, flaw != NO_RIGHT);
+	mink_set(drv->in, access, flaw != NO_ACCESS);
 	key = mink_drv_create_key(drv);
 	if (flaw == DESTROYED)
 		expect_status(mink_drv_on(drv, MINK_OP_DESTROY_MKEY, key >> 8), OK);
@@ -42,7 +42,7 @@ UNIT_TEST(flawed_remote_key_gets_a_plain_nak)
 {
 	static const struct {
 		uint8_t opcode;
-		unsigned int right;
+		unsigned int access;
 	} rows[] = {
 		{ MINK_WQE_OP_RDMA_WRITE, MKC(REMOTE_WRITE) },
 		{ MINK_WQE_OP_RDMA_WRITE_IMM, MKC(REMOTE_WRITE) },
@@ -59,7 +59,7 @@ UNIT_TEST(flawed_remote_key_gets_a_plain_nak)
 			uint64_t before = word(B, job.on_b);
 			struct mink_rig_pair p = RC();
 
-			job.wr.remote.key = make_key(&B->drv, job.on_b, flaw, row->right);
+			job.wr.remote.key = make_key(&B->drv, job.on_b, flaw, row->access);
 			mink_rig_start(p, &job);
 			if (flaw == NO_FLAW) {
 				expect_done(p, &job);
@@ -141,7 +141,7 @@ UNIT_TEST(flawed_local_key)
 {
 	static const struct {
 		uint8_t opcode;
-		unsigned int right;
+		unsigned int access;
 	} rows[] = {
 		{ MINK_WQE_OP_SEND, MKC(LOCAL_READ) },
 		{ MINK_WQE_OP_RDMA_READ, MKC(LOCAL_WRITE) },
@@ -153,7 +153,7 @@ UNIT_TEST(flawed_local_key)
 			struct mink_rig_job job = mink_rig_job(row->opcode, 2 * MTU);
 			struct mink_rig_pair p = RC();
 
-			job.wr.local[0].key = make_key(&A->drv, job.on_a, flaw, row->right);
+			job.wr.local[0].key = make_key(&A->drv, job.on_a, flaw, row->access);
 			mink_rig_start(p, &job);
 			if (flaw == NO_FLAW)
 				expect_done(p, &job);
@@ -270,7 +270,7 @@ UNIT_TEST(pages_of_any_size_at_any_address)
 	}
 }
 
-UNIT_TEST(ranges_of_other_keys)
+UNIT_TEST(klms_that_name_other_keys)
 {
 	struct mink_drv_span second = mink_rig_blank(B, 2000), first = mink_rig_blank(B, 100);
 	struct mink_drv_span range = { 0x5000, 2101 }, from = mink_rig_filled(A, 1950);
@@ -318,7 +318,10 @@ UNIT_TEST(nested_lists_cannot_stall_the_device)
 	static struct mink_klm inner[256], outer[128];
 	struct mink_drv_span span = mink_rig_blank(B, ARRAY_SIZE(outer)), byte = span;
 
-	/* Each byte of the outer key lies behind all the other ranges of the inner one. */
+	/*
+	 * To reach each byte of the outer key, the device must pass all the other KLMs of the
+	 * inner one.
+	 */
 	byte.len = 1;
 	inner[ARRAY_SIZE(inner) - 1] = mink_rig_klm(byte);
 	byte.key = list_key(byte, MINK_ACCESS_MODE_KLMS, 0, inner, sizeof(inner));
@@ -401,7 +404,7 @@ UNIT_TEST(a_key_can_obey_its_pages_flags)
 		uint8_t *in = B->drv.in;
 
 		mink_drv_prepare_key(&B->drv, page);
-		mink_set(in, MINK_MKEY_CMD_PAGE_RIGHTS, 1);
+		mink_set(in, MINK_MKEY_CMD_PG_ACCESS, 1);
 		mink_set(in, MKC(ACCESS_MODE), MINK_ACCESS_MODE_MTT);
 		mink_set(in, MKC(LOG_PAGE_SIZE), MINK_LOG_PAGE);
 		mink_set(in, MKC(OCTOWORDS), 1);

@@ -197,7 +197,7 @@ UNIT_TEST(overrun_at_the_receiver_fails_the_sender)
 	expect_queue_event(p.b, WQ_CATAS_ERROR);
 }
 
-/* With no room for the error CQE, only an event can tell of the QP. */
+/* If the CQ has no room for the error CQE, an event must report that the QP has failed. */
 UNIT_TEST(overrun_by_an_error_entry)
 {
 	static const enum mink_qp_service services[] = { MINK_QP_ST_RC, MINK_QP_ST_UC };

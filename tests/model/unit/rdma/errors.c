@@ -106,7 +106,7 @@ UNIT_TEST(operation_that_the_qp_does_not_allow)
 	static const struct {
 		uint8_t opcode;
 		uint32_t parameter;
-		unsigned int right;
+		unsigned int access;
 	} rows[] = {
 		{ MINK_WQE_OP_RDMA_WRITE, MINK_QP_OPTPAR_RWE, QPC(RWE) },
 		{ MINK_WQE_OP_RDMA_READ, MINK_QP_OPTPAR_RRE, QPC(RRE) },
@@ -121,7 +121,7 @@ UNIT_TEST(operation_that_the_qp_does_not_allow)
 		uint8_t *in = mink_drv_prepare_transition(p.b, MINK_OP_RTS2RTS_QP, p.a, PATH());
 
 		mink_set(in, MINK_QP_CMD_OPTIONAL, row->parameter);
-		mink_set(in, row->right, 0);
+		mink_set(in, row->access, 0);
 		mink_drv_run(&B->drv);
 		expect_invalid_request(p, &job);
 	}

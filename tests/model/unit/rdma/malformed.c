@@ -92,7 +92,10 @@ UNIT_TEST(packets_that_are_not_for_the_qp)
 	expect(arrives(p, frame, build_send(frame, p, MINK_DRV_IPV4, 0)));
 }
 
-/* `first`, unless it is empty, opens a message. `bad` must then get a NAK and write nothing. */
+/*
+ * Sends `first`, unless it is empty, to begin a message. `bad` must then get a NAK, and write
+ * nothing.
+ */
 static void expect_invalid(struct mink_wire_packet first, struct mink_wire_packet bad)
 {
 	struct mink_drv_span to = mink_rig_blank(B, 4 * MTU);
@@ -147,7 +150,7 @@ UNIT_TEST(last_packet_that_is_empty)
 	expect_invalid(PACKET(SEND_FIRST, .len = MTU), PACKET(SEND_LAST_IMM));
 }
 
-UNIT_TEST(repeat_of_a_request_that_was_never_made)
+UNIT_TEST(duplicate_of_a_request_that_was_never_made)
 {
 	struct mink_drv_span secret = mink_rig_filled(B, 8 * MTU);
 	struct mink_rig_pair p = RC(.psn = 2);
@@ -203,7 +206,7 @@ UNIT_TEST(responses_outside_the_window_are_ignored)
 	}
 	expect_no_cqe(p.a->send_cq);
 
-	/* Any credit count makes an ACK. */
+	/* An ACK is an ACK whatever credit count it carries. */
 	mink_rig_forge(p.a, PACKET(ACKNOWLEDGE, .psn = 100, .syndrome = 3));
 	expect_sent(p.a);
 }

@@ -239,7 +239,7 @@ UNIT_TEST(a_flush_counts_against_the_limit_of_reads)
 	expect_state(p.b, ERR);
 }
 
-UNIT_TEST(a_repeated_write_is_not_acknowledged_with_a_later_atomic_s_psn)
+UNIT_TEST(a_duplicate_write_is_not_acknowledged_with_a_later_atomic_s_psn)
 {
 	static const uint8_t opcodes[] = { MINK_WQE_OP_RDMA_WRITE, MINK_WQE_OP_ATOMIC_FA };
 	struct mink_rig_pair p = RC();

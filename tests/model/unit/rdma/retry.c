@@ -8,10 +8,10 @@ static const uint8_t opcodes[] = {
 	MINK_WQE_OP_ATOMIC_FA,	    MINK_EXT_WQE_OP_FLUSH, MINK_EXT_WQE_OP_ATOMIC_WRITE,
 };
 
-/* The requests that an ACK does not complete, and what does. */
-static const struct question {
+/* The rd_atomic requests, which an ACK does not complete, each with the response that does. */
+static const struct rd_atomic {
 	uint8_t opcode, request, answer;
-} questions[] = {
+} rd_atomics[] = {
 	{ MINK_WQE_OP_RDMA_READ, READ_REQUEST, RESPONSE_ONLY },
 	{ MINK_WQE_OP_ATOMIC_CS, COMPARE_SWAP, ATOMIC_ACKNOWLEDGE },
 	{ MINK_WQE_OP_ATOMIC_FA, FETCH_ADD, ATOMIC_ACKNOWLEDGE },
@@ -167,9 +167,9 @@ UNIT_TEST(any_two_losses_are_repaired)
 	}
 }
 
-UNIT_TEST(lost_answer_is_replayed_not_redone)
+UNIT_TEST(lost_response_is_replayed_not_redone)
 {
-	for_each_row(q, questions) {
+	for_each_row(q, rd_atomics) {
 		struct mink_rig_job job = mink_rig_job(q->opcode, 8);
 		struct mink_rig_pair p = RC();
 
@@ -183,7 +183,7 @@ UNIT_TEST(lost_answer_is_replayed_not_redone)
 				  q->request == READ_REQUEST ? 8 : 0);
 		}
 	}
-	expect_counter(B, DUPLICATE_REQUEST, ARRAY_SIZE(questions));
+	expect_counter(B, DUPLICATE_REQUEST, ARRAY_SIZE(rd_atomics));
 }
 
 UNIT_TEST(a_full_window_of_atomics_is_replayed)
@@ -230,9 +230,9 @@ UNIT_TEST(late_copy_of_a_request_changes_nothing)
 	}
 }
 
-UNIT_TEST(ack_beyond_an_unanswered_request_asks_again)
+UNIT_TEST(ack_beyond_a_missing_response_causes_a_retry)
 {
-	for_each_row(q, questions) {
+	for_each_row(q, rd_atomics) {
 		struct mink_rig_job jobs[] = { mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 64),
 					       mink_rig_job(q->opcode, 64),
 					       mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 64) };
@@ -246,7 +246,7 @@ UNIT_TEST(ack_beyond_an_unanswered_request_asks_again)
 		A->sent_seen = 3;
 		expect_frame(A, q->request, 1);
 	}
-	expect_counter(A, IMPLIED_NAK_SEQ_ERR, ARRAY_SIZE(questions));
+	expect_counter(A, IMPLIED_NAK_SEQ_ERR, ARRAY_SIZE(rd_atomics));
 }
 
 static void expect_read_from(const struct mink_rig_job *job, uint32_t first_psn, uint32_t packet)
@@ -294,7 +294,7 @@ UNIT_TEST(one_ack_completes_all_before_it)
 	expect_eq(stats(A)->retransmitted_packets, 0);
 }
 
-UNIT_TEST(answers_that_were_only_late_complete_once)
+UNIT_TEST(responses_that_were_only_late_complete_once)
 {
 	mink_rig.latency = ACK_TIMEOUT * 3 / 2;
 	for_each_row(opcode, opcodes) {

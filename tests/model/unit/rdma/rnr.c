@@ -97,12 +97,12 @@ UNIT_TEST(each_request_has_its_own_retries)
 	}
 }
 
-UNIT_TEST(lost_or_repeated_nak)
+UNIT_TEST(lost_or_duplicate_nak)
 {
 	struct mink_rig_pair p = RC(.rnr_retries = 1);
 
 	B->losses = 1;
-	mink_rig.repeat = 100;
+	mink_rig.duplicate = 100;
 	mink_drv_post(p.a, WR(SEND));
 	mink_rig_wait(1);
 	mink_drv_receive_list(&p.b->rq, NULL, 0);

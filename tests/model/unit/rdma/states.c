@@ -10,7 +10,10 @@ static int move(struct mink_drv_qp *qp, uint16_t opcode, const struct mink_drv_q
 	return mink_drv_try(qp->drv);
 }
 
-/* B's end is in RTS. Only UC can be in SQER, and only RC stays draining. */
+/*
+ * Returns a pair with A's QP in the given state and B's in RTS. The pair is UC for SQER, and
+ * otherwise RC, which alone can stay draining.
+ */
 static struct mink_rig_pair pair_in(enum mink_qp_state state)
 {
 	struct mink_rig_pair p = state == STATE(SQER) ? UC() : RC();

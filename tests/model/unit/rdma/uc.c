@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* UC. */
+/* The unreliable connected (UC) transport. */
 #include "lib/verbs.h"
 
 static const uint8_t opcodes[] = { MINK_WQE_OP_SEND, MINK_WQE_OP_SEND_IMM, MINK_WQE_OP_RDMA_WRITE,

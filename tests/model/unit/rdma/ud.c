@@ -60,7 +60,7 @@ UNIT_TEST(q_keys)
 			   MINK_QUERY_VPORT_OUT_CONTEXT + MINK_VPORT_QKEY_VIOLATION_COUNTER),
 		  1);
 
-	/* The high bit stands for the QP's own. */
+	/* A Q_Key with its high bit set stands for the sending QP's own Q_Key. */
 	wr.av.qkey = __cpu_to_be32(0x80000000);
 	mink_drv_post(p.a, wr);
 	expect_received(p.b);

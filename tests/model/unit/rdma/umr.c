@@ -210,7 +210,7 @@ UNIT_TEST(translations_inline_or_by_pointer_at_an_offset)
 	}
 }
 
-UNIT_TEST(going_back_does_not_repeat_it)
+UNIT_TEST(retry_does_not_run_it_again)
 {
 	struct mink_rig_job before = mink_rig_job(MINK_WQE_OP_SEND, 8);
 	struct mink_rig_job after = mink_rig_job(MINK_WQE_OP_SEND, 8);

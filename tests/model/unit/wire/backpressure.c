@@ -22,10 +22,10 @@ UNIT_TEST(long_pauses_cause_no_retransmission)
 	for_each_row(p, pairs)
 		expect_done(*p, &jobs[p - pairs]);
 	expect_eq(A->sent_count, 3 * 40);
-	expect_eq(A->overdraft, 0);
+	expect_eq(A->sent_in_pause, 0);
 }
 
-/* The time that a request spent waiting to leave is not the peer's to answer for. */
+/* The time that a request spent waiting for the link must not count against its ACK timeout. */
 UNIT_TEST(pause_that_ends_just_before_the_timeout)
 {
 	for (int periods = 1; periods <= 3; periods++) {
