@@ -122,8 +122,8 @@ static int watch_cq_during_stale_event(struct mink_net *net, struct mink_hw_cq *
 	attr.bp_len = sizeof(cq->vector);
 	attr.bp_type = HW_BREAKPOINT_RW;
 	watchpoint = register_wide_hw_breakpoint(&attr, count_cq_access, NULL);
-	if (IS_ERR((void __force *)watchpoint))
-		return PTR_ERR((void __force *)watchpoint);
+	if (IS_ERR_VALUE((unsigned long __force)watchpoint))
+		return (long __force)watchpoint;
 
 	err = redirect_event(eq, cq->object.id);
 	/* One access of our own shows that the watchpoint works. */
