@@ -12,6 +12,15 @@ DRIVERS = {"mink": "mink", "mlx5": "mlx5_core"}
 OFFLOADS = ("rx-checksumming", "tx-checksumming", "scatter-gather", "tcp-segmentation-offload")
 RESTARTED = "mink_net_restart_queue: .* queue={} .* err=0$"
 REPLACED = "mink_net_replace_queues: .* err=0$"
+# More datagrams than the SQ has room for, since only a stopped queue can time out.
+FILL_SEND_QUEUE = """
+import socket, sys
+SO_SNDBUFFORCE = 32
+with socket.socket(type=socket.SOCK_DGRAM) as udp:
+    udp.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 1 << 24)
+    for _ in range(1100):
+        udp.sendto(b"", (sys.argv[1], 9))
+"""
 MODERATE_TOO_LONG = """
 #include <infiniband/verbs.h>
 int main(void)
@@ -205,12 +214,7 @@ def transmit_timeout(node, peer):
     timeouts = int(node.run(f"cat {queue}/tx_timeout"))
     with (queues_recover(node, peer),
           survival.traces(node, "mink_net_tx_timeout: .* head=[1-9]", REPLACED)):
-        # With this byte queue limit, the stack stops the queue after the first frame.
-        node.run(f"limit=$(cat {queue}/byte_queue_limits/limit_max); "
-                 f"echo 0 > {queue}/byte_queue_limits/limit_max; "
-                 f"ping -q -c 2 -i 0.01 {peer.ipv4}; {msix}=0:8000; "
-                 f"ping -q -c 2 -i 0.01 -W 0.1 {peer.ipv4} || true; {msix}=8000:8000; "
-                 f"echo $limit > {queue}/byte_queue_limits/limit_max")
+        node.run(f"{msix}=0:8000; python3 -c '{FILL_SEND_QUEUE}' {peer.ipv4}; {msix}=8000:8000")
     tap.expect(int(node.run(f"cat {queue}/tx_timeout")) > timeouts, "the queue never timed out")
 
 
