@@ -11,12 +11,18 @@ import time
 from pathlib import Path
 
 from guests.lib.guests import LAUNCHER, boot
+from guests.lib.tap import Failed
 from launcher.software import qemu, root
 from launcher.vm import machine
 
 GUEST_RAM_KIB = 1 << 20
 IDLE_SECONDS = 4
 QPS_PER_BATCH = 5000
+MOST_BATCHES = 12
+# Two batches agree if their growths differ by less than this share of either.
+TOLERANCE = 0.05
+# QEMU's size varies by less than this for reasons other than the QPs.
+NOISE_KIB = 1024
 PATIENCE_SECONDS = 600
 
 
@@ -66,18 +72,23 @@ def compile_program(name, folder):
 def kib_per_qp(folder):
     """How much QEMU grows for each idle QP. The folder must hold the program `scale`.
 
-    QEMU does not grow while it reuses heap memory that it has freed. So this boots a new QEMU,
-    which has carried no traffic, and lets a first batch of QPs use up what the boot has freed.
-    Only the second batch is measured.
+    QEMU does not grow while it reuses heap memory that it has freed, and even a boot frees a
+    varying number of megabytes. So this boots a new QEMU, which has carried no traffic, and adds
+    batches of QPs until two in a row make it grow by the same amount. Only those two count.
     """
     with boot("mink", options=("--accel", "tcg", "--cpus", "1"), share=folder) as (node,), \
             contextlib.ExitStack() as batches:
-        pid, sizes = qemu_pid(node), []
-        for _ in range(2):
+        pid, growths = qemu_pid(node), []
+        while len(growths) < MOST_BATCHES:
+            before = own_kib(pid)
             batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))
             batch.await_output("holding")
-            sizes.append(own_kib(pid))
-    return (sizes[1] - sizes[0]) / QPS_PER_BATCH
+            growths.append(own_kib(pid) - before)
+            if len(growths) > 1:
+                less, more = sorted(growths[-2:])
+                if less > NOISE_KIB and more - less < TOLERANCE * less:
+                    return (less + more) / 2 / QPS_PER_BATCH
+    raise Failed(f"QEMU's growth for a batch of QPs did not settle: {growths} KiB")
 
 
 def scheduling(node):
