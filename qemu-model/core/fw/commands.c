@@ -74,6 +74,7 @@ static const struct command commands[] = {
 	OP(DEALLOC_TRANSPORT_DOMAIN) = { ON(DESTROY, TRANSPORT_DOMAIN) },
 
 	OP(CREATE_EQ) = { mink_create_eq, ON(CREATE, EQ), MINK_OFFSET(MINK_CREATE_EQ_IN_PAS) },
+	OP(QUERY_EQ) = { mink_query_eq, ON(USE, EQ), .out_len = MINK_QUERY_EQ_OUT_BYTES },
 	OP(DESTROY_EQ) = { ON(DESTROY, EQ) },
 	OP(CREATE_CQ) = { mink_create_cq, ON(CREATE, CQ), CQ_LEN },
 	OP(MODIFY_CQ) = { mink_modify_cq, ON(USE, CQ), CQ_LEN },

@@ -152,6 +152,20 @@ int mink_create_eq(struct mink_function *fn, struct mink_cmd *cmd)
 				});
 }
 
+int mink_query_eq(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *eqc = mink_at(cmd->out, MINK_QUERY_EQ_OUT_CONTEXT);
+	const struct mink_eq *eq = cmd->obj;
+
+	mink_set(eqc, MINK_EQC_LOG_EQ_SIZE, eq->log_size);
+	mink_set(eqc, MINK_EQC_UAR_PAGE, eq->uar->id);
+	mink_set(eqc, MINK_EQC_INTR, eq->vector);
+	mink_set(eqc, MINK_EQC_LOG_PAGE_SIZE, eq->buffer.log_page - MINK_LOG_PAGE);
+	mink_set(eqc, MINK_EQC_CONSUMER_COUNTER, eq->consumer);
+	mink_set(eqc, MINK_EQC_PRODUCER_COUNTER, eq->producer);
+	return MINK_STATUS_OK;
+}
+
 static void mink_release_eq(struct mink_function *fn, void *obj)
 {
 	struct mink_eq *eq = obj;

@@ -19,7 +19,7 @@ struct mink_eq {
 };
 
 extern const struct mink_class mink_eq_class;
-mink_handler mink_create_eq;
+mink_handler mink_create_eq, mink_query_eq;
 
 void mink_eq_post(struct mink_function *fn, struct mink_eq *eq, const struct mink_eqe *eqe);
 void mink_eq_doorbell(struct mink_function *fn, struct mink_eq *eq, u32 consumer, bool arm);

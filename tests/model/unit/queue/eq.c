@@ -76,3 +76,16 @@ UNIT_TEST(consumer_counter_past_the_producer_is_ignored)
 	cause_event(7);
 	expect_slot(eq, 7);
 }
+
+UNIT_TEST(query)
+{
+	const uint8_t *eqc = mink_at(A->drv.out, MINK_QUERY_EQ_OUT_CONTEXT);
+	struct mink_drv_ring *eq = command_eq(4);
+
+	cause_event(1);
+	expect_status(mink_drv_on(&A->drv, MINK_OP_QUERY_EQ, eq->number), OK);
+	expect_eq(mink_get(eqc, MINK_EQC_LOG_EQ_SIZE), 4);
+	expect_eq(mink_get(eqc, MINK_EQC_INTR), VECTOR);
+	expect_eq(mink_get(eqc, MINK_EQC_PRODUCER_COUNTER), 1);
+	expect_status(mink_drv_on(&A->drv, MINK_OP_QUERY_EQ, eq->number + 1), BAD_RESOURCE);
+}
