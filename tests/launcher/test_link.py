@@ -132,7 +132,7 @@ class Switch(unittest.TestCase):
         ports = self.connect(3)
         ports[1].qemu.send_signal(signal.SIGSTOP)
         ports[2].socket.settimeout(10)
-        self.pool.submit(ports[0].send, *burst(1, 0, 4 * RING_SIZE), frame(mac(2), 0))
+        self.pool.submit(ports[0].send, *burst(1, 0, 16 * RING_SIZE), frame(mac(2), 0))
         self.assertEqual(ports[2].receive(), frame(mac(2), 0))
 
         ports[1].qemu.send_signal(signal.SIGCONT)
@@ -141,6 +141,16 @@ class Switch(unittest.TestCase):
             ports[1].receive()
         sent = burst(1, 0, 4 * RING_SIZE)
         self.pool.submit(ports[0].send, *sent)
+        self.assertTrue(sorted(ports[1].receive() for _ in sent) == sorted(sent))
+
+    def test_backlog_lets_other_frames_pass_and_loses_none(self):
+        ports = self.connect(3)
+        ports[1].qemu.send_signal(signal.SIGSTOP)
+        sent = burst(1, 0, 4 * RING_SIZE)
+        ports[0].send(*sent, frame(mac(2), 0))
+        self.assertEqual(ports[2].receive(), frame(mac(2), 0))
+
+        ports[1].qemu.send_signal(signal.SIGCONT)
         self.assertTrue(sorted(ports[1].receive() for _ in sent) == sorted(sent))
 
     def test_garbage_in_shared_memory(self):

@@ -157,6 +157,14 @@ def client_and_server(client, client_command, server, server_command, port):
         return output, serving.wait()
 
 
+def _continue(node, process):
+    """Start a guest that waits for a debugger, once the launcher has built all that it needs."""
+    while process.poll() is None:
+        with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
+            return node.monitor.execute("cont")
+        time.sleep(0.05)
+
+
 @contextlib.contextmanager
 def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
     """Yields a node for each stack. A kernel warning at any time fails the suite."""
@@ -167,9 +175,11 @@ def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
              "--control", folder / "control", *options, "--", "sh", "-c", _STAY_UP],
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:
+            nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]
+            if "--gdb" in options:
+                _continue(nodes[0], process)
             if not all(process.stdout.readline() for _ in stacks):
                 raise GuestsLost("the guests did not come up")
-            nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]
             yield nodes
             for node in nodes:
                 node.start("echo > /run/leave")
