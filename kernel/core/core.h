@@ -170,7 +170,7 @@ void mink_record_free(struct mink_dev *dev, struct mink_record *record);
 
 static inline void *mink_buf_at(const struct mink_buf *buf, size_t offset)
 {
-	return buf->frags[offset >> PAGE_SHIFT] + offset_in_page(offset);
+	return (u8 *)buf->frags[offset >> PAGE_SHIFT] + offset_in_page(offset);
 }
 
 /* cmd.c */
