@@ -60,14 +60,14 @@ int mink_buf_describe(const struct mink_buf *buf, size_t list_offset, struct min
 	return 0;
 }
 
-int mink_record_alloc(struct mink_dev *dev, struct mink_record *record)
+int mink_db_alloc(struct mink_dev *dev, struct mink_db *record)
 {
 	record->cpu = dma_pool_zalloc(dev->records, GFP_KERNEL, &record->dma);
 	return record->cpu ? 0 : -ENOMEM;
 }
 
 /* Does nothing if the struct is all zeros. */
-void mink_record_free(struct mink_dev *dev, struct mink_record *record)
+void mink_db_free(struct mink_dev *dev, struct mink_db *record)
 {
 	if (record->cpu)
 		dma_pool_free(dev->records, record->cpu, record->dma);

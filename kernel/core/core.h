@@ -30,7 +30,7 @@ struct mink_buf {
 };
 
 /* A doorbell record. */
-struct mink_record {
+struct mink_db {
 	void *cpu;
 	dma_addr_t dma;
 };
@@ -46,7 +46,7 @@ struct mink_queue_cmd {
  * Tells a CQ's owner that the device has failed and will write no more CQEs. It reuses the type of
  * completion events, because those never reach an object's event handler.
  */
-#define MINK_EVENT_NO_MORE MINK_EVENT_COMP
+#define MINK_EVENT_DEVICE_FATAL MINK_EVENT_COMP
 
 /* A CQ, QP or SRQ that gets asynchronous events. The handler may sleep. */
 struct mink_object {
@@ -69,10 +69,10 @@ struct mink_hw_cq {
 };
 
 /* A CQ for the driver's own use, with its memory. */
-struct mink_own_cq {
+struct mink_kernel_cq {
 	struct mink_hw_cq hw;
 	struct mink_buf buf;
-	struct mink_record record;
+	struct mink_db record;
 };
 
 struct mink_eq {
@@ -165,8 +165,8 @@ void mink_buf_free(struct mink_dev *dev, struct mink_buf *buf);
 int mink_queue_cmd_alloc(struct mink_queue_cmd *cmd, size_t list_offset, size_t pages,
 			 unsigned int page_shift);
 int mink_buf_describe(const struct mink_buf *buf, size_t list_offset, struct mink_queue_cmd *cmd);
-int mink_record_alloc(struct mink_dev *dev, struct mink_record *record);
-void mink_record_free(struct mink_dev *dev, struct mink_record *record);
+int mink_db_alloc(struct mink_dev *dev, struct mink_db *record);
+void mink_db_free(struct mink_dev *dev, struct mink_db *record);
 
 static inline void *mink_buf_at(const struct mink_buf *buf, size_t offset)
 {
@@ -188,9 +188,9 @@ int mink_hw_cq_resize(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_q
 		      struct mink_ring_shape shape);
 int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, u16 usecs);
 void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_arm what);
-int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned int log_size,
-		       void (*complete)(struct mink_hw_cq *cq));
-void mink_own_cq_destroy(struct mink_dev *dev, struct mink_own_cq *cq);
+int mink_kernel_cq_create(struct mink_dev *dev, struct mink_kernel_cq *cq, unsigned int log_size,
+			  void (*complete)(struct mink_hw_cq *cq));
+void mink_kernel_cq_destroy(struct mink_dev *dev, struct mink_kernel_cq *cq);
 
 /*
  * Consumes the next CQE, if there is one. The device does not overwrite it until
@@ -244,7 +244,7 @@ int mink_fw_create(struct mink_dev *dev, enum mink_opcode op, void *in, size_t l
 int mink_fw_alloc(struct mink_dev *dev, enum mink_opcode op, u32 *id);
 int mink_fw_run(struct mink_dev *dev, enum mink_opcode op, u32 id);
 int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, size_t len);
-void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len);
+void mink_fw_teardown(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len);
 void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id);
 int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr);
 int mink_object_add(struct xarray *table, struct mink_object *object);

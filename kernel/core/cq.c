@@ -101,17 +101,17 @@ void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_ar
 	mink_ring_doorbell(dev, MINK_UAR_CQ_ARM, (u64)word << 32 | cq->object.id);
 }
 
-int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned int log_size,
-		       void (*complete)(struct mink_hw_cq *cq))
+int mink_kernel_cq_create(struct mink_dev *dev, struct mink_kernel_cq *cq, unsigned int log_size,
+			  void (*complete)(struct mink_hw_cq *cq))
 {
 	struct mink_ring_shape shape = { log_size, MINK_LOG_CQE_64, PAGE_SHIFT };
 	struct mink_queue_cmd cmd = {};
 	int err;
 
-	*cq = (struct mink_own_cq){ .hw.complete = complete };
+	*cq = (struct mink_kernel_cq){ .hw.complete = complete };
 	err = mink_buf_alloc(dev, &cq->buf, mink_ring_bytes(shape));
 	if (!err)
-		err = mink_record_alloc(dev, &cq->record);
+		err = mink_db_alloc(dev, &cq->record);
 	if (!err)
 		err = mink_buf_describe(&cq->buf, MINK_OFFSET(MINK_CQ_CMD_PAS), &cmd);
 	if (!err) {
@@ -122,15 +122,15 @@ int mink_own_cq_create(struct mink_dev *dev, struct mink_own_cq *cq, unsigned in
 	}
 	kvfree(cmd.in);
 	if (err) {
-		mink_record_free(dev, &cq->record);
+		mink_db_free(dev, &cq->record);
 		mink_buf_free(dev, &cq->buf);
 	}
 	return err;
 }
 
-void mink_own_cq_destroy(struct mink_dev *dev, struct mink_own_cq *cq)
+void mink_kernel_cq_destroy(struct mink_dev *dev, struct mink_kernel_cq *cq)
 {
 	mink_hw_cq_destroy(dev, &cq->hw);
-	mink_record_free(dev, &cq->record);
+	mink_db_free(dev, &cq->record);
 	mink_buf_free(dev, &cq->buf);
 }

@@ -41,7 +41,7 @@ int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, 
  * Runs a command that destroys or detaches something. Callers free the memory afterwards, and so
  * cannot handle an error. If firmware keeps refusing, the device is failed, which stops its DMA.
  */
-void mink_fw_undo(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len)
+void mink_fw_teardown(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len)
 {
 	int err;
 
@@ -58,7 +58,7 @@ void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id)
 	u8 in[MINK_IN_BYTES] = {};
 
 	mink_set(in, MINK_IN_OBJECT, id);
-	mink_fw_undo(dev, op, in, sizeof(in));
+	mink_fw_teardown(dev, op, in, sizeof(in));
 }
 
 /* Each UAR is as large as a host page, so that it can be mapped into one process alone. */

@@ -25,8 +25,8 @@ struct mink_net_queue {
 	const struct mink_net_queue_kind *kind;
 	u32 id;
 	struct mink_buf buf;
-	struct mink_record record;
-	struct mink_own_cq cq;
+	struct mink_db record;
+	struct mink_kernel_cq cq;
 };
 
 struct mink_tx {

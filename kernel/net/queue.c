@@ -67,7 +67,7 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	 * The CQ has twice as many entries as the queue has WQEs, because a poll posts new WQEs
 	 * before it releases the CQEs of the old ones.
 	 */
-	err = mink_own_cq_create(dev, &queue->cq, kind->log_size + 1, mink_net_queue_complete);
+	err = mink_kernel_cq_create(dev, &queue->cq, kind->log_size + 1, mink_net_queue_complete);
 	if (err)
 		return err;
 	queue->cq.hw.object.event = mink_net_queue_cq_event;
@@ -75,7 +75,7 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << kind->log_size);
 	if (err)
 		goto err_free;
-	err = mink_record_alloc(dev, &queue->record);
+	err = mink_db_alloc(dev, &queue->record);
 	if (err)
 		goto err_free;
 	err = create_in_firmware(net, queue, kind);
@@ -89,9 +89,9 @@ int mink_net_queue_create(struct mink_net *net, struct mink_net_queue *queue,
 err_destroy:
 	mink_fw_destroy(dev, kind->destroy, queue->id);
 err_free:
-	mink_record_free(dev, &queue->record);
+	mink_db_free(dev, &queue->record);
 	mink_buf_free(dev, &queue->buf);
-	mink_own_cq_destroy(dev, &queue->cq);
+	mink_kernel_cq_destroy(dev, &queue->cq);
 	return err;
 }
 
@@ -100,9 +100,9 @@ void mink_net_queue_destroy(struct mink_net_queue *queue)
 	struct mink_dev *dev = queue->net->dev;
 
 	mink_fw_destroy(dev, queue->kind->destroy, queue->id);
-	mink_record_free(dev, &queue->record);
+	mink_db_free(dev, &queue->record);
 	mink_buf_free(dev, &queue->buf);
-	mink_own_cq_destroy(dev, &queue->cq);
+	mink_kernel_cq_destroy(dev, &queue->cq);
 }
 
 /* Returns an enum mink_wq_state, or a negative errno. */

@@ -64,7 +64,7 @@ static void delete_rule(struct mink_net *net, enum mink_rule rule)
 		return;
 	set_table_id(net, in);
 	mink_set(in, MINK_DELETE_FTE_IN_INDEX, rule);
-	mink_fw_undo(net->dev, MINK_OP_DELETE_FLOW_TABLE_ENTRY, in, sizeof(in));
+	mink_fw_teardown(net->dev, MINK_OP_DELETE_FLOW_TABLE_ENTRY, in, sizeof(in));
 }
 
 static int create_group(struct mink_net *net, enum mink_rule rule)
@@ -92,10 +92,10 @@ static void destroy_table(struct mink_net *net, unsigned int groups)
 	while (groups--) {
 		delete_rule(net, groups);
 		mink_set(in, MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID, net->steering.groups[groups]);
-		mink_fw_undo(net->dev, MINK_OP_DESTROY_FLOW_GROUP, in, sizeof(in));
+		mink_fw_teardown(net->dev, MINK_OP_DESTROY_FLOW_GROUP, in, sizeof(in));
 	}
 	mink_set(in, MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID, 0);
-	mink_fw_undo(net->dev, MINK_OP_DESTROY_FLOW_TABLE, in, sizeof(in));
+	mink_fw_teardown(net->dev, MINK_OP_DESTROY_FLOW_TABLE, in, sizeof(in));
 }
 
 static int create_table(struct mink_net *net)
@@ -129,7 +129,7 @@ static void disconnect_root(struct mink_net *net)
 	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
 
 	mink_set(in, MINK_IN_OP_MOD, 1);
-	mink_fw_undo(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
+	mink_fw_teardown(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
 }
 
 static int create_tir(struct mink_net *net)

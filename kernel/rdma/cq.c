@@ -32,7 +32,7 @@ static void mink_cq_event(struct mink_object *object, enum mink_event type)
 		.event = IB_EVENT_CQ_ERR,
 	};
 
-	if (type == MINK_EVENT_NO_MORE) {
+	if (type == MINK_EVENT_DEVICE_FATAL) {
 		mink_cq_abandon(to_mink_cq(ibcq));
 		return;
 	}

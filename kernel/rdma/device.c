@@ -203,7 +203,7 @@ static int mink_rdma_event(struct notifier_block *block, unsigned long event, vo
 		ib_device_put(&rdma->ibdev);
 	}
 	xa_for_each(&rdma->dev->cqs, cqn, cq)
-		mink_object_event(&rdma->dev->cqs, cqn, MINK_EVENT_NO_MORE);
+		mink_object_event(&rdma->dev->cqs, cqn, MINK_EVENT_DEVICE_FATAL);
 	return NOTIFY_OK;
 }
 
@@ -218,7 +218,7 @@ static int alloc_resources(struct mink_rdma *rdma)
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &rdma->spare_pdn);
 	if (err)
 		goto err_counters;
-	err = mink_own_cq_create(dev, &rdma->spare_cq, mink_cq_log_size(1), NULL);
+	err = mink_kernel_cq_create(dev, &rdma->spare_cq, mink_cq_log_size(1), NULL);
 	if (err)
 		goto err_pd;
 	err = mink_xrc_spares_create(rdma);
@@ -232,7 +232,7 @@ static int alloc_resources(struct mink_rdma *rdma)
 err_xrc:
 	mink_xrc_spares_destroy(rdma);
 err_cq:
-	mink_own_cq_destroy(dev, &rdma->spare_cq);
+	mink_kernel_cq_destroy(dev, &rdma->spare_cq);
 err_pd:
 	mink_fw_destroy(dev, MINK_OP_DEALLOC_PD, rdma->spare_pdn);
 err_counters:
@@ -244,7 +244,7 @@ static void free_resources(struct mink_rdma *rdma)
 {
 	mink_port_set_roce(rdma->dev, false);
 	mink_xrc_spares_destroy(rdma);
-	mink_own_cq_destroy(rdma->dev, &rdma->spare_cq);
+	mink_kernel_cq_destroy(rdma->dev, &rdma->spare_cq);
 	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_PD, rdma->spare_pdn);
 	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_Q_COUNTER, rdma->counter_set);
 }

@@ -77,7 +77,7 @@ int mink_record_get(struct ib_device *ibdev, struct mink_record_mem *mem, const 
 	int err;
 
 	if (!user_addr)
-		return mink_record_alloc(to_mink_dev(ibdev), &mem->record);
+		return mink_db_alloc(to_mink_dev(ibdev), &mem->record);
 
 	err = pin(ibdev, &mem->umem, "record", *user_addr, sizeof(u64), sizeof(u64));
 	if (!err)
@@ -89,5 +89,5 @@ int mink_record_get(struct ib_device *ibdev, struct mink_record_mem *mem, const 
 void mink_record_put(struct ib_device *ibdev, struct mink_record_mem *mem)
 {
 	ib_umem_release(mem->umem);
-	mink_record_free(to_mink_dev(ibdev), &mem->record);
+	mink_db_free(to_mink_dev(ibdev), &mem->record);
 }

@@ -107,7 +107,7 @@ static int set_address(const struct ib_gid_attr *attr, bool present)
 	mink_set(in, MINK_SET_ROCE_ADDRESS_IN_INDEX, attr->index);
 	if (present)
 		return mink_cmd_exec(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in), NULL, 0);
-	mink_fw_undo(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in));
+	mink_fw_teardown(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in));
 	return 0;
 }
 

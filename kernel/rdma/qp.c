@@ -393,7 +393,7 @@ static int mink_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	describe_mcast_attachment(in, ibqp, gid);
 	err = mink_cmd_exec(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in), NULL, 0);
 	if (err && err != -EINVAL)
-		mink_fw_undo(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in));
+		mink_fw_teardown(dev, MINK_OP_DETACH_FROM_MCG, in, sizeof(in));
 	return 0;
 }
 

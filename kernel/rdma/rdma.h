@@ -26,7 +26,7 @@ struct mink_ring_mem {
 /* A doorbell record in user or kernel memory. `record.cpu` is NULL if it is in user memory. */
 struct mink_record_mem {
 	struct ib_umem *umem;
-	struct mink_record record;
+	struct mink_db record;
 };
 
 struct mink_context {
@@ -207,7 +207,7 @@ struct mink_rdma {
 	atomic_t key_variant;
 	u32 counter_set;
 	u32 spare_pdn; /* a PD without keys, for QPs that have no PD */
-	struct mink_own_cq spare_cq; /* a placeholder for QPs that lack a send or receive CQ */
+	struct mink_kernel_cq spare_cq; /* a placeholder for QPs that lack a send or receive CQ */
 	struct mink_xrc_spares xrc;
 };
 

@@ -34,9 +34,9 @@ struct umr_wqe {
 
 struct umr_queue {
 	struct mink_rdma *rdma;
-	struct mink_own_cq cq;
+	struct mink_kernel_cq cq;
 	struct mink_buf buf;
-	struct mink_record record;
+	struct mink_db record;
 	u32 pdn;
 	u32 qpn;
 	u16 head; /* in blocks */
@@ -106,9 +106,9 @@ static void free_queue(struct umr_queue *queue)
 {
 	struct mink_dev *dev = queue->rdma->dev;
 
-	mink_record_free(dev, &queue->record);
+	mink_db_free(dev, &queue->record);
 	mink_buf_free(dev, &queue->buf);
-	mink_own_cq_destroy(dev, &queue->cq);
+	mink_kernel_cq_destroy(dev, &queue->cq);
 }
 
 /* The device reads the translations of the queue's UMRs through a key in the PD `pdn`. */
@@ -118,12 +118,12 @@ static int open_queue(struct umr_queue *queue, struct mink_rdma *rdma, u32 pdn)
 	int err;
 
 	*queue = (struct umr_queue){ .rdma = rdma, .pdn = pdn };
-	err = mink_own_cq_create(dev, &queue->cq, mink_cq_log_size(1), mink_umr_complete);
+	err = mink_kernel_cq_create(dev, &queue->cq, mink_cq_log_size(1), mink_umr_complete);
 	if (err)
 		return err;
 	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << LOG_QUEUE_BLOCKS);
 	if (!err)
-		err = mink_record_alloc(dev, &queue->record);
+		err = mink_db_alloc(dev, &queue->record);
 	if (!err)
 		err = create_qp(queue);
 	if (err)
