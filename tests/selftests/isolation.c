@@ -254,7 +254,8 @@ static void foreign_doorbells(const struct victim *victim)
 	ring(doorbells, MINK_UAR_SEND, victim->qpn << 8);
 	/* The victim's CQs were created just before this one, so their numbers are near its own. */
 	MUST(create_raw_cq(memory, memory + MINK_PAGE, 15, NULL));
-	memcpy(&created, mink_raw_response() + sizeof(struct ib_uverbs_create_cq_resp),
+	memcpy(&created,
+	       (const uint8_t *)mink_raw_response() + sizeof(struct ib_uverbs_create_cq_resp),
 	       sizeof(created));
 	for (int distance = -CQN_SWEEP; distance < CQN_SWEEP; distance++)
 		ring(doorbells, MINK_UAR_CQ_ARM, (created.cqn + distance) & MINK_NUMBER_MASK);

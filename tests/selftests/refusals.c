@@ -49,11 +49,13 @@ static bool was_logged(int fd, const char *pattern)
 	return found;
 }
 
-#define REFUSED(result, error, pattern)                            \
-	do {                                                       \
-		EXPECT_EQ(error, result);                          \
-		EXPECT_TRUE(was_logged(self->fd, pattern))         \
-		TH_LOG("nothing like \"%s\" was logged", pattern); \
+#define REFUSED(result, error, pattern)                                    \
+	do {                                                               \
+		EXPECT_EQ(error, result);                                  \
+		if (!was_logged(self->fd, pattern)) {                      \
+			TH_LOG("nothing like \"%s\" was logged", pattern); \
+			EXPECT_TRUE(false);                                \
+		}                                                          \
 	} while (0)
 
 #define ERRNO_OF(pointer) ((pointer) ? 0 : errno)
