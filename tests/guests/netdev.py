@@ -250,10 +250,11 @@ TESTS = {
     "set_link gives carrier changes and port events": (carrier,),
     "MTU changes log nothing": (mtu_is_quiet,),
     "the active MTU is right from registration on": (mtu_from_registration_on,),
-    "recovery from a segment too long to send": (oversized_segments,),
 }
 OWN = {
     "mink": {
+        # The stream fails one WQE after another, and mlx5_core recovers only from the first.
+        "recovery from a segment too long to send": (oversized_segments,),
         "recovery from a failed receive WQE": (damaged_queue, "rq-keys", (
             "mink_net_wqe_error: .* queue=RQ .* syndrome=0x4$", RESTARTED.format("RQ"))),
         "recovery from an SQ error event": (damaged_queue, "sq-overfill", (

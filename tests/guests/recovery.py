@@ -217,14 +217,20 @@ OWN = {
 
 STALE_EVENT = "mink: a stale completion event leaves another vector's CQ alone"
 
+
+def run_tests_of(node, peer):
+    for name, (function, *arguments) in (BOTH | OWN[node.stack]).items():
+        tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
+
+
 with tap.suite(), survival.damage_module() as options:
     with guests.boot("mink", "mlx5", options=options) as nodes:
-        for node, peer in (nodes, nodes[::-1]):
-            for name, (function, *arguments) in (BOTH | OWN[node.stack]).items():
-                tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
+        run_tests_of(*nodes)
         leave_shared_folder(nodes[0])
         for name, state in (("suspend", "freeze"), ("hibernation", "disk")):
             tap.test(f"mink: system sleep: {name}", system_sleep, *nodes, state)
+        # These come last, because the last of them leaves mlx5's device dead.
+        run_tests_of(*nodes[::-1])
     if tap.wanted(STALE_EVENT):
         with guests.boot("mink", options=[*options, "--cpus", "2"]) as (node,):
             tap.test(STALE_EVENT, stale_completion_event, node)
