@@ -4,7 +4,7 @@
 import contextlib
 import time
 
-from .lib import guests, selftest, tap
+from .lib import guests, tap, tools
 
 # Retries last 1.1 s with this ACK time-out. The link waits 2 s for a node that has stopped.
 WRITE_FOR_EVER = "ib_write_bw -x $MINK_GID -F -u 15 --run_infinitely"
@@ -52,4 +52,4 @@ def healthy_pair_goes_on(sender, victim, healthy):
 # The launcher lets a guest stop only if it is being debugged.
 with tap.suite(), guests.boot("mink", "mlx5", "mink", options=["--gdb"]) as nodes:
     tap.test("a paused node costs only the QPs that lead to it", healthy_pair_goes_on, *nodes)
-    selftest.run(nodes[:2], "data -v rc_ipv4 -v write")
+    tap.test("the node works again once it continues", tools.pingpong, *nodes[:2], "rc", 4096, 100)
