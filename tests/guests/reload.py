@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Loading and unloading each driver leaves nothing behind."""
 
+import sys
+
 from .lib import guests, selftest, tap
 
-ROUNDS = 20
+# A round of mlx5 takes five seconds, so the quick suite asks for fewer with an argument.
+ROUNDS = {"mink": 20, "mlx5": int(sys.argv[1]) if sys.argv[1:] else 20}
 MODULES = {"mink": "mink", "mlx5": "mlx5_ib mlx5_core"}
 # At each probe mlx5_core warns that the model lacks a card's register gateway. It uses that
 # gateway only for crash dumps.
@@ -19,7 +22,7 @@ def unload(node):
 
 def reload(node):
     node.run("dmesg --clear")
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS[node.stack]):
         stats = node.stats()
         tap.expect(stats["objects"] and stats["pages"], f"a loaded driver holds nothing: {stats}")
         unload(node)
@@ -31,5 +34,5 @@ def reload(node):
 
 
 with tap.suite(), guests.boot("mink", "mlx5") as nodes:
-    tap.at_once(lambda node: tap.test(f"{node.stack}: {ROUNDS} rounds of rmmod and modprobe",
-                                      reload, node), nodes)
+    tap.at_once(lambda node: tap.test(
+        f"{node.stack}: {ROUNDS[node.stack]} rounds of rmmod and modprobe", reload, node), nodes)

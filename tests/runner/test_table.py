@@ -61,7 +61,8 @@ class OwnTable(unittest.TestCase):
 
     def test_files_reach_only_their_users(self):
         self.assertEqual(self.users("README.md") | self.users("docs/testing.md"), set())
-        self.assertEqual(self.users("tests/guests/reload.py"), {"reload", "full/latest-reload"})
+        self.assertEqual(self.users("tests/guests/reload.py"),
+                         {"reload", "full/reload", "full/latest-reload"})
         self.assertEqual(self.users("tests/runner/tap.py"), set(self.table.suites))
         self.assertIn("wire", self.users("tests/guests/lib/capture.py"))
         self.assertNotIn("unit", self.users("kernel/Kbuild"))
