@@ -146,6 +146,12 @@ class Run(Case):
         self.assertRegex(self.finish(launcher, 0)[0], r"^drop=0.5,seed=2: .*\ndelay=1ms: .*\n$")
         self.finish(self.start("run", "--fault", "drop=5", "--", "true"), 2, "'drop=5'")
 
+    def test_mmio_while_the_memory_map_changes(self):
+        """Fails without qemu-model/tcg-mmio.patch."""
+        shutil.copy(HERE / "remap.py", self.folder)
+        launcher = self.start("run", "--accel", "tcg", "--cpus", "2", "--", "python3", "remap.py")
+        self.assertEqual(self.finish(launcher, 0)[0], "1\n")
+
     def test_guest_that_never_boots(self):
         launcher = self.start(*RUN, "--modules", self.module("virtio_blk"), "--", "true",
                               env=os.environ | {"MINK_BOOT_TIMEOUT": "10"})

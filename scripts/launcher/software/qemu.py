@@ -18,7 +18,8 @@ def build(root: Root) -> Path:
     """Build QEMU if necessary, and return the directory that holds it and mink-qtest."""
     script = (CHECKOUT / "scripts/build-qemu").read_text()
     model = Snapshot(FOLDERS)
-    base = cache.digest(root.identity, script, model.files[Path("qemu-model/qemu.patch")][0])
+    patches = [content for name, (content, _) in model.files.items() if name.suffix == ".patch"]
+    base = cache.digest(root.identity, script, *patches)
 
     def fill(out: Path, log: Path) -> None:
         source = sources.fetch(root, "qemu")
