@@ -31,8 +31,7 @@ def memory_per_qp():
     least = size_of_a_qp()
     print(f"# {measured:.0f} bytes for each QP, of which struct mink_qp is {least}")
     # The rest is page lists and tables. Far more would mean that guest memory was counted.
-    tap.expect(least * (1 - footprint.TOLERANCE) <= measured < least + 2048,
-               "that is not a possible figure")
+    tap.expect(least <= measured < least + 2048, "that is not a possible figure")
 
 
 def scheduling():

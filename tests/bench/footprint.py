@@ -11,18 +11,14 @@ import time
 from pathlib import Path
 
 from guests.lib.guests import LAUNCHER, boot
-from guests.lib.tap import Failed
 from launcher.software import qemu, root
 from launcher.vm import machine
 
 GUEST_RAM_KIB = 1 << 20
 IDLE_SECONDS = 4
 QPS_PER_BATCH = 5000
-MOST_BATCHES = 12
-# Two batches agree if their growths differ by less than this share of either.
-TOLERANCE = 0.05
-# QEMU's size varies by less than this for reasons other than the QPs.
-NOISE_KIB = 1024
+WARM_UP_BATCHES = 4
+MEASURED_BATCHES = 4
 PATIENCE_SECONDS = 600
 
 
@@ -72,23 +68,20 @@ def compile_program(name, folder):
 def kib_per_qp(folder):
     """How much QEMU grows for each idle QP. The folder must hold the program `scale`.
 
-    QEMU does not grow while it reuses heap memory that it has freed, and even a boot frees a
-    varying number of megabytes. So this boots a new QEMU, which has carried no traffic, and adds
-    batches of QPs until two in a row make it grow by the same amount. Only those two count.
+    QEMU does not grow while it reuses heap memory that it has freed, and even a boot frees about
+    15 MB. So this boots a new QEMU, which has carried no traffic, and uses that memory up with
+    some batches of QPs before it measures the growth for further ones.
     """
     with boot("mink", options=("--accel", "tcg", "--cpus", "1"), share=folder) as (node,), \
             contextlib.ExitStack() as batches:
-        pid, growths = qemu_pid(node), []
-        while len(growths) < MOST_BATCHES:
-            before = own_kib(pid)
-            batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))
-            batch.await_output("holding")
-            growths.append(own_kib(pid) - before)
-            if len(growths) > 1:
-                less, more = sorted(growths[-2:])
-                if less > NOISE_KIB and more - less < TOLERANCE * less:
-                    return (less + more) / 2 / QPS_PER_BATCH
-    raise Failed(f"QEMU's growth for a batch of QPs did not settle: {growths} KiB")
+        def kib_after(count):
+            for _ in range(count):
+                batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))
+                batch.await_output("holding")
+            return own_kib(qemu_pid(node))
+
+        before = kib_after(WARM_UP_BATCHES)
+        return (kib_after(MEASURED_BATCHES) - before) / (MEASURED_BATCHES * QPS_PER_BATCH)
 
 
 def scheduling(node):
