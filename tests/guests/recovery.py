@@ -223,12 +223,20 @@ def run_tests_of(node, peer):
         tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
 
 
+def run_sleep_tests(node, peer):
+    leave_shared_folder(node)
+    for name, state in (("suspend", "freeze"), ("hibernation", "disk")):
+        name = f"{node.stack}: system sleep: {name}"
+        if guests.KERNEL != "latest":
+            tap.test(name, system_sleep, node, peer, state)
+        elif tap.wanted(name):
+            tap.report(name, True, skip="the launcher would lose its channel to the guest")
+
+
 with tap.suite(), survival.damage_module() as options:
     with guests.boot("mink", "mlx5", options=options) as nodes:
         run_tests_of(*nodes)
-        leave_shared_folder(nodes[0])
-        for name, state in (("suspend", "freeze"), ("hibernation", "disk")):
-            tap.test(f"mink: system sleep: {name}", system_sleep, *nodes, state)
+        run_sleep_tests(*nodes)
         # These come last, because the last of them leaves mlx5's device dead.
         run_tests_of(*nodes[::-1])
     if tap.wanted(STALE_EVENT):
