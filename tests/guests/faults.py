@@ -47,13 +47,17 @@ def firmware_gets_more_pages(node):
     """Firmware asks for pages again only once the driver has answered its last request."""
     stats = node.stats()
     count = OBJECTS_PER_PAGE * stats["pages"]
-    node.run(f"""python3 -c '
-import os
+    # Firmware offers spare pages back, so count them while the domains still exist.
+    with node.start(f"""python3 -uc '
+import os, signal
 from pyverbs.device import Context
 from pyverbs.pd import PD
 context = Context(name=os.environ["MINK_DEV"])
-domains = [PD(context) for _ in range({count})]'""")
-    tap.expect(node.stats()["pages"] > stats["pages"], "firmware has got no more pages")
+domains = [PD(context) for _ in range({count})]
+print("holding")
+signal.pause()'""") as application:
+        application.await_output("holding")
+        tap.expect(node.stats()["pages"] > stats["pages"], "firmware has got no more pages")
 
 
 def page_commands_fail(node, request):
