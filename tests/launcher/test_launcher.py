@@ -152,6 +152,13 @@ class Run(Case):
         launcher = self.start("run", "--accel", "tcg", "--cpus", "2", "--", "python3", "remap.py")
         self.assertEqual(self.finish(launcher, 0)[0], "1\n")
 
+    def test_guest_is_told_the_rate_of_the_tsc(self):
+        """Linux derives BogoMIPS from that rate. A measured rate would differ slightly."""
+        launcher = self.start(*RUN, "--accel", "tcg", "--", "cat", "/proc/cpuinfo")
+        guest, host = (float(re.search(r"bogomips\s*: (.*)", cpuinfo)[1]) for cpuinfo in
+                       (self.finish(launcher, 0)[0], Path("/proc/cpuinfo").read_text()))
+        self.assertAlmostEqual(guest, host, delta=0.025)
+
     def test_guest_that_never_boots(self):
         launcher = self.start(*RUN, "--modules", self.module("virtio_blk"), "--", "true",
                               env=os.environ | {"MINK_BOOT_TIMEOUT": "10"})

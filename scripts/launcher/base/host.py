@@ -58,3 +58,9 @@ def kvm_obstacle() -> str | None:
     if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
         return "the CPU has neither the vmx nor the svm flag"
     return None
+
+
+def tsc_khz() -> int:
+    """The rate of the CPU's time-stamp counter. On x86, Linux's BogoMIPS are twice that in MHz."""
+    bogomips = re.findall(r"^bogomips\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return round(float(bogomips[0]) * 500)

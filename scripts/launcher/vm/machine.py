@@ -55,6 +55,10 @@ class Machine:
         nic = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
         arguments = [*_KERNEL_ARGUMENTS, f"rank={rank}", f"stack={stack}"]
         arguments += ["nokaslr"] if options.gdb else []
+        if options.accel == "tcg":
+            # The guest reads the host's TSC. If the host is busy while the guest measures its rate,
+            # the guest's clock can run fifty times too fast from then on.
+            arguments.append(f"tsc_early_khz={host.tsc_khz()}")
         iommu = []
         if stack == "vfio":
             arguments.append("intel_iommu=on")
