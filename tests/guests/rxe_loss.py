@@ -48,7 +48,9 @@ RESPONSES = (
 
 
 def build(share):
-    shutil.copytree(HERE.parent / "selftests/lib", share / "lib")
+    # The library includes a header of the test module.
+    for folder in ("lib", "module"):
+        shutil.copytree(HERE.parent / "selftests" / folder, share / folder)
     shutil.copy(HERE / "one-operation.c", share)
     subprocess.run([guests.LAUNCHER, "env", "--", "sh", "-c",
                     'gcc -I"$KSELFTEST" -D_GNU_SOURCE -o program *.c lib/*.c -libverbs -pthread'],
