@@ -48,16 +48,19 @@ def firmware_gets_more_pages(node):
     stats = node.stats()
     count = OBJECTS_PER_PAGE * stats["pages"]
     # Firmware offers spare pages back, so count them while the domains still exist.
-    with node.start(f"""python3 -uc '
-import os, signal
+    with node.start(f"""mkfifo /run/counted; python3 -uc '
+import os
 from pyverbs.device import Context
 from pyverbs.pd import PD
 context = Context(name=os.environ["MINK_DEV"])
 domains = [PD(context) for _ in range({count})]
 print("holding")
-signal.pause()'""") as application:
+open("/run/counted").close()'; rm /run/counted""") as application:
         application.await_output("holding")
-        tap.expect(node.stats()["pages"] > stats["pages"], "firmware has got no more pages")
+        held = node.stats()["pages"]
+        node.run(": > /run/counted")
+        application.wait()
+    tap.expect(held > stats["pages"], "firmware has got no more pages")
 
 
 def page_commands_fail(node, request):
