@@ -3,6 +3,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,20 @@ from launcher import CHECKOUT
 from launcher.vm.scheduling import NICENESS_STEP
 
 from . import footprint
+
+# A process whose only work was done by a thread that exits a second later, as QEMU's workers do.
+SHORT_LIVED_THREAD = """
+import sys, threading, time
+
+def work():
+    while time.thread_time() < 0.2:
+        pass
+    print("idle", flush=True)
+    time.sleep(1)
+
+threading.Thread(target=work).start()
+sys.stdin.read()
+"""
 
 
 def size_of_a_qp():
@@ -34,6 +49,14 @@ def memory_per_qp():
     tap.expect(least <= measured < least + 2048, "that is not a possible figure")
 
 
+def idle_cpu():
+    with subprocess.Popen([sys.executable, "-c", SHORT_LIVED_THREAD], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        percent = footprint.idle_percent(process.pid)
+    tap.expect(percent >= 0, f"{percent:.2f}% is not a possible figure")
+
+
 def scheduling():
     cores, niceness = sorted(os.sched_getaffinity(0)), os.getpriority(os.PRIO_PROCESS, 0)
     with guests.boot("mink", "rxe", options=["--cpus", "1"]) as nodes:
@@ -45,4 +68,5 @@ def scheduling():
 
 with tap.suite():
     tap.test("the memory for each QP is at least the size of a QP", memory_per_qp)
+    tap.test("a thread that exits does not lower the idle CPU time", idle_cpu)
     tap.test("the saved results show pinning and niceness", scheduling)

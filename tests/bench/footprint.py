@@ -2,6 +2,7 @@
 """What guests cost the host: memory, idle CPU and the time to boot."""
 
 import contextlib
+import ctypes
 import os
 import re
 import socket
@@ -100,13 +101,13 @@ def scheduling(node):
 
 def idle_percent(pid):
     """The CPU time that an idle guest's whole QEMU uses, as a percentage of one core."""
-    def nanoseconds():
-        return sum(int(path.read_text().split()[0])
-                   for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-
-    before = nanoseconds()
+    # The process's clock, unlike a sum over its threads, keeps the time of threads that exit.
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    before = time.clock_gettime(clock.value)
     time.sleep(IDLE_SECONDS)
-    return (nanoseconds() - before) / 1e9 / IDLE_SECONDS * 100
+    return (time.clock_gettime(clock.value) - before) / IDLE_SECONDS * 100
 
 
 def _seconds(command, **options):
