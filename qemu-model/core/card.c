@@ -51,23 +51,33 @@ const struct mink_stats *mink_get_stats(const struct mink_card *card)
 
 static void read_clock(struct mink_card *card)
 {
-	card->runtime.now = card->runtime.ops->now(card->runtime.host);
+	struct mink_runtime *runtime = &card->runtime;
+
+	runtime->now = runtime->ops->now(runtime->host) + runtime->clock_offset;
+}
+
+static void set_timer(struct mink_runtime *runtime, bool busy)
+{
+	u64 deadline = busy ? runtime->now : mink_timers_next(runtime);
+
+	if (deadline >= runtime->wake_at)
+		return;
+	runtime->wake_at = deadline;
+	runtime->ops->set_timer(runtime->host,
+				mink_max(deadline, runtime->now) - runtime->clock_offset);
 }
 
 static void run(struct mink_card *card)
 {
 	struct mink_runtime *runtime = &card->runtime;
-	u64 deadline;
 
-	runtime->running = true;
+	runtime->running = !runtime->stopped;
+	if (runtime->stopped)
+		return;
 	if (runtime->wake_at <= runtime->now)
 		runtime->wake_at = MINK_NEVER;
 	mink_timers_run(runtime);
-	deadline = mink_sched_run(runtime) ? runtime->now : mink_timers_next(runtime);
-	if (deadline < runtime->wake_at) {
-		runtime->wake_at = deadline;
-		runtime->ops->set_timer(runtime->host, deadline);
-	}
+	set_timer(runtime, mink_sched_run(runtime));
 	runtime->running = false;
 
 	/*
@@ -83,6 +93,36 @@ void mink_run(struct mink_card *card)
 		return;
 	read_clock(card);
 	run(card);
+}
+
+void mink_set_stopped(struct mink_card *card, bool stopped)
+{
+	card->runtime.stopped = stopped;
+	mink_run(card);
+}
+
+void *mink_save(struct mink_card *card, size_t *len)
+{
+	read_clock(card);
+	return mink_card_save(card, len);
+}
+
+struct mink_card *mink_load(const struct mink_config *config, const struct mink_host_ops *ops,
+			    void *host, const void *state, size_t len, char error[MINK_ERROR_BYTES])
+{
+	struct mink_card *card = mink_create(config, ops, host);
+
+	if (!card) {
+		strcpy(error, "no memory for a card");
+		return NULL;
+	}
+	if (!mink_card_load(card, state, len, error)) {
+		mink_destroy(card);
+		return NULL;
+	}
+	set_timer(&card->runtime,
+		  card->pf.fn.interrupts || mink_sched_has_work(&card->runtime.sched));
+	return card;
 }
 
 void mink_receive(struct mink_card *card, const void *frame, size_t len)

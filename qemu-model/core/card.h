@@ -42,6 +42,11 @@ void mink_function_raise_interrupts(struct mink_function *fn);
 void mink_eswitch_init(struct mink_card *card);
 void mink_eswitch_transmit(struct mink_runtime *runtime);
 
+/* migration.c: the card to load into is a new one, which must be destroyed if that fails. */
+void *mink_card_save(struct mink_card *card, size_t *len);
+bool mink_card_load(struct mink_card *card, const void *data, size_t len,
+		    char error[MINK_ERROR_BYTES]);
+
 /* inject.c */
 void mink_inject_init(struct mink_card *card);
 /* Puts all the rules in `text` in force, or none of them. */

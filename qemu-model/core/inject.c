@@ -52,7 +52,10 @@ static void mink_inject_event(struct mink_timer *timer)
 static void clear(struct mink_card *card)
 {
 	mink_faults_clear(&card->faults);
-	mink_end_flap(&card->flap_end);
+	if (card->runtime.stopped)
+		mink_timer_start(&card->runtime, &card->flap_end, 0);
+	else
+		mink_end_flap(&card->flap_end);
 	mink_end_unplug(&card->unplug_end);
 	mink_cmdq_resume(&card->pf.fw.cmdq, UINT32_MAX);
 }
@@ -65,8 +68,7 @@ static void enforce(struct mink_card *card, struct mink_rule *rule)
 		return;
 	}
 	mink_faults_add(&card->faults, rule);
-	rule->timer.fire = mink_inject_event;
-	if (rule->point == MINK_AT_ONCE && rule->values[MINK_KEY_AFTER])
+	if (rule->point == MINK_AT_ONCE && (rule->values[MINK_KEY_AFTER] || card->runtime.stopped))
 		mink_timer_start(&card->runtime, &rule->timer, rule->values[MINK_KEY_AFTER]);
 	else if (rule->point == MINK_AT_ONCE)
 		mink_inject_event(&rule->timer);
@@ -88,6 +90,7 @@ bool mink_inject_rules(struct mink_card *card, const char *text, char error[MINK
 
 void mink_inject_init(struct mink_card *card)
 {
+	card->faults.inject_event = mink_inject_event;
 	card->flap_end.fire = mink_end_flap;
 	card->unplug_end.fire = mink_end_unplug;
 }

@@ -19,6 +19,8 @@
 #define MINK_MAX_FAULT_PEERS 32
 #define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
+/* The version of saved state. Any change to a table of saved fields must raise it. */
+#define MINK_STATE_VERSION 1
 
 struct mink_card;
 
@@ -170,6 +172,22 @@ void mink_set_carrier(struct mink_card *card, bool up);
 
 /* Does a bounded amount of the work that is due, and sets the timer for the rest. */
 void mink_run(struct mink_card *card);
+
+/*
+ * While the card is stopped, it leaves guest memory and the link alone, and work that becomes due
+ * waits. The host must then not call mink_bar_write(), mink_receive() or mink_set_carrier().
+ */
+void mink_set_stopped(struct mink_card *card, bool stopped);
+
+/* Returns the card's whole state in memory from malloc(), or NULL if there is not enough. */
+void *mink_save(struct mink_card *card, size_t *len);
+/*
+ * Like mink_create(), but the new card goes on from a saved state. It sets the host's timer, and
+ * does nothing else until it is called. If the state is bad, returns NULL and fills in `error`.
+ */
+struct mink_card *mink_load(const struct mink_config *config, const struct mink_host_ops *ops,
+			    void *host, const void *state, size_t len,
+			    char error[MINK_ERROR_BYTES]);
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card);
 

@@ -138,12 +138,14 @@ static bool poll_rings(struct port *port, int64_t ns)
 }
 
 /*
- * Polling occupies a core, so it is allowed only while the guest's CPUs are idle. It does not
- * notice room in a full ring, so it is also off while the NIC waits for that.
+ * Polling occupies a core, so it needs one to spare, or the guest's CPUs to be idle. Under KVM they
+ * idle inside the kernel, and so never seem to. Polling does not notice room in a full ring, so it
+ * is also off while the NIC waits for that.
  */
 static bool may_poll(const struct port *port)
 {
-	return all_cpu_threads_idle() && !(port->backlogged & ~port->stalled) && !port->nic_busy;
+	return (port->spare_core || all_cpu_threads_idle()) &&
+	       !(port->backlogged & ~port->stalled) && !port->nic_busy;
 }
 
 /*
@@ -209,6 +211,10 @@ void *mink_link_thread(void *opaque)
 	while (!port->closing) {
 		bool idle;
 
+		if (port->stopped) {
+			qemu_cond_wait_bql(&port->started);
+			continue;
+		}
 		run_section(port);
 		if (!port->flowing && may_poll(port)) {
 			bql_unlock();
@@ -221,8 +227,29 @@ void *mink_link_thread(void *opaque)
 		if (idle)
 			event_notifier_test_and_clear(&port->self->wake);
 		bql_lock();
+		/* The wake-up may have been meant for the QEMU that has taken over. */
+		if (idle && port->stopped)
+			event_notifier_set(&port->self->wake);
 	}
 	bql_unlock();
 	rcu_unregister_thread();
 	return NULL;
+}
+
+void mink_link_run_state_changed(void *opaque, bool running, RunState state)
+{
+	struct port *port = opaque;
+
+	port->stopped = !running;
+	if (!running) {
+		event_notifier_set(&port->self->wake);
+		return;
+	}
+	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
+		ring_attach_consumer(&peer->rx);
+		/* With a backlog, we had the ring all along, and must still see that it has moved. */
+		if (!peer->backlog_bytes)
+			ring_attach_producer(&peer->tx);
+	}
+	qemu_cond_signal(&port->started);
 }

@@ -7,6 +7,7 @@
 #include "qemu/event_notifier.h"
 #include "qemu/thread.h"
 #include "qemu/timer.h"
+#include "system/runstate.h"
 
 #include "flow.h"
 #include "mac-table.h"
@@ -53,6 +54,7 @@ struct port {
 	struct peer *self;
 	struct mac_table macs;
 	int pcap_fd;
+	bool spare_core;
 
 	/* One bit for each peer that has a backlog, and for each of those that stand still. */
 	uint32_t backlogged;
@@ -74,6 +76,14 @@ struct port {
 	/* Frames were still arriving when the last section ran out of time. */
 	bool flowing;
 	bool closing;
+
+	/*
+	 * While the guest is stopped, we leave the rings and the eventfd alone. It may be
+	 * migrating to another QEMU, which then takes over the port.
+	 */
+	bool stopped;
+	QemuCond started;
+	VMChangeStateEntry *run_state;
 };
 
 static inline struct port *to_port(NetClientState *nc)
@@ -93,5 +103,6 @@ void mink_link_backlog_cleanup(struct peer *peer);
 /* port.c */
 void mink_link_receive_batch(struct port *port, struct peer *peer);
 void *mink_link_thread(void *opaque);
+void mink_link_run_state_changed(void *opaque, bool running, RunState state);
 
 #endif

@@ -42,6 +42,19 @@ struct ring_end {
 	uint32_t other;
 };
 
+/* These take over from whoever had the end before, which may have been another process. */
+static inline void ring_attach_producer(struct ring_end *producer)
+{
+	producer->index = qatomic_read(&producer->ring->head);
+	producer->other = qatomic_load_acquire(&producer->ring->tail);
+}
+
+static inline void ring_attach_consumer(struct ring_end *consumer)
+{
+	consumer->other = qatomic_read(&consumer->ring->tail);
+	qatomic_set(&consumer->index, consumer->other);
+}
+
 static inline struct ring_record *ring_record(const struct ring_end *end)
 {
 	return (void *)&end->ring->data[end->index & (RING_SIZE - RING_ALIGN)];

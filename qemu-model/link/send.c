@@ -69,7 +69,7 @@ static bool has_room(struct peer *peer, size_t size)
 
 static void start_stall_timer(struct peer *peer)
 {
-	timer_mod(&peer->stall_timer, qemu_clock_get_ms(QEMU_CLOCK_REALTIME) + STALL_MS);
+	timer_mod(&peer->stall_timer, qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + STALL_MS);
 }
 
 static void add_to_backlog(struct port *port, struct peer *peer, const struct iovec *iov, int count,
@@ -230,7 +230,7 @@ static void mink_link_stall(void *opaque)
 void mink_link_backlog_init(struct peer *peer)
 {
 	QSIMPLEQ_INIT(&peer->backlog);
-	timer_init_ms(&peer->stall_timer, QEMU_CLOCK_REALTIME, mink_link_stall, peer);
+	timer_init_ms(&peer->stall_timer, QEMU_CLOCK_VIRTUAL, mink_link_stall, peer);
 }
 
 void mink_link_backlog_cleanup(struct peer *peer)

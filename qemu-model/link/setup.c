@@ -8,6 +8,9 @@
 
 #include "port.h"
 
+/* The port starts before any NIC can send to it, and stops after they all have. */
+#define RUN_STATE_PRIORITY (-2)
+
 static void mink_link_cleanup(NetClientState *nc)
 {
 	struct port *port = to_port(nc);
@@ -15,9 +18,12 @@ static void mink_link_cleanup(NetClientState *nc)
 	if (port->inboxes) {
 		port->closing = true;
 		event_notifier_set(&port->self->wake);
+		qemu_cond_signal(&port->started);
+		qemu_del_vm_change_state_handler(port->run_state);
 		bql_unlock();
 		qemu_thread_join(&port->thread);
 		bql_lock();
+		qemu_cond_destroy(&port->started);
 		qemu_purge_queued_packets(nc);
 		for (unsigned int i = 0; i < port->count; i++)
 			mink_link_backlog_cleanup(&port->peers[i]);
@@ -123,6 +129,11 @@ int mink_link_init(const Netdev *netdev, const char *name, NetClientState *nic, 
 		peer->rx.ring = &port->inboxes[options->port].from[i];
 		mink_link_backlog_init(peer);
 	}
+	port->spare_core = options->spare_core;
+	qemu_cond_init(&port->started);
+	port->run_state = qemu_add_vm_change_state_handler_prio(mink_link_run_state_changed, port,
+								RUN_STATE_PRIORITY);
+	mink_link_run_state_changed(port, runstate_is_running(), runstate_get());
 	qemu_thread_create(&port->thread, "mink-link", mink_link_thread, port,
 			   QEMU_THREAD_JOINABLE);
 	qemu_set_info_str(&port->nc, "port %u of %u", options->port, port->count);

@@ -4,7 +4,6 @@
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
-#include "migration/blocker.h"
 #include "net/mink-link/flow.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
@@ -102,7 +101,7 @@ static void mink_host_set_timer(void *host, uint64_t deadline)
 	timer_mod(&s->timer, deadline);
 }
 
-static const struct mink_host_ops host_ops = {
+const struct mink_host_ops mink_qemu_host_ops = {
 	.dma_read = mink_host_dma_read,
 	.dma_write = mink_host_dma_write,
 	.dma_write_once = mink_host_dma_write_once,
@@ -172,7 +171,9 @@ static void mink_nic_link_changed(NetClientState *nc)
 {
 	MinkState *s = qemu_get_nic_opaque(nc);
 
-	mink_set_carrier(s->core, !nc->link_down);
+	/* A stopped device is told when it starts. */
+	if (runstate_is_running())
+		mink_set_carrier(s->core, !nc->link_down);
 }
 
 static NetClientInfo nic_info = {
@@ -229,7 +230,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 
 	qemu_macaddr_default_if_unset(&s->conf.macaddr);
 	memcpy(s->config.mac, s->conf.macaddr.a, sizeof(s->config.mac));
-	s->core = mink_create(&s->config, &host_ops, s);
+	s->core = mink_create(&s->config, &mink_qemu_host_ops, s);
 	if (!s->core) {
 		error_setg(errp, "no memory for the mink device");
 		return;
@@ -237,9 +238,6 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_timer_expired, s);
 	mink_slot_init(s);
 	if (s->early_rules && !mink_fault_add(s, s->early_rules, errp))
-		return;
-	error_setg(&s->migration_blocker, "the mink device does not support migration");
-	if (migrate_add_blocker(&s->migration_blocker, errp))
 		return;
 
 	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
@@ -252,6 +250,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 			      &DEVICE(s)->mem_reentrancy_guard, s);
 	qemu_format_nic_info_str(qemu_get_queue(s->nic), s->conf.macaddr.a);
 	mink_link_set_flow_handler(qemu_get_queue(s->nic), mink_nic_flow_changed, s);
+	mink_migration_init(s);
 }
 
 /*
@@ -267,7 +266,6 @@ static void mink_exit(PCIDevice *pci)
 	pcie_aer_exit(pci);
 	pcie_cap_exit(pci);
 	msix_uninit(pci, &s->bar, &s->bar);
-	migrate_del_blocker(&s->migration_blocker);
 }
 
 static void mink_finalize(Object *obj)
@@ -275,6 +273,7 @@ static void mink_finalize(Object *obj)
 	MinkState *s = MINK(obj);
 
 	if (s->nic) {
+		qemu_del_vm_change_state_handler(s->run_state);
 		mink_link_set_flow_handler(qemu_get_queue(s->nic), NULL, NULL);
 		qemu_del_nic(s->nic);
 	}
@@ -370,6 +369,7 @@ static void mink_class_init(ObjectClass *class, void *data)
 					      "Get the ICRC of FLUSH wrong as Soft-RoCE does");
 	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
 	mink_fault_class_init(class);
+	mink_migration_class_init(class);
 }
 
 static const TypeInfo types[] = {

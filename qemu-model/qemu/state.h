@@ -6,6 +6,7 @@
 #include "hw/pci/pci_device.h"
 #include "net/net.h"
 #include "qemu/timer.h"
+#include "system/runstate.h"
 
 #include "core/mink.h"
 #include "dma.h"
@@ -23,7 +24,6 @@ struct MinkState {
 	NICConf conf;
 	NICState *nic;
 	QEMUTimer timer;
-	Error *migration_blocker;
 	struct mink_config config;
 	struct mink_card *core;
 	/*
@@ -45,7 +45,14 @@ struct MinkState {
 	bool announced;
 	bool returning;
 	QEMUTimer slot_timer;
+
+	VMChangeStateEntry *run_state;
+	bool link_down; /* a copy of the net layer's flag, which that does not migrate */
+	bool omit_core;
 };
+
+/* pci.c */
+extern const struct mink_host_ops mink_qemu_host_ops;
 
 /* core_trace.c */
 extern const struct mink_trace_ops mink_qemu_trace_ops;
@@ -56,6 +63,10 @@ bool mink_fault_read_peers(MinkState *s, Error **errp);
 bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
 void mink_fault_open_window(MinkState *s);
 void mink_fault_write_config(MinkState *s, uint32_t addr, int len);
+
+/* migration.c */
+void mink_migration_class_init(ObjectClass *class);
+void mink_migration_init(MinkState *s);
 
 /* slot.c */
 void mink_slot_init(MinkState *s);

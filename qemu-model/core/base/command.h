@@ -14,7 +14,7 @@ struct mink_cmd {
 	u32 in_len;
 	u8 *out; /* all zero when the handler is first called */
 	u32 out_len;
-	bool waited; /* it has waited for pages, and is now run again from its start */
+	bool waited; /* it has waited for pages or been loaded, and now runs again from its start */
 	u32 progress; /* see MINK_STATUS_AGAIN */
 	void *obj; /* the object that the input names, or the new one to fill in */
 	enum mink_cause cause; /* of a refusal */
@@ -31,6 +31,7 @@ typedef int mink_handler(struct mink_function *fn, struct mink_cmd *cmd);
 /*
  * Not a firmware status: the handler has done a slice of a long job, and has noted in
  * `progress`, which is then above 0, how far it got. No other command runs before its next call.
+ * The job must take effect only in its last slice, because loading a saved state restarts it.
  */
 #define MINK_STATUS_AGAIN (-2)
 

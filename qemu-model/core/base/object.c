@@ -45,17 +45,14 @@ static const struct mink_class *class_of(const struct mink_obj *obj)
 	return obj->fn->objects.types[obj->type].class;
 }
 
-static void mink_release_object(void *item)
+static void release_object(struct mink_obj *obj)
 {
-	struct mink_obj *obj = item;
-
 	if (class_of(obj)->release)
 		class_of(obj)->release(obj->fn, obj);
 }
 
-static void mink_free_object(void *item)
+static void free_object(struct mink_obj *obj)
 {
-	struct mink_obj *obj = item;
 	struct mink_function *fn = obj->fn;
 
 	mink_table_remove(fn->objects.table[obj->type], obj->id);
@@ -67,17 +64,21 @@ static void mink_free_object(void *item)
 
 void mink_obj_destroy(void *obj)
 {
-	mink_release_object(obj);
-	mink_free_object(obj);
+	release_object(obj);
+	free_object(obj);
 }
 
 /* Releasing an object touches those that it refers to, so none is freed until all are released. */
 void mink_objects_clear(struct mink_objects *objects)
 {
+	struct mink_obj *obj;
+
 	for (int type = 0; type < MINK_OBJ_TYPES; type++)
-		mink_table_for_each(&objects->spaces[type], mink_release_object);
+		mink_table_for_each(&objects->spaces[type], obj)
+			release_object(obj);
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
-		mink_table_for_each(&objects->spaces[type], mink_free_object);
+		mink_table_for_each(&objects->spaces[type], obj)
+			free_object(obj);
 		mink_table_reset(&objects->spaces[type]);
 	}
 }

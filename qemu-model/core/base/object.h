@@ -3,11 +3,13 @@
 #ifndef MINK_CORE_BASE_OBJECT_H
 #define MINK_CORE_BASE_OBJECT_H
 
+#include "core/base/state.h"
 #include "core/base/table.h"
 
 struct mink_function;
 struct mink_runtime;
 
+/* Saved state holds these numbers, so a new type goes at the end. */
 enum mink_type {
 	MINK_OBJ_UAR,
 	MINK_OBJ_PD,
@@ -45,9 +47,11 @@ struct mink_class {
 	size_t size;
 	/*
 	 * Gives up the object's references and memory. It is also called for an object whose
-	 * creation failed half way.
+	 * creation or loading failed half way.
 	 */
 	void (*release)(struct mink_function *fn, void *obj);
+	/* Types are loaded in their order, so post_load may look into objects of earlier ones. */
+	const struct mink_saved_field *fields;
 };
 
 struct mink_type_info {
@@ -81,5 +85,20 @@ void mink_put(void *obj);
  */
 void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes);
 void mink_list_free(struct mink_runtime *runtime, void *list, size_t bytes);
+
+/* object_save.c */
+extern const struct mink_saved_field mink_obj_fields[], mink_objects_fields[];
+mink_mover mink_move_ref, mink_move_refs;
+
+#define MINK_TYPE_BIT(type) (1ULL << MINK_OBJ_##type)
+#define MINK_SAVE_REF(tag, member, type, ...) \
+	MINK_ROW(tag, member, mink_move_ref, void *, .types = MINK_TYPE_BIT(type), __VA_ARGS__)
+#define MINK_SAVE_REFS(tag, member, type, ...)                                           \
+	MINK_ARRAY_ROW(tag, member, mink_move_ref, void *, .types = MINK_TYPE_BIT(type), \
+		       __VA_ARGS__)
+/* For an array of references, of which the u32 member `count` says how many are in use. */
+#define MINK_SAVE_REF_LIST(tag, member, count, type_bits, ...)                              \
+	MINK_ROW(tag, member, mink_move_refs, MINK_MEMBER(tag, member), .types = type_bits, \
+		 .count_offset = offsetof(struct tag, count), __VA_ARGS__)
 
 #endif

@@ -13,9 +13,11 @@ struct mink_runtime {
 	struct mink_config config;
 	struct mink_stats stats;
 
-	u64 now; /* the host's clock, read once for each call into the core */
+	u64 now; /* the card's clock, read once for each call into the core */
+	u64 clock_offset; /* what that is ahead of the host's, modulo 2^64 */
 	u64 wake_at; /* the deadline that the host's timer was last given */
 	bool running; /* the core is at work, so a nested mink_run() must do nothing */
+	bool stopped; /* see mink_set_stopped() */
 	struct mink_budget budget;
 	struct mink_sched sched;
 	struct mink_timers timers;

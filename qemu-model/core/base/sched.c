@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Round robin over the tasks that have work. */
-#include "core/base/runtime.h"
+#include "core/base/function.h"
 
 #define QUANTUM 16 /* steps in one priority's turn */
 #define ROUNDS 32 /* turns of each priority before the host gets control back */
@@ -97,7 +97,7 @@ static void take_turn(struct mink_runtime *runtime, enum mink_priority priority,
 	}
 }
 
-static bool has_work(struct mink_sched *sched)
+bool mink_sched_has_work(struct mink_sched *sched)
 {
 	for (int priority = 0; priority < MINK_PRIORITIES; priority++)
 		if (next_task(sched, priority))
@@ -112,10 +112,69 @@ bool mink_sched_run(struct mink_runtime *runtime)
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int priority = 0; priority < MINK_PRIORITIES; priority++)
 			take_turn(runtime, priority, since);
-		if (!has_work(&runtime->sched))
+		if (!mink_sched_has_work(&runtime->sched))
 			return false;
 		if (mink_budget_is_spent(&runtime->budget, since))
 			break;
 	}
 	return true;
 }
+
+void mink_move_task(struct mink_stream *s, const struct mink_saved_field *field, void *member)
+{
+	struct mink_task *task = member, **tasks;
+	u32 count = s->task_count;
+
+	/* The array doubles whenever its length reaches a power of two. */
+	if (s->loading && !(count & (count - 1))) {
+		tasks = reallocarray(s->tasks, count ? 2 * count : 1, sizeof(*tasks));
+		if (!tasks) {
+			mink_stream_allocated(s, false);
+			return;
+		}
+		s->tasks = tasks;
+	}
+	if (s->loading)
+		s->tasks[count] = task;
+	task->number = s->task_count++;
+}
+
+/* A list has the number of each task plus 1, and ends with a 0. */
+static void mink_move_task_list(struct mink_stream *s, const struct mink_saved_field *field,
+				void *list)
+{
+	struct mink_task *task;
+
+	if (s->loading) {
+		for (u32 number; (number = mink_stream_int(s, 0, s->task_count));)
+			move_to(list, s->tasks[number - 1]);
+		return;
+	}
+	TAILQ_FOREACH(task, (struct mink_task_list *)list, link)
+		mink_stream_int(s, task->number + 1, s->task_count);
+	mink_stream_int(s, 0, s->task_count);
+}
+
+static void mink_move_openness(struct mink_stream *s, void *structure)
+{
+	struct mink_wait_queue *queue = structure;
+	bool open = mink_stream_int(s, queue->open, 1);
+
+	if (s->loading && open) {
+		queue->open = true;
+		LIST_INSERT_HEAD(&s->fn->runtime->sched.open_queues, queue, link);
+	}
+}
+
+const struct mink_saved_field mink_wait_queue_fields[] = {
+	MINK_ARRAY_ROW(mink_wait_queue, tasks, mink_move_task_list, struct mink_task_list),
+	MINK_SAVE_CUSTOM(mink_wait_queue, open, mink_move_openness),
+	MINK_NOT_SAVED(mink_wait_queue, link),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_sched_fields[] = {
+	MINK_ARRAY_ROW(mink_sched, ready, mink_move_task_list, struct mink_task_list),
+	MINK_NOT_SAVED(mink_sched, open_queues, transmit),
+	MINK_POST_LOAD(NULL),
+};

@@ -3,7 +3,7 @@
 #ifndef MINK_CORE_BASE_SCHED_H
 #define MINK_CORE_BASE_SCHED_H
 
-#include "core/base/base.h"
+#include "core/base/state.h"
 
 struct mink_runtime;
 
@@ -28,6 +28,7 @@ TAILQ_HEAD(mink_task_list, mink_task);
 struct mink_task {
 	enum mink_step (*step)(struct mink_task *task);
 	enum mink_priority priority;
+	u32 number; /* its index among the tasks of the last state that was saved */
 	struct mink_task_list *list; /* NULL while the task is neither ready nor waiting */
 	TAILQ_ENTRY(mink_task) link;
 };
@@ -52,6 +53,7 @@ struct mink_sched {
 void mink_sched_init(struct mink_sched *sched, void (*transmit)(struct mink_runtime *runtime));
 /* Runs a bounded number of steps. Returns true if more could run at once. */
 bool mink_sched_run(struct mink_runtime *runtime);
+bool mink_sched_has_work(struct mink_sched *sched);
 void mink_task_wake(struct mink_runtime *runtime, struct mink_task *task);
 void mink_task_cancel(struct mink_task *task);
 
@@ -60,5 +62,11 @@ void mink_wait_queue_set_open(struct mink_runtime *runtime, struct mink_wait_que
 			      bool open);
 /* Puts a task on the queue, and closes it. The task's step must then return MINK_STEP_IDLE. */
 void mink_task_wait(struct mink_wait_queue *queue, struct mink_task *task);
+
+extern const struct mink_saved_field mink_sched_fields[], mink_wait_queue_fields[];
+mink_mover mink_move_task;
+/* This lets the queues that are saved later name the task. post_load must set its callback. */
+#define MINK_SAVE_TASK(tag, member, ...) \
+	MINK_ROW(tag, member, mink_move_task, struct mink_task, __VA_ARGS__)
 
 #endif

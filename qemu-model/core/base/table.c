@@ -73,10 +73,15 @@ void mink_table_remove(struct mink_table *table, u32 id)
 	*block = NULL;
 }
 
-void mink_table_for_each(const struct mink_table *table, void (*visit)(void *item))
+void *mink_table_next(const struct mink_table *table, u32 *id)
 {
-	for (u32 index = 0; index < table->block_count; index++)
-		for (u32 i = 0; i < MINK_TABLE_BLOCK && table->blocks[index]; i++)
-			if (table->blocks[index]->slots[i])
-				visit(table->blocks[index]->slots[i]);
+	for (; *id / MINK_TABLE_BLOCK < table->block_count; ++*id) {
+		const struct mink_table_block *block = table->blocks[*id / MINK_TABLE_BLOCK];
+
+		if (!block)
+			*id |= MINK_TABLE_BLOCK - 1;
+		else if (block->slots[*id % MINK_TABLE_BLOCK])
+			return block->slots[*id % MINK_TABLE_BLOCK];
+	}
+	return NULL;
 }

@@ -34,9 +34,13 @@ void mink_table_init(struct mink_table *table, u32 first, u32 size);
 /* Gives `item` the next free number. Returns false if there is none, or no memory. */
 bool mink_table_insert(struct mink_table *table, void *item, u32 *id);
 void mink_table_remove(struct mink_table *table, u32 id);
-/* Calls `visit` for each item in the order of their numbers. It may remove the one that it gets. */
-void mink_table_for_each(const struct mink_table *table, void (*visit)(void *item));
+/* Returns the first item whose number is at least `*id`, and sets `*id` to that number. */
+void *mink_table_next(const struct mink_table *table, u32 *id);
 /* Frees the memory of an empty table, and starts its numbers again from the first. */
 void mink_table_reset(struct mink_table *table);
+
+/* Visits the items in the order of their numbers. The body may remove the one that it gets. */
+#define mink_table_for_each(table, item) \
+	for (u32 id_ = 0; ((item) = mink_table_next(table, &id_)); id_++)
 
 #endif

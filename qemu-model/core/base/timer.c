@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* All of the card's timers, kept in a binary heap so that the host needs only one. */
-#include "core/base/runtime.h"
+#include "core/base/function.h"
 
 #define BUDGET 1024
 
@@ -88,4 +88,23 @@ void mink_timers_run(struct mink_runtime *runtime)
 		else if (deadline)
 			timer->fire(timer);
 	}
+}
+
+u64 mink_stream_time_left(struct mink_stream *s, u64 time)
+{
+	u64 now = s->fn->runtime->now;
+
+	return mink_stream_int(s, time > now ? time - now : 0, MINK_STATE_MAX_TIME);
+}
+
+void mink_move_timer(struct mink_stream *s, const struct mink_saved_field *field, void *member)
+{
+	struct mink_timer *timer = member;
+	u64 left;
+
+	if (!mink_stream_int(s, timer->deadline != 0, 1))
+		return;
+	left = mink_stream_time_left(s, timer->deadline);
+	if (s->loading)
+		mink_timer_start(s->fn->runtime, timer, left);
 }

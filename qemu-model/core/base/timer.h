@@ -3,7 +3,7 @@
 #ifndef MINK_CORE_BASE_TIMER_H
 #define MINK_CORE_BASE_TIMER_H
 
-#include "core/base/base.h"
+#include "core/base/state.h"
 
 struct mink_runtime;
 
@@ -41,5 +41,12 @@ static inline void mink_timer_stop(struct mink_timer *timer)
 {
 	timer->deadline = 0;
 }
+
+/* Moves a time as the time that is left until it, which is 0 if it has passed. */
+u64 mink_stream_time_left(struct mink_stream *s, u64 time);
+mink_mover mink_move_timer;
+/* The callback is not saved. A timer that is not set up with the card needs it from post_load. */
+#define MINK_SAVE_TIMER(tag, member, ...) \
+	MINK_ROW(tag, member, mink_move_timer, struct mink_timer, __VA_ARGS__)
 
 #endif

@@ -189,4 +189,25 @@ static void mink_release_eth_rq(struct mink_function *fn, void *obj)
 	mink_put(rq->binding.cq);
 }
 
-const struct mink_class mink_eth_rq_class = { sizeof(struct mink_eth_rq), mink_release_eth_rq };
+static void mink_eth_rq_post_load(struct mink_stream *s, void *obj)
+{
+	struct mink_eth_rq *rq = obj;
+
+	rq->task = (struct mink_task){ mink_eth_rq_flush_step, MINK_PRIORITY_REQUESTS };
+	mink_stream_check(s, rq->binding.cq && mink_rq_is_sound(&rq->rq), "has a bad Ethernet RQ");
+}
+
+static const struct mink_saved_field mink_eth_rq_fields[] = {
+	MINK_SAVE_STRUCT(mink_eth_rq, obj, mink_obj),
+	MINK_SAVE_INT(mink_eth_rq, state, .max = MINK_WQ_STATE_ERR),
+	MINK_SAVE_INT(mink_eth_rq, flushes),
+	MINK_SAVE_INT(mink_eth_rq, keeps_vlan),
+	MINK_SAVE_INT(mink_eth_rq, counter_set),
+	MINK_SAVE_STRUCT(mink_eth_rq, rq, mink_rq),
+	MINK_SAVE_STRUCT(mink_eth_rq, binding, mink_cq_binding),
+	MINK_SAVE_TASK(mink_eth_rq, task),
+	MINK_POST_LOAD(mink_eth_rq_post_load),
+};
+
+const struct mink_class mink_eth_rq_class = { sizeof(struct mink_eth_rq), mink_release_eth_rq,
+					      mink_eth_rq_fields };

@@ -29,7 +29,14 @@ static void mink_release_tis(struct mink_function *fn, void *obj)
 	mink_put(((struct mink_tis *)obj)->domain);
 }
 
-const struct mink_class mink_tis_class = { sizeof(struct mink_tis), mink_release_tis };
+static const struct mink_saved_field mink_tis_fields[] = {
+	MINK_SAVE_STRUCT(mink_tis, obj, mink_obj),
+	MINK_SAVE_REF(mink_tis, domain, TRANSPORT_DOMAIN),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_class mink_tis_class = { sizeof(struct mink_tis), mink_release_tis,
+					   mink_tis_fields };
 
 static void fail_with_event(struct mink_function *fn, struct mink_eth_sq *sq)
 {
@@ -169,4 +176,27 @@ static void mink_release_sq(struct mink_function *fn, void *obj)
 	mink_put(sq->tis);
 }
 
-const struct mink_class mink_eth_sq_class = { sizeof(struct mink_eth_sq), mink_release_sq };
+static void mink_eth_sq_post_load(struct mink_stream *s, void *obj)
+{
+	struct mink_eth_sq *sq = obj;
+
+	sq->task = (struct mink_task){ mink_eth_sq_step, MINK_PRIORITY_REQUESTS };
+	sq->sq.buffer = &sq->buffer;
+	mink_stream_check(s, mink_sq_is_sound(&sq->sq), "has a bad Ethernet SQ");
+}
+
+static const struct mink_saved_field mink_eth_sq_fields[] = {
+	MINK_SAVE_STRUCT(mink_eth_sq, obj, mink_obj),
+	MINK_SAVE_INT(mink_eth_sq, state, .max = MINK_WQ_STATE_ERR),
+	MINK_SAVE_INT(mink_eth_sq, flushes),
+	MINK_SAVE_REF(mink_eth_sq, tis, TIS, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_STRUCT(mink_eth_sq, access_ctx, mink_access_ctx),
+	MINK_SAVE_STRUCT(mink_eth_sq, buffer, mink_buffer),
+	MINK_SAVE_STRUCT(mink_eth_sq, sq, mink_sq),
+	MINK_SAVE_TASK(mink_eth_sq, task),
+	MINK_SAVE_INT(mink_eth_sq, segment),
+	MINK_POST_LOAD(mink_eth_sq_post_load),
+};
+
+const struct mink_class mink_eth_sq_class = { sizeof(struct mink_eth_sq), mink_release_sq,
+					      mink_eth_sq_fields };

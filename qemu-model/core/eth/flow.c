@@ -77,22 +77,35 @@ static void mink_release_flow_table(struct mink_function *fn, void *obj)
 	mink_put(table->miss);
 }
 
-const struct mink_class mink_flow_table_class = { sizeof(struct mink_flow_table),
-						  mink_release_flow_table };
-
-int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
+/* Groups and entries enter themselves in their table as they are loaded. */
+static void mink_flow_table_post_load(struct mink_stream *s, void *obj)
 {
-	u32 table_id = mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID);
-	struct mink_flow_table *table = mink_find(fn, MINK_OBJ_FLOW_TABLE, table_id);
-	u8 criteria = mink_get(cmd->in, MINK_FLOW_GROUP_IN_CRITERIA);
-	struct mink_flow_group *group = cmd->obj, *before;
+	TAILQ_INIT(&((struct mink_flow_table *)obj)->groups);
+}
 
-	if (!table)
-		return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
-	if (criteria & ~MATCH_OUTER_HEADERS)
-		return mink_bad_param(cmd, MINK_CAUSE_FG_CRITERIA);
-	group->first = mink_get(cmd->in, MINK_FLOW_GROUP_IN_START);
-	group->last = mink_get(cmd->in, MINK_FLOW_GROUP_IN_END);
+static const struct mink_saved_field mink_flow_table_fields[] = {
+	MINK_SAVE_STRUCT(mink_flow_table, obj, mink_obj),
+	MINK_SAVE_INT(mink_flow_table, level, .max = MINK_MAX_FLOW_LEVEL),
+	MINK_SAVE_INT(mink_flow_table, log_size, .max = MINK_LOG_MAX_FLOW_TABLE_SIZE),
+	MINK_SAVE_REF(mink_flow_table, miss, FLOW_TABLE, .flags = MINK_REF_OPTIONAL),
+	MINK_NOT_SAVED(mink_flow_table, groups, entries),
+	MINK_POST_LOAD(mink_flow_table_post_load),
+};
+
+const struct mink_class mink_flow_table_class = { sizeof(struct mink_flow_table),
+						  mink_release_flow_table, mink_flow_table_fields };
+
+const struct mink_saved_field mink_eth_vport_fields[] = {
+	MINK_SAVE_REF(mink_eth_vport, root, FLOW_TABLE, .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK),
+	MINK_POST_LOAD(NULL),
+};
+
+static int add_to_table(struct mink_function *fn, struct mink_cmd *cmd,
+			struct mink_flow_group *group)
+{
+	struct mink_flow_table *table = group->table;
+	struct mink_flow_group *before;
+
 	if (group->first > group->last || group->last >= BIT(table->log_size))
 		return mink_bad_param(cmd, MINK_CAUSE_FG_RANGE);
 
@@ -105,24 +118,56 @@ int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
 	if (before && before->last >= group->first)
 		return mink_bad_param(cmd, MINK_CAUSE_FG_OVERLAP);
 
-	if (criteria)
-		memcpy(group->mask, mink_at(cmd->in, MINK_FLOW_GROUP_IN_MASK), sizeof(group->mask));
-	group->table = mink_hold(fn, MINK_OBJ_FLOW_TABLE, table_id);
 	if (before)
 		TAILQ_INSERT_AFTER(&table->groups, before, group, link);
 	else
 		TAILQ_INSERT_HEAD(&table->groups, group, link);
+	group->listed = true;
 	return MINK_STATUS_OK;
+}
+
+int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 criteria = mink_get(cmd->in, MINK_FLOW_GROUP_IN_CRITERIA);
+	struct mink_flow_group *group = cmd->obj;
+
+	group->table =
+		mink_hold(fn, MINK_OBJ_FLOW_TABLE, mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
+	if (!group->table)
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
+	if (criteria & ~MATCH_OUTER_HEADERS)
+		return mink_bad_param(cmd, MINK_CAUSE_FG_CRITERIA);
+	if (criteria)
+		memcpy(group->mask, mink_at(cmd->in, MINK_FLOW_GROUP_IN_MASK), sizeof(group->mask));
+	group->first = mink_get(cmd->in, MINK_FLOW_GROUP_IN_START);
+	group->last = mink_get(cmd->in, MINK_FLOW_GROUP_IN_END);
+	return add_to_table(fn, cmd, group);
 }
 
 static void mink_release_flow_group(struct mink_function *fn, void *obj)
 {
 	struct mink_flow_group *group = obj;
 
-	if (group->table)
+	if (group->listed)
 		TAILQ_REMOVE(&group->table->groups, group, link);
 	mink_put(group->table);
 }
 
+static void mink_flow_group_post_load(struct mink_stream *s, void *obj)
+{
+	mink_stream_check(s, !add_to_table(s->fn, &(struct mink_cmd){}, obj),
+			  "has a flow group that does not fit in its table");
+}
+
+static const struct mink_saved_field mink_flow_group_fields[] = {
+	MINK_SAVE_STRUCT(mink_flow_group, obj, mink_obj),
+	MINK_SAVE_REF(mink_flow_group, table, FLOW_TABLE),
+	MINK_SAVE_INT(mink_flow_group, first),
+	MINK_SAVE_INT(mink_flow_group, last),
+	MINK_SAVE_BYTES(mink_flow_group, mask),
+	MINK_NOT_SAVED(mink_flow_group, entries, listed, link),
+	MINK_POST_LOAD(mink_flow_group_post_load),
+};
+
 const struct mink_class mink_flow_group_class = { sizeof(struct mink_flow_group),
-						  mink_release_flow_group };
+						  mink_release_flow_group, mink_flow_group_fields };

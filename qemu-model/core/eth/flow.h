@@ -25,6 +25,7 @@ struct mink_flow_group {
 	 * no slow case that a guest could aim its values at.
 	 */
 	void *entries;
+	bool listed; /* it is among its table's groups */
 	TAILQ_ENTRY(mink_flow_group) link;
 };
 
@@ -45,6 +46,7 @@ struct mink_eth_vport {
 
 /* flow.c */
 extern const struct mink_class mink_flow_table_class, mink_flow_group_class;
+extern const struct mink_saved_field mink_eth_vport_fields[];
 mink_handler mink_create_flow_table, mink_modify_flow_table, mink_set_flow_table_root;
 mink_handler mink_create_flow_group;
 /* Returns the table with that number if `from` may lead to it, and otherwise NULL. */

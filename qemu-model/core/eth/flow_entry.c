@@ -95,13 +95,16 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 	return MINK_STATUS_OK;
 }
 
+static bool add_to_trees(struct mink_flow_entry *entry)
+{
+	return tsearch(entry, &entry->group->table->entries, mink_compare_indexes) &&
+	       tsearch(entry, &entry->group->entries, mink_compare_values);
+}
+
 static bool add_to_group(struct mink_function *fn, struct mink_flow_entry *entry, u32 group_id)
 {
-	struct mink_flow_group *group = mink_hold(fn, MINK_OBJ_FLOW_GROUP, group_id);
-
-	entry->group = group;
-	return tsearch(entry, &group->table->entries, mink_compare_indexes) &&
-	       tsearch(entry, &group->entries, mink_compare_values);
+	entry->group = mink_hold(fn, MINK_OBJ_FLOW_GROUP, group_id);
+	return add_to_trees(entry);
 }
 
 int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
@@ -160,5 +163,28 @@ static void mink_release_flow_entry(struct mink_function *fn, void *obj)
 		mink_put(entry->destinations[i]);
 }
 
+static void mink_flow_entry_post_load(struct mink_stream *s, void *obj)
+{
+	struct mink_flow_entry *entry = obj;
+	const struct mink_flow_group *group = entry->group;
+
+	if (mink_stream_check(s,
+			      entry->index >= group->first && entry->index <= group->last &&
+				      !entry_at(group->table, entry->index),
+			      "has a flow entry with a bad index"))
+		mink_stream_allocated(s, add_to_trees(entry));
+}
+
+static const struct mink_saved_field mink_flow_entry_fields[] = {
+	MINK_SAVE_STRUCT(mink_flow_entry, obj, mink_obj),
+	MINK_SAVE_REF(mink_flow_entry, group, FLOW_GROUP),
+	MINK_SAVE_INT(mink_flow_entry, index, .max = BIT(MINK_LOG_MAX_FLOW_TABLE_SIZE)),
+	MINK_SAVE_INT(mink_flow_entry, tag),
+	MINK_SAVE_BYTES(mink_flow_entry, value),
+	MINK_SAVE_REF_LIST(mink_flow_entry, destinations, count,
+			   MINK_TYPE_BIT(TIR) | MINK_TYPE_BIT(FLOW_TABLE)),
+	MINK_POST_LOAD(mink_flow_entry_post_load),
+};
+
 const struct mink_class mink_flow_entry_class = { sizeof(struct mink_flow_entry),
-						  mink_release_flow_entry };
+						  mink_release_flow_entry, mink_flow_entry_fields };

@@ -161,7 +161,24 @@ static void mink_release_tir(struct mink_function *fn, void *obj)
 	mink_put(tir->rqt);
 }
 
-const struct mink_class mink_tir_class = { sizeof(struct mink_tir), mink_release_tir };
+static void mink_tir_post_load(struct mink_stream *s, void *obj)
+{
+	const struct mink_tir *tir = obj;
+
+	mink_stream_check(s, tir->rq || tir->rqt, "has a TIR that leads nowhere");
+}
+
+static const struct mink_saved_field mink_tir_fields[] = {
+	MINK_SAVE_STRUCT(mink_tir, obj, mink_obj),
+	MINK_SAVE_BYTES(mink_tir, ctx),
+	MINK_SAVE_REF(mink_tir, domain, TRANSPORT_DOMAIN),
+	MINK_SAVE_REF(mink_tir, rq, RQ, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_REF(mink_tir, rqt, RQT, .flags = MINK_REF_OPTIONAL),
+	MINK_POST_LOAD(mink_tir_post_load),
+};
+
+const struct mink_class mink_tir_class = { sizeof(struct mink_tir), mink_release_tir,
+					   mink_tir_fields };
 
 static void mink_release_rqt(struct mink_function *fn, void *obj)
 {
@@ -171,7 +188,22 @@ static void mink_release_rqt(struct mink_function *fn, void *obj)
 		mink_put(rqt->rqs[--rqt->size]);
 }
 
-const struct mink_class mink_rqt_class = { sizeof(struct mink_rqt), mink_release_rqt };
+static void mink_rqt_post_load(struct mink_stream *s, void *obj)
+{
+	const struct mink_rqt *rqt = obj;
+
+	mink_stream_check(s, rqt->size, "has an empty RQT");
+}
+
+static const struct mink_saved_field mink_rqt_fields[] = {
+	MINK_SAVE_STRUCT(mink_rqt, obj, mink_obj),
+	MINK_SAVE_INT(mink_rqt, max_size, .max = BIT(MINK_LOG_MAX_RQT_SIZE)),
+	MINK_SAVE_REF_LIST(mink_rqt, rqs, size, MINK_TYPE_BIT(RQ)),
+	MINK_POST_LOAD(mink_rqt_post_load),
+};
+
+const struct mink_class mink_rqt_class = { sizeof(struct mink_rqt), mink_release_rqt,
+					   mink_rqt_fields };
 
 static int fill_rqt(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rqt *rqt)
 {

@@ -139,6 +139,7 @@ void mink_faults_add(struct mink_faults *faults, struct mink_rule *rule)
 	TAILQ_INSERT_TAIL(&faults->rules, rule, link);
 	faults->points |= BIT(rule->point);
 	rule->faults = faults;
+	rule->timer.fire = faults->inject_event;
 }
 
 static bool parse_all(struct mink_faults *faults, const char *text, struct mink_rule_list *list,
@@ -191,3 +192,50 @@ void mink_faults_init(struct mink_faults *faults, struct mink_runtime *runtime)
 	faults->runtime = runtime;
 	TAILQ_INIT(&faults->rules);
 }
+
+static void mink_rule_post_load(struct mink_stream *s, void *structure)
+{
+	char text[MINK_MAX_RULE_TEXT + 1], error[MINK_ERROR_BYTES];
+	struct mink_rule *rule = structure;
+
+	memcpy(text, rule->text, sizeof(text));
+	mink_stream_check(
+		s, !text[MINK_MAX_RULE_TEXT] && mink_rule_parse(rule, text, strlen(text), error),
+		"has a rule that this mink does not know");
+}
+
+/* A rule is saved as its text, whose meaning stays the same from one release to the next. */
+static const struct mink_saved_field mink_rule_fields[] = {
+	MINK_NOT_SAVED(mink_rule, keys, values, fault, point, faults, link),
+	MINK_SAVE_BYTES(mink_rule, text),
+	MINK_SAVE_INTS(mink_rule, seen),
+	MINK_SAVE_INT(mink_rule, injected),
+	MINK_SAVE_TIMER(mink_rule, timer),
+	MINK_POST_LOAD(mink_rule_post_load),
+};
+
+static void mink_move_rules(struct mink_stream *s, void *structure)
+{
+	struct mink_faults *faults = structure;
+	struct mink_rule *rule;
+	u32 count = 0;
+
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		count++;
+	count = mink_stream_int(s, count, MINK_MAX_RULES);
+	for (; s->loading && count; count--) {
+		rule = calloc(1, sizeof(*rule));
+		if (rule)
+			mink_faults_add(faults, rule);
+		mink_stream_allocated(s, rule);
+	}
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		mink_stream_struct(s, mink_rule_fields, rule);
+}
+
+const struct mink_saved_field mink_faults_fields[] = {
+	MINK_NOT_SAVED(mink_faults, runtime, inject_event),
+	MINK_SAVE_CUSTOM(mink_faults, rules, mink_move_rules),
+	MINK_SAVE_INT(mink_faults, points),
+	MINK_POST_LOAD(NULL),
+};

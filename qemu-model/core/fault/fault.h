@@ -14,6 +14,7 @@ TAILQ_HEAD(mink_rule_list, mink_rule);
 /* The rules outlast a reset, so that one can be aimed at the next bring-up. */
 struct mink_faults {
 	struct mink_runtime *runtime;
+	void (*inject_event)(struct mink_timer *timer); /* the callback of each rule's timer */
 	struct mink_rule_list rules;
 	u32 points; /* one bit for each injection point at which some rule waits */
 };
@@ -38,6 +39,8 @@ static inline bool mink_faults_watch(const struct mink_faults *faults,
 {
 	return faults->points & BIT(point);
 }
+
+extern const struct mink_saved_field mink_faults_fields[];
 
 void mink_faults_init(struct mink_faults *faults, struct mink_runtime *runtime);
 /* Appends every rule in `text` to `list`. If one is bad, or too many, it appends none. */

@@ -121,11 +121,11 @@ static void start_next(struct mink_cmd_queue *cmdq)
 }
 
 /* Both buffers have room for the bytes in the slot itself, even if the command is shorter. */
-static enum mink_delivery allocate_buffers(struct mink_cmd_queue *cmdq)
+enum mink_delivery mink_cmdq_allocate_buffers(struct mink_cmd_queue *cmdq)
 {
 	struct mink_cmd *cmd = &cmdq->cmd;
 
-	cmd->in = malloc(mink_max(cmd->in_len, MINK_CMDQ_INLINE));
+	cmd->in = calloc(1, mink_max(cmd->in_len, MINK_CMDQ_INLINE));
 	cmd->out = calloc(1, mink_max(cmd->out_len, MINK_CMDQ_INLINE));
 	if (!cmd->in || !cmd->out)
 		return MINK_DELIVERY_INTERNAL_ERROR;
@@ -174,7 +174,7 @@ static void walk_mailbox(struct mink_cmd_queue *cmdq)
 	if (at < len) {
 		error = visit_block(cmdq, at, mink_min(len - at, MINK_CMDQ_BLOCK_DATA));
 	} else if (cmdq->stage == MINK_CMD_CHECK_OUTPUT) {
-		error = allocate_buffers(cmdq);
+		error = mink_cmdq_allocate_buffers(cmdq);
 		enter(cmdq, MINK_CMD_READ_INPUT);
 	} else if (cmdq->stage == MINK_CMD_READ_INPUT) {
 		enter(cmdq, MINK_CMD_EXECUTE);
@@ -220,7 +220,7 @@ static void serve(struct mink_cmd_queue *cmdq, u32 slots)
 	u64 since = runtime->budget.spent;
 
 	cmdq->pending |= slots;
-	while (!mink_budget_is_spent(&runtime->budget, since))
+	while (!runtime->stopped && !mink_budget_is_spent(&runtime->budget, since))
 		if (mink_cmdq_step(&cmdq->task) == MINK_STEP_IDLE)
 			return;
 	mink_task_wake(runtime, &cmdq->task);

@@ -53,5 +53,10 @@ void mink_cmdq_abort(struct mink_cmd_queue *cmdq);
 void mink_cmdq_doorbell(struct mink_cmd_queue *cmdq, u32 slots);
 /* Runs those of the slots that are stalled. */
 void mink_cmdq_resume(struct mink_cmd_queue *cmdq, u32 slots);
+/* Allocates the input and the output of the command in progress. */
+enum mink_delivery mink_cmdq_allocate_buffers(struct mink_cmd_queue *cmdq);
+
+/* cmdq_save.c */
+extern const struct mink_saved_field mink_cmd_queue_fields[];
 
 #endif

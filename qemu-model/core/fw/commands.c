@@ -172,8 +172,12 @@ static int call(struct mink_function *fn, const struct command *command, struct 
 static int begin_create(struct mink_function *fn, const struct command *command,
 			struct mink_cmd *cmd)
 {
-	int status = mink_pages_admit(fn, cmd);
+	int status;
 
+	/* A command that was saved half way starts again, and so drops what it had made. */
+	if (cmd->obj)
+		mink_obj_destroy(cmd->obj);
+	status = mink_pages_admit(fn, cmd);
 	if (status)
 		return status;
 	cmd->obj = mink_obj_create(fn, command->type);
@@ -219,9 +223,19 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 	return status;
 }
 
+static const struct command *find_command(u16 opcode)
+{
+	return &commands[opcode < ARRAY_SIZE(commands) ? opcode : 0];
+}
+
+void *mink_cmd_unfinished_object(const struct mink_cmd *cmd)
+{
+	return find_command(mink_get(cmd->in, MINK_IN_OPCODE))->action == CREATE ? cmd->obj : NULL;
+}
+
 static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, u32 *id)
 {
-	const struct command *command = &commands[opcode < ARRAY_SIZE(commands) ? opcode : 0];
+	const struct command *command = find_command(opcode);
 
 	if (!command->handler && command->action == CALL && opcode != MINK_OP_NOP)
 		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, MINK_CAUSE_UNKNOWN_COMMAND);

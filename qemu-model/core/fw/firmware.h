@@ -47,8 +47,11 @@ extern const struct mink_type_info mink_types[MINK_OBJ_TYPES];
 
 /* commands.c: fills in the output and returns 0, or returns MINK_STATUS_WAIT or _AGAIN. */
 int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd);
+/* Returns the object that a command in execution has begun to create, or NULL. */
+void *mink_cmd_unfinished_object(const struct mink_cmd *cmd);
 
 /* hca.c */
+extern const struct mink_saved_field mink_firmware_fields[], mink_health_fields[];
 void mink_firmware_reset(struct mink_function *fn);
 mink_handler mink_enable_hca, mink_disable_hca, mink_init_hca, mink_teardown_hca;
 mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
@@ -57,6 +60,7 @@ mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
 mink_handler mink_query_hca_cap, mink_set_hca_cap;
 
 /* pages.c */
+extern const struct mink_saved_field mink_pages_fields[];
 bool mink_has_boot_pages(const struct mink_function *fn);
 bool mink_has_init_pages(const struct mink_function *fn);
 /* Checks that there are pages for one more object. Returns a status, or MINK_STATUS_WAIT. */
@@ -82,6 +86,7 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg);
 mink_handler mink_query_q_counter, mink_query_vport_counter;
 
 /* uar.c */
+extern const struct mink_saved_field mink_queues_fields[];
 void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size);
 void mink_uar_reset(struct mink_function *fn);
 

@@ -106,3 +106,20 @@ int mink_query_adapter(struct mink_function *fn, struct mink_cmd *cmd)
 	memcpy(mink_at(adapter, MINK_ADAPTER_PSID), PSID, sizeof(PSID));
 	return MINK_STATUS_OK;
 }
+
+const struct mink_saved_field mink_health_fields[] = {
+	MINK_SAVE_INT(mink_health, syndrome),
+	MINK_SAVE_INT(mink_health, wants_reset),
+	MINK_SAVE_INT(mink_health, died),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_firmware_fields[] = {
+	MINK_NOT_SAVED(mink_firmware, health),
+	MINK_SAVE_INT(mink_firmware, phase, .max = MINK_PHASE_RUNNING),
+	MINK_SAVE_INT(mink_firmware, issi),
+	MINK_SAVE_BYTES(mink_firmware, node_description),
+	MINK_SAVE_STRUCT(mink_firmware, pages, mink_pages),
+	MINK_SAVE_STRUCT(mink_firmware, cmdq, mink_cmd_queue),
+	MINK_POST_LOAD(NULL),
+};

@@ -232,3 +232,24 @@ int mink_manage_pages(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_bad_param(cmd, MINK_CAUSE_MANAGE_PAGES_MOD);
 	}
 }
+
+static void mink_move_lent_pages(struct mink_stream *s, void *structure)
+{
+	struct mink_pages *pages = structure;
+
+	if (s->loading) {
+		s->fn->runtime->stats.pages += pages->count;
+		mink_stream_allocated(s, reserve(pages, pages->count));
+	}
+	for (u32 i = 0; i < pages->count && !mink_stream_failed(s); i++)
+		pages->list[i] = mink_stream_int(s, s->loading ? 0 : pages->list[i], UINT64_MAX);
+}
+
+const struct mink_saved_field mink_pages_fields[] = {
+	MINK_SAVE_INT(mink_pages, count, .max = MAX_PAGES),
+	MINK_SAVE_CUSTOM(mink_pages, list, mink_move_lent_pages),
+	MINK_NOT_SAVED(mink_pages, capacity),
+	MINK_SAVE_INT(mink_pages, asked),
+	MINK_SAVE_INT(mink_pages, refused),
+	MINK_POST_LOAD(NULL),
+};

@@ -7,8 +7,15 @@
 #include "core/queue/q_counter.h"
 #include "core/rdma/qp.h"
 
-static const struct mink_class plain = { sizeof(struct mink_obj), NULL };
-static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL };
+static const struct mink_saved_field mink_q_counter_fields[] = {
+	MINK_SAVE_STRUCT(mink_q_counter, obj, mink_obj),
+	MINK_SAVE_INTS(mink_q_counter, values),
+	MINK_POST_LOAD(NULL),
+};
+
+static const struct mink_class plain = { sizeof(struct mink_obj), NULL, mink_obj_fields };
+static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL,
+					     mink_q_counter_fields };
 
 const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR },

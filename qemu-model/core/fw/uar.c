@@ -112,3 +112,26 @@ void mink_uar_reset(struct mink_function *fn)
 	mink_timer_remove(fn->runtime, &fn->queues->blueflame.timer);
 	fn->queues->blueflame = (struct mink_blueflame){ .timer.fire = mink_ring_blueflame };
 }
+
+static void mink_blueflame_post_load(struct mink_stream *s, void *structure)
+{
+	const struct mink_blueflame *bf = structure;
+
+	mink_stream_check(s, !bf->timer.deadline || bf->filled + 8 <= sizeof(bf->block),
+			  "waits for more than a block");
+}
+
+static const struct mink_saved_field mink_blueflame_fields[] = {
+	MINK_SAVE_INT(mink_blueflame, offset),
+	MINK_SAVE_INT(mink_blueflame, filled, .max = MINK_WQE_BLOCK),
+	MINK_SAVE_BYTES(mink_blueflame, block),
+	MINK_SAVE_TIMER(mink_blueflame, timer),
+	MINK_POST_LOAD(mink_blueflame_post_load),
+};
+
+const struct mink_saved_field mink_queues_fields[] = {
+	MINK_NOT_SAVED(mink_queues, fn),
+	MINK_SAVE_REFS(mink_queues, listeners, EQ, .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK),
+	MINK_SAVE_STRUCT(mink_queues, blueflame, mink_blueflame),
+	MINK_POST_LOAD(NULL),
+};

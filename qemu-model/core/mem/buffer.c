@@ -8,6 +8,7 @@
  * shift.
  */
 #define MAX_LOG_PAGE_SIZE 31
+#define MAX_LOG_PAGE (MINK_LOG_PAGE + MAX_LOG_PAGE_SIZE)
 
 int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 		     struct mink_buffer_spec spec)
@@ -40,6 +41,11 @@ void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer)
 	mink_list_free(fn->runtime, buffer->pages, buffer->count * sizeof(*buffer->pages));
 }
 
+bool mink_buffer_holds(const struct mink_buffer *buffer, u64 bytes)
+{
+	return (buffer->start + bytes - 1) >> buffer->log_page < buffer->count;
+}
+
 bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer, u64 offset,
 		      void *to, u32 len)
 {
@@ -52,3 +58,22 @@ bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer
 	}
 	return true;
 }
+
+static void mink_move_page_list(struct mink_stream *s, void *structure)
+{
+	struct mink_buffer *buffer = structure;
+
+	if (s->loading)
+		buffer->pages = mink_list_alloc(s->fn->runtime, buffer->count * sizeof(u64));
+	for (u32 i = 0; i < buffer->count && mink_stream_allocated(s, buffer->pages); i++)
+		buffer->pages[i] = mink_stream_int(s, buffer->pages[i], UINT64_MAX);
+}
+
+/* The queue that owns the buffer checks that it is large enough. */
+const struct mink_saved_field mink_buffer_fields[] = {
+	MINK_SAVE_INT(mink_buffer, count),
+	MINK_SAVE_CUSTOM(mink_buffer, pages, mink_move_page_list),
+	MINK_SAVE_INT(mink_buffer, log_page, .max = MAX_LOG_PAGE),
+	MINK_SAVE_INT(mink_buffer, start, .max = 1ULL << MAX_LOG_PAGE),
+	MINK_POST_LOAD(NULL),
+};

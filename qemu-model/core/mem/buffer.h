@@ -21,9 +21,12 @@ struct mink_buffer_spec {
 	u8 page_offset; /* in 64ths of a page */
 };
 
+extern const struct mink_saved_field mink_buffer_fields[];
+
 int mink_buffer_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 		     struct mink_buffer_spec spec);
 void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer);
+bool mink_buffer_holds(const struct mink_buffer *buffer, u64 bytes);
 bool mink_buffer_read(struct mink_function *fn, const struct mink_buffer *buffer, u64 offset,
 		      void *to, u32 len);
 

@@ -46,6 +46,7 @@ struct mink_key_addr {
 
 /* mkey_cmd.c */
 extern const struct mink_class mink_mkey_class;
+extern const struct mink_saved_field mink_access_ctx_fields[];
 mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
 
 /* mkey.c: returns the key if it allows this queue that access, whatever the range. */

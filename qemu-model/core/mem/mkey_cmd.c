@@ -116,4 +116,32 @@ static void mink_release_mkey(struct mink_function *fn, void *obj)
 	mink_put(mkey->pd);
 }
 
-const struct mink_class mink_mkey_class = { sizeof(struct mink_mkey), mink_release_mkey };
+static void mink_move_translations(struct mink_stream *s, void *obj)
+{
+	struct mink_mkey *mkey = obj;
+
+	if (s->loading)
+		mkey->translations = mink_list_alloc(s->fn->runtime, mkey->translation_bytes);
+	if (mink_stream_allocated(s, mkey->translations))
+		mink_stream_bytes(s, mkey->translations, mkey->translation_bytes);
+}
+
+static const struct mink_saved_field mink_mkey_fields[] = {
+	MINK_SAVE_STRUCT(mink_mkey, obj, mink_obj),
+	MINK_SAVE_REF(mink_mkey, pd, PD),
+	MINK_SAVE_BYTES(mink_mkey, ctx),
+	MINK_SAVE_INT(mink_mkey, translation_bytes),
+	MINK_SAVE_CUSTOM(mink_mkey, translations, mink_move_translations),
+	MINK_SAVE_INT(mink_mkey, check_page_access),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_class mink_mkey_class = { sizeof(struct mink_mkey), mink_release_mkey,
+					    mink_mkey_fields };
+
+const struct mink_saved_field mink_access_ctx_fields[] = {
+	MINK_SAVE_REF(mink_access_ctx, pd, PD, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_INT(mink_access_ctx, qpn),
+	MINK_SAVE_INT(mink_access_ctx, rlky),
+	MINK_POST_LOAD(NULL),
+};

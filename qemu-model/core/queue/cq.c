@@ -20,6 +20,11 @@ static u8 log_stride(const u8 *cqc)
 	return 6 + mink_get(cqc, MINK_CQC_CQE_SZ);
 }
 
+static u64 ring_bytes(const u8 *cqc)
+{
+	return 1ULL << (log_size(cqc) + log_stride(cqc));
+}
+
 /* How far the producer is ahead of `counter`. */
 static u32 since(const struct mink_cq *cq, u32 counter)
 {
@@ -183,7 +188,7 @@ static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mi
 	return mink_buffer_init(fn, cmd, buffer,
 				(struct mink_buffer_spec){
 					.pas = mink_at(cmd->in, MINK_CQ_CMD_PAS),
-					.bytes = 1ULL << (log_size(cqc) + log_stride(cqc)),
+					.bytes = ring_bytes(cqc),
 					.log_page_size = mink_get(cqc, MINK_CQC_LOG_PAGE_SIZE),
 					.page_offset = mink_get(cqc, MINK_CQC_PAGE_OFFSET),
 				});
@@ -292,4 +297,49 @@ static void mink_release_cq(struct mink_function *fn, void *obj)
 	mink_put(cq->eq);
 }
 
-const struct mink_class mink_cq_class = { sizeof(struct mink_cq), mink_release_cq };
+static void mink_cq_post_load(struct mink_stream *s, void *obj)
+{
+	struct mink_cq *cq = obj;
+
+	cq->timer.fire = mink_cq_period_over;
+	mink_stream_check(s,
+			  log_size(cq->ctx) <= MINK_LOG_MAX_CQ_SIZE &&
+				  mink_get(cq->ctx, MINK_CQC_CQE_SZ) <= 1 &&
+				  mink_buffer_holds(&cq->buffer, ring_bytes(cq->ctx)),
+			  "has a CQ that is too large for the device or for its buffer");
+}
+
+static const struct mink_saved_field mink_cq_fields[] = {
+	MINK_SAVE_STRUCT(mink_cq, obj, mink_obj),
+	MINK_SAVE_REF(mink_cq, uar, UAR),
+	MINK_SAVE_REF(mink_cq, eq, EQ),
+	MINK_SAVE_STRUCT(mink_cq, buffer, mink_buffer),
+	MINK_SAVE_BYTES(mink_cq, ctx),
+	MINK_SAVE_INT(mink_cq, in_error),
+	MINK_SAVE_INT(mink_cq, producer),
+	MINK_SAVE_INT(mink_cq, consumer),
+	MINK_SAVE_INT(mink_cq, solicited),
+	MINK_SAVE_INT(mink_cq, notified),
+	MINK_SAVE_INT(mink_cq, wait, .max = MINK_CQ_WAITS_FOR_ANY),
+	MINK_SAVE_INT(mink_cq, arm_sequence),
+	MINK_SAVE_INT(mink_cq, fired_sequence),
+	MINK_SAVE_INT(mink_cq, moderated),
+	MINK_SAVE_TIMER(mink_cq, timer),
+	MINK_POST_LOAD(mink_cq_post_load),
+};
+
+const struct mink_class mink_cq_class = { sizeof(struct mink_cq), mink_release_cq, mink_cq_fields };
+
+static const struct mink_saved_field mink_fault_qp_fields[] = {
+	MINK_SAVE_INT(mink_fault_qp, qpn),
+	MINK_SAVE_INT(mink_fault_qp, internal),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_cq_binding_fields[] = {
+	MINK_SAVE_REF(mink_cq_binding, cq, CQ, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_INT(mink_cq_binding, number),
+	MINK_SAVE_INT(mink_cq_binding, user_index),
+	MINK_SAVE_STRUCT(mink_cq_binding, fault_qp, mink_fault_qp),
+	MINK_POST_LOAD(NULL),
+};

@@ -42,6 +42,7 @@ struct mink_cq_binding {
 };
 
 extern const struct mink_class mink_cq_class;
+extern const struct mink_saved_field mink_cq_binding_fields[];
 mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
 
 /*

@@ -59,22 +59,25 @@ static void write_entry(struct mink_function *fn, struct mink_eq *eq, struct min
 	mink_dma_publish(fn, mink_buffer_addr(&eq->buffer, offset), &eqe, sizeof(eqe));
 }
 
+static bool add_late_event(struct mink_function *fn, struct mink_eq *eq, const struct mink_eqe *eqe)
+{
+	struct mink_late_event *late = mink_list_alloc(fn->runtime, sizeof(*late));
+
+	if (!late)
+		return false;
+	late->eqe = *eqe;
+	STAILQ_INSERT_TAIL(&eq->backlog, late, link);
+	return true;
+}
+
 void mink_eq_post(struct mink_function *fn, struct mink_eq *eq, const struct mink_eqe *eqe)
 {
-	struct mink_late_event *late;
-
 	if (has_room(eq)) {
 		write_entry(fn, eq, *eqe);
 		interrupt_if_due(fn, eq);
-		return;
-	}
-	late = mink_list_alloc(fn->runtime, sizeof(*late));
-	if (!late) {
+	} else if (!add_late_event(fn, eq, eqe)) {
 		mink_guest_error(fn->runtime, "EQ overrun", eq->obj.id);
-		return;
 	}
-	late->eqe = *eqe;
-	STAILQ_INSERT_TAIL(&eq->backlog, late, link);
 }
 
 static struct mink_eqe take_late_event(struct mink_function *fn, struct mink_eq *eq)
@@ -179,4 +182,49 @@ static void mink_release_eq(struct mink_function *fn, void *obj)
 	mink_put(eq->uar);
 }
 
-const struct mink_class mink_eq_class = { sizeof(struct mink_eq), mink_release_eq };
+/* Each event is preceded by a 1, and the last is followed by a 0. */
+static void mink_move_backlog(struct mink_stream *s, void *obj)
+{
+	struct mink_late_event *late;
+	struct mink_eq *eq = obj;
+
+	if (!s->loading) {
+		STAILQ_FOREACH(late, &eq->backlog, link) {
+			mink_stream_int(s, 1, 1);
+			mink_stream_bytes(s, &late->eqe, sizeof(late->eqe));
+		}
+		mink_stream_int(s, 0, 1);
+		return;
+	}
+	STAILQ_INIT(&eq->backlog);
+	while (mink_stream_int(s, 0, 1)) {
+		struct mink_eqe eqe = {};
+
+		mink_stream_bytes(s, &eqe, sizeof(eqe));
+		mink_stream_allocated(s, add_late_event(s->fn, eq, &eqe));
+	}
+}
+
+static void mink_eq_post_load(struct mink_stream *s, void *obj)
+{
+	const struct mink_eq *eq = obj;
+
+	mink_stream_check(s,
+			  mink_buffer_holds(&eq->buffer, sizeof(struct mink_eqe) << eq->log_size),
+			  "has an EQ that is larger than its buffer");
+}
+
+static const struct mink_saved_field mink_eq_fields[] = {
+	MINK_SAVE_STRUCT(mink_eq, obj, mink_obj),
+	MINK_SAVE_REF(mink_eq, uar, UAR),
+	MINK_SAVE_STRUCT(mink_eq, buffer, mink_buffer),
+	MINK_SAVE_INT(mink_eq, log_size, .max = MINK_LOG_MAX_EQ_SIZE),
+	MINK_SAVE_INT(mink_eq, vector, .max = MINK_VECTORS - 1),
+	MINK_SAVE_INT(mink_eq, armed),
+	MINK_SAVE_INT(mink_eq, producer),
+	MINK_SAVE_INT(mink_eq, consumer),
+	MINK_SAVE_CUSTOM(mink_eq, backlog, mink_move_backlog),
+	MINK_POST_LOAD(mink_eq_post_load),
+};
+
+const struct mink_class mink_eq_class = { sizeof(struct mink_eq), mink_release_eq, mink_eq_fields };

@@ -118,3 +118,23 @@ bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *bi
 	cqe->wqe_counter = __cpu_to_be16(index);
 	return mink_cq_push(fn, binding, cqe);
 }
+
+bool mink_rq_is_sound(const struct mink_rq *rq)
+{
+	return !mink_rq_check_shape(&(struct mink_cmd){}, rq) &&
+	       mink_buffer_holds(&rq->buffer, BIT(rq->log_size + rq->log_stride));
+}
+
+const struct mink_saved_field mink_rq_fields[] = {
+	MINK_SAVE_STRUCT(mink_rq, buffer, mink_buffer),
+	MINK_SAVE_INT(mink_rq, log_size, .max = MINK_LOG_MAX_WQ_SIZE),
+	MINK_SAVE_INT(mink_rq, log_stride, .max = MINK_LOG_MAX_RECV_WQE),
+	MINK_SAVE_INT(mink_rq, linked),
+	MINK_SAVE_INT(mink_rq, has_header),
+	MINK_SAVE_INT(mink_rq, posted),
+	MINK_SAVE_INT(mink_rq, taken),
+	MINK_SAVE_INT(mink_rq, next),
+	MINK_SAVE_INT(mink_rq, dbr),
+	MINK_SAVE_STRUCT(mink_rq, access_ctx, mink_access_ctx),
+	MINK_POST_LOAD(NULL),
+};

@@ -118,3 +118,21 @@ bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome)
 	mink_sq_complete(fn, sq, &wqe, syndrome, 0);
 	return true;
 }
+
+bool mink_sq_is_sound(const struct mink_sq *sq)
+{
+	return sq->uar && sq->binding.cq &&
+	       mink_buffer_holds(sq->buffer, (u64)sq->offset + (MINK_WQE_BLOCK << sq->log_size));
+}
+
+const struct mink_saved_field mink_sq_fields[] = {
+	MINK_NOT_SAVED(mink_sq, buffer),
+	MINK_SAVE_INT(mink_sq, offset),
+	MINK_SAVE_INT(mink_sq, log_size, .max = MINK_LOG_MAX_WQ_SIZE),
+	MINK_SAVE_INT(mink_sq, head),
+	MINK_SAVE_INT(mink_sq, tail),
+	MINK_SAVE_INT(mink_sq, dbr),
+	MINK_SAVE_REF(mink_sq, uar, UAR, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_STRUCT(mink_sq, binding, mink_cq_binding),
+	MINK_POST_LOAD(NULL),
+};

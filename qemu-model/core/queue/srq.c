@@ -130,4 +130,24 @@ static void mink_release_srq(struct mink_function *fn, void *obj)
 	mink_put(srq->binding.cq);
 }
 
-const struct mink_class mink_srq_class = { sizeof(struct mink_srq), mink_release_srq };
+static void mink_srq_post_load(struct mink_stream *s, void *obj)
+{
+	const struct mink_srq *srq = obj;
+
+	mink_stream_check(s, mink_rq_is_sound(&srq->rq), "has an SRQ of a bad shape");
+	if (srq->obj.type == MINK_OBJ_XRC_SRQ)
+		mink_stream_check(s, srq->rq.access_ctx.pd && srq->xrcd && srq->binding.cq,
+				  "has an XRC SRQ without its PD, domain or CQ");
+}
+
+static const struct mink_saved_field mink_srq_fields[] = {
+	MINK_SAVE_STRUCT(mink_srq, obj, mink_obj),
+	MINK_SAVE_STRUCT(mink_srq, rq, mink_rq),
+	MINK_SAVE_INT(mink_srq, limit),
+	MINK_SAVE_REF(mink_srq, xrcd, XRCD, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_STRUCT(mink_srq, binding, mink_cq_binding),
+	MINK_POST_LOAD(mink_srq_post_load),
+};
+
+const struct mink_class mink_srq_class = { sizeof(struct mink_srq), mink_release_srq,
+					   mink_srq_fields };

@@ -32,7 +32,10 @@ struct mink_wqe {
 	};
 };
 
-/* sq.c: reads the doorbell record. Returns false if it claims more than the ring holds. */
+/* sq.c: the owner of a loaded queue sets `buffer`, and must then check it if it is to be used. */
+extern const struct mink_saved_field mink_sq_fields[];
+bool mink_sq_is_sound(const struct mink_sq *sq);
+/* Reads the doorbell record. Returns false if it claims more than the ring holds. */
 bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq);
 /* Reports a WQE as a guest error, and returns `syndrome`. */
 u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const struct mink_wqe *wqe,
@@ -82,7 +85,10 @@ struct mink_receive {
 	u8 raw[BIT(MINK_LOG_MAX_RECV_WQE)];
 };
 
-/* rq.c: the first two set up a queue from a wq context, which SQs, RQs and RMPs all have. */
+/* rq.c: the owner of a loaded queue must check it, if it is to be used. */
+extern const struct mink_saved_field mink_rq_fields[];
+bool mink_rq_is_sound(const struct mink_rq *rq);
+/* These two set up a queue from a wq context, which SQs, RQs and RMPs all have. */
 int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 			const u8 *wq);
 int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq);

@@ -95,4 +95,21 @@ static void mink_release_mcg(struct mink_function *fn, void *obj)
 	tdelete(group->gid, &fn->rdma->groups, mink_compare_gids);
 }
 
-const struct mink_class mink_mcg_class = { sizeof(struct mink_mcg), mink_release_mcg };
+static void mink_mcg_post_load(struct mink_stream *s, void *obj)
+{
+	struct mink_mcg *group = obj;
+	u8 **node = tsearch(group->gid, &s->fn->rdma->groups, mink_compare_gids);
+
+	if (mink_stream_allocated(s, node))
+		mink_stream_check(s, *node == group->gid, "has a multicast group twice");
+}
+
+static const struct mink_saved_field mink_mcg_fields[] = {
+	MINK_SAVE_STRUCT(mink_mcg, obj, mink_obj),
+	MINK_SAVE_BYTES(mink_mcg, gid),
+	MINK_SAVE_REF_LIST(mink_mcg, qps, count, MINK_TYPE_BIT(QP)),
+	MINK_POST_LOAD(mink_mcg_post_load),
+};
+
+const struct mink_class mink_mcg_class = { sizeof(struct mink_mcg), mink_release_mcg,
+					   mink_mcg_fields };

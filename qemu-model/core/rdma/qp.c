@@ -19,7 +19,7 @@ void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
 	qp->state = state;
 }
 
-static int set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
+int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
 {
 	qp->service = mink_get(qp->ctx, MINK_QPC_ST);
 	switch (qp->service) {
@@ -102,6 +102,13 @@ static int init_send_side(struct mink_function *fn, struct mink_cmd *cmd, struct
 	return MINK_STATUS_OK;
 }
 
+void mink_qp_init_engines(struct mink_qp *qp)
+{
+	qp->req.task = (struct mink_task){ mink_requester_step, MINK_PRIORITY_REQUESTS };
+	qp->req.timer.fire = mink_completer_timeout;
+	qp->resp.task = (struct mink_task){ mink_response_step, MINK_PRIORITY_RESPONSES };
+}
+
 static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 {
 	mink_task_cancel(&qp->req.task);
@@ -115,13 +122,9 @@ static void reset(struct mink_function *fn, struct mink_qp *qp)
 	mink_qp_set_state(qp, MINK_QP_STATE_RST);
 	qp->sq.head = qp->sq.tail = 0;
 	qp->rq.posted = qp->rq.taken = 0;
-	qp->req = (struct mink_requester){
-		.task = { .step = mink_requester_step, .priority = MINK_PRIORITY_REQUESTS },
-		.timer.fire = mink_completer_timeout,
-	};
-	qp->resp = (struct mink_responder){
-		.task = { .step = mink_response_step, .priority = MINK_PRIORITY_RESPONSES },
-	};
+	qp->req = (struct mink_requester){};
+	qp->resp = (struct mink_responder){};
+	mink_qp_init_engines(qp);
 }
 
 int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
@@ -135,7 +138,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	reset(fn, qp);
 	if (fn->objects.table[MINK_OBJ_QP]->used > BIT(fn->settings.log_max_qp))
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_QPS);
-	status = set_service(fn, cmd, qp);
+	status = mink_qp_set_service(fn, cmd, qp);
 	if (status)
 		return status;
 
@@ -220,4 +223,4 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 	mink_put(qp->xrcd);
 }
 
-const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp };
+const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp, mink_qp_fields };

@@ -16,6 +16,7 @@
 
 #define MINK_MAX_RD_ATOMIC BIT(MINK_LOG_MAX_RD_ATOMIC)
 #define MINK_ATOMIC_BYTES 8
+#define MINK_MAX_PATH_MTU 5 /* the code for 4096 bytes */
 
 /*
  * The requester's positions, in the send queue and in PSNs:
@@ -68,6 +69,12 @@ struct mink_response {
 	bool duplicate;
 };
 
+struct mink_atomic_result {
+	u64 original;
+	u32 psn;
+	bool valid;
+};
+
 struct mink_responder {
 	struct mink_task task;
 	u32 psn; /* the PSN that is expected next */
@@ -94,11 +101,7 @@ struct mink_responder {
 	u32 ack_psn;
 
 	/* The results of the latest atomics, so that a duplicate is not carried out again. */
-	struct {
-		u64 original;
-		u32 psn;
-		bool valid;
-	} atomics[MINK_MAX_RD_ATOMIC];
+	struct mink_atomic_result atomics[MINK_MAX_RD_ATOMIC];
 	u8 next_atomic;
 };
 
@@ -160,8 +163,15 @@ static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp 
 /* qp.c */
 extern const struct mink_class mink_qp_class;
 mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
+/* Sets the service and the transport that the context asks for. Returns a firmware status. */
+int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp);
+/* Sets the callbacks of the requester and the responder. */
+void mink_qp_init_engines(struct mink_qp *qp);
 void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state);
 void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp);
+
+/* qp_save.c */
+extern const struct mink_saved_field mink_qp_fields[], mink_rdma_vport_fields[];
 
 /* qp_modify.c */
 mink_handler mink_modify_qp, mink_drain_qp;

@@ -4,8 +4,6 @@
 #include "core/wire/port.h"
 #include "firmware-iface/ext.h"
 
-#define MAX_MTU 5
-
 /*
  * A transition changes attributes in groups. Most groups are bits of the command's optional
  * parameter mask. These three have the attributes that are never optional.
@@ -124,7 +122,7 @@ static enum mink_cause check(struct mink_function *fn, const struct mink_qp *qp,
 	if (groups & OPT(COUNTER_SET_ID) && counters &&
 	    !mink_find(fn, MINK_OBJ_Q_COUNTER, counters))
 		return MINK_CAUSE_NO_COUNTER_SET;
-	if (groups & AT_RTR && (!mtu || mtu > MAX_MTU))
+	if (groups & AT_RTR && (!mtu || mtu > MINK_MAX_PATH_MTU))
 		return MINK_CAUSE_PATH_MTU;
 	if (mink_get(qpc, MINK_QPC_LOG_MSG_MAX) > MINK_LOG_MAX_MESSAGE)
 		return MINK_CAUSE_MESSAGE_SIZE;

@@ -17,3 +17,25 @@ void mink_count_wire(struct mink_wire_counters *counters, const struct mink_fram
 		bucket++;
 	counters->rx_by_size[bucket]++;
 }
+
+static const struct mink_saved_field mink_traffic_fields[] = {
+	MINK_SAVE_INT(mink_traffic, packets),
+	MINK_SAVE_INT(mink_traffic, octets),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_vport_counters_fields[] = {
+	MINK_SAVE_STRUCTS(mink_vport_counters, roce, mink_traffic),
+	MINK_SAVE_STRUCTS(mink_vport_counters, eth, mink_traffic),
+	MINK_SAVE_STRUCTS(mink_vport_counters, errors, mink_traffic),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_wire_counters_fields[] = {
+	MINK_SAVE_STRUCTS(mink_wire_counters, by_cast, mink_traffic),
+	MINK_SAVE_STRUCTS(mink_wire_counters, by_priority, mink_traffic),
+	MINK_SAVE_INTS(mink_wire_counters, rx_by_size),
+	MINK_SAVE_INT(mink_wire_counters, rx_too_long),
+	MINK_SAVE_INTS(mink_wire_counters, discards),
+	MINK_POST_LOAD(NULL),
+};

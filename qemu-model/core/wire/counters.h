@@ -3,6 +3,7 @@
 #ifndef MINK_CORE_WIRE_COUNTERS_H
 #define MINK_CORE_WIRE_COUNTERS_H
 
+#include "core/base/state.h"
 #include "core/wire/frame.h"
 
 struct mink_traffic {
@@ -33,5 +34,7 @@ static inline void mink_traffic_add(struct mink_traffic *traffic, u32 len)
 }
 
 void mink_count_wire(struct mink_wire_counters *counters, const struct mink_frame *frame);
+
+extern const struct mink_saved_field mink_vport_counters_fields[], mink_wire_counters_fields[];
 
 #endif

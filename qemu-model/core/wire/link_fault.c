@@ -5,6 +5,7 @@
  * So that a run can be repeated, what happens to a frame depends only on the rule's seed,
  * the device's MAC address and the number of frames that the rule has seen.
  */
+#include "core/base/function.h"
 #include "core/base/trace.h"
 #include "core/wire/link_fault.h"
 #include "core/wire/roce.h"
@@ -237,3 +238,59 @@ void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faul
 	TAILQ_INIT(&line->frames);
 	line->timer.fire = mink_release_due_frames;
 }
+
+/* The caller moves the bytes, and parses them again. */
+static const struct mink_saved_field mink_frame_fields[] = {
+	MINK_NOT_SAVED(mink_frame, data, len, tag_type, tci, ethertype, ip_version, protocol),
+	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, l4, end, source),
+	MINK_SAVE_INT(mink_frame, qpn),
+	MINK_SAVE_INT(mink_frame, block_loopback),
+	MINK_SAVE_INT(mink_frame, transport_domain),
+	MINK_POST_LOAD(NULL),
+};
+
+/* Moves all but the frame's length. When loading, `delayed` is zeroed and has room for it. */
+static void move_delayed(struct mink_stream *s, struct mink_delay_line *line,
+			 struct mink_delayed_frame *delayed, u32 len)
+{
+	enum mink_direction direction =
+		mink_stream_int(s, mink_frame_direction(&delayed->frame), MINK_TX);
+	bool reordered = mink_stream_int(s, line->reordered[direction] == delayed, 1);
+	u64 left = mink_stream_time_left(s, delayed->due);
+
+	mink_stream_bytes(s, delayed->data, len);
+	if (s->loading) {
+		mink_frame_parse(&delayed->frame, delayed->data, len);
+		delayed->frame.source = direction == MINK_TX ? s->fn->vport : NULL;
+		enqueue(line, delayed, left);
+		if (reordered)
+			line->reordered[direction] = delayed;
+	}
+	mink_stream_struct(s, mink_frame_fields, &delayed->frame);
+}
+
+static void mink_move_frames(struct mink_stream *s, void *structure)
+{
+	struct mink_delay_line *line = structure;
+	struct mink_delayed_frame *delayed;
+	u32 count = mink_stream_int(s, line->count, CAPACITY);
+
+	TAILQ_FOREACH(delayed, &line->frames, link)
+		move_delayed(s, line, delayed, mink_stream_int(s, delayed->frame.len, UINT16_MAX));
+
+	while (line->count < count) {
+		u32 len = mink_stream_int(s, 0, UINT16_MAX);
+
+		if (!mink_stream_check(s, len >= MINK_ETH_HEADER, "has too short a frame"))
+			return;
+		delayed = calloc(1, sizeof(*delayed) + len);
+		if (mink_stream_allocated(s, delayed))
+			move_delayed(s, line, delayed, len);
+	}
+}
+
+const struct mink_saved_field mink_delay_line_fields[] = {
+	MINK_NOT_SAVED(mink_delay_line, faults, paused, release, count, reordered, timer),
+	MINK_SAVE_CUSTOM(mink_delay_line, frames, mink_move_frames),
+	MINK_POST_LOAD(NULL),
+};

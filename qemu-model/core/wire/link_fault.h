@@ -35,6 +35,8 @@ static inline bool mink_delay_line_is_full(const struct mink_delay_line *line)
 	return line->count >= MINK_DELAY_LINE_FULL;
 }
 
+extern const struct mink_saved_field mink_delay_line_fields[];
+
 void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faults,
 			  const bool *paused);
 /* Discards every frame that is being delayed. */

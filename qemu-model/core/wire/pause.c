@@ -126,3 +126,23 @@ bool mink_pause_ended_within(const struct mink_port *port, const u8 *dmac, u64 p
 
 	return ended && port->runtime->now - ended < period;
 }
+
+static const struct mink_saved_field mink_peer_fields[] = {
+	MINK_NOT_SAVED(mink_peer, port),
+	MINK_SAVE_INT(mink_peer, paused_at, .max = MINK_STATE_MAX_TIME),
+	MINK_SAVE_INT(mink_peer, resumed, .max = MINK_STATE_MAX_TIME),
+	MINK_SAVE_STRUCT(mink_peer, connected, mink_wait_queue),
+	MINK_SAVE_STRUCT(mink_peer, shared, mink_wait_queue),
+	MINK_SAVE_TIMER(mink_peer, timer),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_saved_field mink_pause_fields[] = {
+	MINK_SAVE_INT(mink_pause, all),
+	MINK_SAVE_INT(mink_pause, resumed, .max = MINK_STATE_MAX_TIME),
+	MINK_SAVE_INT(mink_pause, forced_acks),
+	MINK_SAVE_STRUCT(mink_pause, senders, mink_wait_queue),
+	MINK_SAVE_INT(mink_pause, paused_peers),
+	MINK_SAVE_STRUCTS(mink_pause, peers, mink_peer),
+	MINK_POST_LOAD(NULL),
+};

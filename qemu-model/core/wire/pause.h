@@ -45,6 +45,8 @@ enum mink_sender {
 	MINK_SENDER_ETHERNET,
 };
 
+extern const struct mink_saved_field mink_pause_fields[];
+
 void mink_pause_init(struct mink_port *port);
 void mink_pause_port(struct mink_port *port, bool paused);
 void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool paused);

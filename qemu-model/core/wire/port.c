@@ -81,3 +81,15 @@ void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
 			mink_port_accept(port, &frame);
 	}
 }
+
+const struct mink_saved_field mink_port_fields[] = {
+	MINK_NOT_SAVED(mink_port, runtime, receive, link_changed, built, buffer),
+	MINK_SAVE_INT(mink_port, carrier),
+	MINK_SAVE_INT(mink_port, admin_up),
+	MINK_SAVE_INT(mink_port, flapping),
+	MINK_SAVE_INT(mink_port, mtu),
+	MINK_SAVE_STRUCT(mink_port, counters, mink_wire_counters),
+	MINK_SAVE_STRUCT(mink_port, delay_line, mink_delay_line),
+	MINK_SAVE_STRUCT(mink_port, pause, mink_pause),
+	MINK_POST_LOAD(NULL),
+};

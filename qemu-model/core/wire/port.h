@@ -31,6 +31,8 @@ static inline bool mink_port_is_up(const struct mink_port *port)
 	return port->carrier && port->admin_up && !port->flapping;
 }
 
+extern const struct mink_saved_field mink_port_fields[];
+
 void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
 		    struct mink_faults *faults);
 /* Undoes what the driver has set. The carrier and a pause belong to the link, and stay. */

@@ -15,3 +15,35 @@ bool mink_vport_has_mac(const struct mink_vport *vport, const u8 *mac)
 			return true;
 	return !memcmp(vport->mac, mac, MINK_MAC_LEN);
 }
+
+static const struct mink_saved_field mink_gid_fields[] = {
+	MINK_SAVE_BYTES(mink_gid, ip),
+	MINK_SAVE_BYTES(mink_gid, mac),
+	MINK_SAVE_INT(mink_gid, vlan),
+	MINK_SAVE_INT(mink_gid, valid),
+	MINK_SAVE_INT(mink_gid, tagged),
+	MINK_SAVE_INT(mink_gid, ipv4),
+	MINK_POST_LOAD(NULL),
+};
+
+static void mink_move_gids(struct mink_stream *s, void *structure)
+{
+	struct mink_vport *vport = structure;
+
+	for (u32 i = 0; i < vport->gids_end; i++)
+		mink_stream_struct(s, mink_gid_fields, &vport->gids[i]);
+}
+
+const struct mink_saved_field mink_vport_fields[] = {
+	MINK_SAVE_BYTES(mink_vport, mac),
+	MINK_SAVE_INT(mink_vport, mtu),
+	MINK_SAVE_INT(mink_vport, promisc_uc),
+	MINK_SAVE_INT(mink_vport, promisc_mc),
+	MINK_SAVE_INT(mink_vport, promisc_all),
+	MINK_SAVE_INT(mink_vport, roce_enabled),
+	MINK_SAVE_INT(mink_vport, gids_end, .max = MINK_GIDS),
+	MINK_SAVE_CUSTOM(mink_vport, gids, mink_move_gids),
+	MINK_SAVE_INT(mink_vport, qkey_violations),
+	MINK_SAVE_STRUCT(mink_vport, counters, mink_vport_counters),
+	MINK_POST_LOAD(NULL),
+};

@@ -28,6 +28,8 @@ struct mink_vport {
 	struct mink_vport_counters counters;
 };
 
+extern const struct mink_saved_field mink_vport_fields[];
+
 void mink_vport_reset(struct mink_vport *vport, const u8 *mac);
 /* Whether `mac` is the vport's own address, or that of one of its GIDs. */
 bool mink_vport_has_mac(const struct mink_vport *vport, const u8 *mac);

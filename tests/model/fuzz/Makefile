@@ -7,7 +7,7 @@ endif
 
 top := ../../..
 model := tests/model
-targets := commands wqes frames rules
+targets := commands wqes frames rules state
 core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c $(top)/qemu-model/core/*/*.c))
 rig := $(filter-out %/main.c,$(wildcard $(top)/$(model)/driver/*.c $(top)/$(model)/unit/lib/*.c))
 objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(O)/$(model)/fuzz/harness.o $(O)/$(model)/fuzz/world.o

@@ -32,6 +32,9 @@ struct mink_fuzz_world {
 /* Each target defines this. A check that fails in the test driver only ends the step. */
 void mink_fuzz_step(struct mink_fuzz_world *world);
 
+/* A target defines this if it loads states that no device could reach, which outlast a reset. */
+extern const bool mink_fuzz_forges_states __attribute__((weak));
+
 /* harness.c: takes bytes from the input. Past its end, they are zero. */
 uint64_t mink_fuzz_take(unsigned int bytes);
 #define CHOOSE(array) ((array)[mink_fuzz_take(1) % ARRAY_SIZE(array)])

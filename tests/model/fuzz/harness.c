@@ -75,7 +75,7 @@ static void run_step(struct mink_fuzz_world *world)
 		;
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+static void plug(void)
 {
 	struct mink_config config = MINK_RIG_CONFIG;
 
@@ -84,13 +84,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	mink_rig_plug(B, config);
 	config.blueflame = true;
 	mink_rig_plug(A, config);
-	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct mink_fuzz_world world;
 
+	if (!A->card || &mink_fuzz_forges_states)
+		plug();
 	reset(A);
 	reset(B);
 	mink_rig_clear_link();
@@ -101,5 +102,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	input_end = data + size;
 	for (int steps = 0; steps < MAX_STEPS && input < input_end; steps++)
 		run_step(&world);
+	/* Whatever state a guest can bring about, the loader must take. */
+	if (!&mink_fuzz_forges_states) {
+		mink_rig_migrate(A);
+		mink_rig_migrate(B);
+	}
 	return 0;
 }

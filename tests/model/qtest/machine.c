@@ -115,9 +115,10 @@ struct mink_drv_qp *mink_machine_start_loopback(struct mink_drv *drv)
 	return qp;
 }
 
-static void start(struct mink_machine *m)
+static void start_qemu(struct mink_machine *m, bool incoming)
 {
-	g_autofree char *path = NULL;
+	static const char zeros[64 * KiB];
+	g_autofree char *path = NULL, *bios = NULL, *more = NULL;
 	int ram = g_file_open_tmp("mink-qtest-XXXXXX", &path, NULL);
 	struct timeval patience = { .tv_sec = 30 };
 	int wire[2];
@@ -128,24 +129,50 @@ static void start(struct mink_machine *m)
 		setsockopt(wire[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
 	m->wire = wire[0];
 	m->log = g_strconcat(path, ".log", NULL);
-	m->qts = qtest_initf("-nodefaults -machine q35,memory-backend=ram -m %" PRId64 "B "
+	more = incoming ? g_strconcat("-incoming defer 2>>", m->log, NULL) : g_strdup("");
+	bios = g_strconcat(path, ".bios", NULL);
+	expect(g_file_set_contents(bios, zeros, sizeof(zeros), NULL));
+	/* No code runs, and a sample of a migration stream is smaller without firmware in it. */
+	m->qts = qtest_initf("-nodefaults -machine pc-q35-10.0,memory-backend=ram -m %" PRId64 "B "
+			     "-bios %s "
 			     "-object memory-backend-file,id=ram,size=%" PRId64
 			     ",mem-path=%s,share=on "
 			     "-netdev dgram,id=wire,local.type=fd,local.str=%d "
 			     "-device mink,id=nic,addr=4,netdev=wire,mac=02:00:00:00:00:01 "
-			     "-device pcie-root-port,id=rp,addr=5,chassis=1 -D %s",
-			     RAM_BYTES, RAM_BYTES, path, wire[1], m->log);
+			     "-device pcie-root-port,id=rp,addr=5,chassis=1 -D %s %s",
+			     RAM_BYTES, bios, RAM_BYTES, path, wire[1], m->log, more);
 
 	m->drv.memory = mmap(NULL, RAM_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ram, 0);
 	g_assert(m->drv.memory != MAP_FAILED);
+	close(wire[1]);
+	close(ram);
+	unlink(path);
+	unlink(bios);
+}
+
+static void stop_qemu(struct mink_machine *m)
+{
+	qtest_quit(m->qts);
+	munmap(m->drv.memory, RAM_BYTES);
+	close(m->wire);
+	unlink(m->log);
+	g_free(m->log);
+}
+
+void mink_machine_replace(struct mink_machine *m)
+{
+	stop_qemu(m);
+	start_qemu(m, true);
+	m->bus->qts = m->qts;
+}
+
+static void start(struct mink_machine *m)
+{
+	start_qemu(m, false);
 	m->drv.used = MiB;
 	m->drv.size = RAM_BYTES;
 	m->drv.id = 1;
 	m->drv.write = mink_machine_write;
-	close(wire[1]);
-	close(ram);
-	unlink(path);
-
 	m->bus = qpci_new_pc(m->qts, NULL);
 	m->bus->config_writel(m->bus, 0, PCIEXBAR, ECAM | 1);
 	m->pci = qpci_device_find(m->bus, DEVFN);
@@ -161,11 +188,7 @@ static void mink_machine_run(const void *test)
 	((mink_machine_test *)test)(m);
 	g_free(m->pci);
 	qpci_free_pc(m->bus);
-	qtest_quit(m->qts);
-	munmap(m->drv.memory, RAM_BYTES);
-	close(m->wire);
-	unlink(m->log);
-	g_free(m->log);
+	stop_qemu(m);
 }
 
 void mink_machine_add_test(const char *name, mink_machine_test *test)
@@ -181,6 +204,7 @@ int main(int argc, char **argv)
 	mink_add_pci_tests();
 	mink_add_traffic_tests();
 	mink_add_monitor_tests();
+	mink_add_migration_tests();
 	mink_add_fault_tests();
 	mink_add_trace_tests();
 	return g_test_run();

@@ -23,6 +23,8 @@ typedef void mink_machine_test(struct mink_machine *m);
 /* The test gets a machine of its own, with the device's BAR mapped and DMA allowed. */
 void mink_machine_add_test(const char *name, mink_machine_test *test);
 void mink_machine_enable_device(struct mink_machine *m);
+/* Replaces QEMU with one that waits for a migration, and whose errors go to the log. */
+void mink_machine_replace(struct mink_machine *m);
 /* Starts the driver, and returns an RC QP that is connected to itself. */
 struct mink_drv_qp *mink_machine_start_loopback(struct mink_drv *drv);
 
@@ -47,6 +49,7 @@ void mink_machine_route_message(struct mink_machine *m, unsigned int vector, uin
 void mink_add_pci_tests(void);
 void mink_add_traffic_tests(void);
 void mink_add_monitor_tests(void);
+void mink_add_migration_tests(void);
 void mink_add_fault_tests(void);
 void mink_add_trace_tests(void);
 

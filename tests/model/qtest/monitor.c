@@ -54,14 +54,6 @@ static void mink_test_impossible_link_mode(struct mink_machine *m)
 	MINK_LINK_MODES(EXPECT_LISTED)
 }
 
-static void mink_test_migration(struct mink_machine *m)
-{
-	g_autoptr(QDict) error = qtest_qmp_assert_failure_ref(
-		m->qts, "{'execute': 'migrate', 'arguments': {'uri': 'file:/dev/null'}}");
-
-	mink_machine_expect_error(error, "mink device does not support migration");
-}
-
 /* With no guest to let go of it, the device leaves at the next reset. */
 static void mink_test_unplug(void)
 {
@@ -70,15 +62,12 @@ static void mink_test_unplug(void)
 				     "-device pcie-root-port,id=rp,chassis=1");
 
 	for (int round = 0; round < 2; round++) {
-		g_autoptr(QDict) migration = NULL;
-
 		qtest_qmp_device_add(qts, "mink", "nic", "{'bus': 'rp'}");
 		qtest_qmp_device_del_send(qts, "nic");
 		qtest_system_reset_nowait(qts);
 		qtest_qmp_eventwait(qts, "DEVICE_DELETED");
-
-		migration = qtest_qmp_assert_success_ref(qts, "{'execute': 'query-migrate'}");
-		expect(!qdict_haskey(migration, "blocked-reasons"));
+		qtest_qmp_assert_success(qts, "{'execute': 'stop'}");
+		qtest_qmp_assert_success(qts, "{'execute': 'cont'}");
 	}
 	qtest_quit(qts);
 }
@@ -88,6 +77,5 @@ void mink_add_monitor_tests(void)
 	mink_machine_add_test("monitor/stats", mink_test_stats);
 	mink_machine_add_test("monitor/set-link", mink_test_set_link);
 	mink_machine_add_test("monitor/impossible-link-mode", mink_test_impossible_link_mode);
-	mink_machine_add_test("monitor/migration", mink_test_migration);
 	qtest_add_func("/mink/monitor/unplug", mink_test_unplug);
 }

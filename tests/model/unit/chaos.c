@@ -95,7 +95,7 @@ static void run_streams(bool pauses)
 	}
 }
 
-UNIT_TEST(requests_arrive_once_in_order_and_whole)
+static void run_on_bad_links(uint64_t seeds, bool migrating)
 {
 	static const struct mink_rig links[] = {
 		{ .drop = 5, .duplicate = 1, .reorder = 1, .corrupt = 1 },
@@ -103,18 +103,29 @@ UNIT_TEST(requests_arrive_once_in_order_and_whole)
 		{ .drop = 3, .duplicate = 3, .instant = true },
 	};
 
-	for (uint64_t seed = 1; seed <= 12; seed++) {
+	for (uint64_t seed = 1; seed <= seeds; seed++) {
 		uint64_t now = mink_rig.now;
 
 		mink_rig = links[seed % ARRAY_SIZE(links)];
 		mink_rig.now = now;
 		mink_rig.latency = 3 * USEC;
 		mink_rig.no_capture = true;
+		mink_rig.migration_bytes = migrating ? INT64_MAX : 0;
 		mink_rig_seed(seed);
 		run_streams(seed % 2);
 	}
 	expect(stats(A)->retransmitted_packets && stats(A)->icrc_errors && stats(B)->link_pauses);
 	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);
+}
+
+UNIT_TEST(requests_arrive_once_in_order_and_whole)
+{
+	run_on_bad_links(12, false);
+}
+
+UNIT_TEST(saving_and_loading_after_every_step_changes_nothing)
+{
+	run_on_bad_links(3, true);
 }
 
 /* The suite full/million raises the number of operations through MINK_OPERATIONS. */

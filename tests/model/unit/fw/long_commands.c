@@ -193,3 +193,53 @@ UNIT_TEST(reset_at_any_point_abandons_a_long_command)
 		expect_eq(stats(A)->objects, 0);
 	}
 }
+
+/* Runs the submitted command, and migrates the card once, after that many calls. */
+static bool finish_after_migrating(const struct mink_cmd_slot *slot, int calls)
+{
+	bool pending;
+
+	ring(1 << SLOT);
+	while (calls-- && is_pending(slot))
+		mink_rig_step();
+	pending = is_pending(slot);
+	mink_rig_migrate(A);
+	finish(slot, MINK_STATUS_OK);
+	return pending;
+}
+
+UNIT_TEST(long_key_is_made_once_wherever_a_migration_falls)
+{
+	for (int calls = 0, pending = true; pending && mink_rig_note("calls", calls); calls++) {
+		struct mink_cmd_slot *slot;
+		uint64_t objects;
+
+		mink_rig_restart();
+		mink_rig_inject(A, "fail-command=CREATE_MKEY,nth=2");
+		objects = stats(A)->objects;
+		slot = submit_key(MINK_PAGE);
+		pending = finish_after_migrating(slot, calls);
+		expect_eq(stats(A)->objects, objects + 1);
+		expect_eq(stats(A)->guest_errors, 0);
+	}
+}
+
+UNIT_TEST(pages_are_given_and_taken_once_wherever_a_migration_falls)
+{
+	uint64_t first = mink_drv_alloc(&A->drv, MINK_PAGE, MINK_PAGE), held = stats(A)->pages;
+
+	for (int calls = 0, pending = true; pending && mink_rig_note("calls", calls); calls++) {
+		struct mink_cmd_slot *slot;
+
+		mink_drv_prepare_pages(&A->drv, 0);
+		mink_set(A->drv.in, MINK_MANAGE_PAGES_IN_NUM_PAGES, 30000);
+		pending = finish_after_migrating(submit_with_list(30000, first, first), calls);
+		expect_eq(stats(A)->pages, held + 30000);
+
+		mink_set(A->drv.in, MINK_IN_OP_MOD, MINK_PAGES_TAKE);
+		slot = submit_long_output(MINK_OUT_BYTES + 30000 * 8);
+		pending |= finish_after_migrating(slot, calls);
+		expect_eq(output_word(slot, MINK_OUT_BYTES + 29999 * 8), first);
+		expect_eq(stats(A)->pages, held);
+	}
+}

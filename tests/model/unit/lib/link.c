@@ -136,14 +136,17 @@ static bool step_until(uint64_t end)
 	if (next > mink_rig.now)
 		mink_rig.now = next;
 	if (arrives) {
-		mink_receive(flight->to->card, flight->data, flight->len);
-		mink_run(flight->to->card);
+		node = flight->to;
+		mink_receive(node->card, flight->data, flight->len);
+		mink_run(node->card);
 		TAILQ_REMOVE(&flights, flight, link);
 		free(flight);
 	} else {
 		node->deadline = MINK_NEVER;
 		mink_run(node->card);
 	}
+	if (mink_rig.migration_bytes > 0)
+		mink_rig_migrate(node);
 	return true;
 }
 

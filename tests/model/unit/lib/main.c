@@ -11,6 +11,8 @@
 #include <cmocka.h>
 
 #define SECONDS_PER_TEST 600
+/* This covers every step of most tests, and the first few thousand steps of the long ones. */
+#define MIGRATION_BYTES (16 << 20)
 
 static struct CMUnitTest tests[512];
 static char names[ARRAY_SIZE(tests)][96];
@@ -37,6 +39,7 @@ static int mink_rig_set_up(void **state)
 	mink_rig_forget_notes();
 	mink_rig = (struct mink_rig){ .now = SEC };
 	mink_rig_restart();
+	mink_rig.migration_bytes = getenv("MINK_MIGRATING") ? MIGRATION_BYTES : 0;
 	return 0;
 }
 

@@ -2,7 +2,9 @@
 /* The host of one core: its memory, its timer and its interrupts. */
 #include <assert.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <zlib.h>
 
 #include "rig.h"
 
@@ -60,12 +62,14 @@ static int mink_rig_find_peer(void *host, const uint8_t *mac)
 
 static uint64_t mink_rig_now(void *host)
 {
-	return mink_rig.now;
+	return mink_rig.now + ((struct mink_rig_node *)host)->clock_skew;
 }
 
 static void mink_rig_set_timer(void *host, uint64_t deadline)
 {
-	((struct mink_rig_node *)host)->deadline = deadline;
+	struct mink_rig_node *node = host;
+
+	node->deadline = deadline - node->clock_skew;
 }
 
 static void mink_rig_set_present(void *host, bool present)
@@ -130,6 +134,44 @@ static const struct mink_host_ops ops = {
 static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
 {
 	mink_bar_write(node_of(drv)->card, offset, value, size);
+	if (mink_rig.migration_bytes > 0)
+		mink_rig_migrate(node_of(drv));
+}
+
+const char *mink_rig_load(struct mink_rig_node *node, const void *state, size_t len)
+{
+	static char error[MINK_ERROR_BYTES];
+	struct mink_card *card = mink_load(&node->config, &ops, node, state, len, error);
+
+	if (!card)
+		return error;
+	mink_destroy(node->card);
+	node->card = card;
+	return NULL;
+}
+
+void mink_rig_migrate(struct mink_rig_node *node)
+{
+	size_t len, again_len;
+	void *state = mink_save(node->card, &len), *again;
+	const char *error;
+
+	mink_rig.migration_bytes -= len;
+	node->clock_skew = node->clock_skew ? 0 : 77 * SEC;
+	node->deadline = MINK_NEVER;
+	error = mink_rig_load(node, state, len);
+	if (error)
+		mink_drv_fail(__FILE__, __LINE__, "%s", error);
+	again = mink_save(node->card, &again_len);
+	expect_eq(again_len, len);
+	expect_bytes(again, state, len);
+	free(state);
+	free(again);
+}
+
+void mink_rig_seal_state(uint8_t *state, size_t len)
+{
+	mink_store32(state + len - 4, crc32(0, state, len - 4));
 }
 
 void mink_rig_unplug(struct mink_rig_node *node)
@@ -157,6 +199,7 @@ void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
 
 	mink_drv_mac(drv->id, config.mac);
 	node->deadline = MINK_NEVER;
+	node->config = config;
 	node->card = mink_create(&config, &ops, node);
 	expect(node->card);
 }

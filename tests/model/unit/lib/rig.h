@@ -35,6 +35,8 @@ struct mink_rig_frame {
 struct mink_rig_node {
 	struct mink_drv drv;
 	struct mink_card *card;
+	struct mink_config config;
+	uint64_t clock_skew; /* what the node's host has added to the rig's clock */
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];
 	const char *last_error; /* the last guest error that the core traced */
@@ -60,6 +62,8 @@ struct mink_rig {
 	unsigned int drop, duplicate, reorder, corrupt; /* per cent of frames */
 	bool instant; /* frames arrive inside the call that sends them */
 	bool no_capture;
+	/* Nodes migrate after each step and register write, until they have saved this many bytes. */
+	int64_t migration_bytes;
 };
 
 extern struct mink_rig mink_rig;
@@ -89,6 +93,12 @@ void mink_rig_describe(FILE *text);
 /* node.c: a new device in the node's place, with a driver that has done nothing. */
 void mink_rig_plug(struct mink_rig_node *node, struct mink_config config);
 void mink_rig_unplug(struct mink_rig_node *node);
+/* Replaces the node's device with one loaded from `state`. Returns NULL, or why it was refused. */
+const char *mink_rig_load(struct mink_rig_node *node, const void *state, size_t len);
+/* Moves the node's device to a host with another clock, and checks that it saves the same there. */
+void mink_rig_migrate(struct mink_rig_node *node);
+/* Puts the checksum of a state right, after a change to it. */
+void mink_rig_seal_state(uint8_t *state, size_t len);
 /* New devices and an empty link, with both drivers started. */
 void mink_rig_restart(void);
 /* Adds fault rules, which must be good. */
