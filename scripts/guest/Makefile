@@ -6,11 +6,14 @@ BIN := $(DESTDIR)/usr/local/bin
 
 # Link statically, because the dynamic loader is slow under emulation.
 $(O)/%: %.c agent.h Makefile
-	$(CC) $(CFLAGS) -static -s -o $@ $<
+	$(CC) $(CFLAGS) -static -s -o $@ $(filter %.c,$^)
+
+$(O)/agent: setup.c setup.h
 
 .PHONY: install
 install: $(O)/agent $(O)/ask
 	install -D $(O)/agent $(DESTDIR)/usr/local/sbin/mink-agent
 	install -D $(O)/ask $(BIN)/mink-barrier
 	ln -sf mink-barrier $(BIN)/mink-wait-port
+	ln -sf mink-barrier $(BIN)/mink-node
 	install bin/* $(BIN)

@@ -23,12 +23,16 @@
 #include <unistd.h>
 
 #include "agent.h"
+#include "setup.h"
 
 #define MAX_SOURCES 1000
 
 enum message {
 	RUN,
 	RESPONSE,
+	WAKE,
+	WRITE,
+	MOUNT,
 	HELLO,
 	STDOUT,
 	STDERR,
@@ -41,6 +45,12 @@ struct header {
 	uint32_t id;
 	uint32_t size;
 };
+
+/*
+ * The port takes this much in one piece. A snapshot of the guest then never falls in the middle of
+ * a message, so the launcher can follow the stream when one is loaded.
+ */
+#define MAX_DATA (32768 - sizeof(struct header))
 
 /* A file descriptor whose events become messages: a job's pipe, a job's process, or a client. */
 struct source {
@@ -60,13 +70,6 @@ static struct pollfd fds[MAX_SOURCES];
 static struct source sources[MAX_SOURCES];
 static int count = FIRST_SOURCE;
 
-static int must(int result, const char *what)
-{
-	if (result < 0)
-		err(1, "%s", what);
-	return result;
-}
-
 static void read_port(void *data, size_t size)
 {
 	for (size_t done = 0; done < size;)
@@ -81,10 +84,14 @@ static void write_port(const void *data, size_t size)
 
 static void tell(enum message message, uint32_t id, const void *data, size_t size)
 {
-	struct header header = { message, id, size };
+	static struct {
+		struct header header;
+		char data[MAX_DATA];
+	} whole;
 
-	write_port(&header, sizeof(header));
-	write_port(data, size);
+	whole.header = (struct header){ message, id, size };
+	memcpy(whole.data, data, size);
+	write_port(&whole, sizeof(whole.header) + size);
 }
 
 static void add_source(int fd, struct source source)
@@ -106,7 +113,7 @@ static void remove_source(int i)
 /* Returns the number of bytes relayed, which is 0 at the end of the stream. */
 static int relay(int i)
 {
-	static char data[32768];
+	static char data[MAX_DATA];
 	ssize_t size = read(fds[i].fd, data, sizeof(data));
 
 	if (size <= 0)
@@ -167,6 +174,19 @@ static void respond(uint32_t id, const char *data, size_t size)
 	}
 }
 
+/* Answers with the ids of the jobs that are running. */
+static void greet(uint32_t id)
+{
+	static uint32_t jobs[MAX_SOURCES];
+	size_t running = 0;
+
+	for (int i = FIRST_SOURCE; i < count; i++) {
+		if (sources[i].message == EXIT)
+			jobs[running++] = sources[i].id;
+	}
+	tell(HELLO, id, jobs, running * sizeof(*jobs));
+}
+
 static void obey(void)
 {
 	struct header header;
@@ -179,8 +199,16 @@ static void obey(void)
 	read_port(data, header.size);
 	if (header.message == RUN)
 		run(header.id, data, header.size);
-	else
+	else if (header.message == RESPONSE)
 		respond(header.id, data, header.size);
+	else if (header.message == WAKE)
+		mink_wake(data, header.size);
+	else if (header.message == WRITE)
+		mink_write_file(data, header.size);
+	else if (header.message == MOUNT)
+		mink_mount_share(data);
+	else
+		greet(header.id);
 	free(data);
 }
 
@@ -272,7 +300,7 @@ int main(void)
 	fds[PORT] = (struct pollfd){ .fd = open_port(), .events = POLLIN };
 	fds[CHILDREN] = (struct pollfd){ .fd = watch_children(), .events = POLLIN };
 	fds[LISTENER] = (struct pollfd){ .fd = listen_for_clients(), .events = POLLIN };
-	tell(HELLO, 0, NULL, 0);
+	greet(0);
 
 	for (;;) {
 		must(poll(fds, count, -1), "poll");

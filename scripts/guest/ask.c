@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* mink-barrier and mink-wait-port: pass the command line to the launcher and await its response. */
+/*
+ * mink-barrier, mink-wait-port and mink-node: pass the command line to the launcher, and await its
+ * response.
+ */
 #include <err.h>
 #include <string.h>
 #include <sys/socket.h>

@@ -14,13 +14,13 @@ from .software.system import System
 
 def run(system: System, options: EnvOptions) -> int:
     read = sources.mounts(system.base, ["rdma-core", "kselftest"]) | system.kernel.mounts
-    layers = [parts.build(system, parts.USERSPACE), system.root.tree]
+    layers = [parts.build(system, parts.USERSPACE), *system.root.trees]
     variables = parts.variables(system) | {"TERM": os.environ.get("TERM", "dumb")}
     if system.rdma_core:
         read |= system.rdma_core.mounts
         layers.insert(1, system.rdma_core.stage)
     if options.qemu:
-        read["/mink/bin"] = qemu.build(system.base)
+        read["/mink/bin"] = qemu.get(system.base).folder
         variables |= {"PATH": f"/mink/bin:{sandbox.PATH}",
                       "QTEST_QEMU_BINARY": f"/mink/bin/{qemu.BINARY}"}
     share = system.root.share_point(Path.cwd())

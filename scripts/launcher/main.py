@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The entry point: turns every way of ending into a message and an exit status."""
 
-import os
 import signal
 import sys
-from pathlib import Path
 from types import FrameType
 
 from . import doctor, env, session
 from .base import cache, options
 from .base.report import EXIT_FAILURE, Failure, say
-from .software import initramfs, qemu, system
+from .software import payloads, qemu, system
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -24,8 +22,8 @@ def _interrupted(number: int, _frame: FrameType | None) -> None:
 
 def _build() -> None:
     usual = system.get(options.Software())
-    initramfs.write(Path(os.devnull), usual, ["mink"], module_folder=None)
-    qemu.build(usual.base)
+    payloads.get(usual, ["mink"], module_folder=None)
+    qemu.get(usual.base)
 
 
 def main() -> int:

@@ -2,193 +2,146 @@
 """mink run and mink shell, from building to the last guest's end."""
 
 import os
-import signal
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
-from .base import cache, sandbox
-from .base.lines import Lines, write_all
+from .base import cache, host, sandbox
 from .base.link import SharedLink, SocketLink
-from .base.loop import Loop
 from .base.options import Options
-from .base.report import EXIT_FAILURE, EXIT_TIMEOUT, EXIT_USAGE, Failure, say
-from .software import initramfs, qemu
+from .base.report import EXIT_TIMEOUT, EXIT_USAGE, Failure, say
+from .software import disks, payloads, qemu
+from .software.payloads import Payloads
 from .software.system import System
-from .vm import terminal
-from .vm.channel import Job, Sink
+from .vm import migration, terminal
+from .vm.boot import Boot
+from .vm.channel import Job, Respond
+from .vm.cluster import Cluster, limit
 from .vm.control import Control
-from .vm.machine import Machine
-from .vm.node import Node
+from .vm.machine import NIC, Machine
+from .vm.node import Node, NodeFailure
 from .vm.rendezvous import Rendezvous
 
 KEPT_LOGS = 100
-TRACE_CHUNK = 1 << 20
-POLL_SECONDS = 0.2
-# How long to keep reading the console after a bug report starts, so that the log has all of it.
-REPORT_SECONDS = 1.5
 LEAK_SCAN_SECONDS = 900
-
-
-@contextmanager
-def _limit(seconds: float | None, failure: Callable[[], Failure]) -> Iterator[None]:
-    """Raise failure() if the block takes longer than the given time.
-
-    This uses SIGALRM, which also interrupts a write to a pipe whose reader has stopped reading.
-    """
-    def expire(*_: object) -> None:
-        raise failure()
-
-    signal.signal(signal.SIGALRM, expire)
-    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def _failure(node: Node, cause: str, status: int = EXIT_FAILURE, quote: bool = False) -> Failure:
-    quoted = node.console.quote() if quote else ""
-    return Failure(f"{node.name}: {cause}\nmink: its console log is {node.console.log}{quoted}",
-                   status)
+# The part of the time for booting after which a guest that has another way to start is given up.
+FIRST_TRY = 1 / 4
 
 
 class Session:
-    def __init__(self, machine: Machine, system: System) -> None:
-        self._machine = machine
+    def __init__(self, machine: Machine, system: System, files: Payloads) -> None:
         self._options = machine.options
+        self._system = system
+        self._files = files
         self._cwd = system.root.share_point(Path.cwd())
-        self._variables = system.variables
-        self._loop = Loop()
-        self._nodes: list[Node] = []
+        self._cluster = Cluster(machine, self._handle_request)
+        self._nodes = self._cluster.nodes
         self._rendezvous = Rendezvous(self._nodes)
-        self._port_variables: dict[Node, dict[str, str]] = {}
+        self._migrations: deque[tuple[Node, Respond]] = deque()
         self._statuses: dict[Node, int] = {}
-        self._streams: list[Lines] = []
-        self._traces: list[tuple[BinaryIO, Sink]] = []
 
     def run(self) -> None:
         control = self._options.control and Control(
-            self._options.control, len(self._options.stacks), self._loop,
+            self._options.control, len(self._options.stacks), self._cluster.loop,
             lambda rank, argv, job: self._run_job(self._nodes[rank], argv, {}, job))
         try:
-            for rank in range(len(self._options.stacks)):
-                self._nodes.append(Node(self._machine, rank, self._loop,
-                                        self._rendezvous.handle_request))
-                if self._options.trace:
-                    self._traces.append((self._machine.trace_log(rank).open("a+b", buffering=0),
-                                         self._sink(self._nodes[rank], 2)))
-            with _limit(self._options.boot_timeout, self._boot_expired):
-                self._boot()
-                if self._options.faults:
-                    self._add_faults()
+            boot = self._start_kernels()
+            with limit(self._options.boot_timeout,
+                       partial(self._late, "bring its port up", self._options.boot_timeout)):
+                boot.finish(self._cwd)
+                self._add_faults()
             if control:
                 control.serve()
-            with _limit(self._options.timeout, self._command_expired):
+            with limit(self._options.timeout, self._command_expired):
                 if self._options.command:
                     self._run_command()
                 else:
                     self._run_shell()
             if self._options.software.kernel == "debug":
-                with _limit(LEAK_SCAN_SECONDS, lambda: Failure("kmemleak's scan did not end")):
+                with limit(LEAK_SCAN_SECONDS, lambda: Failure("kmemleak's scan did not end")):
                     self._find_leaks()
         finally:
-            for node in self._nodes:
-                node.terminate()
-            for node in self._nodes:
-                node.reap()
-            self._print_traces()
-            for stream in self._streams:
-                stream.flush()
+            self._cluster.stop()
 
-    def _print_traces(self) -> None:
-        """Print the trace events that QEMU has logged since the last call.
+    def _start_kernels(self) -> Boot:
+        """A guest that does not resume is booted. One that does not boot under KVM is emulated."""
+        discarded = 0
+        while True:
+            machine = self._cluster.machine
+            may_fall_back = machine.options.accel == "kvm" and self._options.may_fall_back
+            seconds = self._options.boot_timeout
+            seconds = seconds * FIRST_TRY if seconds and may_fall_back else seconds
+            # If even templates that have just been made fail, do without.
+            boot = Boot(self._cluster, self._files, self._system.kernel.identity,
+                        cold=self._options.cold or discarded > 1)
+            try:
+                with limit(seconds, partial(self._late, "boot", seconds)):
+                    boot.start_kernels()
+                return boot
+            except NodeFailure as failure:
+                node = failure.node
+                if node.process.start.templates and not node.process.was_signalled():
+                    say(f"{node.name} did not resume, so it boots: {failure.cause}")
+                    node.process.start.templates[0].discard()
+                    discarded += 1
+                elif may_fall_back and not node.process.was_signalled():
+                    say(f"KVM does not work here: {node.name}: {failure.cause}\n"
+                        "mink: booting again under TCG, which --accel tcg would choose at once")
+                    self._cluster.machine = replace(machine,
+                                                    options=replace(machine.options, accel="tcg"))
+                else:
+                    raise
+            self._cluster.stop()
 
-        QEMU writes them to a file and not to a pipe, so that a slow terminal cannot slow the
-        device.
-        """
-        for file, sink in self._traces:
-            left = os.fstat(file.fileno()).st_size - file.tell()
-            for _ in range(0, left, TRACE_CHUNK):
-                sink(file.read(TRACE_CHUNK))
+    def _late(self, what: str, seconds: float | None) -> Failure:
+        late = ([node for node in self._nodes if not node.channel.connected] or
+                [node for node in self._nodes if not node.variables] or self._nodes)
+        message = f"did not {what} within {seconds:g} s"
+        return NodeFailure(late[0], message) if late else Failure(f"the guests {message}")
+
+    def _handle_request(self, node: Node, words: list[str], respond: Respond) -> None:
+        match words:
+            case ["mink-node", "migrate", name]:
+                if named := [each for each in self._nodes if each.name == name]:
+                    self._migrations.append((named[0], respond))
+                else:
+                    respond(2, f"'{name}' is not a node of this run")
+            case ["mink-node", *_]:
+                respond(2, "usage: mink-node migrate NODE")
+            case _:
+                self._rendezvous.handle_request(node, words, respond)
 
     def _run_once(self) -> None:
-        self._loop.run_once(POLL_SECONDS)
-        self._print_traces()
-        for node in self._nodes:
-            if node.failure_cause():
-                self._await_report(node)
-                booted = node in self._port_variables
-                raise _failure(node, str(node.failure_cause()), quote=not booted)
-
-    def _await_report(self, node: Node) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        end = time.monotonic() + (REPORT_SECONDS if node.console.report else POLL_SECONDS)
-        while (left := end - time.monotonic()) > 0:
-            self._loop.run_once(left)
-
-    def _boot(self) -> None:
-        statuses: dict[Node, int] = {}
-        started: dict[Node, tuple[bytearray, bytearray]] = {}
-        while len(self._port_variables) < len(self._nodes):
-            self._run_once()
-            for node in self._nodes:
-                if node.channel.connected and node not in started:
-                    output, errors = started[node] = bytearray(), bytearray()
-                    job = Job(output.extend, errors.extend, partial(statuses.__setitem__, node))
-                    node.channel.run(["mink-port-up"], "/", {"PATH": sandbox.PATH}, job)
-                if node in statuses:
-                    self._port_came_up(node, statuses.pop(node), *started[node])
-
-    def _port_came_up(self, node: Node, status: int, output: bytearray, errors: bytearray) -> None:
-        if status:
-            cause = errors.decode(errors="replace").strip()
-            raise _failure(node, f"the port did not come up: {cause}", quote=True)
-        node.tune(self._options)
-        self._port_variables[node] = dict(line.split("=", 1) for line in output.decode().split())
+        self._cluster.run_once()
+        while self._migrations:
+            node, respond = self._migrations.popleft()
+            error = migration.migrate(self._cluster, node)
+            respond(int(bool(error)), f"{node.name} has not moved: {error}" if error else "")
 
     def _add_faults(self) -> None:
-        nodes = [node for node in self._nodes if self._options.stacks[node.rank] != "rxe"]
-        for node in nodes:
-            node.add_faults(";".join(self._options.faults))
-        for node in nodes:
-            while node.fault_response is None:
-                self._run_once()
-            if node.fault_response:
-                raise Failure(f"--fault: {node.fault_response}", EXIT_USAGE)
+        arguments = {"path": NIC, "property": "fault", "value": ";".join(self._options.faults)}
+        replies = [node.process.monitor.execute("qom-set", arguments) for node in self._nodes
+                   if self._options.faults and node.stack != "rxe"]
+        if error := self._cluster.collect(replies):
+            raise Failure(f"--fault: {error}", EXIT_USAGE)
 
     def _find_leaks(self) -> None:
         statuses: dict[Node, int] = {}
         for node in self._nodes:
-            sink = self._sink(node, 2)
+            sink = self._cluster.sink(node, 2)
             node.channel.run(["mink-find-leaks"], "/", {"PATH": sandbox.PATH},
                              Job(sink, sink, partial(statuses.__setitem__, node)))
-        while len(statuses) < len(self._nodes):
-            self._run_once()
+        self._cluster.wait(lambda: len(statuses) == len(self._nodes))
         for node, status in statuses.items():
             if status:
-                raise _failure(node, "kmemleak found a leak")
-
-    def _boot_expired(self) -> Failure:
-        late = [node for node in self._nodes if node not in self._port_variables] or self._nodes
-        what = "bring its port up" if late[0].channel.connected else "boot"
-        return _failure(late[0], f"did not {what} within {self._options.boot_timeout:g} s",
-                        quote=True)
+                raise NodeFailure(node, "kmemleak found a leak")
 
     def _command_expired(self) -> Failure:
         late = [node for node in self._nodes if node not in self._statuses] or self._nodes
-        return _failure(late[0], f"timed out after {self._options.timeout:g} s", EXIT_TIMEOUT)
-
-    def _sink(self, node: Node, fd: int) -> Sink:
-        if len(self._nodes) == 1:
-            return partial(write_all, fd)
-        prefix = f"{node.name}: ".encode()
-        self._streams.append(Lines(lambda line: write_all(fd, prefix + line + b"\n")))
-        return self._streams[-1].feed
+        return NodeFailure(late[0], f"timed out after {self._options.timeout:g} s", EXIT_TIMEOUT)
 
     def _start(self, node: Node, argv: list[str], extra: dict[str, str]) -> None:
         def exited(status: int) -> None:
@@ -196,18 +149,20 @@ class Session:
             if not status:
                 self._rendezvous.finish(node)
 
-        self._run_job(node, argv, extra, Job(self._sink(node, 1), self._sink(node, 2), exited))
+        sink = partial(self._cluster.sink, node)
+        self._run_job(node, argv, extra, Job(sink(1), sink(2), exited))
 
     def _run_job(self, node: Node, argv: list[str], extra: dict[str, str], job: Job) -> None:
+        port = dict(word.split("=", 1) for word in node.variables.decode().split())
         env = {"PATH": sandbox.PATH, "HOME": "/root", "USER": "root", "LANG": "C.UTF-8",
                "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._nodes)),
-               **self._variables, **self._port_variables[node], **extra, **self._options.env}
+               **self._system.variables, **port, **extra, **self._options.env}
         node.channel.run(argv, self._cwd, env, job)
 
     def _check_statuses(self) -> None:
         for node, status in self._statuses.items():
             if status:
-                raise _failure(node, f"the command exited with status {status}", status)
+                raise NodeFailure(node, f"the command exited with status {status}", status)
 
     def _run_command(self) -> None:
         for node in self._nodes:
@@ -219,7 +174,7 @@ class Session:
     def _run_shell(self) -> None:
         if len(self._nodes) > 1:
             say("Ctrl-] switches to the next node; leaving any shell ends all")
-        user = terminal.Terminal(self._nodes, self._loop)
+        user = terminal.Terminal(self._nodes, self._cluster.loop)
         for node in self._nodes:
             self._start(node, terminal.SHELL, {"TERM": os.environ.get("TERM", "dumb")})
         with user.raw():
@@ -229,31 +184,21 @@ class Session:
         self._check_statuses()
 
 
-def _check_room(archive: Path, options: Options) -> None:
-    """Refuse to boot guests whose memory is too small for the initramfs.
-
-    A guest holds both the archive and its files while it unpacks them, and needs further memory to
-    run.
-    """
-    if (needed := (archive.stat().st_size * 3 >> 20) + 128) > options.memory_mib:
-        raise Failure(f"the modules and programs to add need --memory {needed}M", EXIT_USAGE)
-
-
 def run(system: System, options: Options) -> None:
+    nodes = len(options.stacks)
     link = (SocketLink() if options.link == "socket" else
-            SharedLink(len(options.stacks), options.pcap))
-    logs = cache.run_folder(KEPT_LOGS)
+            SharedLink(nodes, options.pcap, spare_cores=host.JOBS // nodes > options.cpus))
+    files = payloads.get(system, options.stacks, options.modules)
+    emulator, images = qemu.get(system.base), disks.get(system.base, system.root)
     with ExitStack() as cleanup:
-        cleanup.callback((logs / "initramfs").unlink, missing_ok=True)
-        initramfs.write(logs / "initramfs", system, options.stacks, options.modules)
-        _check_room(logs / "initramfs", options)
-        machine = Machine(options, qemu.command(system.base, qemu.build(system.base)),
-                          system.kernel.image, logs / "initramfs", system.root.image, link, logs,
+        machine = Machine(options, emulator, system.kernel.image, images, system.base.blank_image,
+                          link, cache.run_folder(KEPT_LOGS),
                           Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mink-"))))
+        cleanup.callback(machine.initramfs.unlink, missing_ok=True)
         if options.qmp:
             options.qmp.mkdir(parents=True, exist_ok=True)
-        for rank in range(len(options.stacks) if options.gdb else 0):
+        for rank in range(nodes if options.gdb else 0):
             say(f"node{rank} {'can take' if rank else 'waits for'} gdb: "
                 f"target remote {machine.gdb_socket(rank)}")
         say(f"booting {', '.join(options.stacks)} ({options.accel})")
-        Session(machine, system).run()
+        Session(machine, system, files).run()

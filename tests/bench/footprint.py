@@ -5,15 +5,12 @@ import contextlib
 import ctypes
 import os
 import re
-import socket
-import struct
 import subprocess
 import time
 from pathlib import Path
 
 from guests.lib.guests import LAUNCHER, boot
 from launcher.software import qemu, root
-from launcher.vm import machine
 
 GUEST_RAM_KIB = 1 << 20
 IDLE_SECONDS = 4
@@ -21,13 +18,6 @@ QPS_PER_BATCH = 5000
 WARM_UP_BATCHES = 4
 MEASURED_BATCHES = 4
 PATIENCE_SECONDS = 600
-
-
-def qemu_pid(node):
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(str(node.folder / f"node{node.rank}.qmp"))
-        return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED,
-                                                         struct.calcsize("3i")))[0]
 
 
 def own_kib(pid):
@@ -39,8 +29,7 @@ def own_kib(pid):
 
 
 def _qemu():
-    debian = root.get()
-    return [*qemu.command(debian, qemu.build(debian)), "-nodefaults", "-display", "none"]
+    return [*qemu.get(root.get()).command, "-nodefaults", "-display", "none"]
 
 
 def _stopped_kib(*devices):
@@ -79,7 +68,7 @@ def kib_per_qp(folder):
             for _ in range(count):
                 batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))
                 batch.await_output("holding")
-            return own_kib(qemu_pid(node))
+            return own_kib(node.qemu_pid())
 
         before = kib_after(WARM_UP_BATCHES)
         return (kib_after(MEASURED_BATCHES) - before) / (MEASURED_BATCHES * QPS_PER_BATCH)
@@ -88,7 +77,7 @@ def kib_per_qp(folder):
 def scheduling(node):
     """The cores and the niceness that the threads of a node's QEMU really have, by kind."""
     threads = {"vCPU threads": set(), "other threads": set()}
-    for task in Path(f"/proc/{qemu_pid(node)}/task").iterdir():
+    for task in Path(f"/proc/{node.qemu_pid()}/task").iterdir():
         # QEMU's worker threads come and go.
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             is_vcpu = (task / "comm").read_text().startswith("CPU ")
@@ -117,8 +106,23 @@ def _seconds(command, **options):
     return time.monotonic() - start, output
 
 
-def launcher_boot():
-    return _seconds([LAUNCHER, "run", "--accel", "tcg", "--", "true"])[0]
+def launcher_start(*options, launcher=LAUNCHER):
+    """The seconds that a run of nothing takes."""
+    return _seconds([launcher, "run", "--accel", "tcg", *options, "--", "true"])[0]
+
+
+def cluster_mib(stack, nodes, *options):
+    """The host memory of all of a run's QEMUs, in which a page that several share counts once."""
+    with boot(*[stack] * nodes, options=("--accel", "tcg", *options)) as group:
+        rollups = (Path(f"/proc/{node.qemu_pid()}/smaps_rollup").read_text() for node in group)
+        return sum(int(re.search(r"^Pss: +(\d+)", text, re.M)[1]) for text in rollups) / 1024
+
+
+def start_after_edit(checkout, source):
+    """The seconds from a change to one file of a copy of the checkout, to the end of a run."""
+    with (checkout / source).open("a") as file:
+        print(f"__attribute__((used)) static char mink_edit_{time.time_ns()};", file=file)
+    return launcher_start("-n", "2", launcher=checkout / "scripts/mink")
 
 
 def make_debian_initramfs(folder):
@@ -133,12 +137,12 @@ def debian_boot(folder):
     """
     debian = root.get()
     seconds, console = _seconds([
-        *_qemu(), "-machine", "q35", "-accel", "tcg", "-cpu", machine.TCG_CPU, "-smp", "2",
+        *_qemu(), "-machine", "q35", "-accel", "tcg", "-cpu", qemu.TCG_CPU, "-smp", "2",
         "-m", "2G", "-no-reboot", "-serial", "stdio",
         "-kernel", debian.tree / f"boot/vmlinuz-{debian.release}",
         "-initrd", folder / "initrd.img",
         "-append", "console=ttyS0 quiet panic=-1 root=/dev/vda init=/bin/true",
-        "-drive", f"if=virtio,driver=raw,snapshot=on,file.filename={machine.escape(debian.image)}",
+        "-drive", f"if=virtio,driver=qcow2,snapshot=on,file.filename={qemu.escape(debian.image)}",
     ], env=os.environ | {"TMPDIR": str(folder)})
     if b"Attempted to kill init! exitcode=0x00000000" not in console:
         raise RuntimeError(f"Debian's initramfs did not reach init:\n{console.decode()}")

@@ -6,17 +6,22 @@ affects all of them alike.
 """
 
 import contextlib
+import shutil
 import subprocess
 import sys
 from collections import defaultdict
 
 from guests.lib import guests
+from launcher import CHECKOUT
 
 from . import footprint, perftest
 
 STACKS = ("mink", "mlx5", "rxe")
 IDLE_QPS = 10000
 BUSY_QPS = 1000
+CLUSTERS = (2, 8)
+EDITS = {"provider": "userspace/provider/cq.c", "module": "kernel/rdma/cq.c",
+         "model": "qemu-model/core/queue/cq.c"}
 
 
 class Samples(defaultdict):
@@ -92,8 +97,28 @@ def _on_the_host(samples, folder):
         samples.add(name, "host", float(value))
     samples.add("idle memory", "mink", footprint.device_mib())
     samples.add("memory per QP", "mink", footprint.kib_per_qp(folder))
-    samples.add("boot", "mink", footprint.launcher_boot())
+    samples.add("boot", "mink", footprint.launcher_start("--cold"))
     samples.add("boot", "debian", footprint.debian_boot(folder))
+
+
+def _starts(samples, stack, nodes, rounds):
+    options = ("--stack", stack, "-n", str(nodes))
+    footprint.launcher_start(*options)
+    for _ in range(rounds):
+        samples.add(f"warm start of {nodes}", stack, footprint.launcher_start(*options))
+        samples.add(f"cold start of {nodes}", stack, footprint.launcher_start(*options, "--cold"))
+    samples.add(f"warm memory of {nodes}", stack, footprint.cluster_mib(stack, nodes))
+    samples.add(f"cold memory of {nodes}", stack, footprint.cluster_mib(stack, nodes, "--cold"))
+
+
+def _edits(samples, folder, rounds):
+    checkout = shutil.copytree(CHECKOUT, folder / "checkout",
+                               ignore=shutil.ignore_patterns(".git", "dist"))
+    for part, source in EDITS.items():
+        # The first build in a new checkout is not incremental.
+        footprint.start_after_edit(checkout, source)
+        for _ in range(rounds):
+            samples.add(f"edit of the {part}", "mink", footprint.start_after_edit(checkout, source))
 
 
 def run(folder, rounds):
@@ -105,7 +130,7 @@ def run(folder, rounds):
     with contextlib.ExitStack() as cleanup:
         pairs = _boot(cleanup, folder, STACKS)
         scheduling = _scheduling(pairs)
-        pid = footprint.qemu_pid(pairs["mink"][1])
+        pid = pairs["mink"][1].qemu_pid()
         for _ in range(rounds):
             samples.add("idle CPU", "mink", footprint.idle_percent(pid))
             _between_guests(samples, pairs)
@@ -123,4 +148,8 @@ def run(folder, rounds):
     footprint.make_debian_initramfs(folder)
     for _ in range(rounds):
         _on_the_host(samples, folder)
+    for nodes in CLUSTERS:
+        for stack in "mink", "mlx5":
+            _starts(samples, stack, nodes, rounds)
+    _edits(samples, folder, rounds)
     return samples, scheduling

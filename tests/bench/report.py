@@ -3,7 +3,7 @@
 
 from statistics import median
 
-from .measure import STACKS
+from .measure import CLUSTERS, EDITS, STACKS
 
 # The rows that compare the stacks: a title, a measurement, and whether less is better.
 SIDE_BY_SIDE = (
@@ -36,8 +36,10 @@ ALONE = (
     ("the model's memory when idle, MiB", ("idle memory", "mink"), None),
     ("memory for each idle QP, KiB", ("memory per QP", "mink"), None),
     ("host CPU of a whole idle guest, % of a core", ("idle CPU", "mink"), None),
-    ("`scripts/mink run -- true`, s", ("boot", "mink"), None),
+    ("`scripts/mink run --cold -- true`, s", ("boot", "mink"), None),
     ("that, as a share of a boot through Debian's initramfs", ("boot", "mink"), ("boot", "debian")),
+    *((f"`run -n 2 -- true` after an edit to the {part}, s", (f"edit of the {part}", "mink"), None)
+      for part in EDITS),
     ("the host's `memcpy` of 64 KiB, MiB/s", ("memcpy", "host"), None),
     ("`ib_write_bw`, as a share of that", ("write 65536", "mink"), ("memcpy", "host")),
     ("the host's time to wake a thread on another core, µs", ("wake-up", "host"), None),
@@ -74,12 +76,23 @@ def _alone(samples, title, key, base):
     return [title, _cell([a / b for a, b in zip(values, samples[base])] if base else values)]
 
 
+def _start(samples, stack, nodes):
+    warm, cold, *memory = (samples[f"{how} {what} of {nodes}", stack]
+                           for what in ("start", "memory") for how in ("warm", "cold"))
+    return [f"{nodes} nodes, {stack}", _cell(warm), _cell(cold),
+            _cell([a / b for a, b in zip(warm, cold)]), *map(_cell, memory)]
+
+
 def tables(samples):
     samples = {**samples, ("message time", "mink"): [1e6 / x for x in samples["rate", "mink"]]}
     return (_table(["median (range)", *STACKS, "mink's lead over rxe"],
                    [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
             _table(["on the mink stack", "median (range)"],
-                   [_alone(samples, *row) for row in ALONE]))
+                   [_alone(samples, *row) for row in ALONE]) + "\n" +
+            _table(["`run -- true`", "warm, s", "`--cold`, s", "warm as a share",
+                    "host memory warm, MiB", "cold, MiB"],
+                   [_start(samples, stack, nodes)
+                    for nodes in CLUSTERS for stack in ("mink", "mlx5")]))
 
 
 def scheduling(guests):

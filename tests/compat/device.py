@@ -28,7 +28,7 @@ def monitor():
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"{folder}/qmp")
         listener.listen()
-        command = [*qemu.command(debian, qemu.build(debian)), "-nodefaults", "-display", "none",
+        command = [*qemu.get(debian).command, "-nodefaults", "-display", "none",
                    "-machine", "q35", "-S", "-device", "pcie-root-port,id=rp,chassis=1",
                    "-netdev", link.netdev(0), "-device", "mink,id=nic,bus=rp,netdev=link",
                    "-chardev", f"socket,id=qmp,fd={listener.fileno()},server=on,wait=off",

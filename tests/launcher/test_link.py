@@ -26,7 +26,7 @@ from launcher.software import qemu, root
 PATIENCE = 60
 BROADCAST = b"\xff" * 6
 RING_SIZE = 1 << 20
-QEMU = [*qemu.command(root.get(), qemu.build(root.get())),
+QEMU = [*qemu.get(root.get()).command,
         "-machine", "none", "-nodefaults", "-display", "none"]
 
 

@@ -3,6 +3,7 @@
 
 import shutil
 import subprocess
+import time
 
 from common.case import Case
 from launcher import CHECKOUT
@@ -47,6 +48,24 @@ class OwnCode(Case):
             "TEST_GEN_PROGS=mink-test-cq mink-test-kernel", "TEST_GEN_MODS_DIR="), 0)
         self.assertRegex(output, "(?s)\nok 1 selftests: mink: mink-test-cq\n.*"
                                  "\nok 2 selftests: mink: mink-test-kernel\n")
+
+    def test_templates_miss_no_edit_to_the_module_or_the_provider(self):
+        self.finish(self.start("run", "--", "true"), 0)
+        checkout = shutil.copytree(CHECKOUT, self.folder / "checkout",
+                                   ignore=shutil.ignore_patterns(".git", "dist"))
+        look = ("cat /sys/module/mink/version 2> /dev/null; "
+                "cat /usr/lib/*/libibverbs/libmink-* | grep -ao 'edit [0-9]*'; true")
+        word = time.time_ns()
+        for source, line, expected in [
+            ("userspace/provider/cq.c", f'char mink_edit[] = "edit {word}";',
+             f"edit {word}\n"),
+            ("kernel/core/pci.c", f'MODULE_VERSION("{word}");', f"{word}\nedit {word}\n"),
+        ]:
+            with (checkout / source).open("a") as file:
+                print(line, file=file)
+            launcher = self.start("run", "--", "sh", "-c", look, mink=checkout / "scripts/mink")
+            self.assertEqual(self.finish(launcher, 0)[0], expected)
+        self.assertEqual(self.finish(self.start("run", "--", "sh", "-c", look), 0)[0], "")
 
     def changed_rdma_core(self, options):
         self.env(rf"""mkdir rdma-core && cd rdma-core

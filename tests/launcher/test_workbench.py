@@ -65,7 +65,7 @@ class Workbench(Case):
             (self.folder / name).touch()
         self.finish(self.start("clean", env=os.environ | {"MINK_CACHE": str(self.folder)}), 0)
         self.assertEqual({path.name for path in self.folder.rglob("*") if path.is_file()},
-                         {"key.use", "cat", "notes", "time"})
+                         {"cat", "notes", "time"})
 
     def test_each_option_completes_and_is_in_both_manuals(self):
         script = ('. "$0"; COMP_WORDS=("$@"); COMP_CWORD=2; _mink "$1" "$3" "$2"; '

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from common.case import Case
 from launcher import CHECKOUT
-from launcher.software import qemu, root
-from launcher.vm import machine
+from launcher.software import disks, layer, qemu, root
 
 HERE = Path(__file__).parent
 PACKAGES = ("dkms", "systemd-sysv")
@@ -19,7 +18,7 @@ GUEST_SECONDS = 2400
 class Plain(Case):
     def setUp(self):
         super().setUp()
-        self.debian = root.extended(PACKAGES, latest_kernel=False)
+        self.debian = layer.get(root.get(), PACKAGES, latest_kernel=False)
         self.finish(self.start("env", "--packages", ",".join(PACKAGES), "--env", "TMPDIR=/tmp",
                                "--", "mkinitramfs", "-o", "initrd.img", self.debian.release), 0)
         shutil.copytree(HERE / "plain", self.folder, dirs_exist_ok=True)
@@ -27,9 +26,10 @@ class Plain(Case):
     def guest(self, name, script, cpus, netdev):
         """The command for a guest that runs a script at each boot, and logs to NAME.log."""
         base = root.get()
+        shutil.copy(base.blank_image, self.folder / f"{name}.qcow2")
         return [
-            *qemu.command(base, qemu.build(base)), "-nodefaults", "-display", "none",
-            "-machine", "q35", "-accel", "tcg", "-cpu", machine.TCG_CPU, "-smp", str(cpus),
+            *qemu.get(base).command, "-nodefaults", "-display", "none",
+            "-machine", "q35", "-accel", "tcg", "-cpu", qemu.TCG_CPU, "-smp", str(cpus),
             "-m", "2G", "-serial", f"file:{name}.log", "-action", "panic=exit-failure",
             "-kernel", self.debian.tree / f"boot/vmlinuz-{self.debian.release}",
             "-initrd", "initrd.img", "-append",
@@ -37,8 +37,8 @@ class Plain(Case):
             "systemd.default_standard_output=kmsg+console systemd.mount-extra=share:/mnt:9p "
             f'systemd.run="/bin/sh -ex /mnt/{script}" systemd.run_success_action=poweroff '
             "systemd.run_failure_action=poweroff systemd.default_timeout_start_sec=infinity",
-            "-drive", "if=virtio,driver=raw,snapshot=on,file.filename="
-            + machine.escape(self.debian.image),
+            *qemu.disk_arguments(disks.get(base, self.debian), f"{name}.qcow2"),
+            "-device", "virtio-blk,drive=disk",
             "-virtfs", "local,path=.,mount_tag=share,security_model=none",
             "-device", "pcie-root-port,id=rp,chassis=1", "-netdev", f"{netdev},id=net",
             "-device", f"mink,bus=rp,netdev=net,mac=52:54:00:00:00:0{name}"]

@@ -12,18 +12,18 @@ from pathlib import Path
 
 from launcher.base import host, options
 from launcher.base.report import Failure
-from launcher.software import root, system
+from launcher.software import system
 
 
 def _describe(packages):
     if packages:
-        return root.extended(packages, latest_kernel=False).identity
+        return system.get(options.Software(packages=tuple(packages))).root.identity
     kernel = os.environ.get("MINK_KERNEL", "lts")
     if kernel not in options.KERNELS:
         kernel = Path(kernel).expanduser().resolve()
     used = system.get(options.Software(kernel))
     # A user's own kernel tree has its modules in a stage, whose folder is named by their dates.
-    stages = [stage.parent.name for stage in used.stages]
+    stages = [stage.parent.name for stage in used.kernel.stages]
     return (f"roots {used.base.identity} {used.root.identity}, kernel {used.kernel.identity} "
             f"{stages}, {host.JOBS} cores, {'tcg' if host.kvm_obstacle() else 'kvm'}")
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Running programs on the host."""
 
+import functools
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from .report import Failure, say, tail
@@ -26,6 +28,11 @@ def require(program: str, package: str) -> None:
 def tied(command: Command, death: signal.Signals) -> Command:
     """Wrap a command so that it gets a signal when the launcher is gone, even by SIGKILL."""
     return ["setpriv", "--pdeathsig", death.name, "--", *command]
+
+
+def path_of(fd: int) -> str:
+    """A path by which a child can open one of our files, and which needs no escaping."""
+    return f"/proc/{os.getpid()}/fd/{fd}"
 
 
 def step(what: str, command: Command, log: Path) -> None:
@@ -55,12 +62,23 @@ def kvm_obstacle() -> str | None:
     except OSError as error:
         return f"cannot open /dev/kvm: {error.strerror}"
     # If the CPU has neither flag, /dev/kvm may still open, but a guest hangs early in its boot.
-    if not re.search(r"^flags\b.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE):
+    if not {"vmx", "svm"} & set(_cpuinfo()["flags"].split()):
         return "the CPU has neither the vmx nor the svm flag"
     return None
 
 
+@functools.cache
+def _cpuinfo() -> dict[str, str]:
+    """What Linux says of the first CPU."""
+    with open("/proc/cpuinfo") as file:
+        first = "".join(takewhile(str.strip, file))
+    return dict(re.findall(r"^(.*?)\s*: (.*)", first, re.MULTILINE))
+
+
+def cpu_identity() -> list[str]:
+    return [_cpuinfo()[name] for name in ("model name", "flags")]
+
+
 def tsc_khz() -> int:
     """The rate of the CPU's time-stamp counter. On x86, Linux's BogoMIPS are twice that in MHz."""
-    bogomips = re.findall(r"^bogomips\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return round(float(bogomips[0]) * 500)
+    return round(float(_cpuinfo()["bogomips"]) * 500)

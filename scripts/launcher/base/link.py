@@ -36,11 +36,13 @@ def _start_capture(path: Path) -> int:
 class SharedLink:
     """A link through shared memory, which QEMU's side in qemu-model/link/ implements."""
 
-    def __init__(self, ports: int, pcap: Path | None) -> None:
+    def __init__(self, ports: int, pcap: Path | None, spare_cores: bool = False) -> None:
         memfd = os.memfd_create("mink-link", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         eventfds = [os.eventfd(0) for _ in range(ports)]
         self.fds = [memfd, *eventfds]
         self._options = f"memfd={memfd},eventfds={':'.join(map(str, eventfds))}"
+        if spare_cores:
+            self._options += ",spare-core=on"
         if pcap:
             self.fds.append(_start_capture(pcap))
             self._options += f",pcap-fd={self.fds[-1]}"

@@ -17,6 +17,10 @@ class Loop:
     def forget(self, fd: int) -> None:
         self._selector.unregister(fd)
 
+    def forget_all(self) -> None:
+        for fd in list(self._selector.get_map()):
+            self._selector.unregister(fd)
+
     def receive(self, source: socket.socket, consume: Callable[[bytes], None]) -> None:
         """Pass the data that arrives on a socket to consume(), until the other end closes."""
         def ready() -> None:
@@ -30,6 +34,12 @@ class Loop:
                 self.forget(source.fileno())
 
         self.watch(source.fileno(), ready)
+
+    def drain(self, source: socket.socket) -> None:
+        """Receive the rest from a socket whose other end has closed, and close it."""
+        while key := self._selector.get_map().get(source.fileno()):
+            key.data()
+        source.close()
 
     def run_once(self, seconds: float) -> None:
         for key, _ in self._selector.select(seconds):

@@ -36,6 +36,9 @@ class Options:
     stacks: list[str]
     software: Software
     accel: str
+    # Whether guests that do not start under KVM are to be started again under TCG.
+    may_fall_back: bool
+    cold: bool
     link: str
     cpus: int
     memory_mib: int
@@ -129,6 +132,7 @@ def _add_guest_options(parser: argparse.ArgumentParser) -> None:
         help="mink (default), mlx5, rxe or vfio: one word for all nodes, or one each with commas")
     add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
         help="auto (default) takes KVM where it works")
+    add("--cold", action="store_true", help="boot the guests, in place of resuming templates")
     add("--link", choices=("shared", "socket"), default="shared",
         help="shared memory (default), or QEMU's dgram backend between two nodes")
     add("--cpus", type=lambda text: _count(text, MAX_CPUS), metavar="N",
@@ -186,6 +190,12 @@ def _software(given: argparse.Namespace) -> Software:
     return Software(given.kernel, tuple(sorted(set(given.packages))), given.rdma_core)
 
 
+def _usual_cpus(nodes: int) -> int:
+    """A node's share of the host's cores. Of a large share, the link gets one to poll on."""
+    share = host.JOBS // nodes
+    return 2 if nodes == 1 else max(1, min(share - (share > 2), 8))
+
+
 def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
                    command: list[str]) -> Options:
     nodes = given.nodes or len(given.stack)
@@ -211,8 +221,8 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
 
     return Options(command=command, stacks=given.stack * (nodes // len(given.stack)),
                    software=_software(given), faults=given.fault, gdb=given.gdb,
-                   accel="tcg" if obstacle else "kvm", link=given.link,
-                   cpus=given.cpus or (2 if nodes == 1 else max(1, min(host.JOBS // nodes, 8))),
+                   accel="tcg" if obstacle else "kvm", may_fall_back=given.accel == "auto",
+                   cold=given.cold, link=given.link, cpus=given.cpus or _usual_cpus(nodes),
                    memory_mib=given.memory, env=dict(given.env), timeout=given.timeout,
                    boot_timeout=None if given.gdb else boot_timeout,
                    pcap=given.pcap, qmp=given.qmp, modules=given.modules, trace=given.trace,

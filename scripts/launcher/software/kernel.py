@@ -61,7 +61,7 @@ def debian(root: Root) -> Kernel:
 
     It is decompressed on the host, because an emulated CPU would take long to do that at boot.
     """
-    bzimage = root.tree / f"boot/vmlinuz-{root.release}"
+    bzimage = root.find(f"boot/vmlinuz-{root.release}")
 
     def fill(out: Path, log: Path) -> None:
         (out / "vmlinux.zst").write_bytes(_payload(bzimage.read_bytes()))
@@ -69,7 +69,7 @@ def debian(root: Root) -> Kernel:
                   sandbox.command([root.tree], ["sh", "-c", "/usr/lib/apt/apt-helper cat-file "
                                                 "vmlinux.zst > vmlinux && rm vmlinux.zst"],
                                   cwd="/mink/out", write={"/mink/out": out}), log)
-        copy_early_modules([root.tree], root.release, out / "modules", log)
+        copy_early_modules(root.trees, root.release, out / "modules", log)
 
     # The image has its package's modification time. So roots that have the same kernel package get
     # the same identity, and share their built modules.
@@ -77,7 +77,7 @@ def debian(root: Root) -> Kernel:
     path = cache.entry("kernel", cache.digest(identity, _EARLY_MODULES), fill, keep=4)
     return Kernel(identity, root.release, path / "vmlinux",
                   f"/usr/src/linux-headers-{root.release}",
-                  early_modules=list((path / "modules").iterdir()))
+                  early_modules=sorted((path / "modules").iterdir()))
 
 
 def debug(root: Root) -> Kernel:

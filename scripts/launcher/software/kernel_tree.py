@@ -69,5 +69,5 @@ def get(root: Root, tree: Path, stacks: Collection[str]) -> Kernel:
     path = cache.entry("kernel-tree", cache.digest(tree, dates, _INSTALL), fill, keep=2)
     identity = cache.digest(tree, release, dates[0], (tree / "Module.symvers").read_bytes())
     return Kernel(identity, release, tree / _IMAGE, "/mink/headers", mounts,
-                  early_modules=list((path / "early").iterdir()), stages=[path / "stage"],
+                  early_modules=sorted((path / "early").iterdir()), stages=[path / "stage"],
                   supported=False)

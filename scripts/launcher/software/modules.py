@@ -50,7 +50,7 @@ def index(root: Root, kernel: Kernel, modules: dict[str, bytes]) -> Path:
             (updates / f"{name}.ko").write_bytes(content)
         (out / "stage").mkdir()
         host.step("indexing the kernel's modules",
-                  sandbox.command([out / "layer", *kernel.stages, root.tree],
+                  sandbox.command([out / "layer", *kernel.stages, *root.trees],
                                   ["depmod", "-m", "/usr/lib/modules", "-o", "/mink/out",
                                    kernel.release], write={"/mink/out": out / "stage"}), log)
         shutil.rmtree(out / "layer")

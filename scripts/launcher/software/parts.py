@@ -52,7 +52,7 @@ def build(system: System, part: Part) -> Path:
     snapshot = Snapshot([part.folder, *part.inputs])
     identity, layers, mounts = system.base.identity, [system.base.tree], {}
     if part.recipe == _KBUILD:
-        identity, layers, mounts = system.kernel.identity, [system.root.tree], system.kernel.mounts
+        identity, layers, mounts = system.kernel.identity, system.root.trees, system.kernel.mounts
     elif system.rdma_core and "rdma-core" in part.sources:
         identity = cache.digest(identity, system.rdma_core.stage)
         layers, mounts = [system.rdma_core.stage, *layers], system.rdma_core.mounts

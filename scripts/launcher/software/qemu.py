@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """QEMU with the model and the link in it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import CHECKOUT
@@ -13,9 +15,38 @@ BINARY = "qemu-system-x86_64"
 # The folders of the checkout that the build sees.
 FOLDERS = ("qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/driver")
 
+BARE_MACHINE = ("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+                "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off")
+# The emulated CPU is x86-64-v2 with a few additions. Wider vector units and further protection
+# features would only slow emulation down.
+TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
 
-def build(root: Root) -> Path:
-    """Build QEMU if necessary, and return the directory that holds it and mink-qtest."""
+_KERNEL_ARGUMENTS = (
+    "console=ttyS0", "loglevel=5", "panic=-1", "printk.devkmsg=on",
+    # Skip the checks of timers and the TSC, which fail when the host is busy.
+    "no_timer_check", "tsc=reliable",
+    # Skip work that only slows a short-lived test guest down.
+    "mitigations=off", "cryptomgr.notests", "audit=0",
+)
+
+
+@dataclass(frozen=True)
+class Qemu:
+    # The directory that holds QEMU and mink-qtest.
+    folder: Path
+    # This starts QEMU with the dynamic loader and libraries of the Debian root. It uses no sandbox,
+    # so that QEMU is the launcher's own child and can be signalled and awaited.
+    command: host.Command
+    # A hash of all of QEMU but the inside of the model's core, which a guest does not see until a
+    # driver touches the device.
+    shell: str
+
+
+def _is_inside_core(name: str) -> bool:
+    return name.startswith("qemu-model/core/") and name != "qemu-model/core/mink.h"
+
+
+def get(root: Root) -> Qemu:
     script = (CHECKOUT / "scripts/build-qemu").read_text()
     model = Snapshot(FOLDERS)
     patches = [content for name, (content, _) in model.files.items() if name.suffix == ".patch"]
@@ -33,15 +64,35 @@ def build(root: Root) -> Path:
                                       cwd="/mink/work", read={"/mink/qemu": source},
                                       write={"/mink/work": work, "/mink/out": out}), log)
 
-    return cache.entry("qemu", cache.digest(base, model.key), fill)
-
-
-def command(root: Root, built: Path) -> host.Command:
-    """The command that starts QEMU with the dynamic loader and libraries of the Debian root.
-
-    It uses no sandbox, so that QEMU is the launcher's own child and can be signalled and awaited.
-    """
+    folder = cache.entry("qemu", cache.digest(base, model.key), fill, keep=4)
     libraries = root.tree / "usr/lib/x86_64-linux-gnu"
-    return [libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries,
-            "--argv0", BINARY, built / BINARY,
-            "-L", root.tree / "usr/share/seabios", "-L", root.tree / "usr/share/qemu"]
+    command: host.Command = [
+        libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries,
+        "--argv0", BINARY, folder / BINARY,
+        "-L", root.tree / "usr/share/seabios", "-L", root.tree / "usr/share/qemu"]
+    shell = [item for item in model.hashes.items() if not _is_inside_core(item[0])]
+    return Qemu(folder, command, cache.digest(base, shell))
+
+
+def kernel_arguments(accel: str) -> str:
+    # An emulated guest reads the host's TSC. If the host is busy while the guest measures its rate,
+    # the guest's clock can run fifty times too fast from then on.
+    return " ".join([*_KERNEL_ARGUMENTS, *[f"tsc_early_khz={host.tsc_khz()}"] * (accel == "tcg")])
+
+
+def escape(path: Path | str) -> str:
+    """Escape a path's commas, which QEMU would take for separators between options."""
+    return str(path).replace(",", ",,")
+
+
+def disk_arguments(lower: Sequence[Path], top: Path | str) -> list[str]:
+    """The block node `disk`, which writes to top. Below that it has lower, from the bottom up."""
+    arguments = []
+    for level, path in enumerate([*lower, top]):
+        # A guest's disk is thrown away, so nothing needs to reach the host's.
+        role = ("node-name=disk,cache.no-flush=on" if level == len(lower) else
+                f"node-name=layer{level},read-only=on")
+        backing = f",backing=layer{level - 1}" if level else ""
+        arguments += ["-blockdev", f"driver=qcow2,{role}{backing},file.driver=file,"
+                                   f"file.filename={escape(path)}"]
+    return arguments

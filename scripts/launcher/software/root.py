@@ -2,99 +2,104 @@
 """The Debian root: a tree that builds run in, and the same files as a disk image for guests."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from .. import CHECKOUT
 from ..base import cache, host, sandbox
-from ..base.report import Failure
+from . import requirements
+from .requirements import SUITE
 
-SUITE = "trixie"
-IMAGE_SIZE = "16G"
-
-_KERNEL = ("linux-image-amd64", "linux-headers-amd64")
-_ADD_BACKPORTS = (f"cd \"$1/etc/apt\" && sed -n 's/ {SUITE} / {SUITE}-backports /p' sources.list"
-                  " > sources.list.d/backports.list")
+# The disk is compressed, so that it stays small in an archive of the cache that keeps no holes.
+# blank.qcow2 is the empty disk that each layer over it starts as.
+_MAKE_DISK = """
+mke2fs -t ext4 -O ^has_journal -d root.tar root.img 16G
+rm root.tar
+qemu-img convert -c -W -f raw -O qcow2 -o compression_type=zstd root.img root.qcow2
+rm root.img
+qemu-img create -f qcow2 blank.qcow2 16G
+"""
 
 
 @dataclass(frozen=True)
 class Root:
-    tree: Path
-    image: Path
+    # The root's folder in the cache, and that of the layer over it if it has added packages.
+    folder: Path
+    layer: Path | None
     # A hash of the installed package versions. Two roots with the same list of packages differ if
     # Debian published updates between their installations.
     identity: str
     release: str
+
+    @property
+    def tree(self) -> Path:
+        """The files, without those of a layer."""
+        return self.folder / "tree"
+
+    @property
+    def trees(self) -> list[Path]:
+        """All the files, as trees to stack with the topmost first."""
+        return [self.layer / "tree", self.tree] if self.layer else [self.tree]
+
+    @property
+    def image(self) -> Path:
+        return self.folder / "root.qcow2"
+
+    @property
+    def blank_image(self) -> Path:
+        return self.folder / "blank.qcow2"
+
+    def find(self, name: str) -> Path:
+        return next(tree / name for tree in self.trees if (tree / name).exists())
 
     def share_point(self, folder: Path) -> str:
         """The path at which a folder of the host appears in guests and under `mink env`.
 
         That is the folder's own path, or /mnt if it would hide system files there.
         """
-        inside = self.tree / folder.relative_to("/")
-        occupied = inside.is_dir() and any(inside.iterdir()) and folder != Path("/root")
+        places = [tree / folder.relative_to("/") for tree in self.trees]
+        occupied = folder != Path("/root") and any(
+            place.is_dir() and any(place.iterdir()) for place in places)
         special = folder in map(Path, ("/dev", "/proc", "/sys", "/run", "/mink"))
         return "/mnt" if occupied or special else str(folder)
 
 
-def _packages() -> list[str]:
+def packages() -> list[str]:
     lines = (CHECKOUT / "scripts/packages.txt").read_text().splitlines()
     return sorted(name for line in lines for name in line.partition("#")[0].split())
 
 
-def _install(what: str, packages: list[str], hooks: list[str], out: Path, log: Path) -> None:
-    host.require("mmdebstrap", "mmdebstrap")
-    host.require("bwrap", "bubblewrap")
-    if os.geteuid():
-        host.require("newuidmap", "uidmap")
-    archive, tree = out / "root.tar", out / "tree"
-    mirror = os.environ.get("MINK_MIRROR")
-    # INITRD=No saves the time of building Debian's initramfs, which guests do not use.
-    host.step(f"installing {what} (once, about 2 minutes)",
-              ["env", "INITRD=No", "mmdebstrap", "--variant=apt", "--dpkgopt=force-unsafe-io",
-               "--include=" + ",".join(packages), *hooks, SUITE, archive,
-               *([mirror] if mirror else [])], log)
+def unpack(what: str, archive: Path, tree: Path, log: Path) -> None:
+    """Unpack an archive as files of our own, which we can read and remove."""
     tree.mkdir()
-    host.step("unpacking the root",
+    host.step(f"unpacking {what}",
               ["tar", "--extract", "--no-same-owner", "--no-same-permissions", "--anchored",
                "--exclude=./dev/*", "--force-local", "--no-unquote", "--file", archive,
                "--directory", tree], log)
+
+
+def identify(tree: Path) -> str:
+    return cache.digest((tree / "var/lib/dpkg/status").read_bytes())
+
+
+def _install(out: Path, log: Path) -> None:
+    requirements.enforce()
+    archive, tree = out / "root.tar", out / "tree"
+    mirror = os.environ.get("MINK_MIRROR")
+    # INITRD=No saves the time of building Debian's initramfs, which guests do not use.
+    host.step(f"installing Debian {SUITE} (once, about 2 minutes)",
+              ["env", "INITRD=No", "mmdebstrap", "--variant=apt", "--dpkgopt=force-unsafe-io",
+               "--include=" + ",".join(packages()), SUITE, archive, *([mirror] if mirror else [])],
+              log)
+    unpack("the root", archive, tree, log)
     (tree / "etc/hosts").touch()
     # Make the disk from the archive, because the unpacked tree has lost the files' owners.
     host.step("making the guests' disk",
-              sandbox.command([tree], ["mke2fs", "-t", "ext4", "-O", "^has_journal",
-                                       "-d", "root.tar", "root.img", IMAGE_SIZE],
-                              cwd="/mink/out", write={"/mink/out": out}), log)
-    archive.unlink()
-
-
-def _open(path: Path) -> Root:
-    tree = path / "tree"
-    modules, *others = (tree / "usr/lib/modules").iterdir()
-    if others:
-        raise Failure("--packages cannot add a kernel: use --kernel")
-    identity = cache.digest((tree / "var/lib/dpkg/status").read_bytes())
-    return Root(tree, path / "root.img", identity, modules.name)
+              sandbox.command([tree], ["sh", "-ec", _MAKE_DISK], cwd="/mink/out",
+                              write={"/mink/out": out}), log)
 
 
 def get() -> Root:
-    install = partial(_install, f"Debian {SUITE}", _packages(), [])
-    return _open(cache.entry("root", cache.digest(SUITE, _packages()), install, keep=2))
-
-
-def extended(added: Sequence[str], latest_kernel: bool) -> Root:
-    """The root with further packages, or with the latest kernel.
-
-    It is a separate installation and not a layer over the usual root, so that dpkg's database
-    describes exactly the files that are there.
-    """
-    packages = sorted({f"{name}/{SUITE}-backports" if latest_kernel and name in _KERNEL else name
-                       for name in (*_packages(), *added)})
-    if packages == _packages():
-        return get()
-    what = ", ".join([*added, *["the latest kernel"] * latest_kernel])
-    install = partial(_install, f"Debian {SUITE} with {what}", packages,
-                      [f"--setup-hook={_ADD_BACKPORTS}"] * latest_kernel)
-    return _open(cache.entry("extended-root", cache.digest(SUITE, packages), install, keep=4))
+    folder = cache.entry("root", cache.digest(SUITE, packages(), _MAKE_DISK), _install, keep=2)
+    (modules,) = (folder / "tree/usr/lib/modules").iterdir()
+    return Root(folder, None, identify(folder / "tree"), modules.name)

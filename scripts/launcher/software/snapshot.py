@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Files of the checkout, read once so that a build sees exactly what its key was made from."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,7 +16,9 @@ class Snapshot:
             path.relative_to(CHECKOUT): (path.read_bytes(), path.stat().st_mode & 0o755)
             for path in paths if path.is_file() and "__pycache__" not in path.parts
         }
-        self.key = cache.digest(self.files)
+        self.hashes = {str(name): (hashlib.sha256(content).digest(), mode)
+                       for name, (content, mode) in self.files.items()}
+        self.key = cache.digest(self.hashes)
 
     def write(self, target: Path) -> bool:
         """Make target hold only these files, and return whether another file had to be removed.

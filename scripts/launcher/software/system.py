@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.options import Software
-from . import kernel, kernel_tree, rdma_core, root
+from . import kernel, kernel_tree, layer, rdma_core, root
 from .kernel import Kernel
 from .rdma_core import RdmaCore
 from .root import Root
@@ -22,10 +22,6 @@ class System:
     rdma_core: RdmaCore | None
 
     @property
-    def stages(self) -> list[Path]:
-        return [*self.kernel.stages, *([self.rdma_core.stage] if self.rdma_core else [])]
-
-    @property
     def variables(self) -> dict[str, str]:
         return rdma_core.VARIABLES if self.rdma_core else {}
 
@@ -33,7 +29,7 @@ class System:
 def get(wanted: Software, stacks: Collection[str] = ()) -> System:
     own_rdma_core = rdma_core.get(wanted.rdma_core) if wanted.rdma_core else None
     base = root.get()
-    debian = root.extended(wanted.packages, latest_kernel=wanted.kernel == "latest")
+    debian = layer.get(base, wanted.packages, latest_kernel=wanted.kernel == "latest")
     if isinstance(wanted.kernel, Path):
         linux = kernel_tree.get(base, wanted.kernel, stacks)
     else:

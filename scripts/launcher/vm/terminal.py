@@ -3,7 +3,6 @@
 
 import contextlib
 import os
-import socket
 import termios
 import tty
 from collections.abc import Iterator
@@ -33,7 +32,7 @@ class Terminal:
         self._prompted = False
         self._size: os.terminal_size | None = None
         for node in nodes:
-            loop.receive(node.terminal, partial(self._show, node))
+            node.show_terminal = partial(self._show, node)
 
     @contextlib.contextmanager
     def raw(self) -> Iterator[None]:
@@ -47,7 +46,7 @@ class Terminal:
         """Send the guest as much of the typed input as it accepts, and any new window size."""
         if self._typed:
             with contextlib.suppress(BlockingIOError, ConnectionError):
-                del self._typed[:self._active.terminal.send(self._typed, socket.MSG_DONTWAIT)]
+                del self._typed[:self._active.type(self._typed)]
         if self._prompted and os.isatty(0) and (size := os.get_terminal_size(0)) != self._size:
             self._size = size
             for node in self._nodes:

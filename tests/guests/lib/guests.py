@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import socket
+import struct
 import subprocess
 import tempfile
 import threading
@@ -131,6 +132,12 @@ class Node:
     @functools.cached_property
     def monitor(self):
         return Monitor(self.folder / f"node{self.rank}.qmp")
+
+    def qemu_pid(self):
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(self.folder / f"node{self.rank}.qmp"))
+            return struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED,
+                                                             struct.calcsize("3i")))[0]
 
     def stats(self):
         """The model's own counters."""

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What makes a guest that comes from a template a node of this run. The agent does it itself,
+ * because starting any other program takes an emulated CPU longer than all of this.
+ */
+#include <fcntl.h>
+#include <linux/random.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "setup.h"
+
+void mink_wake(const void *data, size_t size)
+{
+	const struct timespec *now = data;
+	int fd = must(open("/dev/urandom", O_WRONLY), "/dev/urandom");
+
+	must(clock_settime(CLOCK_REALTIME, now), "clock_settime");
+	must(write(fd, now + 1, size - sizeof(*now)), "/dev/urandom");
+	/* This fails only if the kernel has not been seeded yet, and then it will use the bytes. */
+	ioctl(fd, RNDRESEEDCRNG);
+	close(fd);
+}
+
+void mink_write_file(const char *data, size_t size)
+{
+	int fd = must(open(data, O_WRONLY | O_CREAT | O_TRUNC, 0644), data);
+
+	for (size_t done = strlen(data) + 1; done < size;)
+		done += must(write(fd, data + done, size - done), data);
+	close(fd);
+}
+
+void mink_mount_share(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = 0;
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+	mkdir(path, 0755);
+	must(mount("share", path, "9p", 0, "trans=virtio,msize=512000,access=client"), path);
+}

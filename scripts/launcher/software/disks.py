@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The read-only disk images below a guest's own."""
+
+import gzip
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from ..base import cache, host
+from ..base.report import Failure, tail
+from . import kernel, layer, payloads, qemu
+from .root import Root
+
+_SECONDS = 900
+_DONE = "The layer is complete."
+
+
+def _apply(archive: Path, base: Root, out: Path, log: Path) -> None:
+    """Unpack a layer onto a disk. A guest does that, as the host could mount it only as root."""
+    linux = kernel.debian(base)
+    shutil.copy(base.blank_image, out / "layer.qcow2")
+    boot = payloads.initramfs(base, linux, "init-layer")
+    boot = replace(boot, copies=[*boot.copies, ("removed", archive.with_name("removed"))])
+    (out / "initramfs").write_bytes(boot.archive)
+    with gzip.open(archive) as packed, (out / "layer.tar").open("wb") as unpacked:
+        shutil.copyfileobj(packed, unpacked)
+    host.step("making the disk with those packages (once)", [
+        "timeout", str(_SECONDS), *qemu.get(base).command, *qemu.BARE_MACHINE, "-accel", "tcg",
+        "-cpu", qemu.TCG_CPU, "-m", "1G", "-serial", "stdio", "-kernel", linux.image,
+        "-initrd", out / "initramfs", "-append", qemu.kernel_arguments("tcg"),
+        *qemu.disk_arguments([base.image], out / "layer.qcow2"), "-device", "virtio-blk,drive=disk",
+        "-blockdev", f"file,node-name=tar,read-only=on,filename={qemu.escape(out / 'layer.tar')}",
+        "-device", "virtio-blk,drive=tar"], log)
+    for name in ("initramfs", "layer.tar"):
+        (out / name).unlink()
+    if _DONE not in log.read_text(errors="replace"):
+        raise Failure(f"failed while making the disk:{tail(log, 40)}\nThe whole log is {log}")
+
+
+def identify(image: Path) -> tuple[Path, int, int]:
+    """Two images that have the same packages still differ in where they keep each file."""
+    status = image.stat()
+    return image, status.st_size, int(status.st_mtime)
+
+
+def get(base: Root, root: Root) -> list[Path]:
+    """The images that make up a root, from the bottom up."""
+    if not root.layer:
+        return [base.image]
+    archive = root.layer / layer.ARCHIVE
+    key = cache.digest(identify(base.image), identify(archive))
+    folder = cache.entry("layer-disk", key, lambda out, log: _apply(archive, base, out, log),
+                         layer.KEPT_LAYERS)
+    return [base.image, folder / "layer.qcow2"]

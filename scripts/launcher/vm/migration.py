@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""mink-node migrate: moving a running guest to a new QEMU."""
+
+import time
+
+from .cluster import Cluster
+from .node import Node
+from .process import Process
+
+PATIENCE_SECONDS = 120
+
+# Peers go on sending while the guest stands still, and their QPs retry for only so long.
+_PARAMETERS = {"downtime-limit": 50, "max-bandwidth": 1 << 40}
+# Slow a guest down if it dirties its memory faster than that can be copied.
+_CAPABILITIES = {"capabilities": [{"capability": "auto-converge", "state": True}]}
+
+
+def _transfer(cluster: Cluster, source: Process, successor: Process) -> str | None:
+    uri = {"uri": f"unix:{cluster.machine.scratch}/migration"}
+    deadline = time.monotonic() + PATIENCE_SECONDS
+
+    def is_lost() -> bool:
+        return bool(successor.failure_cause()) or time.monotonic() > deadline
+
+    listening = successor.monitor.execute("migrate-incoming", uri)
+    cluster.wait(lambda: listening.arrived or is_lost())
+    error = listening.error or successor.failure_cause() or cluster.collect([
+        source.monitor.execute("migrate-set-parameters", _PARAMETERS),
+        source.monitor.execute("migrate-set-capabilities", _CAPABILITIES),
+        source.monitor.execute("migrate", uri)])
+    if error:
+        return error
+
+    outcome = cluster.await_migration(source, is_lost)
+    while outcome["status"] == "completed" and not is_lost():
+        state = successor.monitor.execute("query-status")
+        cluster.wait(lambda: state.arrived or is_lost())
+        if state.arrived and state.value["status"] != "inmigrate":
+            return None
+    source.monitor.execute("migrate_cancel")
+    if "error-desc" in outcome:
+        return f"{outcome['error-desc']}{source.quote_log()}{successor.quote_log()}"
+    return successor.failure_cause() or f"it did not finish within {PATIENCE_SECONDS} s"
+
+
+def migrate(cluster: Cluster, node: Node) -> str | None:
+    """Return None, or the reason why the guest goes on where it was."""
+    if cluster.machine.options.gdb:
+        return "a debugger could not follow it"
+    source = node.process
+    successor = node.spawn(migrating=True)
+    # A stopped QEMU would still take input for its guest, which has already been copied.
+    node.channel.detach()
+    source.may_stop = True
+    error: str | None = "interrupted"
+    try:
+        error = _transfer(cluster, source, successor)
+    finally:
+        if error:
+            node.end(successor)
+    if not error:
+        node.move_to(successor)
+        return None
+    cluster.await_migration(source)
+    cluster.collect([source.monitor.execute("cont")])
+    source.may_stop = False
+    node.channel.attach(source.sockets["agent"])
+    return error
