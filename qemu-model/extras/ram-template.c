@@ -21,6 +21,9 @@
 /* Each extent takes a mapping, so one runs on across this much memory that has not changed. */
 #define MAX_GAP (32 * KiB)
 
+#define PAGEMAP_BATCH 2048
+#define PAGEMAP_PRESENT_OR_SWAPPED (3ULL << 62)
+
 #define TYPE_RAM_TEMPLATE "x-ram-template"
 OBJECT_DECLARE_SIMPLE_TYPE(RamTemplate, RAM_TEMPLATE)
 
@@ -83,21 +86,37 @@ static bool map_files(const RamTemplate *t, uint8_t *ram, int protection, Error 
 	return true;
 }
 
-static GArray *find_changes(const uint8_t *ram, const uint8_t *below)
+static void add_page(GArray *extents, uint64_t at)
 {
-	GArray *extents = g_array_new(false, false, sizeof(struct extent));
-	struct extent *last = NULL;
+	struct extent *last = &g_array_index(extents, struct extent, MAX(extents->len, 1) - 1);
 
-	for (uint64_t at = 0; at < current_machine->ram_size; at += PAGE) {
-		if (!memcmp(ram + at, below + at, PAGE))
-			continue;
-		if (!last || at - (last->start + last->bytes) > MAX_GAP) {
-			g_array_append_vals(extents, &(struct extent){ at }, 1);
-			last = &g_array_index(extents, struct extent, extents->len - 1);
-		}
+	if (extents->len && at - (last->start + last->bytes) <= MAX_GAP)
 		last->bytes = at + PAGE - last->start;
+	else
+		g_array_append_vals(extents, &(struct extent){ at, PAGE }, 1);
+}
+
+/* Most of a large guest's RAM has never been touched. Linux knows which, so that is not read. */
+static bool find_changes(GArray *extents, const uint8_t *ram, const uint8_t *below)
+{
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entries[PAGEMAP_BATCH];
+	bool ok = pagemap >= 0;
+
+	for (uint64_t at = 0; ok && at < current_machine->ram_size; at += PAGE) {
+		size_t i = at / PAGE % PAGEMAP_BATCH;
+
+		if (!i)
+			ok = pread(pagemap, entries, sizeof(entries),
+				   (uintptr_t)(ram + at) / PAGE * sizeof(entries[0])) ==
+			     sizeof(entries);
+		if (ok && entries[i] & PAGEMAP_PRESENT_OR_SWAPPED &&
+		    memcmp(ram + at, below + at, PAGE))
+			add_page(extents, at);
 	}
-	return extents;
+	if (pagemap >= 0)
+		close(pagemap);
+	return ok;
 }
 
 static bool put(int fd, const void *data, size_t len)
@@ -107,14 +126,17 @@ static bool put(int fd, const void *data, size_t len)
 
 static bool write_changes(const char *path, const uint8_t *below, Error **errp)
 {
-	g_autoptr(GArray) changes = find_changes(guest_ram(), below);
-	const struct extent *extents = (const struct extent *)changes->data;
+	g_autoptr(GArray) changes = g_array_sized_new(false, false, sizeof(struct extent), 1);
 	int fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
-	uint64_t count = changes->len;
-	bool ok = true;
+	const struct extent *extents;
+	uint64_t count;
+	bool ok;
 
 	if (fd < 0)
 		return false;
+	ok = find_changes(changes, guest_ram(), below);
+	extents = (const struct extent *)changes->data;
+	count = changes->len;
 	for (uint64_t i = 0; ok && i < count; i++)
 		ok = put(fd, guest_ram() + extents[i].start, extents[i].bytes);
 	ok = ok && put(fd, extents, count * sizeof(*extents)) && put(fd, &count, sizeof(count));
@@ -135,8 +157,6 @@ static void mink_save_ram(Object *obj, const char *path, Error **errp)
 		error_setg_errno(errp, errno, "cannot map the files below the RAM template");
 		return;
 	}
-	/* Reading memory that was never written then takes one fault for each huge page. */
-	madvise(below, size, MADV_HUGEPAGE);
 	if (map_files(t, below, PROT_READ, errp) && write_changes(path, below, errp)) {
 		g_autofree char *lower = t->files;
 

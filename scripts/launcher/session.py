@@ -2,6 +2,7 @@
 """mink run and mink shell, from building to the last guest's end."""
 
 import os
+import resource
 import tempfile
 from collections import deque
 from contextlib import ExitStack
@@ -186,6 +187,9 @@ class Session:
 
 def run(system: System, options: Options) -> None:
     nodes = len(options.stacks)
+    # With its templates, each node takes some thirty descriptors.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     link = (SocketLink() if options.link == "socket" else
             SharedLink(nodes, options.pcap, spare_cores=host.JOBS // nodes > options.cpus))
     files = payloads.get(system, options.stacks, options.modules)

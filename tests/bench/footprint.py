@@ -62,8 +62,9 @@ def kib_per_qp(folder):
     15 MB. So this boots a new QEMU, which has carried no traffic, and uses that memory up with
     some batches of QPs before it measures the growth for further ones.
     """
-    with boot("mink", options=("--accel", "tcg", "--cpus", "1"), share=folder) as (node,), \
-            contextlib.ExitStack() as batches:
+    # Only a cold guest has its RAM in one mapping, by which own_kib() knows it.
+    options = ("--cold", "--accel", "tcg", "--cpus", "1")
+    with boot("mink", options=options, share=folder) as (node,), contextlib.ExitStack() as batches:
         def kib_after(count):
             for _ in range(count):
                 batch = batches.enter_context(node.start(f"./scale hold {QPS_PER_BATCH}"))

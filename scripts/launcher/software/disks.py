@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The read-only disk images below a guest's own."""
 
-import gzip
+import os
 import shutil
+import stat
+import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,15 +17,31 @@ _SECONDS = 900
 _DONE = "The layer is complete."
 
 
+def _split(archive: Path, base: Root, files: Path) -> list[str]:
+    """Write a layer's files as a plain archive, and return the paths that must be removed first.
+
+    Those are what overlayfs has marked as gone with a device, and folders that are no longer such.
+    """
+    removed = []
+    with tarfile.open(archive) as layered, tarfile.open(files, "w") as plain:
+        for member in layered:
+            old = base.tree / member.name
+            if member.ischr() or (not member.isdir() and old.is_dir() and not old.is_symlink()):
+                removed.append(member.name)
+            if not member.ischr():
+                plain.addfile(member, layered.extractfile(member) if member.isreg() else None)
+    return removed
+
+
 def _apply(archive: Path, base: Root, out: Path, log: Path) -> None:
     """Unpack a layer onto a disk. A guest does that, as the host could mount it only as root."""
     linux = kernel.debian(base)
     shutil.copy(base.blank_image, out / "layer.qcow2")
+    removed = b"".join(os.fsencode(name) + b"\0"
+                       for name in _split(archive, base, out / "layer.tar"))
     boot = payloads.initramfs(base, linux, "init-layer")
-    boot = replace(boot, copies=[*boot.copies, ("removed", archive.with_name("removed"))])
+    boot = replace(boot, entries={**boot.entries, "removed": (removed, stat.S_IFREG | 0o644)})
     (out / "initramfs").write_bytes(boot.archive)
-    with gzip.open(archive) as packed, (out / "layer.tar").open("wb") as unpacked:
-        shutil.copyfileobj(packed, unpacked)
     host.step("making the disk with those packages (once)", [
         "timeout", str(_SECONDS), *qemu.get(base).command, *qemu.BARE_MACHINE, "-accel", "tcg",
         "-cpu", qemu.TCG_CPU, "-m", "1G", "-serial", "stdio", "-kernel", linux.image,

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base import cache
-from ..base.report import Failure
+from ..base.report import Failure, say
 
 SUITE = "trixie"
 LEAST_LINUX = (5, 11)
@@ -48,6 +48,8 @@ class Check:
     what: str
     met: bool
     remedy: str
+    # False if a host may have this in some way that the check does not see.
+    certain: bool = True
 
 
 def _text(path: Path) -> str:
@@ -110,13 +112,14 @@ def checks() -> Iterator[Check]:
     for program, package in programs.items():
         yield Check(program, bool(shutil.which(program)), _to_install(package))
     yield Check(f"the keys of Debian {SUITE}", any(KEYRINGS.glob(f"debian-archive-{SUITE}-*")),
-                _to_get_keys())
+                _to_get_keys(), certain=False)
 
     if shutil.which("unshare"):
         yield Check("overlay mounts in a namespace", _can_stack_layers(), _to_allow_namespaces())
     if os.geteuid():
         yield Check("subordinate ids", _has_subordinate_ids(),
-                    "as root, give this user some with usermod --add-subuids and --add-subgids")
+                    "as root, give this user some with usermod --add-subuids and --add-subgids",
+                    certain=False)
 
     home = cache.home()
     existing = next(path for path in (home, *home.parents) if path.exists())
@@ -124,10 +127,13 @@ def checks() -> Iterator[Check]:
     if not any(home.glob("qemu/*.done")):
         yield Check(f"{CACHE_GIB} GiB free there",
                     shutil.disk_usage(existing).free >= CACHE_GIB << 30,
-                    "make room, or set MINK_CACHE")
+                    "make room, or set MINK_CACHE", certain=False)
 
 
 def enforce() -> None:
-    if missing := [check for check in checks() if not check.met]:
-        raise Failure("this host lacks:" + "".join(f"\n    {check.what}: {check.remedy}"
-                                                   for check in missing))
+    missing = [check for check in checks() if not check.met]
+    lines = "".join(f"\n    {check.what}: {check.remedy}" for check in missing)
+    if any(check.certain for check in missing):
+        raise Failure(f"this host lacks:{lines}")
+    if missing:
+        say(f"the build may fail, because this host seems to lack:{lines}")

@@ -33,7 +33,7 @@ KERNEL, PORT, PROGRAMS = STEPS = range(3)
 
 _PCI = "0000:01:00.0"
 _ARCHIVE = "/run/mink-files"
-_UNPACK = f"busybox cpio -idmu < {_ARCHIVE} 2> /dev/null; rm {_ARCHIVE}"
+_UNPACK = f"busybox cpio --quiet -idmu < {_ARCHIVE}; rm {_ARCHIVE}"
 
 
 def _hosts(nodes: int) -> bytes:
@@ -61,6 +61,7 @@ class Boot:
                             1 if options.trace or options.pcap else len(STEPS))
         # For each rank, the templates that it has started from or been saved as, by step.
         self._chains: dict[int, list[Template]] = {}
+        self._found: dict[str, Template | None] = {}
 
     def _key(self, rank: int, chain: Sequence[Template]) -> str:
         """The key of the template that would come next."""
@@ -77,9 +78,13 @@ class Boot:
                             self._kernel_identity, self._payloads.initramfs.key,
                             [disks.identify(image) for image in machine.disks])
 
+    def _find(self, key: str) -> Template | None:
+        self._found[key] = self._found.get(key) or template.find(key)
+        return self._found[key]
+
     def _find_chain(self, rank: int) -> list[Template]:
         chain: list[Template] = []
-        while len(chain) < self._warm_steps and (found := template.find(self._key(rank, chain))):
+        while len(chain) < self._warm_steps and (found := self._find(self._key(rank, chain))):
             chain.append(found)
         return chain
 
@@ -219,5 +224,5 @@ class Boot:
         for node in folders:
             self._omit(node, step, False)
             self._cluster.collect([node.process.monitor.execute("cont")])
-            if saved and (found := template.find(keys[node])):
+            if saved and (found := self._find(keys[node])):
                 self._chains[node.rank].append(found)

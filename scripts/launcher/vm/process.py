@@ -114,8 +114,9 @@ class Process:
     def reap(self) -> None:
         # Popen.wait() would sleep between polls, which is a good part of a warm run's time.
         if self._popen.poll() is None:
-            pidfd = os.pidfd_open(self.pid)
-            select.select([pidfd], [], [], STOP_SECONDS)
+            pidfd, poll = os.pidfd_open(self.pid), select.poll()
+            poll.register(pidfd)
+            poll.poll(STOP_SECONDS * 1000)
             os.close(pidfd)
         self._popen.kill()
         self._popen.wait()
