@@ -67,6 +67,10 @@ static struct mink_cmd_slot *submit_long_output(uint32_t len)
 	return slot;
 }
 
+/*
+ * last_page should not be 0. The saved state would then be tiny, so MINK_MIGRATING would go on
+ * for thousands of steps, and each of them starts the command again.
+ */
 static struct mink_cmd_slot *submit_key(uint64_t last_page)
 {
 	mink_drv_prepare_key(&A->drv, (struct mink_drv_span){});
@@ -152,7 +156,7 @@ UNIT_TEST(many_pages_are_given_and_taken_a_little_at_a_time)
 UNIT_TEST(traffic_and_other_slots_go_on_beside_a_long_command)
 {
 	struct mink_drv_qp *qp = loop_qp(NULL, NULL);
-	struct mink_cmd_slot *slot = submit_key(0);
+	struct mink_cmd_slot *slot = submit_key(MINK_PAGE);
 	uint64_t objects = stats(A)->objects;
 
 	ring(1 << SLOT);
@@ -177,7 +181,7 @@ UNIT_TEST(reset_at_any_point_abandons_a_long_command)
 		struct mink_cmd_slot *slot;
 
 		mink_rig_restart();
-		slot = submit_key(0);
+		slot = submit_key(MINK_PAGE);
 		ring(1 << SLOT);
 		for (int i = 0; i < calls; i++)
 			mink_rig_step();
