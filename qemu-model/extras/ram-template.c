@@ -88,9 +88,10 @@ static bool map_files(const RamTemplate *t, uint8_t *ram, int protection, Error 
 
 static void add_page(GArray *extents, uint64_t at)
 {
-	struct extent *last = &g_array_index(extents, struct extent, MAX(extents->len, 1) - 1);
+	struct extent *last =
+		extents->len ? &g_array_index(extents, struct extent, extents->len - 1) : NULL;
 
-	if (extents->len && at - (last->start + last->bytes) <= MAX_GAP)
+	if (last && at - (last->start + last->bytes) <= MAX_GAP)
 		last->bytes = at + PAGE - last->start;
 	else
 		g_array_append_vals(extents, &(struct extent){ at, PAGE }, 1);
@@ -126,7 +127,7 @@ static bool put(int fd, const void *data, size_t len)
 
 static bool write_changes(const char *path, const uint8_t *below, Error **errp)
 {
-	g_autoptr(GArray) changes = g_array_sized_new(false, false, sizeof(struct extent), 1);
+	g_autoptr(GArray) changes = g_array_new(false, false, sizeof(struct extent));
 	int fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
 	const struct extent *extents;
 	uint64_t count;
