@@ -21,6 +21,8 @@ all: $(addprefix $(O)/,$(targets))
 # The rig only gets in the search's way, and the unit tests have it under the sanitizers.
 $(core): flags += $(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth \
 		  -fprofile-instr-generate -fcoverage-mapping
+# Saving a device spends its time in the loops of these, whose comparisons guide no search.
+$(addprefix $(O)/qemu-model/core/base/,table.o state.o): flags += -fno-sanitize-coverage=trace-cmp
 
 $(addprefix $(O)/,$(targets)): $(O)/%: $(O)/$(model)/fuzz/%.o $(objects)
 	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate -o $@ $^ -ldeflate -lz
