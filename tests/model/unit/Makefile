@@ -10,7 +10,7 @@ sources := $(wildcard $(addprefix $(top)/,qemu-model/core/*.c qemu-model/core/*/
 		      tests/model/driver/*.c tests/model/unit/*.c tests/model/unit/*/*.c))
 objects := $(sources:$(top)/%.c=$(O)/%.o)
 
-flags := -g1 -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
+flags := -g1 -Og -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover=all \
 	 -I$(top) -I$(top)/qemu-model -I$(top)/tests/model -I. $(CFLAGS)
 
 $(O)/mink-unit: $(objects)
