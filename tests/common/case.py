@@ -12,6 +12,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 MINK = CHECKOUT / "scripts/mink"
 RUN = ("run", "--stack", "rxe")
 PATIENCE = 600
+# A module that names its temporary folder would differ in each run, and so need new templates.
+KBUILD = 'make -C "$KDIR" KCFLAGS="-ffile-prefix-map=$PWD=."'
 
 
 class Case(unittest.TestCase):
@@ -53,5 +55,5 @@ class Case(unittest.TestCase):
         """A folder with one of our modules in it, built the way a user would."""
         shutil.copytree(CHECKOUT / "tests/launcher/modules", self.folder, dirs_exist_ok=True)
         self.finish(self.start("env", *options, "--", "sh", "-c",
-                               f'make -C "$KDIR" M="$PWD" {name}.ko'), 0)
+                               f'{KBUILD} M="$PWD" {name}.ko'), 0)
         return self.folder

@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from common.case import KBUILD
+
 from . import guests, selftest, tap, tools
 
 BAD_LINK = "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01"
@@ -76,7 +78,7 @@ def damage_module():
         for source in ("firmware-iface", "kernel", "tests/guests/module"):
             shutil.copytree(CHECKOUT / source, Path(name, Path(source).name))
         subprocess.run([guests.LAUNCHER, "env", "--kernel", guests.KERNEL, "--", "sh", "-c",
-                        'make -s -C "$KDIR" M="$PWD/module" modules >&2'], cwd=name, check=True)
+                        f'{KBUILD} -s M="$PWD/module" modules >&2'], cwd=name, check=True)
         yield ["--modules", Path(name, "module")]
 
 
