@@ -15,7 +15,8 @@ from pathlib import Path
 from ..base import cache, host
 
 KIND = "template"
-MOST_BYTES = 2 << 30
+# `make test` must fit. A suite that goes round more templates than are kept finds few of them.
+MOST_BYTES = 3 << 30
 
 # The guest's RAM, the migration stream of its other state, its disk, its console log so far, and
 # what mink-port-up printed.
