@@ -2,11 +2,17 @@
 """Each of the debug kernel's checks is on, and fails a run."""
 
 from common.case import RUN, Case
+from launcher.software import kernel, root
 
 DEBUG = ("--kernel", "debug")
 
 
 class Checks(Case):
+    @classmethod
+    def setUpClass(cls):
+        # Its first build takes longer than a test waits for the launcher.
+        kernel.debug(root.get())
+
     def test_each_mistake_is_reported(self):
         folder = self.module("careless", *DEBUG)
         for mistake, cause in (("overflow", "KASAN: slab-out-of-bounds"), ("lock", "lock held"),
