@@ -19,6 +19,7 @@ mink_sources = files(
   'core/eth/steering.c',
   'core/eth/tir.c',
   'core/fault/fault.c',
+  'core/fault/index.c',
   'core/fault/rule.c',
   'core/fault/rule_value.c',
   'core/function.c',

@@ -23,7 +23,9 @@ static void forward(struct mink_card *card, const struct mink_frame *frame)
 	bool unicast = mink_cast_of(frame->data) == MINK_UNICAST;
 	bool local = unicast && mink_vport_has_mac(&card->pf.vport, frame->data);
 
-	if (!local)
+	if (local)
+		card->runtime.ops->loop_back(card->runtime.host, frame->data, frame->len);
+	else
 		mink_port_send(&card->port, frame);
 	if (local || !unicast)
 		deliver(&card->pf.fn, frame);
@@ -52,7 +54,7 @@ void mink_eswitch_transmit(struct mink_runtime *runtime)
 	if (!frame->len)
 		return;
 	count_sent(runtime, frame);
-	if (!frame->qpn || mink_link_faults_apply(&port->delay_line, frame) == MINK_VERDICT_ACCEPT)
+	if (mink_link_faults_apply(&port->delay_line, frame) == MINK_VERDICT_ACCEPT)
 		forward(card, frame);
 	port->built.len = 0;
 }

@@ -17,6 +17,7 @@
 #define MINK_VECTORS 64
 #define MINK_NEVER UINT64_MAX
 #define MINK_MAX_FAULT_PEERS 32
+#define MINK_FAULT_NAME_BYTES 32
 #define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
 /* The version of saved state. Any change to a table of saved fields must raise it. */
@@ -90,6 +91,8 @@ struct mink_host_ops {
 	 * more until mink_link_ready().
 	 */
 	bool (*send)(void *host, const void *frame, size_t len);
+	/* Shows a frame that stays inside the card, for a host that records traffic. */
+	void (*loop_back)(void *host, const void *frame, size_t len);
 	/*
 	 * A link may have a queue for each of its peers, and pause them one by one. Returns the
 	 * number, below MINK_MAX_PEERS, of the queue for `mac`, or -1 if it has none of its own.
@@ -120,6 +123,15 @@ struct mink_config {
 	 */
 	uint8_t fault_peers[MINK_MAX_FAULT_PEERS][6];
 	uint32_t fault_peer_count;
+	/* The names that a rule's option `peer` may give in place of a MAC address. */
+	struct mink_fault_name {
+		char text[MINK_FAULT_NAME_BYTES];
+		uint8_t mac[6];
+	} fault_names[MINK_MAX_FAULT_PEERS];
+	uint32_t fault_name_count;
+	/* The number by which a rule's option `nic` names this device, and the machine's highest. */
+	uint32_t fault_nic;
+	uint32_t fault_last_nic;
 };
 
 /* `objects` and `pages` are what the device holds now; the rest count from its creation. */

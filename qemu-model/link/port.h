@@ -9,8 +9,8 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
-#include "flow.h"
 #include "mac-table.h"
+#include "nic.h"
 #include "ring.h"
 
 /* The memfd holds one of these for each port, all zero at first. */

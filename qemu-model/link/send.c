@@ -267,3 +267,11 @@ int mink_link_find_peer(NetClientState *nic, const uint8_t *mac)
 
 	return port ? mac_table_find(&port->macs, mac) : -1;
 }
+
+void mink_link_record(NetClientState *nic, const void *frame, size_t size)
+{
+	const struct port *port = port_of(nic);
+
+	if (port && port->pcap_fd >= 0)
+		mink_link_capture(port->pcap_fd, &(struct iovec){ (void *)frame, size }, 1, size);
+}

@@ -60,25 +60,78 @@ void mink_fault_class_init(ObjectClass *class)
 					      "Let the guest add fault rules too");
 	object_class_property_set_description(
 		class, "fault-peers", "MAC addresses whose frames get this device's link faults");
+	object_class_property_set_description(class, "fault-names",
+					      "NAME=MAC for each name that a rule's peer may have");
+	object_class_property_set_description(class, "fault-nic",
+					      "The number by which rules name this NIC");
+	object_class_property_set_description(class, "fault-last-nic",
+					      "The highest such number in the machine");
 }
 
-bool mink_fault_read_peers(MinkState *s, Error **errp)
+static GStrv split_list(const char *list)
 {
-	g_auto(GStrv) peers = g_strsplit_set(s->fault_peers ? s->fault_peers : "", ";, ", -1);
+	return g_strsplit_set(list ? list : "", ";, ", -1);
+}
+
+static bool parse_mac(const char *text, uint8_t *mac)
+{
+	return strpbrk(text, ":-") && !net_parse_macaddr(mac, text);
+}
+
+static bool read_peers(MinkState *s, Error **errp)
+{
+	g_auto(GStrv) peers = split_list(s->fault_peers);
 	struct mink_config *config = &s->config;
 
 	config->fault_peer_count = 0;
 	for (char **peer = peers; *peer; peer++) {
 		if (!**peer)
 			continue;
-		if (config->fault_peer_count == MINK_MAX_FAULT_PEERS || !strpbrk(*peer, ":-") ||
-		    net_parse_macaddr(config->fault_peers[config->fault_peer_count++], *peer)) {
+		if (config->fault_peer_count == MINK_MAX_FAULT_PEERS ||
+		    !parse_mac(*peer, config->fault_peers[config->fault_peer_count++])) {
 			error_setg(errp, "fault-peers takes up to %d MAC addresses, and not '%s'",
 				   MINK_MAX_FAULT_PEERS, *peer);
 			return false;
 		}
 	}
 	return true;
+}
+
+static bool parse_name(const char *text, struct mink_fault_name *name)
+{
+	size_t len = strcspn(text, "=");
+
+	if (!len || len >= sizeof(name->text) || !text[len])
+		return false;
+	g_strlcpy(name->text, text, len + 1);
+	return parse_mac(text + len + 1, name->mac);
+}
+
+static bool read_names(MinkState *s, Error **errp)
+{
+	g_auto(GStrv) names = split_list(s->fault_names);
+	struct mink_config *config = &s->config;
+
+	config->fault_name_count = 0;
+	for (char **name = names; *name; name++) {
+		if (!**name)
+			continue;
+		if (config->fault_name_count == MINK_MAX_FAULT_PEERS ||
+		    !parse_name(*name, &config->fault_names[config->fault_name_count++])) {
+			error_setg(
+				errp,
+				"fault-names takes up to %d of NAME=MAC, with names of up to %d bytes, and not '%s'",
+				MINK_MAX_FAULT_PEERS, MINK_FAULT_NAME_BYTES - 1, *name);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool mink_fault_read_properties(MinkState *s, Error **errp)
+{
+	s->config.fault_last_nic = MAX(s->config.fault_last_nic, s->config.fault_nic);
+	return read_peers(s, errp) && read_names(s, errp);
 }
 
 void mink_fault_open_window(MinkState *s)

@@ -4,7 +4,7 @@
 #include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
-#include "net/mink-link/flow.h"
+#include "net/mink-link/nic.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/defer-call.h"
@@ -67,6 +67,13 @@ static bool mink_host_send(void *host, const void *frame, size_t len)
 	return qemu_send_packet_async(qemu_get_queue(s->nic), frame, len, mink_nic_sent);
 }
 
+static void mink_host_loop_back(void *host, const void *frame, size_t len)
+{
+	MinkState *s = host;
+
+	mink_link_record(qemu_get_queue(s->nic), frame, len);
+}
+
 QEMU_BUILD_BUG_ON(MINK_LINK_MAX_PORTS > MINK_MAX_PEERS);
 
 static int mink_host_find_peer(void *host, const uint8_t *mac)
@@ -107,6 +114,7 @@ const struct mink_host_ops mink_qemu_host_ops = {
 	.dma_write_once = mink_host_dma_write_once,
 	.interrupt = mink_host_interrupt,
 	.send = mink_host_send,
+	.loop_back = mink_host_loop_back,
 	.find_peer = mink_host_find_peer,
 	.now = mink_host_now,
 	.set_timer = mink_host_set_timer,
@@ -225,7 +233,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 			   s->config.speed, s->config.lanes, MINK_LINK_MODES(DESCRIBE_MODE));
 		return;
 	}
-	if (!mink_fault_read_peers(s, errp))
+	if (!mink_fault_read_properties(s, errp))
 		return;
 
 	qemu_macaddr_default_if_unset(&s->conf.macaddr);
@@ -340,6 +348,9 @@ static const Property properties[] = {
 	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
 	DEFINE_PROP_BOOL("guest-faults", MinkState, guest_faults, false),
 	DEFINE_PROP_STRING("fault-peers", MinkState, fault_peers),
+	DEFINE_PROP_STRING("fault-names", MinkState, fault_names),
+	DEFINE_PROP_UINT32("fault-nic", MinkState, config.fault_nic, 0),
+	DEFINE_PROP_UINT32("fault-last-nic", MinkState, config.fault_last_nic, 0),
 };
 
 static void mink_class_init(ObjectClass *class, void *data)

@@ -34,6 +34,7 @@ struct MinkState {
 
 	char *early_rules; /* fault rules that were set before the core existed */
 	char *fault_peers;
+	char *fault_names;
 	bool guest_faults;
 
 	/* After a surprise removal, reads give all ones and writes are lost. */
@@ -59,7 +60,7 @@ extern const struct mink_trace_ops mink_qemu_trace_ops;
 
 /* fault.c */
 void mink_fault_class_init(ObjectClass *class);
-bool mink_fault_read_peers(MinkState *s, Error **errp);
+bool mink_fault_read_properties(MinkState *s, Error **errp);
 bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
 void mink_fault_open_window(MinkState *s);
 void mink_fault_write_config(MinkState *s, uint32_t addr, int len);

@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <getopt.h>
 #include <glob.h>
+#include <libgen.h>
+#include <limits.h>
 #include <linux/pci_regs.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,11 +22,14 @@
 #define EXIT_BAD_INPUT 2
 #define GONE 0xff /* what every byte of an unplugged device reads as */
 
-static const char usage[] = "usage: mink-fault [-d PCI-ADDRESS] [RULES]\n"
-			    "Put fault rules in force, or with none, list those that are.\n"
-			    "  mink-fault drop=0.05,seed=7\n"
-			    "  mink-fault 'drop,packet=ACK,nth=3; fail-command=CREATE_QP'\n"
-			    "  mink-fault clear\n";
+static const char usage[] =
+	"usage: mink-fault [-d DEVICE] [RULES]\n"
+	"Put fault rules in force, or with none, list those that are.\n"
+	"DEVICE is a PCI address, or an RDMA or network device. The default is all.\n"
+	"  mink-fault drop=0.05,seed=7\n"
+	"  mink-fault drop=1,peer=node1\n"
+	"  mink-fault 'drop,packet=ACK,nth=3; fail-command=CREATE_QP'\n"
+	"  mink-fault clear\n";
 
 static uint32_t read_config(int fd, off_t offset)
 {
@@ -60,32 +65,18 @@ static bool is_model(const char *path)
 	return found;
 }
 
-/* `address` may be just the end of a PCI address, since lspci leaves out the domain. */
-static int open_model(const char *address)
+/* `name` is that of an RDMA or network device, or the end of a PCI address, as lspci prints it. */
+static glob_t find_devices(const char *name)
 {
-	const char *path = NULL;
 	glob_t found = {};
 	char *pattern;
-	int fd;
 
-	if (asprintf(&pattern, "/sys/bus/pci/devices/*%s/config", address) < 0)
+	if (asprintf(&pattern, "/sys/{class/{infiniband,net}/%s/device,bus/pci/devices/*%s}/config",
+		     name, name) < 0)
 		err(EXIT_FAILURE, NULL);
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		if (!is_model(found.gl_pathv[i]))
-			continue;
-		if (path)
-			errx(EXIT_BAD_INPUT, "there are several mink devices: choose one with -d");
-		path = found.gl_pathv[i];
-	}
-	if (!path)
-		errx(EXIT_FAILURE, "there is no mink device%s%s", *address ? " at " : "", address);
-	fd = open(path, O_RDWR);
-	if (fd < 0 || flock(fd, LOCK_EX))
-		err(EXIT_FAILURE, "%s", path);
-	globfree(&found);
+	glob(pattern, GLOB_BRACE, NULL, &found);
 	free(pattern);
-	return fd;
+	return found;
 }
 
 static void join(char *text, char **words)
@@ -115,6 +106,29 @@ static uint8_t send_request(int fd, uint8_t request, char *text)
 	return request;
 }
 
+/* With a label, each line of a list starts with that. */
+static void talk_to(const char *path, char **words, const char *label)
+{
+	uint8_t request = *words ? MINK_EXT_FAULT_ADD : MINK_EXT_FAULT_LIST, status;
+	char text[MINK_EXT_FAULT_TEXT_BYTES] = "";
+	int fd = open(path, O_RDWR);
+
+	if (fd < 0 || flock(fd, LOCK_EX))
+		err(EXIT_FAILURE, "%s", path);
+	join(text, words);
+	status = send_request(fd, request, text);
+	close(fd);
+	if (status == MINK_EXT_FAULT_REFUSED)
+		errx(EXIT_BAD_INPUT, "%s", text);
+	/* A new rule may itself unplug the device, so that is an error only when listing. */
+	if (request == MINK_EXT_FAULT_ADD)
+		return;
+	if (status == GONE)
+		errx(EXIT_FAILURE, "the device has gone");
+	for (const char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n"))
+		printf("%s%s%s\n", label ? label : "", label ? ": " : "", line);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -122,9 +136,9 @@ int main(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	char text[MINK_EXT_FAULT_TEXT_BYTES] = "";
-	const char *address = "";
-	uint8_t request, status;
+	const char *name = "";
+	size_t models = 0;
+	glob_t found;
 	int option;
 
 	while ((option = getopt_long(argc, argv, "d:h", options, NULL)) != -1) {
@@ -132,18 +146,25 @@ int main(int argc, char **argv)
 			fputs(usage, option == 'h' ? stdout : stderr);
 			return option == 'h' ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 		}
-		address = optarg;
+		name = optarg;
 	}
-	join(text, argv + optind);
-	request = optind < argc ? MINK_EXT_FAULT_ADD : MINK_EXT_FAULT_LIST;
 
-	status = send_request(open_model(address), request, text);
-	if (status == MINK_EXT_FAULT_REFUSED)
-		errx(EXIT_BAD_INPUT, "%s", text);
-	/* A new rule may itself unplug the device, so that is an error only when listing. */
-	if (status == GONE && request == MINK_EXT_FAULT_LIST)
-		errx(EXIT_FAILURE, "the device has gone");
-	if (request == MINK_EXT_FAULT_LIST)
-		fputs(text, stdout);
+	found = find_devices(name);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		models += is_model(found.gl_pathv[i]);
+	if (!models)
+		errx(EXIT_FAILURE, "there is no mink device%s%s", *name ? " at " : "", name);
+	if (models > 1 && *name)
+		errx(EXIT_BAD_INPUT, "there are several mink devices at %s", name);
+
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char folder[PATH_MAX];
+
+		snprintf(folder, sizeof(folder), "%s", found.gl_pathv[i]);
+		if (is_model(found.gl_pathv[i]))
+			talk_to(found.gl_pathv[i], argv + optind,
+				models > 1 ? basename(dirname(folder)) : NULL);
+	}
+	globfree(&found);
 	return EXIT_SUCCESS;
 }

@@ -16,28 +16,11 @@ void mink_fault_note(struct mink_rule *rule, enum mink_key fault, u64 detail)
 	mink_trace(runtime, fault, mink_key_name(fault), detail);
 }
 
-static bool concerns(const struct mink_rule *rule, const struct mink_trigger *trigger)
-{
-	const u64 *values = rule->values;
-	bool names_qp = mink_rule_has(rule, MINK_KEY_QP);
-
-	if (rule->point != trigger->point ||
-	    (names_qp ? trigger->qp.qpn != values[MINK_KEY_QP] : trigger->qp.internal))
-		return false;
-	if (rule->point != MINK_AT_PACKET)
-		return values[MINK_KEY_COMMAND] == MINK_ANY ||
-		       values[MINK_KEY_COMMAND] == trigger->opcode;
-	if (mink_packet_bits(trigger->opcode) & ~values[MINK_KEY_PACKET])
-		return false;
-	return trigger->direction == values[MINK_KEY_DIRECTION] ||
-	       (trigger->from_peer && !names_qp && !mink_rule_has(rule, MINK_KEY_DIRECTION));
-}
-
 bool mink_rule_applies(struct mink_rule *rule, const struct mink_trigger *trigger)
 {
 	u64 first = rule->values[MINK_KEY_NTH], seen;
 
-	if (!concerns(rule, trigger))
+	if (!mink_rule_matches(rule, trigger))
 		return false;
 	seen = ++rule->seen[trigger->direction];
 	if (seen < first || seen - first >= rule->values[MINK_KEY_COUNT])
@@ -57,9 +40,10 @@ bool mink_rule_applies(struct mink_rule *rule, const struct mink_trigger *trigge
 /* Every rule that matches counts the trigger. Of those that must act, the first is returned. */
 static const struct mink_rule *consult(struct mink_faults *faults, struct mink_trigger trigger)
 {
+	u64 candidates = mink_rule_index_find(&faults->index, &trigger);
 	struct mink_rule *rule, *chosen = NULL;
 
-	TAILQ_FOREACH(rule, &faults->rules, link)
+	while ((rule = mink_rule_index_take(&faults->index, &candidates)))
 		if (mink_rule_applies(rule, &trigger) && !chosen)
 			chosen = rule;
 	if (chosen)
@@ -107,44 +91,58 @@ static void remove_all(struct mink_faults *faults, struct mink_rule_list *list)
 
 static bool is_spent(const struct mink_rule *rule)
 {
-	u64 seen = rule->seen[rule->seen[MINK_TX] > rule->seen[MINK_RX] ? MINK_TX : MINK_RX];
-	u64 first = rule->values[MINK_KEY_NTH];
+	u64 sent = rule->seen[MINK_TX], received = rule->seen[MINK_RX];
+	u64 first = rule->values[MINK_KEY_NTH], seen = mink_max(sent, received);
 
 	return !rule->timer.deadline &&
 	       (rule->point == MINK_AT_ONCE ||
 		(seen >= first && seen - first + 1 >= rule->values[MINK_KEY_COUNT]));
 }
 
-/* A rule that has done its work stays so that its counts can be listed, until room is needed. */
-static void forget_spent_rules(struct mink_faults *faults, u32 count)
+/*
+ * A rule that has done its work stays so that its counts can be listed, until room is needed.
+ * mink_faults_parse() has made sure that there is such a rule.
+ */
+static void forget_spent_rule(struct mink_faults *faults)
 {
-	for (struct mink_rule *rule = TAILQ_FIRST(&faults->rules), *next; rule; rule = next) {
-		next = TAILQ_NEXT(rule, link);
-		if (count > MINK_MAX_RULES && is_spent(rule)) {
-			remove_rule(faults, &faults->rules, rule);
-			count--;
-		}
-	}
+	struct mink_rule *rule = TAILQ_FIRST(&faults->rules);
+
+	while (!is_spent(rule) && TAILQ_NEXT(rule, link))
+		rule = TAILQ_NEXT(rule, link);
+	remove_rule(faults, &faults->rules, rule);
+}
+
+static void rebuild_index(struct mink_faults *faults)
+{
+	struct mink_rule *rule;
+
+	faults->index = (struct mink_rule_index){};
+	TAILQ_FOREACH(rule, &faults->rules, link)
+		mink_rule_index_add(&faults->index, rule);
+}
+
+static void append(struct mink_faults *faults, struct mink_rule *rule)
+{
+	TAILQ_INSERT_TAIL(&faults->rules, rule, link);
+	rule->faults = faults;
+	rule->timer.fire = faults->inject_event;
 }
 
 void mink_faults_add(struct mink_faults *faults, struct mink_rule *rule)
 {
-	struct mink_rule *other;
-	u32 count = 1;
-
-	TAILQ_FOREACH(other, &faults->rules, link)
-		count++;
-	forget_spent_rules(faults, count);
-
-	TAILQ_INSERT_TAIL(&faults->rules, rule, link);
+	if (faults->index.count == MINK_MAX_RULES) {
+		forget_spent_rule(faults);
+		rebuild_index(faults);
+	}
+	append(faults, rule);
+	mink_rule_index_add(&faults->index, rule);
 	faults->points |= BIT(rule->point);
-	rule->faults = faults;
-	rule->timer.fire = faults->inject_event;
 }
 
 static bool parse_all(struct mink_faults *faults, const char *text, struct mink_rule_list *list,
 		      char *error)
 {
+	const struct mink_config *config = &faults->runtime->config;
 	static const char gaps[] = ";\n \t\r";
 	struct mink_rule *rule;
 	u32 live = 0;
@@ -160,8 +158,13 @@ static bool parse_all(struct mink_faults *faults, const char *text, struct mink_
 			return false;
 		}
 		TAILQ_INSERT_TAIL(list, rule, link);
-		if (!mink_rule_parse(rule, text, len, error))
+		if (!mink_rule_parse(rule, text, len, config, error))
 			return false;
+		if (mink_rule_has(rule, MINK_KEY_NIC) &&
+		    rule->values[MINK_KEY_NIC] != config->fault_nic) {
+			remove_rule(faults, list, rule);
+			continue;
+		}
 		live = rule->fault == MINK_KEY_CLEAR ? 0 : live + 1;
 		if (live > MINK_MAX_RULES) {
 			snprintf(error, MINK_ERROR_BYTES, "'%s': at most %d rules can be in force",
@@ -184,6 +187,7 @@ bool mink_faults_parse(struct mink_faults *faults, const char *text, struct mink
 void mink_faults_clear(struct mink_faults *faults)
 {
 	remove_all(faults, &faults->rules);
+	rebuild_index(faults);
 	faults->points = 0;
 }
 
@@ -199,14 +203,16 @@ static void mink_rule_post_load(struct mink_stream *s, void *structure)
 	struct mink_rule *rule = structure;
 
 	memcpy(text, rule->text, sizeof(text));
-	mink_stream_check(
-		s, !text[MINK_MAX_RULE_TEXT] && mink_rule_parse(rule, text, strlen(text), error),
-		"has a rule that this mink does not know");
+	mink_stream_check(s,
+			  !text[MINK_MAX_RULE_TEXT] &&
+				  mink_rule_parse(rule, text, strlen(text),
+						  &rule->faults->runtime->config, error),
+			  "has a rule that this mink does not know");
 }
 
 /* A rule is saved as its text, whose meaning stays the same from one release to the next. */
 static const struct mink_saved_field mink_rule_fields[] = {
-	MINK_NOT_SAVED(mink_rule, keys, values, fault, point, faults, link),
+	MINK_NOT_SAVED(mink_rule, keys, values, peer, fault, point, faults, link),
 	MINK_SAVE_BYTES(mink_rule, text),
 	MINK_SAVE_INTS(mink_rule, seen),
 	MINK_SAVE_INT(mink_rule, injected),
@@ -226,16 +232,21 @@ static void mink_move_rules(struct mink_stream *s, void *structure)
 	for (; s->loading && count; count--) {
 		rule = calloc(1, sizeof(*rule));
 		if (rule)
-			mink_faults_add(faults, rule);
+			append(faults, rule);
 		mink_stream_allocated(s, rule);
 	}
 	TAILQ_FOREACH(rule, &faults->rules, link)
 		mink_stream_struct(s, mink_rule_fields, rule);
 }
 
+static void mink_faults_post_load(struct mink_stream *s, void *structure)
+{
+	rebuild_index(structure);
+}
+
 const struct mink_saved_field mink_faults_fields[] = {
-	MINK_NOT_SAVED(mink_faults, runtime, inject_event),
+	MINK_NOT_SAVED(mink_faults, runtime, inject_event, index),
 	MINK_SAVE_CUSTOM(mink_faults, rules, mink_move_rules),
 	MINK_SAVE_INT(mink_faults, points),
-	MINK_POST_LOAD(NULL),
+	MINK_POST_LOAD(mink_faults_post_load),
 };

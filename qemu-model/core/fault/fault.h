@@ -3,11 +3,8 @@
 #ifndef MINK_CORE_FAULT_FAULT_H
 #define MINK_CORE_FAULT_FAULT_H
 
-#include "core/base/packet.h"
 #include "core/base/runtime.h"
-#include "core/fault/rule.h"
-
-#define MINK_MAX_RULES 64
+#include "core/fault/index.h"
 
 TAILQ_HEAD(mink_rule_list, mink_rule);
 
@@ -17,21 +14,7 @@ struct mink_faults {
 	void (*inject_event)(struct mink_timer *timer); /* the callback of each rule's timer */
 	struct mink_rule_list rules;
 	u32 points; /* one bit for each injection point at which some rule waits */
-};
-
-/* A QP of this device, as rules see it. */
-struct mink_fault_qp {
-	u32 qpn; /* 0 for an Ethernet queue, which no rule applies to */
-	bool internal; /* QP1 or the driver's UMR QP, which only a rule that names it applies to */
-};
-
-/* Something that has just happened, and that a rule may be waiting for. */
-struct mink_trigger {
-	enum mink_injection_point point;
-	u16 opcode; /* of a packet or a command */
-	struct mink_fault_qp qp;
-	enum mink_direction direction;
-	bool from_peer; /* the packet's source is in config.fault_peers */
+	struct mink_rule_index index;
 };
 
 static inline bool mink_faults_watch(const struct mink_faults *faults,

@@ -1,26 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reading a fault rule: which keys there are, and which go together. */
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/base/packet.h"
 #include "core/fault/rule.h"
 #include "firmware-iface/cmd.h"
 
-#define SEPARATORS ", \t\r"
+#define BLANKS " \t\r"
+#define SEPARATORS "," BLANKS
 
 #define K(name) BIT(MINK_KEY_##name)
 #define WINDOW (K(NTH) | K(COUNT))
-#define PACKETS (K(PACKET) | K(QP) | K(DIRECTION))
+#define PACKETS (K(PACKET) | K(QP) | K(DIRECTION) | K(PEER))
+#define ROCE_ONLY (K(CORRUPT) | K(PACKET) | K(QP))
 #define LINK_FAULTS (K(DROP) | K(DUPLICATE) | K(REORDER) | K(CORRUPT) | K(DELAY))
 #define FAULTS (BIT(MINK_KEY_PACKET) - 1)
 
-#define LINK MINK_AT_PACKET, LINK_FAULTS | PACKETS | WINDOW | K(SEED)
+#define LINK MINK_AT_PACKET, LINK_FAULTS | PACKETS | WINDOW | K(SEED) | K(TRAFFIC)
 #define EVENT MINK_AT_ONCE, PACKETS | K(COMMAND) | WINDOW | K(AFTER)
 
 static const struct key {
 	const char *name;
-	/* NULL if the key takes no value */
+	/* NULL if the key takes no value, or one that is not a number */
 	mink_value_parser *parse;
 	/* The value of a key that is given without one, or NULL if it must have one. */
 	const char *implied;
@@ -52,6 +54,9 @@ static const struct key {
 	[MINK_KEY_COMMAND] = { "command", mink_parse_command },
 	[MINK_KEY_QP] = { "qp", mink_parse_qpn },
 	[MINK_KEY_DIRECTION] = { "direction", mink_parse_direction },
+	[MINK_KEY_PEER] = { "peer" },
+	[MINK_KEY_TRAFFIC] = { "traffic", mink_parse_traffic },
+	[MINK_KEY_NIC] = { "nic", mink_parse_number },
 	[MINK_KEY_NTH] = { "nth", mink_parse_nth },
 	[MINK_KEY_COUNT] = { "count", mink_parse_count },
 	[MINK_KEY_SEED] = { "seed", mink_parse_number },
@@ -90,7 +95,8 @@ static bool refuse_unknown(char *error, const char *part)
 }
 
 /* Parses one part of a rule, which is KEY or KEY=VALUE. */
-static bool parse_part(struct mink_rule *rule, const char *part, char *error)
+static bool parse_part(struct mink_rule *rule, const char *part, const struct mink_config *config,
+		       char *error)
 {
 	size_t len = strcspn(part, "=");
 	const char *value, *wanted;
@@ -104,10 +110,13 @@ static bool parse_part(struct mink_rule *rule, const char *part, char *error)
 			      keys[i].name);
 	rule->keys |= BIT(i);
 
-	if (!keys[i].parse)
-		return !part[len] || refuse(error, "'%s': %s takes no value", part, keys[i].name);
 	value = part[len] ? part + len + 1 : keys[i].implied;
-	wanted = keys[i].parse(value ? value : "", &rule->values[i]);
+	if (i == MINK_KEY_PEER)
+		wanted = mink_parse_peer(value ? value : "", config, &rule->peer);
+	else if (keys[i].parse)
+		wanted = keys[i].parse(value ? value : "", &rule->values[i]);
+	else
+		wanted = value ? "no value" : NULL;
 	return !wanted || refuse(error, "'%s': %s takes %s", part, keys[i].name, wanted);
 }
 
@@ -138,7 +147,8 @@ static void set_defaults(struct mink_rule *rule)
 	bool lasts = rule->keys & LINK_FAULTS && !mink_rule_has(rule, MINK_KEY_NTH);
 
 	set_default(rule, MINK_KEY_PACKET, MINK_ANY);
-	set_default(rule, MINK_KEY_DIRECTION, MINK_TX);
+	set_default(rule, MINK_KEY_DIRECTION,
+		    mink_rule_has(rule, MINK_KEY_PEER) ? MINK_ANY : MINK_TX);
 	set_default(rule, MINK_KEY_NTH, 1);
 	set_default(rule, MINK_KEY_COUNT, lasts ? MINK_ANY : 1);
 	set_default(rule, MINK_KEY_SEED, 1);
@@ -153,30 +163,58 @@ static void set_defaults(struct mink_rule *rule)
 		set_default(rule, MINK_KEY_COMMAND, MINK_ANY);
 }
 
+/* Copies a rule without the blanks inside its parts, as in "drop = 5 %". */
+static void tighten(char *to, const char *text)
+{
+	for (char last = 0; *text; text++) {
+		const char *next = text + strspn(text, BLANKS);
+
+		if (next == text ||
+		    !(last == '=' || *next == '=' ||
+		      (isdigit((u8)last) && mink_is_unit(next, strcspn(next, SEPARATORS)))))
+			*to++ = last = *text;
+	}
+	*to = 0;
+}
+
+static bool check_options(const struct mink_rule *rule, const struct mink_config *config,
+			  char *error)
+{
+	u32 unrelated = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].allowed_keys | K(NIC));
+
+	if (unrelated)
+		return refuse(error, "'%s': %s does not go with %s%s", rule->text,
+			      first_name(unrelated), keys[rule->fault].name,
+			      unrelated & FAULTS ? "; part rules with ';'" : "");
+	if (rule->values[MINK_KEY_TRAFFIC] == MINK_ANY && rule->keys & ROCE_ONLY)
+		return refuse(error, "'%s': %s does not go with traffic=all", rule->text,
+			      first_name(rule->keys & ROCE_ONLY));
+	if (rule->values[MINK_KEY_NIC] > config->fault_last_nic)
+		return refuse(error, "'%s': NICs count from 0, and the last here is %u", rule->text,
+			      config->fault_last_nic);
+	return true;
+}
+
 bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
-		     char error[MINK_ERROR_BYTES])
+		     const struct mink_config *config, char error[MINK_ERROR_BYTES])
 {
 	char parts[sizeof(rule->text)], *part, *rest;
-	u32 unrelated;
 
 	if (len > MINK_MAX_RULE_TEXT)
 		return refuse(error, "'%.20s...': a rule has at most %d characters", text,
 			      MINK_MAX_RULE_TEXT);
 	memcpy(rule->text, text, len);
-	strcpy(parts, rule->text);
+	tighten(parts, rule->text);
 	for (char *from = parts; (part = strtok_r(from, SEPARATORS, &rest)); from = NULL)
-		if (!parse_part(rule, part, error))
+		if (!parse_part(rule, part, config, error))
 			return false;
 
 	if (!(rule->keys & FAULTS))
 		return refuse(error, "'%s': the rule names no fault", rule->text);
 	rule->fault = __builtin_ctz(rule->keys);
 	rule->point = keys[rule->fault].point;
-	unrelated = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].allowed_keys);
-	if (unrelated)
-		return refuse(error, "'%s': %s does not go with %s%s", rule->text,
-			      first_name(unrelated), keys[rule->fault].name,
-			      unrelated & FAULTS ? "; part rules with ';'" : "");
+	if (!check_options(rule, config, error))
+		return false;
 	set_defaults(rule);
 	return !mink_rule_is_event(rule) || find_trigger(rule, error);
 }

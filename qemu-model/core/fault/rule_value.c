@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The values that a fault rule's keys take. Names may be in either case. */
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <strings.h>
 
-#include "core/base/packet.h"
 #include "core/fault/rule.h"
 #include "firmware-iface/cmd.h"
 #include "firmware-iface/cq.h"
@@ -42,23 +43,36 @@ const char *mink_parse_probability(const char *text, u64 *value)
 	char *end;
 	double probability = strtod(text, &end);
 
+	if (end > text && *end == '%') {
+		probability /= 100;
+		end++;
+	}
 	if (end == text || *end || !(probability >= 0 && probability <= 1))
-		return "a probability from 0 to 1";
+		return "a probability from 0 to 1, or from 0% to 100%";
 	*value = probability * MINK_CERTAIN;
 	return NULL;
 }
 
+static const struct name time_units[] = {
+	{ "ns", 1 },	     { "us", MINK_USEC },	{ "µs", MINK_USEC },
+	{ "ms", MINK_MSEC }, { "s", 1000 * MINK_MSEC }, {},
+};
+
+bool mink_is_unit(const char *text, size_t len)
+{
+	for (const struct name *unit = time_units; unit->text; unit++)
+		if (strlen(unit->text) == len && !strncasecmp(unit->text, text, len))
+			return true;
+	return len == 1 && *text == '%';
+}
+
 const char *mink_parse_time(const char *text, u64 *value)
 {
-	static const struct name units[] = {
-		{ "ns", 1 },	     { "us", MINK_USEC },	{ "µs", MINK_USEC },
-		{ "ms", MINK_MSEC }, { "s", 1000 * MINK_MSEC }, {},
-	};
 	char *end;
 	double count = strtod(text, &end);
 	u64 unit;
 
-	if (end == text || (!find(units, end, &unit) && (count || *end)) ||
+	if (end == text || (!find(time_units, end, &unit) && (count || *end)) ||
 	    !(count >= 0 && count * unit <= MAX_TIME))
 		return "a time in ns, us, ms or s, such as 5ms, of at most 3600s";
 	*value = count * unit + 0.5;
@@ -112,9 +126,60 @@ const char *mink_parse_switch(const char *text, u64 *value)
 
 const char *mink_parse_direction(const char *text, u64 *value)
 {
-	static const struct name names[] = { { "send", MINK_TX }, { "receive", MINK_RX }, {} };
+	static const struct name names[] = {
+		{ "send", MINK_TX },
+		{ "receive", MINK_RX },
+		{ "both", MINK_ANY },
+		{},
+	};
 
-	return find(names, text, value) ? NULL : "send or receive";
+	return find(names, text, value) ? NULL : "send or receive, or both";
+}
+
+const char *mink_parse_traffic(const char *text, u64 *value)
+{
+	static const struct name names[] = { { "roce", 0 }, { "all", MINK_ANY }, {} };
+
+	return find(names, text, value) ? NULL : "roce or all";
+}
+
+static bool parse_mac(const char *text, u8 *mac)
+{
+	int len = 0;
+
+	sscanf(text, "%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%*1[:-]%2hhx%n", &mac[0],
+	       &mac[1], &mac[2], &mac[3], &mac[4], &mac[5], &len);
+	return len && !text[len] && !strstr(text, "::");
+}
+
+static bool parse_ip(const char *text, struct mink_address *address)
+{
+	struct in6_addr ipv6;
+
+	address->len = sizeof(struct in_addr);
+	if (inet_pton(AF_INET6, text, &ipv6) != 1)
+		return inet_pton(AF_INET, text, address->bytes) == 1;
+	/* This is how a GID shows an IPv4 address. */
+	if (!IN6_IS_ADDR_V4MAPPED(&ipv6))
+		address->len = sizeof(ipv6);
+	memcpy(address->bytes, ipv6.s6_addr + sizeof(ipv6) - address->len, address->len);
+	return true;
+}
+
+const char *mink_parse_peer(const char *text, const struct mink_config *config,
+			    struct mink_address *peer)
+{
+	peer->len = sizeof(config->mac);
+	for (u32 i = 0; i < config->fault_name_count; i++) {
+		if (!strcasecmp(text, config->fault_names[i].text)) {
+			memcpy(peer->bytes, config->fault_names[i].mac, peer->len);
+			return NULL;
+		}
+	}
+	if (parse_mac(text, peer->bytes) || parse_ip(text, peer))
+		return NULL;
+	return config->fault_name_count ? "a MAC or IP address, or the name of a node of this run" :
+					  "a MAC or IP address";
 }
 
 const char *mink_parse_command(const char *text, u64 *value)

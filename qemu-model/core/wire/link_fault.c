@@ -54,7 +54,8 @@ static void add_effects(struct mink_rule *rule, enum mink_direction direction, u
 
 		if (effects->faults & BIT(MINK_KEY_DROP))
 			return;
-		if (fault == MINK_KEY_DELAY ? !value : mix(random, fault) % MINK_CERTAIN >= value)
+		if (!value ||
+		    (fault != MINK_KEY_DELAY && mix(random, fault) % MINK_CERTAIN >= value))
 			continue;
 		mink_fault_note(rule, fault, psn);
 		effects->faults |= BIT(fault);
@@ -186,31 +187,66 @@ static bool is_fault_peer(const struct mink_config *config, const u8 *mac)
 	return false;
 }
 
+/* A frame that the device sends to itself has no peer. */
+static struct mink_frame_peer peer_of(const struct mink_frame *frame)
+{
+	struct mink_frame_peer peer = { .mac_len = MINK_MAC_LEN };
+	bool sent = frame->source;
+
+	if (!memcmp(frame->data, frame->data + MINK_MAC_LEN, MINK_MAC_LEN))
+		return (struct mink_frame_peer){};
+	peer.mac = frame->data + (sent ? 0 : MINK_MAC_LEN);
+	if (frame->ip_version) {
+		peer.ip_len = mink_ip_address_len(frame);
+		peer.ip = mink_ip_addresses(frame) + (sent ? peer.ip_len : 0);
+	} else if (frame->ethertype == MINK_ETHERTYPE_ARP &&
+		   frame->l3 + MINK_ARP_BYTES <= frame->len) {
+		peer.ip_len = MINK_ARP_BYTES - MINK_ARP_TARGET_IP;
+		peer.ip =
+			frame->data + frame->l3 + (sent ? MINK_ARP_TARGET_IP : MINK_ARP_SENDER_IP);
+	}
+	return peer;
+}
+
+/* Returns NULL for any frame but RoCE. What an Ethernet queue sends does not count as that. */
+static const u8 *find_bth(const struct mink_frame *frame)
+{
+	if ((frame->source && !frame->qpn) || !mink_is_roce(frame) ||
+	    frame->end < frame->l4 + MINK_UDP_HEADER + MINK_BTH_BYTES + MINK_ICRC_BYTES)
+		return NULL;
+	return frame->data + frame->l4 + MINK_UDP_HEADER;
+}
+
 enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 					 const struct mink_frame *frame)
 {
-	const u8 *bth = frame->data + frame->l4 + MINK_UDP_HEADER;
 	struct mink_faults *faults = line->faults;
 	struct effects effects = {};
 	struct mink_trigger trigger;
 	struct mink_rule *rule;
+	u64 candidates;
+	const u8 *bth;
 
-	if (!mink_faults_watch(faults, MINK_AT_PACKET) || !mink_is_roce(frame) ||
-	    frame->end < frame->l4 + MINK_UDP_HEADER + MINK_BTH_BYTES + MINK_ICRC_BYTES)
+	if (!mink_faults_watch(faults, MINK_AT_PACKET))
+		return MINK_VERDICT_ACCEPT;
+	bth = find_bth(frame);
+	if (!bth && !faults->index.packet[MINK_NOT_ROCE])
 		return MINK_VERDICT_ACCEPT;
 
 	trigger = (struct mink_trigger){
 		.point = MINK_AT_PACKET,
-		.opcode = bth[0],
+		.opcode = bth ? bth[0] : MINK_NOT_ROCE,
 		.direction = mink_frame_direction(frame),
-		.qp.qpn = frame->source ? frame->qpn : mink_load32(bth + 4) & MINK_PSN_MASK,
+		.qp.qpn = bth && !frame->source ? mink_load32(bth + 4) & MINK_PSN_MASK : frame->qpn,
 		.from_peer = !frame->source &&
 			     is_fault_peer(&faults->runtime->config, frame->data + MINK_MAC_LEN),
+		.peer = peer_of(frame),
 	};
-	TAILQ_FOREACH(rule, &faults->rules, link)
+	candidates = mink_rule_index_find(&faults->index, &trigger);
+	while ((rule = mink_rule_index_take(&faults->index, &candidates)))
 		if (mink_rule_applies(rule, &trigger))
-			add_effects(rule, trigger.direction, mink_load32(bth + 8) & MINK_PSN_MASK,
-				    &effects);
+			add_effects(rule, trigger.direction,
+				    bth ? mink_load32(bth + 8) & MINK_PSN_MASK : 0, &effects);
 
 	if (effects.faults & BIT(MINK_KEY_DROP))
 		return MINK_VERDICT_DROP;

@@ -41,7 +41,7 @@ void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faul
 			  const bool *paused);
 /* Discards every frame that is being delayed. */
 void mink_delay_line_purge(struct mink_delay_line *line);
-/* Applies the rules to a frame that is sent or received. They touch only RoCE frames. */
+/* Applies the rules to a frame that is sent or received. */
 enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 					 const struct mink_frame *frame);
 

@@ -81,6 +81,9 @@ static void plug(void)
 
 	mink_rig = (struct mink_rig){ .now = SEC, .latency = USEC, .no_capture = true };
 	mink_drv_mac(1, config.fault_peers[config.fault_peer_count++]);
+	strcpy(config.fault_names[0].text, "one");
+	mink_drv_mac(1, config.fault_names[config.fault_name_count++].mac);
+	config.fault_last_nic = 1;
 	mink_rig_plug(B, config);
 	config.blueflame = true;
 	mink_rig_plug(A, config);

@@ -43,8 +43,12 @@ static void mink_test_rules_as_a_property(struct mink_machine *m)
 {
 	expect_refusal(m, "'drop=2'", ADD_DEVICE("'fault': 'drop=2'"));
 	expect_refusal(m, "'node1'", ADD_DEVICE("'fault-peers': 'node1'"));
-	qtest_qmp_assert_success(m->qts, ADD_DEVICE("'id': 'other', 'fault': 'drop=0.5 seed=3'"));
-	expect_list(m, "other", "drop=0.5 seed=3: seen 0, injected 0\n");
+	expect_refusal(m, "'left=right'", ADD_DEVICE("'fault-names': 'left=right'"));
+	qtest_qmp_assert_success(
+		m->qts,
+		ADD_DEVICE("'id': 'other', 'fault-names': 'left=2:0:0:0:0:1', "
+			   "'fault-nic': 1, 'fault': 'drop=0.5 seed=3 peer=left; drop nic=0'"));
+	expect_list(m, "other", "drop=0.5 seed=3 peer=left: seen 0, injected 0\n");
 }
 
 static void mink_test_guest_needs_leave(struct mink_machine *m)

@@ -101,6 +101,93 @@ UNIT_TEST(other_traffic_is_spared)
 	expect_eq(stats(A)->injected_faults + stats(B)->injected_faults, 0);
 }
 
+#define A_TO_B 1
+#define B_TO_A 2
+
+static bool crosses(struct mink_drv_qp *from, struct mink_drv_qp *to)
+{
+	mink_drv_receive(&to->rq, mink_rig_blank(node_of(to->drv), 8));
+	send_on(from, 1);
+	settle();
+	return mink_drv_poll_cq(to->recv_cq, &(struct mink_cqe){});
+}
+
+static bool udp_crosses(const struct mink_rig_nic *from, const struct mink_rig_nic *to)
+{
+	struct mink_wire_inet inet = mink_wire_between(from->drv->id, to->drv->id, MINK_DRV_IPV4);
+
+	mink_drv_receive(to->rq.wq, mink_rig_blank(node_of(to->drv), 256));
+	mink_rig_transmit(from->sq, mink_rig_frame_in(node_of(from->drv), &inet), 18, 0, 0);
+	settle();
+	return mink_drv_poll_cq(to->rq.cq, &(struct mink_cqe){});
+}
+
+UNIT_TEST(a_peer_is_cut_off)
+{
+	static const struct {
+		const char *rule;
+		int ipv4, ipv6, udp; /* the directions that still work */
+	} rows[] = {
+		{ "drop=1,peer=02:00:00:00:00:02", 0, 0, A_TO_B | B_TO_A },
+		{ "drop,peer=02-00-00-00-00-02,traffic=all", 0, 0, 0 },
+		{ "drop,peer=Other,direction=send", B_TO_A, B_TO_A, A_TO_B | B_TO_A },
+		{ "drop,peer=other,direction=receive,traffic=all", A_TO_B, A_TO_B, A_TO_B },
+		{ "drop,peer=192.0.2.2,traffic=all", 0, A_TO_B | B_TO_A, 0 },
+		{ "drop,peer=::ffff:c000:202", 0, A_TO_B | B_TO_A, A_TO_B | B_TO_A },
+		{ "drop,peer=2001:DB8::2,traffic=all", A_TO_B | B_TO_A, 0, A_TO_B | B_TO_A },
+		{ "drop,peer=192.0.2.3,traffic=all", A_TO_B | B_TO_A, A_TO_B | B_TO_A,
+		  A_TO_B | B_TO_A },
+		{ "drop,peer=192.0.2.1,traffic=all", A_TO_B | B_TO_A, A_TO_B | B_TO_A,
+		  A_TO_B | B_TO_A },
+		{ "drop,traffic=all", B_TO_A, B_TO_A, B_TO_A },
+		{ "drop,direction=both", 0, 0, A_TO_B | B_TO_A },
+	};
+	struct mink_config config = MINK_RIG_CONFIG;
+	struct mink_rig_nic a, b;
+
+	strcpy(config.fault_names[0].text, "other");
+	mink_drv_mac(B->drv.id, config.fault_names[config.fault_name_count++].mac);
+	mink_rig_plug(A, config);
+	mink_drv_start(&A->drv);
+	a = mink_rig_nic(A);
+	b = mink_rig_nic(B);
+	for_each_row(row, rows) {
+		struct mink_rig_pair v4 = UC(), v6 = UC(.gid = MINK_DRV_IPV6);
+
+		mink_rig_inject(A, "clear; %s", row->rule);
+		mink_rig_migrate(A);
+		expect_eq(crosses(v4.a, v4.b) * A_TO_B | crosses(v4.b, v4.a) * B_TO_A, row->ipv4);
+		expect_eq(crosses(v6.a, v6.b) * A_TO_B | crosses(v6.b, v6.a) * B_TO_A, row->ipv6);
+		expect_eq(udp_crosses(&a, &b) * A_TO_B | udp_crosses(&b, &a) * B_TO_A, row->udp);
+	}
+}
+
+UNIT_TEST(arp_is_matched_by_the_address_in_it)
+{
+	uint8_t request[42] = { 0xff, 0xff,	   0xff, 0xff,	     0xff, 0xff,
+				2,    [12] = 0x08, 0x06, [28] = 192, 0,	   2,
+				2,    [38] = 192,  0,	 2,	     1 };
+
+	mink_rig_inject(A, "drop,peer=192.0.2.1,traffic=all; drop,peer=192.0.2.2");
+	mink_rig_deliver(A, request, sizeof(request));
+	mink_rig_inject(A, "drop,peer=192.0.2.2,traffic=all");
+	mink_rig_deliver(A, request, sizeof(request) - 1);
+	expect_eq(stats(A)->injected_faults, 0);
+	mink_rig_deliver(A, request, sizeof(request));
+	expect_eq(stats(A)->injected_faults, 1);
+}
+
+UNIT_TEST(loopback_has_no_peer_and_is_shown_to_the_host)
+{
+	struct mink_rig_pair p =
+		mink_rig_join(mink_drv_create_qp(QP(A, UC)), mink_drv_create_qp(QP(A, UC)), PATH());
+
+	mink_rig_inject(A, "drop,peer=02:00:00:00:00:01; drop,peer=192.0.2.1");
+	expect(crosses(p.a, p.b));
+	expect_eq(A->looped_back, 1);
+	expect_silence(A);
+}
+
 UNIT_TEST(no_corrupt_packet_is_accepted)
 {
 	struct mink_rig_pair p = UC();

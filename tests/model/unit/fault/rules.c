@@ -39,6 +39,12 @@ UNIT_TEST(values_as_people_write_them)
 		{ "drop=.25", MINK_KEY_DROP, MINK_CERTAIN / 4 },
 		{ "drop=5e-1", MINK_KEY_DROP, MINK_CERTAIN / 2 },
 		{ "drop=0", MINK_KEY_DROP, 0 },
+		{ "drop=25%", MINK_KEY_DROP, MINK_CERTAIN / 4 },
+		{ "drop = 12.5 % seed =4", MINK_KEY_DROP, MINK_CERTAIN / 8 },
+		{ "drop=100%", MINK_KEY_DROP, MINK_CERTAIN },
+		{ "drop = 0.5 , seed\t= 7", MINK_KEY_SEED, 7 },
+		{ "delay = 5 ms seed=3", MINK_KEY_DELAY, 5 * MSEC },
+		{ "drop=1 seed=3", MINK_KEY_SEED, 3 },
 		{ "delay=1.5ms", MINK_KEY_DELAY, 1500 * USEC },
 		{ "delay=20µs", MINK_KEY_DELAY, 20 * USEC },
 		{ "delay=2S", MINK_KEY_DELAY, 2 * SEC },
@@ -60,7 +66,7 @@ UNIT_TEST(values_as_people_write_them)
 		char error[MINK_ERROR_BYTES];
 		struct mink_rule rule = {};
 
-		if (!mink_rule_parse(&rule, row->text, strlen(row->text), error))
+		if (!mink_rule_parse(&rule, row->text, strlen(row->text), &A->config, error))
 			mink_drv_fail(HERE, "%s", error);
 		expect_eq(rule.values[row->key], row->value);
 	}
@@ -71,7 +77,19 @@ UNIT_TEST(a_refusal_names_the_bad_part)
 	static const char *const rows[][2] = {
 		{ "dorp=0.1", "'dorp=0.1': unknown key; the keys are drop duplicate" },
 		{ "drop=5", "'drop=5': drop takes a probability" },
-		{ "drop=5%", "'drop=5%'" },
+		{ "drop=101%", "'drop=101%'" },
+		{ "drop=%", "'drop=%'" },
+		{ "drop=5%%", "'drop=5%%'" },
+		{ "drop,peer", "'peer': peer takes a MAC or IP address" },
+		{ "drop,peer=node1", "'peer=node1'" },
+		{ "drop,peer=192.0.2", "'peer=192.0.2'" },
+		{ "drop,peer=192.0.2.0/24", "'peer=192.0.2.0/24'" },
+		{ "drop,peer=52:54:00:6d:6b", "'peer=52:54:00:6d:6b'" },
+		{ "drop,peer=52:54:00:6d:6b:01:02", "'peer=52:54:00:6d:6b:01:02'" },
+		{ "drop,traffic=tcp", "roce or all" },
+		{ "corrupt,traffic=all", "corrupt does not go with traffic=all" },
+		{ "fail-wqe,peer=::1", "peer does not go with fail-wqe" },
+		{ "drop,nic=1", "the last here is 0" },
 		{ "drop=-0.1", "'drop=-0.1'" },
 		{ "drop=nan", "'drop=nan'" },
 		{ "drop=", "'drop='" },
@@ -116,6 +134,110 @@ UNIT_TEST(rules_are_parted_and_cleared)
 	mink_rig_inject(A, "clear; drop");
 	expect_eq(rules_in_force(), 1);
 	expect_status(mink_drv_on(&A->drv, MINK_OP_NOP, 0), OK);
+}
+
+UNIT_TEST(a_rule_for_another_nic_is_left_out)
+{
+	struct mink_config config = MINK_RIG_CONFIG;
+
+	config.fault_nic = 1;
+	config.fault_last_nic = 2;
+	mink_rig_plug(A, config);
+	mink_rig_inject(A, "drop,nic=0; drop,nic=1; drop; flap,nic=2; clear,nic=0");
+	expect_eq(rules_in_force(), 2);
+	expect_eq(stats(A)->injected_faults, 0);
+	expect_refusal("drop,nic=3", "the last here is 2");
+	mink_rig_inject(A, "clear,nic=1");
+	expect_eq(rules_in_force(), 0);
+}
+
+static const char *any_of(const char *const *words, size_t count)
+{
+	return words[mink_rig_random(count)];
+}
+
+#define ANY_OF(...) \
+	any_of((const char *[]){ __VA_ARGS__ }, ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })))
+
+static void add_to_index(struct mink_rule_index *index, const char *text)
+{
+	static struct mink_rule rules[MINK_MAX_RULES];
+	struct mink_rule *rule = &rules[index->count];
+	char error[MINK_ERROR_BYTES];
+
+	*rule = (struct mink_rule){};
+	if (mink_rule_parse(rule, text, strlen(text), &A->config, error))
+		mink_rule_index_add(index, rule);
+}
+
+static struct mink_trigger packet_for(uint8_t host)
+{
+	static uint8_t mac[6] = { 2 }, ip[4] = { 10 };
+
+	mac[5] = ip[3] = host;
+	return (struct mink_trigger){ .point = MINK_AT_PACKET,
+				      .opcode = SEND_ONLY,
+				      .qp.qpn = 17,
+				      .direction = MINK_TX,
+				      .peer = { mac, ip, sizeof(mac), sizeof(ip) } };
+}
+
+UNIT_TEST(the_index_finds_every_rule_that_matches)
+{
+	static struct mink_rule_index index;
+	unsigned int matches = 0;
+	char text[128];
+
+	while (index.count < MINK_MAX_RULES) {
+		snprintf(text, sizeof(text), "%s %s %s %s %s",
+			 ANY_OF("drop", "drop traffic=all", "flap", "fail-wqe", "fail-command"),
+			 ANY_OF("", "", "qp=17", "qp=18"),
+			 ANY_OF("", "", "packet=SEND", "packet=0x11"),
+			 ANY_OF("", "", "direction=send", "direction=receive", "direction=both"),
+			 ANY_OF("", "", "peer=10.0.0.1", "peer=02:00:00:00:00:02"));
+		add_to_index(&index, text);
+	}
+	for (int round = 0; round < 20000; round++) {
+		struct mink_trigger trigger = packet_for(mink_rig_random(3));
+		uint64_t found;
+
+		trigger.point = round % 2 ? MINK_AT_PACKET : mink_rig_random(MINK_INJECTION_POINTS);
+		trigger.opcode = round % 5 ? mink_rig_random(0x12) : MINK_NOT_ROCE;
+		trigger.qp.qpn += mink_rig_random(3);
+		trigger.direction = mink_rig_random(2);
+		trigger.from_peer = mink_rig_random(2);
+		found = mink_rule_index_find(&index, &trigger);
+		for (int i = 0; i < MINK_MAX_RULES; i++) {
+			matches += mink_rule_matches(index.rules[i], &trigger);
+			expect(found >> i & 1 || !mink_rule_matches(index.rules[i], &trigger));
+		}
+	}
+	expect(matches > 20000);
+}
+
+UNIT_TEST(the_index_passes_over_rules_that_cannot_match)
+{
+	static const char *const formats[] = {
+		"drop,qp=%d",
+		"drop,packet=%d",
+		"drop,peer=10.0.0.%d",
+		"drop,peer=2:0:0:0:0:%x",
+		"drop,direction=receive,seed=%d",
+		"fail-wqe,nth=%d",
+	};
+
+	for_each_row(format, formats) {
+		struct mink_trigger trigger = packet_for(1);
+		struct mink_rule_index index = {};
+		char text[64];
+
+		for (int i = 0; i < MINK_MAX_RULES; i++) {
+			snprintf(text, sizeof(text), *format, 100 + i);
+			add_to_index(&index, text);
+		}
+		expect_eq(index.count, MINK_MAX_RULES);
+		expect(__builtin_popcountll(mink_rule_index_find(&index, &trigger)) <= 2);
+	}
 }
 
 UNIT_TEST(limits)

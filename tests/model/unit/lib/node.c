@@ -54,6 +54,11 @@ static void mink_rig_interrupt(void *host, unsigned int vector)
 	((struct mink_rig_node *)host)->interrupts[vector]++;
 }
 
+static void mink_rig_loop_back(void *host, const void *frame, size_t len)
+{
+	((struct mink_rig_node *)host)->looped_back++;
+}
+
 /* The last byte of a MAC address is its node's id. */
 static int mink_rig_find_peer(void *host, const uint8_t *mac)
 {
@@ -124,6 +129,7 @@ static const struct mink_host_ops ops = {
 	.dma_write_once = mink_rig_dma_write_once,
 	.interrupt = mink_rig_interrupt,
 	.send = mink_rig_send,
+	.loop_back = mink_rig_loop_back,
 	.find_peer = mink_rig_find_peer,
 	.now = mink_rig_now,
 	.set_timer = mink_rig_set_timer,

@@ -41,6 +41,7 @@ struct mink_rig_node {
 	unsigned int interrupts[MINK_VECTORS];
 	const char *last_error; /* the last guest error that the core traced */
 	unsigned int traced_faults;
+	unsigned int looped_back; /* frames that it has sent to itself */
 	bool absent;
 	uint64_t dma_bytes; /* read and written */
 	uint64_t stored_once; /* the address of the last dma_write_once() */

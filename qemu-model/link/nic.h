@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Flow control for each destination, which QEMU's net layer lacks, for a NIC that can use it. */
-#ifndef MINK_LINK_FLOW_H
-#define MINK_LINK_FLOW_H
+/*
+ * What the link offers its NIC beyond QEMU's net layer: flow control for each destination, and
+ * the capture of frames that never leave the NIC.
+ */
+#ifndef MINK_LINK_NIC_H
+#define MINK_LINK_NIC_H
 
 #include "net/net.h"
 
@@ -17,5 +20,7 @@ typedef void MinkLinkFlowHandler(void *opaque, unsigned int peer, bool paused);
 void mink_link_set_flow_handler(NetClientState *nic, MinkLinkFlowHandler *handler, void *opaque);
 /* Returns the peer that gets the frames for `mac`, or -1 if no single one is known to. */
 int mink_link_find_peer(NetClientState *nic, const uint8_t *mac);
+/* Adds a frame to the link's capture, if it has one, without sending it. */
+void mink_link_record(NetClientState *nic, const void *frame, size_t size);
 
 #endif
