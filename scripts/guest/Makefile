@@ -8,12 +8,11 @@ BIN := $(DESTDIR)/usr/local/bin
 $(O)/%: %.c agent.h Makefile
 	$(CC) $(CFLAGS) -static -s -o $@ $(filter %.c,$^)
 
-$(O)/agent: setup.c setup.h
+$(O)/agent: execute.c execute.h setup.c setup.h
 
 .PHONY: install
 install: $(O)/agent $(O)/ask
 	install -D $(O)/agent $(DESTDIR)/usr/local/sbin/mink-agent
-	install -D $(O)/ask $(BIN)/mink-barrier
-	ln -sf mink-barrier $(BIN)/mink-wait-port
-	ln -sf mink-barrier $(BIN)/mink-node
+	install -D $(O)/ask $(BIN)/mink-ask
+	for name in barrier wait-port node; do ln -sf mink-ask $(BIN)/mink-$$name; done
 	install bin/* $(BIN)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Process 1 of a guest. It runs the commands that the launcher sends over a virtio serial port, and
- * relays their output and exit statuses. It also relays the requests of clients such as
- * mink-barrier. launcher/vm/channel.py is the other end, and describes the messages.
+ * Process 1 of a guest, unless it has made way for systemd. It runs the commands that the launcher
+ * sends over a virtio serial port, and relays their input, output and exit statuses. It also relays
+ * the requests of clients such as mink-barrier. launcher/vm/channel.py is the other end, and
+ * describes the messages.
  */
 #include <err.h>
 #include <errno.h>
@@ -10,11 +11,11 @@
 #include <glob.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -23,17 +24,23 @@
 #include <unistd.h>
 
 #include "agent.h"
+#include "execute.h"
 #include "setup.h"
 
 #define MAX_SOURCES 1000
 
 enum message {
 	RUN,
+	RUN_WITH_INPUT,
+	STDIN,
 	RESPONSE,
 	WAKE,
 	WRITE,
 	MOUNT,
+	START_SYSTEMD,
 	HELLO,
+	STARTED,
+	STDIN_TAKEN,
 	STDOUT,
 	STDERR,
 	EXIT,
@@ -57,6 +64,9 @@ struct source {
 	enum message message;
 	uint32_t id;
 	pid_t pid;
+	/* What a job has yet to take of the last STDIN message. */
+	char *input;
+	size_t written, size;
 };
 
 enum {
@@ -69,6 +79,15 @@ enum {
 static struct pollfd fds[MAX_SOURCES];
 static struct source sources[MAX_SOURCES];
 static int count = FIRST_SOURCE;
+
+static void *allocate(size_t size)
+{
+	void *memory = malloc(size);
+
+	if (!memory)
+		err(1, "malloc");
+	return memory;
+}
 
 static void read_port(void *data, size_t size)
 {
@@ -98,7 +117,7 @@ static void add_source(int fd, struct source source)
 {
 	if (count == MAX_SOURCES)
 		errx(1, "too many jobs and clients");
-	fds[count] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	fds[count] = (struct pollfd){ .fd = fd, .events = source.message == STDIN ? 0 : POLLIN };
 	sources[count++] = source;
 }
 
@@ -106,6 +125,7 @@ static void remove_source(int i)
 {
 	if (fds[i].fd >= 0)
 		close(fds[i].fd);
+	free(sources[i].input);
 	fds[i] = fds[--count];
 	sources[i] = sources[count];
 }
@@ -122,48 +142,72 @@ static int relay(int i)
 	return size;
 }
 
-/* A RUN message holds the directory, the environment, an empty word, and then the command. */
-static _Noreturn void execute(char *words, size_t size)
+/* Returns false if the job has closed its input. */
+static bool feed(int i)
 {
-	char **argv = calloc(size + 1, sizeof(*argv));
-	char *word = words;
-	sigset_t none;
+	struct source *source = &sources[i];
+	ssize_t size;
 
-	if (!argv || chdir(word))
-		err(126, "%s", word);
-	clearenv();
-	while (*(word += strlen(word) + 1))
-		putenv(word);
-	for (char **next = argv; (word += strlen(word) + 1) < words + size;)
-		*next++ = word;
-
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	setsid();
-	execvp(argv[0], argv);
-	if (errno == ENOENT)
-		errx(127, "%s: command not found", argv[0]);
-	err(126, "%s", argv[0]);
+	if (fds[i].revents & POLLERR)
+		return false;
+	size = write(fds[i].fd, source->input + source->written, source->size - source->written);
+	if (size < 0)
+		return errno == EAGAIN;
+	source->written += size;
+	if (source->written == source->size) {
+		fds[i].events = 0;
+		tell(STDIN_TAKEN, source->id, "", 0);
+	}
+	return true;
 }
 
-static void run(uint32_t id, char *words, size_t size)
+/* The launcher sends more only after STDIN_TAKEN. A message without data ends the input. */
+static void queue_input(uint32_t id, const char *data, size_t size)
 {
-	int out[2], error[2];
+	for (int i = FIRST_SOURCE; i < count; i++) {
+		struct source *source = &sources[i];
+
+		if (source->message != STDIN || source->id != id)
+			continue;
+		if (!size) {
+			remove_source(i);
+			return;
+		}
+		free(source->input);
+		source->input = memcpy(allocate(size), data, size);
+		source->written = 0;
+		source->size = size;
+		fds[i].events = POLLOUT;
+	}
+}
+
+static void run(uint32_t id, char *words, size_t size, bool with_input)
+{
+	int in[2] = { STDIN_FILENO, -1 }, out[2], error[2];
 	pid_t pid;
 
+	if (with_input)
+		must(pipe2(in, O_CLOEXEC), "pipe");
 	must(pipe2(out, O_CLOEXEC), "pipe");
 	must(pipe2(error, O_CLOEXEC), "pipe");
 	pid = must(fork(), "fork");
 	if (!pid) {
+		dup2(in[0], STDIN_FILENO);
 		dup2(out[1], STDOUT_FILENO);
 		dup2(error[1], STDERR_FILENO);
-		execute(words, size);
+		mink_execute(words, size);
+	}
+	if (with_input) {
+		close(in[0]);
+		must(fcntl(in[1], F_SETFL, O_NONBLOCK), "fcntl");
+		add_source(in[1], (struct source){ .message = STDIN, .id = id });
 	}
 	close(out[1]);
 	close(error[1]);
 	add_source(out[0], (struct source){ .message = STDOUT, .id = id });
 	add_source(error[0], (struct source){ .message = STDERR, .id = id });
 	add_source(-1, (struct source){ .message = EXIT, .id = id, .pid = pid });
+	tell(STARTED, id, &pid, sizeof(pid));
 }
 
 static void respond(uint32_t id, const char *data, size_t size)
@@ -193,12 +237,12 @@ static void obey(void)
 	char *data;
 
 	read_port(&header, sizeof(header));
-	data = malloc(header.size);
-	if (!data)
-		err(1, "malloc");
+	data = allocate(header.size);
 	read_port(data, header.size);
-	if (header.message == RUN)
-		run(header.id, data, header.size);
+	if (header.message == RUN || header.message == RUN_WITH_INPUT)
+		run(header.id, data, header.size, header.message == RUN_WITH_INPUT);
+	else if (header.message == STDIN)
+		queue_input(header.id, data, header.size);
 	else if (header.message == RESPONSE)
 		respond(header.id, data, header.size);
 	else if (header.message == WAKE)
@@ -206,7 +250,9 @@ static void obey(void)
 	else if (header.message == WRITE)
 		mink_write_file(data, header.size);
 	else if (header.message == MOUNT)
-		mink_mount_share(data);
+		mink_mount(data, header.id);
+	else if (header.message == START_SYSTEMD)
+		mink_start_systemd();
 	else
 		greet(header.id);
 	free(data);
@@ -230,12 +276,16 @@ static void flush_job(uint32_t id)
 	}
 }
 
-static void report_exit(pid_t pid, uint8_t status)
+/* Sends the status as a shell would give it, and the signal that killed the job, if any. */
+static void report_exit(pid_t pid, int status)
 {
+	const uint8_t signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	const uint8_t end[] = { signal ? 128 + signal : WEXITSTATUS(status), signal };
+
 	for (int i = FIRST_SOURCE; i < count; i++) {
 		if (sources[i].pid == pid) {
 			flush_job(sources[i].id);
-			tell(EXIT, sources[i].id, &status, sizeof(status));
+			tell(EXIT, sources[i].id, end, sizeof(end));
 			remove_source(i);
 			return;
 		}
@@ -250,7 +300,7 @@ static void reap(void)
 
 	must(read(fds[CHILDREN].fd, &info, sizeof(info)), "signalfd");
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-		report_exit(pid, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+		report_exit(pid, status);
 }
 
 static void admit(void)
@@ -271,13 +321,15 @@ static int open_port(void)
 	return must(open(found.gl_pathv[0], O_RDWR | O_CLOEXEC), found.gl_pathv[0]);
 }
 
+/* Also blocks all other signals, from which only process 1 is safe. */
 static int watch_children(void)
 {
 	sigset_t set;
 
+	sigfillset(&set);
+	sigprocmask(SIG_BLOCK, &set, NULL);
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &set, NULL);
 	return must(signalfd(-1, &set, SFD_CLOEXEC), "signalfd");
 }
 
@@ -294,9 +346,7 @@ static int listen_for_clients(void)
 
 int main(void)
 {
-	const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
-
-	must(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
+	mink_raise_limits();
 	fds[PORT] = (struct pollfd){ .fd = open_port(), .events = POLLIN };
 	fds[CHILDREN] = (struct pollfd){ .fd = watch_children(), .events = POLLIN };
 	fds[LISTENER] = (struct pollfd){ .fd = listen_for_clients(), .events = POLLIN };
@@ -306,7 +356,7 @@ int main(void)
 		must(poll(fds, count, -1), "poll");
 		/* Go downwards, because removing a source moves the last one into its place. */
 		for (int i = count - 1; i >= FIRST_SOURCE; i--) {
-			if (fds[i].revents && !relay(i))
+			if (fds[i].revents && !(sources[i].message == STDIN ? feed(i) : relay(i)))
 				remove_source(i);
 		}
 		if (fds[CHILDREN].revents)

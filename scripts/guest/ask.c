@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * mink-barrier, mink-wait-port and mink-node: pass the command line to the launcher, and await its
- * response.
+ * mink-ask, also called mink-barrier, mink-wait-port and mink-node: pass the command line to the
+ * launcher, and await its response.
  */
 #include <err.h>
 #include <string.h>

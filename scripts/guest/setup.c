@@ -5,10 +5,14 @@
  */
 #include <fcntl.h>
 #include <linux/random.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,7 +39,7 @@ void mink_write_file(const char *data, size_t size)
 	close(fd);
 }
 
-void mink_mount_share(char *path)
+static void make_folders(char *path)
 {
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = 0;
@@ -43,5 +47,42 @@ void mink_mount_share(char *path)
 		*slash = '/';
 	}
 	mkdir(path, 0755);
-	must(mount("share", path, "9p", 0, "trans=virtio,msize=512000,access=client"), path);
+}
+
+void mink_mount(char *data, unsigned long flags)
+{
+	char *target = data + strlen(data) + 1;
+
+	make_folders(target);
+	if (*data == '/')
+		make_folders(data);
+	must(mount(data, target, "9p", flags, "trans=virtio,msize=512000,access=client"), target);
+}
+
+void mink_raise_limits(void)
+{
+	const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
+	/* A higher soft limit would slow the programs down that close every possible descriptor. */
+	const struct rlimit files = { 1 << 16, 1 << 20 };
+
+	must(setrlimit(RLIMIT_MEMLOCK, &unlimited), "setrlimit");
+	must(setrlimit(RLIMIT_CORE, &unlimited), "setrlimit");
+	must(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
+}
+
+void mink_start_systemd(void)
+{
+	sigset_t none;
+
+	if (must(fork(), "fork")) {
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		must(execl("/sbin/init", "/sbin/init", NULL), "/sbin/init");
+	}
+	setsid();
+	/* The end of the agent must still be the end of the guest. */
+	if (must(fork(), "fork")) {
+		wait(NULL);
+		reboot(RB_POWER_OFF);
+	}
 }

@@ -17,6 +17,11 @@ static inline int must(int result, const char *what)
 void mink_wake(const void *data, size_t size);
 /* A path with a NUL after it, and then the contents. */
 void mink_write_file(const char *data, size_t size);
-void mink_mount_share(char *path);
+/* The source and the target, with a NUL after each. The source is a 9p tag, or a folder to bind. */
+void mink_mount(char *data, unsigned long flags);
+
+void mink_raise_limits(void);
+/* Makes systemd process 1, and returns in a descendant of it. */
+void mink_start_systemd(void);
 
 #endif

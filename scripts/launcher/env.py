@@ -6,10 +6,12 @@ import signal
 import subprocess
 from pathlib import Path
 
-from .base import host, sandbox
+from .base import host, sandbox, script
 from .base.options import EnvOptions
+from .base.report import say
 from .software import parts, qemu, sources
 from .software.system import System
+from .vm import shares
 
 
 def run(system: System, options: EnvOptions) -> int:
@@ -23,10 +25,14 @@ def run(system: System, options: EnvOptions) -> int:
         read["/mink/bin"] = qemu.get(system.base).folder
         variables |= {"PATH": f"/mink/bin:{sandbox.PATH}",
                       "QTEST_QEMU_BINARY": f"/mink/bin/{qemu.BINARY}"}
-    share = system.root.share_point(Path.cwd())
+    mounts = shares.plan(system.root, options.shares)
+    read |= {mount.inside: mount.outside for mount in mounts if not mount.writable}
+    write = {mount.inside: mount.outside for mount in mounts if mount.writable}
     # Start the command through sh, which exits with 126 or 127 if the command cannot be run.
     command = sandbox.command(layers, ["/bin/sh", "-c", 'exec "$@"', "mink", *options.command],
-                              cwd=share, read=read, write={share: Path.cwd()},
+                              cwd=system.root.share_point(Path.cwd()), read=read, write=write,
                               env=variables | options.env, network=True)
     status = subprocess.call(host.tied(command, signal.SIGKILL))
+    if hint := script.explain(options.command, status):
+        say(hint)
     return status if status >= 0 else 128 - status

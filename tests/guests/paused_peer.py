@@ -29,11 +29,11 @@ def writes(client, server, port, options):
 
 @contextlib.contextmanager
 def paused(node):
-    node.monitor.execute("stop")
+    node.act("pause")
     try:
         yield
     finally:
-        node.monitor.execute("cont")
+        node.act("resume")
 
 
 def healthy_pair_goes_on(sender, victim, healthy):
@@ -49,7 +49,6 @@ def healthy_pair_goes_on(sender, victim, healthy):
         await_traffic(healthy)
 
 
-# The launcher lets a guest stay stopped only if it is being debugged.
-with tap.suite(), guests.boot("mink", "mlx5", "mink", options=["--gdb"]) as nodes:
+with tap.suite(), guests.boot("mink", "mlx5", "mink") as nodes:
     tap.test("a paused node costs only the QPs that lead to it", healthy_pair_goes_on, *nodes)
     tap.test("the node works again once it continues", tools.pingpong, *nodes[:2], "rc", 4096, 100)

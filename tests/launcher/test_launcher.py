@@ -45,6 +45,18 @@ class Usage(Case):
             ("run --packages vim,$(x) -- true", "'$(x)' is not the name of a Debian package"),
             ("run --stack rxe --fault drop=1 -- true", "--fault needs a node with the mink"),
             ("run ls", "put -- before the command 'ls'"),
+            ("run -n 2 ping -n node0", "put -- before the command 'ping'"),
+            ("run ib_write_bw -h", "put -- before the command 'ib_write_bw'"),
+            ("run --on 0 ls -l", "unknown option -l"),
+            ("run --on 0 ls here", "quote the whole command of --on"),
+            ("run --on first ls", "'first' is not a rank"),
+            ("run --on 0 ls --on 0 ls", "gives node0 two commands"),
+            ("run -n 2 --serve 2 ls", "the last node is node1"),
+            ("run -i --on 1 cat", "-i needs a command on node0"),
+            ("run --nics 5 -- true", "'5' is not a number from 1 to 4"),
+            ("run --share absent:ro -- true", "'absent' is not a directory"),
+            ("run --share /usr -- true", "/usr would hide the guests' own"),
+            ("run --allow-warning ( -- true", "'(' is not a regular expression"),
             ("run", "no command"),
             ("env --", "no command"),
             ("shell -- ls", "takes no command"),
@@ -200,6 +212,7 @@ class Shell(Case):
         exchange(b"", b"root@node0")
         exchange(b"sh -c 'echo $((6 * 7))th; exec sleep 1000'\r", b"42th")
         exchange(b"\x03", b"root@node0")
+        exchange(b"mink-node crash 1; mink-node start 1; echo $((6 * 9))th\r", b"54th")
         exchange(b"\x1d", b"root@node1")
-        os.write(ours, b"exit $((4 + MINK_RANK))\r")
+        os.write(ours, b"exit $((2 + MINK_BOOTS + MINK_RANK))\r")
         self.finish(launcher, 5)

@@ -20,7 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from launcher.base import host
-from launcher.base.link import SharedLink
+from launcher.base.link import SharedLink, start_capture
 from launcher.software import qemu, root
 
 PATIENCE = 60
@@ -78,7 +78,7 @@ class Switch(unittest.TestCase):
     def connect(self, count, pcap=None):
         """Ports that have all heard from each other, and have each got every greeting once."""
         self.pool = self.enterContext(ThreadPoolExecutor())
-        self.link = SharedLink(count, pcap)
+        self.link = SharedLink(count, pcap and start_capture(pcap))
         ports = [Port(self.link, index) for index in range(count)]
         for index, port in enumerate(ports):
             self.addCleanup(lambda port=port: port.socket.fileno() < 0 or port.close())

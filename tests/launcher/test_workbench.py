@@ -72,7 +72,7 @@ class Workbench(Case):
                   'echo "${COMPREPLY[@]}"')
         page = (CHECKOUT / "scripts/mink.1").read_text().replace("\\-", "-")
         manual = (CHECKOUT / "docs/launcher.md").read_text()
-        for action, least in ("run", 17), ("env", 5):
+        for action, least in ("run", 26), ("env", 6):
             options = subprocess.check_output(
                 ["bash", "-c", script, CHECKOUT / "scripts/completion.bash", MINK, action, "--"],
                 text=True).split()

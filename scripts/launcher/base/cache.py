@@ -165,6 +165,14 @@ def _prune_runs(keep: int) -> None:
             shutil.rmtree(old)
 
 
+def prune_run_files(pattern: str, most_bytes: int) -> None:
+    """Of the files in runs' folders that match the pattern, keep only the newest."""
+    for path in sorted(home().glob(f"runs/*/{pattern}"), reverse=True):
+        with suppress(FileNotFoundError):
+            if (most_bytes := most_bytes - path.stat().st_size) < 0:
+                path.unlink()
+
+
 def run_folder(keep: int) -> Path:
     """A new directory for a run's logs. It is kept until `keep` newer runs have been made."""
     runs = home() / "runs"

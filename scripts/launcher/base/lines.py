@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Reading and writing byte streams, which the kernel may cut into pieces anywhere."""
 
+import math
 import os
 import select
 from collections.abc import Callable
@@ -14,10 +15,14 @@ def write_all(fd: int, data: bytes) -> None:
 
 
 class Lines:
-    """Collects a stream's pieces, and passes each whole line without its newline to a callback."""
+    """Collects a stream's pieces, and passes each whole line without its newline to a callback.
 
-    def __init__(self, consume: Callable[[bytes], None]) -> None:
+    A line that grows beyond the given length is passed on in several parts.
+    """
+
+    def __init__(self, consume: Callable[[bytes], None], longest: float = math.inf) -> None:
         self._consume = consume
+        self._longest = longest
         self._partial = bytearray()
 
     def feed(self, data: bytes) -> None:
@@ -27,7 +32,5 @@ class Lines:
             self._partial.clear()
             self._consume(line)
         self._partial += rest
-
-    def flush(self) -> None:
-        if self._partial:
+        if len(self._partial) > self._longest:
             self.feed(b"\n")

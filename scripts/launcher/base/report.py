@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The launcher's own messages and exit statuses. All messages go to standard error."""
 
-import sys
+import os
+import signal
+from contextlib import suppress
 from pathlib import Path
+
+from .lines import write_all
 
 EXIT_USAGE = 2
 # These two statuses have the same meanings as those of timeout(1).
@@ -19,7 +23,14 @@ class Failure(Exception):
 
 
 def say(message: str) -> None:
-    print(f"mink: {message}", file=sys.stderr, flush=True)
+    # If nobody is left to read the message, the exit status must still be the right one.
+    with suppress(OSError):
+        write_all(2, os.fsencode(f"mink: {message}\n"))
+
+
+def signal_name(number: int) -> str:
+    names = {each.value: each.name for each in signal.Signals}
+    return names.get(number, f"signal {number}")
 
 
 def tail(log: Path, lines: int) -> str:

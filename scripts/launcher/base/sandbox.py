@@ -64,9 +64,9 @@ def command(layers: Sequence[Path], argv: host.Command, *, cwd: str = "/tmp",
         # users, a tmpfs cannot be that before Linux 6.6.
         changes = scratch_for_changes if os.geteuid() else "memory"
         read = {**read, "/mink/changes": Path("changes/upper")}
-    for flag, mounts in (("--ro-bind", read), ("--bind", write)):
-        for inside, outside in mounts.items():
-            options += [flag, outside, inside]
+    # Mount each folder before those in it.
+    for inside, outside in sorted({**read, **write}.items()):
+        options += ["--bind" if inside in write else "--ro-bind", outside, inside]
     for name, value in variables.items():
         options += ["--setenv", name, value]
 

@@ -25,19 +25,19 @@ depmod -b /mink/out -m /usr/lib/modules "${out##*/}"
 """
 
 
-def _missing_options(config: str, stacks: Collection[str]) -> list[str]:
+def _missing_options(config: str, features: Collection[str]) -> list[str]:
     present = re.findall(r"^(CONFIG_\w+)=[ym]$", config, re.MULTILINE)
     groups = re.findall(r"^# Needed(?: for (\w+))?:.*\n((?:CONFIG.*\n)+)", GUEST_CONFIG.read_text(),
                         re.MULTILINE)
-    return [line for stack, lines in groups if not stack or stack in stacks
+    return [line for feature, lines in groups if not feature or feature in features
             for line in lines.split() if line.partition("=")[0] not in present]
 
 
-def _check(tree: Path, stacks: Collection[str]) -> None:
+def _check(tree: Path, features: Collection[str]) -> None:
     if not (tree / ".config").is_file():
         raise Failure(f"--kernel: {tree} has no .config, so it is not a kernel's build tree",
                       EXIT_USAGE)
-    if missing := _missing_options((tree / ".config").read_text(), stacks):
+    if missing := _missing_options((tree / ".config").read_text(), features):
         raise Failure(f"--kernel: {tree} lacks {' '.join(missing)}\n"
                       f"mink: merge {GUEST_CONFIG} into its .config, and build it again",
                       EXIT_USAGE)
@@ -47,8 +47,8 @@ def _check(tree: Path, stacks: Collection[str]) -> None:
                           EXIT_USAGE)
 
 
-def get(root: Root, tree: Path, stacks: Collection[str]) -> Kernel:
-    _check(tree, stacks)
+def get(root: Root, tree: Path, features: Collection[str]) -> Kernel:
+    _check(tree, features)
     release = (tree / _RELEASE).read_text().strip()
     # A tree that was built with O= refers to its source by absolute path, so both are mounted at
     # their own paths. Kbuild itself refuses unusual characters in either path.

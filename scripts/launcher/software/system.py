@@ -26,12 +26,12 @@ class System:
         return rdma_core.VARIABLES if self.rdma_core else {}
 
 
-def get(wanted: Software, stacks: Collection[str] = ()) -> System:
+def get(wanted: Software, features: Collection[str] = ()) -> System:
     own_rdma_core = rdma_core.get(wanted.rdma_core) if wanted.rdma_core else None
     base = root.get()
     debian = layer.get(base, wanted.packages, latest_kernel=wanted.kernel == "latest")
     if isinstance(wanted.kernel, Path):
-        linux = kernel_tree.get(base, wanted.kernel, stacks)
+        linux = kernel_tree.get(base, wanted.kernel, features)
     else:
         linux = kernel.debug(base) if wanted.kernel == "debug" else kernel.debian(debian)
     return System(base, debian, linux, own_rdma_core)

@@ -1,71 +1,89 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Bringing nodes up, from templates as far as there are any.
 
-A start has three steps, and a node is saved as a template after each:
+A start has three or four steps, and a node is saved as a template after each:
 
 0. The kernel boots and starts the agent. This is the same for all nodes with the same hardware.
-1. The node gets its name and the modules, and brings its port up.
+1. The node gets its name and the modules, and brings its ports up.
 2. It gets the provider and the other programs.
+3. With --systemd, that starts, and so do the packages' services.
 
 A cold start takes the same steps. What belongs to one run alone comes after them all.
 """
 
 import os
-import shutil
-from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
-from ..base import cache, host, link, sandbox
+from ..base import cache, host, interrupts, link
 from ..base.report import EXIT_USAGE, Failure, say
 from ..software import disks
 from ..software.payloads import Payload, Payloads
-from . import template
-from .channel import Job
+from . import saving, template
 from .cluster import Cluster
-from .machine import NIC, RAM
-from .monitor import Reply
-from .node import Node, NodeFailure
+from .machine import Machine, pci_address
+from .node import Node, NodeFailure, State
 from .template import Template
 
-KERNEL, PORT, PROGRAMS = STEPS = range(3)
+KERNEL, PORT, PROGRAMS, SYSTEMD = range(4)
+# The part of the time for booting after which a guest that has another way to start is given up.
+FIRST_TRY = 1 / 4
 
-_PCI = "0000:01:00.0"
 _ARCHIVE = "/run/mink-files"
 _UNPACK = f"busybox cpio --quiet -idmu < {_ARCHIVE}; rm {_ARCHIVE}"
+# ib_cm makes its connection IDs from a number that it draws when it is loaded. If a node came back
+# with the same IDs, its peers would take its new requests for repeats of old ones, and ignore them.
+_RENEW_CM = """
+[ -e /sys/module/ib_cm/refcnt ] || exit 0
+rmmod rdma_ucm rdma_cm ib_cm
+modprobe rdma_ucm
+"""
+_AWAIT_SYSTEMD = """
+until [ -S /run/systemd/private ]; do sleep 0.1; done
+systemctl is-system-running --wait > /dev/null || :
+udevadm settle
+while systemctl list-jobs --no-legend | grep -q .; do sleep 0.1; done
+"""
 
 
-def _hosts(nodes: int) -> bytes:
+def _hosts(ranks: Iterable[int], nics: int) -> bytes:
     lines = ["127.0.0.1 localhost", "::1 localhost"]
-    lines += [f"{address} node{rank}" for rank in range(nodes) for address in link.addresses(rank)]
+    lines += [f"{address} {link.host_name(rank, nic)}" for rank in ranks for nic in range(nics)
+              for address in link.addresses(rank, nic)]
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _set(node: Node, path: str, name: str, value: object) -> Reply:
-    return node.process.monitor.execute("qom-set", {"path": path, "property": name, "value": value})
-
-
 class Boot:
-    def __init__(self, cluster: Cluster, payloads: Payloads, kernel_identity: str,
-                 cold: bool) -> None:
+    def __init__(self, cluster: Cluster, payloads: Payloads, kernel_identity: str) -> None:
         self._cluster = cluster
-        self._machine = cluster.machine
         self._payloads = payloads
         self._kernel_identity = kernel_identity
         options = self._machine.options
+        self._steps = {PORT: self._bring_ports_up, PROGRAMS: self._add_programs}
+        if options.systemd:
+            self._steps[SYSTEMD] = self._start_systemd
         # The number of steps that templates may stand in for. A debugger wants to see all of the
         # boot, and rules that the device starts with are aimed at it. A trace or a capture wants to
         # see the probe.
-        self._warm_steps = (0 if cold or options.gdb or "fault" in options.device_properties else
-                            1 if options.trace or options.pcap else len(STEPS))
+        is_cold = options.cold or options.gdb or "fault" in options.device_properties
+        self._warm_steps = (0 if is_cold else
+                            1 if options.trace or options.pcap else 1 + len(self._steps))
         # For each rank, the templates that it has started from or been saved as, by step.
         self._chains: dict[int, list[Template]] = {}
         self._found: dict[str, Template | None] = {}
 
+    @property
+    def _machine(self) -> Machine:
+        return self._cluster.machine
+
     def _key(self, rank: int, chain: Sequence[Template]) -> str:
         """The key of the template that would come next."""
         machine, stack = self._machine, self._machine.options.stacks[rank]
+        if len(chain) == SYSTEMD:
+            return cache.digest(chain[-1].identity)
         if len(chain) == PROGRAMS:
             return cache.digest(chain[-1].identity, self._payloads.programs.key)
         if len(chain) == PORT:
@@ -73,8 +91,9 @@ class Boot:
             return cache.digest(chain[-1].identity, self._payloads.modules.key, model, rank, stack)
         # Under KVM, a guest's CPU is the host's own, as far as the host's kernel passes it on.
         cpu = (host.cpu_identity(), os.uname().release) if machine.options.accel == "kvm" else None
-        return cache.digest(Path(__file__).read_bytes(), machine.qemu.shell, cpu,
-                            machine.hardware(stack, mac=""), machine.kernel_arguments(stack),
+        return cache.digest([Path(name).read_bytes() for name in (__file__, saving.__file__)],
+                            machine.qemu.shell, cpu,
+                            machine.hardware(stack, rank=0), machine.kernel_arguments(stack),
                             self._kernel_identity, self._payloads.initramfs.key,
                             [disks.identify(image) for image in machine.disks])
 
@@ -109,9 +128,8 @@ class Boot:
         for node in nodes:
             node.channel.wake()
 
-    def start_kernels(self) -> None:
-        """Start every node, and wait for its agent. Only one of each kind has to boot."""
-        ranks = range(len(self._machine.options.stacks))
+    def _start_kernels(self, ranks: Sequence[int]) -> None:
+        """Start nodes, and wait for their agents. Only one of each kind has to boot."""
         pioneers = {self._key(rank, []): rank for rank in reversed(ranks)
                     if self._warm_steps and not self._find_chain(rank)}
         nodes = [self._start(rank) for rank in sorted(pioneers.values())]
@@ -119,110 +137,112 @@ class Boot:
         self._save([node for node in nodes if not self._chains[node.rank]], KERNEL)
         self._await_agents([self._start(rank) for rank in ranks if rank not in pioneers.values()])
 
-    def finish(self, share_point: str) -> None:
-        nodes = self._cluster.nodes
-        for step, take in (PORT, self._bring_ports_up), (PROGRAMS, self._add_programs):
-            behind = [node for node in nodes if len(node.process.start.templates) <= step]
-            take(behind)
-            self._save([node for node in behind
-                        if len(self._chains[node.rank]) == step < self._warm_steps], step)
+    def _limit(self, what: str, seconds: float | None) -> AbstractContextManager[None]:
+        def late() -> Failure:
+            nodes = [node for node in self._cluster.nodes if node.state == State.STARTING]
+            nodes.sort(key=lambda node: (node.channel.connected, bool(node.variables)))
+            return NodeFailure(nodes[0], f"did not {what} within {seconds:g} s")
 
+        return interrupts.limit(seconds, late)
+
+    def start_all(self) -> None:
+        """A guest that does not resume is booted. One that does not boot under KVM is emulated."""
+        discarded = 0
+        while True:
+            machine, options = self._machine, self._machine.options
+            may_fall_back = options.accel == "kvm" and options.may_fall_back
+            seconds = options.boot_timeout
+            try:
+                with self._limit("boot", seconds and seconds * (FIRST_TRY if may_fall_back else 1)):
+                    self._start_kernels(range(len(options.stacks)))
+                break
+            except NodeFailure as failure:
+                node = failure.node
+                if node.process.start.templates and not node.process.was_signalled():
+                    say(f"{node.name} did not resume, so it boots: {failure.cause}")
+                    node.process.start.templates[0].discard()
+                    discarded += 1
+                elif may_fall_back and not node.process.was_signalled():
+                    say(f"KVM does not work here: {node.name}: {failure.cause}\n"
+                        "mink: booting again under TCG, which --accel tcg would choose at once")
+                    self._cluster.machine = replace(machine, options=replace(options, accel="tcg"))
+                else:
+                    raise
+            self._cluster.stop()
+            self._found.clear()
+            # If even templates that have just been made fail, do without.
+            if discarded > 1:
+                self._warm_steps = 0
+        self._finish(self._cluster.nodes)
+
+    def start_again(self, node: Node) -> None:
+        # Services must start afresh. That is how an NFS client, for one, learns of the crash.
+        self._warm_steps = min(self._warm_steps, SYSTEMD)
+        with self._limit("boot", self._machine.options.boot_timeout):
+            self._start_kernels([node.rank])
+        self._finish([node])
+
+    def _finish(self, nodes: Sequence[Node]) -> None:
+        options = self._machine.options
+        with self._limit("bring its port up", options.boot_timeout):
+            for step, take in self._steps.items():
+                behind = [node for node in nodes if len(node.process.start.templates) <= step]
+                take(behind)
+                self._save([node for node in behind
+                            if len(self._chains[node.rank]) == step < self._warm_steps], step)
+                if step == PROGRAMS:
+                    self._run([node for node in nodes if node.boots > 1], _RENEW_CM,
+                              "ib_cm could not be loaded again")
+
+            for node in nodes:
+                node.channel.wake()
+                node.channel.write("/etc/hosts", _hosts(range(len(options.stacks)), options.nics))
+                self._machine.shares.mount(node.channel)
+                node.channel.greet()
+            self._cluster.wait(lambda: not any(node.channel.owes_greeting for node in nodes))
         for node in nodes:
-            node.channel.wake()
-            node.channel.write("/etc/hosts", _hosts(len(nodes)))
-            node.channel.mount_share(share_point)
-            node.channel.greet()
-        self._cluster.wait(lambda: not any(node.channel.owes_greeting for node in nodes))
-        for node in nodes:
-            node.up = True
+            node.state = State.UP
             node.tune()
             if self._warm_steps:
                 node.offer_qmp()
 
-    def _run(self, nodes: Sequence[Node], payload: Payload, script: str, what: str) -> None:
-        """Unpack the payload on each node, and run a script whose output holds variables."""
-        statuses: dict[Node, int] = {}
-        errors = {node: bytearray() for node in nodes}
-        for node in nodes:
-            node.channel.write(_ARCHIVE, self._archive(payload))
-            node.channel.run(["sh", "-ec", f"{_UNPACK}; {script}"], "/", {"PATH": sandbox.PATH},
-                             Job(node.variables.extend, errors[node].extend,
-                                 partial(statuses.__setitem__, node)))
-        self._cluster.wait(lambda: len(statuses) == len(nodes) or any(statuses.values()))
-        for node, status in statuses.items():
-            if status:
-                raise NodeFailure(node, f"{what}: {errors[node].decode(errors='replace').strip()}")
+    def _run(self, nodes: Sequence[Node], script: str, what: str) -> None:
+        """Run a script whose output holds variables."""
+        answers = {node: node.ask(["sh", "-ec", script]) for node in nodes}
+        self._cluster.wait(lambda: all(answer.done for answer in answers.values())
+                           or any(answer.job.status for answer in answers.values()))
+        for node, answer in answers.items():
+            if answer.job.status:
+                raise NodeFailure(node, f"{what}: {answer.errors}")
+            node.variables += answer.output
 
     def _bring_ports_up(self, nodes: Sequence[Node]) -> None:
+        pcis = [pci_address(nic) for nic in range(self._machine.options.nics)]
         for node in nodes:
-            node.channel.write("/run/mink-node", f"rank={node.rank} stack={node.stack}\n".encode())
+            facts = f"rank={node.rank} stack={node.stack} pcis='{' '.join(pcis)}'\n"
+            node.channel.write("/run/mink-node", facts.encode())
             for path in "/etc/hostname", "/proc/sys/kernel/hostname":
                 node.channel.write(path, f"{node.name}\n".encode())
             # Until it is reset, a virtio NIC has the address of the node that was saved.
-            for action in ("unbind", "bind") if node.stack == "rxe" else ():
-                node.channel.write(f"/sys/bus/pci/drivers/virtio-pci/{action}", _PCI.encode())
-        self._run(nodes, self._payloads.modules, "mink-port-up", "the port did not come up")
+            for action, pci in product(("unbind", "bind"), pcis) if node.stack == "rxe" else ():
+                node.channel.write(f"/sys/bus/pci/drivers/virtio-pci/{action}", pci.encode())
+            node.channel.write(_ARCHIVE, self._archive(self._payloads.modules))
+        self._run(nodes, f"{_UNPACK}; mink-port-up", "the port did not come up")
 
     def _add_programs(self, nodes: Sequence[Node]) -> None:
-        self._run(nodes, self._payloads.programs, "", "the programs could not be added")
+        for node in nodes:
+            node.channel.write(_ARCHIVE, self._archive(self._payloads.programs))
+        self._run(nodes, _UNPACK, "the programs could not be added")
 
-    def _nic_is_untouched(self, node: Node) -> bool:
-        """A kernel that has the driver built in has already seen the address of its NIC."""
-        if node.stack == "rxe":
-            return True
-        reply = node.process.monitor.execute("qom-get", {"path": NIC, "property": "stats"})
-        self._cluster.collect([reply])
-        return not reply.value["commands"]
-
-    def _omit(self, node: Node, step: int, omit: bool) -> None:
-        node.process.may_stop = omit
-        _set(node, RAM, "omit-ram", omit)
-        if step == KERNEL and node.stack != "rxe":
-            _set(node, NIC, "x-omit-core", omit)
-
-    def _write(self, folders: dict[Node, Path]) -> None:
-        """The migration leaves each guest stopped, so its RAM and its disk can follow."""
-        with ExitStack() as files:
-            def uri(folder: Path) -> str:
-                file = files.enter_context((folder / "devices").open("wb"))
-                return f"file:{host.path_of(file.fileno())}"
-
-            error = self._cluster.collect(
-                [node.process.monitor.execute("migrate", {"uri": uri(folder)})
-                 for node, folder in folders.items()])
-            for node in folders:
-                outcome = self._cluster.await_migration(node.process)
-                if outcome.get("status") != "completed":
-                    error = error or outcome.get("error-desc", "QEMU could not save the guest")
-        # QEMU keeps the path of the RAM, to compare the next step with. So that file stays open.
-        error = error or self._cluster.collect(
-            [_set(node, RAM, "save", host.path_of(os.open(folder / "ram", os.O_CREAT, 0o666)))
-             for node, folder in folders.items()])
-        if error:
-            raise OSError(error)
-        for node, folder in folders.items():
-            shutil.copyfile(node.disk, folder / "disk")
-            shutil.copyfile(node.console.log, folder / "console")
-            (folder / "variables").write_bytes(node.variables)
+    def _start_systemd(self, nodes: Sequence[Node]) -> None:
+        self._run(nodes, "mink-prepare-systemd", "systemd did not start")
+        for node in nodes:
+            node.channel.write("/etc/hosts", _hosts([node.rank], self._machine.options.nics))
+            node.channel.start_systemd()
+        self._run(nodes, _AWAIT_SYSTEMD, "systemd did not start")
 
     def _save(self, nodes: Sequence[Node], step: int) -> None:
-        """Save nodes as templates. The run goes on without those that cannot be saved."""
-        keys = {node: self._key(node.rank, self._chains[node.rank]) for node in nodes
-                if step != KERNEL or self._nic_is_untouched(node)}
-        folders: dict[Node, Path] = {}
-        try:
-            with ExitStack() as drafts:
-                for node, key in keys.items():
-                    if folder := drafts.enter_context(template.draft(key)):
-                        folders[node] = folder
-                        self._omit(node, step, True)
-                self._write(folders)
-            saved = True
-        except OSError as error:
-            say(f"cannot save a template, so the next start will be as slow: {error}")
-            saved = False
-        for node in folders:
-            self._omit(node, step, False)
-            self._cluster.collect([node.process.monitor.execute("cont")])
-            if saved and (found := self._find(keys[node])):
+        keys = {node: self._key(node.rank, self._chains[node.rank]) for node in nodes}
+        for node in saving.save(self._cluster, keys, is_anonymous=step == KERNEL):
+            if found := self._find(keys[node]):
                 self._chains[node.rank].append(found)

@@ -9,10 +9,18 @@ from ..base import link
 from ..base.options import Options
 from ..software import qemu
 from ..software.qemu import Qemu, escape
+from .shares import TAG, Shares
 from .template import Template
 
-NIC = "/machine/peripheral/nic"
 RAM = "/machine/peripheral/ram"
+
+
+def nic_path(nic: int) -> str:
+    return f"/machine/peripheral/{link.numbered('nic', nic)}"
+
+
+def pci_address(nic: int) -> str:
+    return f"0000:{nic + 1:02x}:00.0"
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,9 @@ class Machine:
     kernel: Path
     disks: Sequence[Path]
     blank_disk: Path
-    link: link.Link
+    # One for each NIC.
+    links: Sequence[link.Link]
+    shares: Shares
     logs: Path
     # A temporary folder for Unix sockets, whose paths may have at most 107 bytes.
     scratch: Path
@@ -57,20 +67,24 @@ class Machine:
         return " ".join([qemu.kernel_arguments(self.options.accel), *["nokaslr"] * self.options.gdb,
                          *["intel_iommu=on"] * (stack == "vfio")])
 
-    def hardware(self, stack: str, mac: str) -> list[str]:
+    def _nic(self, stack: str, rank: int, nic: int) -> list[str]:
+        model = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
+        name, port, netdev = (link.numbered(each, nic) for each in ("nic", "root-port", "link"))
+        return ["-device", f"pcie-root-port,id={port},chassis={nic + 1},io-reserve=0", "-device",
+                f"{model},id={name},bus={port},netdev={netdev},mac={link.mac(rank, nic)}"]
+
+    def hardware(self, stack: str, rank: int) -> list[str]:
         """All that a guest can see of its machine. It names nothing that is particular to a run."""
         options = self.options
-        nic = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
         iommu = ["-machine", "kernel-irqchip=split", "-device", "intel-iommu,intremap=on"]
         arguments = [
             *qemu.BARE_MACHINE, "-accel", options.accel,
             "-cpu", "host" if options.accel == "kvm" else qemu.TCG_CPU,
             "-smp", str(options.cpus), "-m", f"{options.memory_mib}M", *iommu * (stack == "vfio"),
             "-device", "virtio-blk-pci,drive=disk",
-            "-device", "virtio-9p-pci,fsdev=share,mount_tag=share",
+            "-device", f"virtio-9p-pci,fsdev=share,mount_tag={TAG}",
             "-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off",
-            "-device", "pcie-root-port,id=root-port,chassis=1,io-reserve=0",
-            "-device", f"{nic},id=nic,bus=root-port,netdev=link,mac={mac}",
+            *(word for nic in range(options.nics) for word in self._nic(stack, rank, nic)),
             "-serial", "chardev:console", "-device", "virtio-serial-pci,max_ports=2",
             "-device", "virtconsole,nr=0,chardev=terminal",
             "-device", "virtserialport,nr=1,chardev=agent",
@@ -78,6 +92,18 @@ class Machine:
         for name, value in ({"guest-faults": "on"} | options.device_properties).items():
             arguments += ["-global", f"mink.{name}={value}"] if stack != "rxe" else []
         return arguments
+
+    def fault_properties(self, nic: int) -> dict[str, str]:
+        """What a device needs to know of the cluster to understand fault rules."""
+        stacks = dict(enumerate(self.options.stacks))
+        return {"fault-peers": ";".join(link.mac(rank, nic) for rank in stacks
+                                        if stacks[rank] == "rxe"),
+                "fault-names": ";".join(f"node{rank}={link.mac(rank, nic)}" for rank in stacks),
+                "fault-nic": str(nic), "fault-last-nic": str(self.options.nics - 1)}
+
+    def netdevs(self, rank: int) -> list[str]:
+        return [word for nic, each in enumerate(self.links)
+                for word in ("-netdev", each.netdev(rank, link.numbered("link", nic)))]
 
     def _origin(self, start: Start) -> list[str | Path]:
         ram = "x-ram-template,id=ram"
@@ -99,13 +125,17 @@ class Machine:
         command = [*self.qemu.command,
                    "-name", f"node{rank},process=qemu-system-x86,debug-threads=on"]
         if options.stacks[rank] != "rxe":
-            peers = (link.mac(peer) for peer, its in enumerate(options.stacks) if its == "rxe")
-            command += ["-global", f"mink.fault-peers={';'.join(peers)}"]
+            # A NIC that the user plugs in through QMP gets these too.
+            for name, value in self.fault_properties(0).items():
+                command += ["-global", f"mink.{name}={value}"]
         command += [
-            *self.hardware(options.stacks[rank], link.mac(rank)), *self._origin(start),
-            *qemu.disk_arguments(self.disks, start.disk), "-netdev", self.link.netdev(rank),
-            "-fsdev", "local,id=share,path=.,security_model=none,multidevs=remap",
+            *self.hardware(options.stacks[rank], rank), *self._origin(start),
+            *qemu.disk_arguments(self.disks, start.disk), *self.netdevs(rank),
+            "-fsdev", f"local,id=share,path={self.shares.path},security_model=none,multidevs=remap",
             "-mon", "monitor,mode=control"]
+        for nic in range(1, options.nics if options.stacks[rank] != "rxe" else 0):
+            for name, value in self.fault_properties(nic).items():
+                command += ["-set", f"device.nic{nic}.{name}={value}"]
         for name, fd in sockets.items():
             command += ["-chardev", f"socket,id={name},fd={fd}"]
         if options.qmp:
@@ -118,5 +148,5 @@ class Machine:
         if options.gdb:
             path = self.gdb_socket(rank)
             command += ["-chardev", f"socket,id=gdb,server=on,wait=off,path={escape(path)}",
-                        "-gdb", "chardev:gdb", *["-S"] * (rank == 0)]
+                        "-gdb", "chardev:gdb", *["-S"] * (rank == start.generation == 0)]
         return command

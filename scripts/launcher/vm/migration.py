@@ -4,7 +4,7 @@
 import time
 
 from .cluster import Cluster
-from .node import Node
+from .node import Node, State
 from .process import Process
 
 PATIENCE_SECONDS = 120
@@ -58,11 +58,11 @@ def migrate(cluster: Cluster, node: Node) -> str | None:
     finally:
         if error:
             node.end(successor)
+            # If the run is ending, it resumes the node as it does any that is paused.
+            node.state = State.PAUSED
     if not error:
         node.move_to(successor)
         return None
     cluster.await_migration(source)
-    cluster.collect([source.monitor.execute("cont")])
-    source.may_stop = False
-    node.channel.attach(source.sockets["agent"])
+    cluster.collect([node.resume()])
     return error

@@ -34,10 +34,18 @@ class Monitor:
         """Send a command. The event loop fills in the reply."""
         self._awaited.append(Reply())
         # If QEMU has died, its node reports that together with the cause, so ignore it here.
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(OSError):
             self._connection.sendall(json.dumps({"execute": command, "arguments": arguments})
                                      .encode())
         return self._awaited[-1]
+
+    def set(self, path: str, name: str, value: object) -> Reply:
+        return self.execute("qom-set", {"path": path, "property": name, "value": value})
+
+    def close(self) -> None:
+        """QEMU has ended, so it will answer no command."""
+        for reply in self._awaited:
+            reply.arrived, reply.value, reply.error = True, {}, "QEMU has ended"
 
     def _note_message(self, line: bytes) -> None:
         message = json.loads(line)

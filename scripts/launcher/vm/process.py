@@ -7,7 +7,8 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from ..base import host
@@ -27,14 +28,53 @@ _STOPPED_ON_PURPOSE = ("running", "paused", "save-vm", "restore-vm", "finish-mig
 MIGRATION_ENDED = (None, "completed", "failed", "cancelled")
 
 
-class Process:
+class _Qemu:
+    def __init__(self, machine: Machine, command: host.Command, log: Path,
+                 fds: Iterable[int] = ()) -> None:
+        self._log = log
+        with log.open("wb") as file:
+            self._popen = subprocess.Popen(
+                host.tied(command, signal.SIGKILL),
+                stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True,
+                env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(machine.logs)},
+                pass_fds=[*fds, *(fd for link in machine.links for fd in link.fds)])
+        self.pid = self._popen.pid
+
+    def terminate(self) -> None:
+        """Ask QEMU to exit. SIGKILL could leave half a record in the --pcap file."""
+        self._popen.terminate()
+        self._popen.send_signal(signal.SIGCONT)
+
+    def reap(self) -> None:
+        # Popen.wait() would sleep between polls, which is a good part of a warm run's time.
+        if self._popen.poll() is None:
+            pidfd, poll = os.pidfd_open(self.pid), select.poll()
+            poll.register(pidfd)
+            poll.poll(STOP_SECONDS * 1000)
+            os.close(pidfd)
+        self._popen.kill()
+        self._popen.wait()
+
+
+class StandIn(_Qemu):
+    """A QEMU with no guest, which takes and loses the frames for a node that is down.
+
+    Without it, they would hold up their senders, and be delivered when the node is back.
+    """
+
+    def __init__(self, machine: Machine, rank: int) -> None:
+        super().__init__(machine, [*machine.qemu.command, "-nodefaults", "-no-user-config",
+                                   "-display", "none", "-machine", "none", *machine.netdevs(rank)],
+                         machine.logs / f"node{rank}-down.qemu")
+
+
+class Process(_Qemu):
     def __init__(self, machine: Machine, start: Start, loop: Loop,
                  on_resume: Callable[[], None]) -> None:
         # While this is set, the guest may stay stopped for as long as it likes.
         self.may_stop = machine.options.gdb
         self.start = start
         self._on_resume = on_resume
-        self._log = machine.log(start, "qemu")
         self._failure: str | None = None
         self._stopped = False
         self._idle_looks = 0
@@ -45,13 +85,8 @@ class Process:
         self.sockets = {name: pair[0] for name, pair in pairs.items()}
         theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
         self.monitor = Monitor(self.sockets["monitor"], loop, self._note_event)
-        with self._log.open("wb") as log:
-            self._popen = subprocess.Popen(
-                host.tied(machine.command(start, theirs), signal.SIGKILL),
-                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
-                env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(machine.logs)},
-                pass_fds=[*theirs.values(), *machine.link.fds])
-        self.pid = self._popen.pid
+        super().__init__(machine, machine.command(start, theirs), machine.log(start, "qemu"),
+                         theirs.values())
         for _, end in pairs.values():
             end.close()
 
@@ -105,18 +140,3 @@ class Process:
     def _is_suspended(self) -> bool:
         state = os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
         return state is not None and state.si_code == os.CLD_STOPPED
-
-    def terminate(self) -> None:
-        """Ask QEMU to exit. SIGKILL could leave half a record in the --pcap file."""
-        self._popen.terminate()
-        self._popen.send_signal(signal.SIGCONT)
-
-    def reap(self) -> None:
-        # Popen.wait() would sleep between polls, which is a good part of a warm run's time.
-        if self._popen.poll() is None:
-            pidfd, poll = os.pidfd_open(self.pid), select.poll()
-            poll.register(pidfd)
-            poll.poll(STOP_SECONDS * 1000)
-            os.close(pidfd)
-        self._popen.kill()
-        self._popen.wait()

@@ -8,10 +8,8 @@ import tty
 from collections.abc import Iterator
 from functools import partial
 
-from ..base import sandbox
 from ..base.lines import write_all
 from ..base.loop import Loop
-from .channel import Job
 from .node import Node
 
 # The shell opens the virtio console for reading and writing. As it is a session leader, that makes
@@ -30,7 +28,8 @@ class Terminal:
         self._unseen = {node: bytearray() for node in nodes}
         self._typed = bytearray()
         self._prompted = False
-        self._size: os.terminal_size | None = None
+        # The size that each node has been told, and in which of its boots.
+        self._sizes: dict[Node, tuple[int, os.terminal_size]] = {}
         for node in nodes:
             node.show_terminal = partial(self._show, node)
 
@@ -47,12 +46,14 @@ class Terminal:
         if self._typed:
             with contextlib.suppress(BlockingIOError, ConnectionError):
                 del self._typed[:self._active.type(self._typed)]
-        if self._prompted and os.isatty(0) and (size := os.get_terminal_size(0)) != self._size:
-            self._size = size
-            for node in self._nodes:
-                node.channel.run(["stty", "-F", "/dev/hvc0", "rows", str(size.lines),
-                                  "cols", str(size.columns)], "/", {"PATH": sandbox.PATH},
-                                 Job(lambda _: None, partial(write_all, 2), lambda _: None))
+        if not self._prompted or not os.isatty(0):
+            return
+        size = os.get_terminal_size(0)
+        for node in self._nodes:
+            if self._sizes.get(node) != (node.boots, size):
+                self._sizes[node] = node.boots, size
+                node.ask(["stty", "-F", "/dev/hvc0", "rows", str(size.lines),
+                          "cols", str(size.columns)])
 
     def _show(self, node: Node, data: bytes) -> None:
         if node is not self._active:

@@ -125,6 +125,15 @@ class Node:
     def run(self, command, seconds=PATIENCE_SECONDS):
         return self.start(command).wait(seconds)
 
+    def act(self, action):
+        """Have the launcher crash, start, pause, resume or migrate the node."""
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(PATIENCE_SECONDS)
+            connection.connect(str(self.folder / "control"))
+            connection.sendall(f'[0, "mink-node", "{action}", "{self.rank}"]\n'.encode())
+            answer = connection.makefile("rb").read()
+        expect(answer == b"\0", f"{self} did not {action}: {answer}")
+
     def await_true(self, condition):
         """Poll a shell condition in the guest, for a state change that has no event to wait on."""
         self.run(f"until {condition}; do sleep 0.1; done")
@@ -164,14 +173,6 @@ def client_and_server(client, client_command, server, server_command, port):
         return output, serving.wait()
 
 
-def _continue(node, process):
-    """Start a guest that waits for a debugger, once the launcher has built all that it needs."""
-    while process.poll() is None:
-        with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
-            return node.monitor.execute("cont")
-        time.sleep(0.05)
-
-
 @contextlib.contextmanager
 def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
     """Yields a node for each stack. A kernel warning at any time fails the suite."""
@@ -183,8 +184,6 @@ def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:
             nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]
-            if "--gdb" in options:
-                _continue(nodes[0], process)
             if not all(process.stdout.readline() for _ in stacks):
                 raise GuestsLost("the guests did not come up")
             yield nodes
