@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """mink-node: nodes that crash, start again, pause and resume."""
 
-import json
 import os
 import signal
-import socket
 
+from common import control
 from common.case import PATIENCE, RUN, Case
 
 # Records each boot, and whether the last one's disk or its end have left a trace.
@@ -67,12 +66,7 @@ class Quick(Case):
 
 class Full(Case):
     def control(self, *request):
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(PATIENCE)
-            connection.connect(str(self.folder / "control"))
-            connection.sendall(json.dumps(request).encode() + b"\n")
-            answer = connection.makefile("rb").read()
-        return answer[-1], answer[:-1].decode()
+        return control.request(self.folder / "control", request, PATIENCE)
 
     def test_requests_that_make_no_sense(self):
         output, _ = self.finish(self.start(*RUN, "--on", "1", """

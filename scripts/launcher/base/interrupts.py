@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FrameType
 
-from .report import Failure
+from .report import Failure, signal_name
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # timeout(1) and its like signal both the process and its group, which must count as one signal.
@@ -32,7 +32,7 @@ _state = _State()
 
 
 def _signalled(number: int, _frame: FrameType | None) -> None:
-    failure = Failure(f"interrupted by {signal.Signals(number).name}", 128 + number)
+    failure = Failure(f"interrupted by {signal_name(number)}", 128 + number)
     if not _state.deferring:
         # Ignore further signals, which would cut the clean-up short.
         for other in _SIGNALS:

@@ -13,6 +13,8 @@ import threading
 import time
 from pathlib import Path
 
+from common import control
+
 from .qmp import Monitor
 from .tap import Failed, GuestsLost, expect
 
@@ -127,12 +129,9 @@ class Node:
 
     def act(self, action):
         """Have the launcher crash, start, pause, resume or migrate the node."""
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(PATIENCE_SECONDS)
-            connection.connect(str(self.folder / "control"))
-            connection.sendall(f'[0, "mink-node", "{action}", "{self.rank}"]\n'.encode())
-            answer = connection.makefile("rb").read()
-        expect(answer == b"\0", f"{self} did not {action}: {answer}")
+        answer = control.request(self.folder / "control", [0, "mink-node", action, str(self.rank)],
+                                 PATIENCE_SECONDS)
+        expect(answer == (0, ""), f"{self} did not {action}: {answer}")
 
     def await_true(self, condition):
         """Poll a shell condition in the guest, for a state change that has no event to wait on."""
