@@ -53,9 +53,9 @@ static u32 read_word(const struct mink_function *fn, u32 offset)
 	case MINK_ISEG_HEALTH_SYNDROME - 1:
 		return fw->health->syndrome << 16;
 	case MINK_ISEG_TIMER_H:
-		return fn->runtime->now >> 32;
+		return mink_clock_ticks(fn->runtime) >> 32;
 	case MINK_ISEG_TIMER_L:
-		return fn->runtime->now;
+		return mink_clock_ticks(fn->runtime);
 	case MINK_ISEG_HEALTH_COUNTER:
 		return (fw->health->syndrome ? fw->health->died : fn->runtime->now) / MINK_MSEC &
 		       0xffffff;

@@ -7,6 +7,8 @@
 #include "core/base/sched.h"
 #include "core/base/timer.h"
 
+#define MINK_CLOCK_KHZ 156250 /* the rate of the timer that the guest sees */
+
 struct mink_runtime {
 	const struct mink_host_ops *ops;
 	void *host;
@@ -24,5 +26,11 @@ struct mink_runtime {
 	u64 object_memory; /* bytes in the objects of all functions */
 	size_t list_memory; /* bytes that mink_list_alloc() has handed out */
 };
+
+/* The time in ticks of that timer, which take 6.4 ns each. */
+static inline u64 mink_clock_ticks(const struct mink_runtime *runtime)
+{
+	return runtime->now / 32 * 5 + runtime->now % 32 * 5 / 32;
+}
 
 #endif

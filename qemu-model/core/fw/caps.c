@@ -21,8 +21,8 @@ static const struct cap general[] = {
 	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_UAR + MINK_LOG_PAGE - 20 },
 	/* Drivers space their send doorbells by this, even if the device has no BlueFlame. */
 	{ MINK_CAP_LOG_BF_REG_SIZE, 9 },
-	{ MINK_CAP_DEVICE_FREQUENCY_MHZ, 1000 },
-	{ MINK_CAP_DEVICE_FREQUENCY_KHZ, 1000000 },
+	{ MINK_CAP_DEVICE_FREQUENCY_MHZ, MINK_CLOCK_KHZ / 1000 },
+	{ MINK_CAP_DEVICE_FREQUENCY_KHZ, MINK_CLOCK_KHZ },
 	{ MINK_CAP_PCAM_REG, 1 },
 
 	/* EQ number 0 is reserved, so a whole 2^MINK_LOG_MAX_EQ cannot be promised. */

@@ -164,7 +164,7 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 	}
 
 	if (!error)
-		cqe->timestamp = __cpu_to_be64(fn->runtime->now);
+		cqe->timestamp = __cpu_to_be64(mink_clock_ticks(fn->runtime));
 	trace_cqe(fn, binding, cqe);
 	if (!write_entry(fn, cq, cqe))
 		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);

@@ -144,7 +144,7 @@ UNIT_TEST(init_segment)
 	expect_eq(mink_bar_read(A->card, MINK_ISEG_CMDIF_REV, 2), MINK_CMDIF_REVISION);
 	expect_eq(mink_bar_read(A->card, MINK_ISEG_CMDQ_ADDR_H, 8), A->drv.cmdq | 0x56);
 	mink_rig_wait(5 * SEC);
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_TIMER_H, 8), mink_rig.now);
+	expect_eq(mink_bar_read(A->card, MINK_ISEG_TIMER_H, 8), mink_rig.now * 156250 / MSEC);
 
 	mink_bar_write(A->card, MINK_ISEG_FW_REV, 0, 4);
 	mink_bar_write(A->card, MINK_ISEG_CMDQ_ADDR_L, 0, 2);

@@ -38,7 +38,7 @@ UNIT_TEST(entries_of_both_sizes_over_several_laps)
 			complete_nops(qp, 1);
 			wc = expect_sent(qp);
 			expect_eq(wc.index, i);
-			expect_eq(__be64_to_cpu(wc.cqe.timestamp), mink_rig.now);
+			expect_eq(__be64_to_cpu(wc.cqe.timestamp), mink_rig.now * 156250 / MSEC);
 			expect_eq(__be32_to_cpu(wc.cqe.srqn_uidx), A->drv.qp_count);
 			expect_no_cqe(qp->send_cq);
 		}
