@@ -23,6 +23,8 @@ enum mink_ext_feature {
 	MINK_EXT_HAS_ATOMIC_WRITE = 1 << 2,
 	MINK_EXT_HAS_SEMANTICS = 1 << 3, /* MINK_EXT_CAP_PAGE_SEMANTICS */
 	MINK_EXT_HAS_FAULTS = 1 << 4, /* the capability has enum mink_ext_faults too */
+	MINK_EXT_IS_STRICT =
+		1 << 5, /* the device is in strict mode, which can change at any time */
 };
 
 /*

@@ -68,6 +68,14 @@ enum mink_qpc_layout {
 	MINK_QPC_BYTES = 0xe8,
 };
 
+/* The values of cs_req and cs_res: the largest payload that may arrive in the CQE. */
+enum mink_scatter_to_cqe {
+	MINK_CS_REQ_32 = 0x11,
+	MINK_CS_REQ_64 = 0x22, /* only for a CQ of 128-byte entries */
+	MINK_CS_RES_32 = 0x01,
+	MINK_CS_RES_64 = 0x02,
+};
+
 enum mink_path_layout {
 	MINK_PATH_PKEY_INDEX = MINK_FIELD(0x00, 15, 0),
 	MINK_PATH_ACK_TIMEOUT = MINK_FIELD(0x08, 31, 27),

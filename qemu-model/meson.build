@@ -6,6 +6,7 @@ mink_sources = files(
   'core/base/object_save.c',
   'core/base/sched.c',
   'core/base/state.c',
+  'core/base/strict.c',
   'core/base/table.c',
   'core/base/timer.c',
   'core/base/trace.c',
@@ -73,6 +74,7 @@ mink_sources = files(
   'qemu/migration.c',
   'qemu/pci.c',
   'qemu/slot.c',
+  'qemu/strict.c',
 )
 
 mink_inc = include_directories('.')

@@ -170,6 +170,18 @@ void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, uns
 	run(card);
 }
 
+void mink_set_strict(struct mink_card *card, bool on, uint64_t seed)
+{
+	read_clock(card);
+	mink_strict_start(&card->runtime, on, seed);
+}
+
+bool mink_get_strict(const struct mink_card *card, uint64_t *seed)
+{
+	*seed = card->runtime.strict.seed;
+	return card->runtime.strict.on;
+}
+
 bool mink_add_faults(struct mink_card *card, const char *text, char error[MINK_ERROR_BYTES])
 {
 	bool added;

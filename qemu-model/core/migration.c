@@ -15,14 +15,16 @@ static void mink_move_config(struct mink_stream *s, void *structure)
 	const struct {
 		const char *property;
 		u64 value;
+		u32 since;
 	} rows[] = {
 		{ "mac", (u64)mink_load16(config->mac) << 32 | mink_load32(config->mac + 2) },
 		{ "speed", config->speed },
 		{ "lanes", config->lanes },
 		{ "blueflame", config->blueflame },
+		{ "roce-v1", config->roce_v1, .since = 2 },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rows) && rows[i].since <= s->version; i++) {
 		s->where = rows[i].property;
 		mink_stream_check(s, mink_stream_int(s, rows[i].value, UINT64_MAX) == rows[i].value,
 				  "was different in the device that was saved");
@@ -57,11 +59,12 @@ static void mink_runtime_post_load(struct mink_stream *s, void *structure)
 
 static const struct mink_saved_field mink_runtime_fields[] = {
 	MINK_NOT_SAVED(mink_runtime, ops, host, clock_offset, wake_at, running, stopped),
-	MINK_NOT_SAVED(mink_runtime, budget, timers, object_memory, list_memory),
+	MINK_NOT_SAVED(mink_runtime, peeking, budget, timers, object_memory, list_memory),
 	MINK_NOT_SAVED(mink_runtime, sched), /* the card's table has it */
 	MINK_SAVE_CUSTOM(mink_runtime, config, mink_move_config),
 	MINK_SAVE_STRUCT(mink_runtime, stats, mink_stats),
 	MINK_SAVE_INT(mink_runtime, now, .max = MINK_STATE_MAX_TIME),
+	MINK_SAVE_STRUCT(mink_runtime, strict, mink_strict, .since = 2),
 	MINK_POST_LOAD(mink_runtime_post_load),
 };
 

@@ -21,7 +21,7 @@
 #define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
 /* The version of saved state. Any change to a table of saved fields must raise it. */
-#define MINK_STATE_VERSION 1
+#define MINK_STATE_VERSION 2
 
 struct mink_card;
 
@@ -116,6 +116,7 @@ struct mink_config {
 	uint32_t speed; /* Gb/s */
 	uint32_t lanes;
 	bool blueflame;
+	bool roce_v1;
 	bool rxe_flush_icrc;
 	/*
 	 * The MAC addresses of nodes that cannot inject faults themselves, such as Soft-RoCE.
@@ -202,6 +203,10 @@ struct mink_card *mink_load(const struct mink_config *config, const struct mink_
 			    char error[MINK_ERROR_BYTES]);
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card);
+
+/* Starts strict mode afresh, or ends it. A reset leaves it as it is. */
+void mink_set_strict(struct mink_card *card, bool on, uint64_t seed);
+bool mink_get_strict(const struct mink_card *card, uint64_t *seed);
 
 /* Puts all the rules in `text` in force. If one is bad, it adds none and fills in `error`. */
 bool mink_add_faults(struct mink_card *card, const char *text, char error[MINK_ERROR_BYTES]);

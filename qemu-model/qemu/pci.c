@@ -245,6 +245,8 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	}
 	timer_init_ns(&s->timer, QEMU_CLOCK_VIRTUAL, mink_timer_expired, s);
 	mink_slot_init(s);
+	if (s->strict)
+		mink_set_strict(s->core, true, s->seed);
 	if (s->early_rules && !mink_fault_add(s, s->early_rules, errp))
 		return;
 
@@ -295,8 +297,11 @@ static void mink_finalize(Object *obj)
 
 static uint32_t mink_read_config(PCIDevice *pci, uint32_t addr, int len)
 {
-	return MINK(pci)->absent ? MAKE_64BIT_MASK(0, len * 8) :
-				   pci_default_read_config(pci, addr, len);
+	MinkState *s = MINK(pci);
+
+	if (s->absent)
+		return MAKE_64BIT_MASK(0, len * 8);
+	return pci_default_read_config(pci, addr, len) | mink_strict_read_config(s, addr, len);
 }
 
 static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int len)
@@ -345,6 +350,7 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("speed", MinkState, config.speed, 100),
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
+	DEFINE_PROP_BOOL("roce-v1", MinkState, config.roce_v1, true),
 	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
 	DEFINE_PROP_BOOL("guest-faults", MinkState, guest_faults, false),
 	DEFINE_PROP_STRING("fault-peers", MinkState, fault_peers),
@@ -376,10 +382,13 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_set_description(class, "lanes", "Lanes to report");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
+	object_class_property_set_description(class, "roce-v1",
+					      "Offer RoCEv1, and its GIDs, beside RoCEv2");
 	object_class_property_set_description(class, "rxe-flush-icrc",
 					      "Get the ICRC of FLUSH wrong as Soft-RoCE does");
 	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
 	mink_fault_class_init(class);
+	mink_strict_class_init(class);
 	mink_migration_class_init(class);
 }
 

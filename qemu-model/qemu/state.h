@@ -36,6 +36,9 @@ struct MinkState {
 	char *fault_peers;
 	char *fault_names;
 	bool guest_faults;
+	/* The property `strict`, until the core exists. */
+	bool strict;
+	uint64_t seed;
 
 	/* After a surprise removal, reads give all ones and writes are lost. */
 	bool absent;
@@ -64,6 +67,11 @@ bool mink_fault_read_properties(MinkState *s, Error **errp);
 bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
 void mink_fault_open_window(MinkState *s);
 void mink_fault_write_config(MinkState *s, uint32_t addr, int len);
+
+/* strict.c */
+void mink_strict_class_init(ObjectClass *class);
+/* Returns the bits that strict mode adds to a read of configuration space. */
+uint32_t mink_strict_read_config(MinkState *s, uint32_t addr, int len);
 
 /* migration.c */
 void mink_migration_class_init(ObjectClass *class);

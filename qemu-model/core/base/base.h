@@ -38,6 +38,15 @@ static inline u64 mink_max(u64 a, u64 b)
 	return a > b ? a : b;
 }
 
+/* Returns a random number that depends on both arguments, and on nothing else. */
+static inline u64 mink_mix(u64 state, u64 more)
+{
+	state = (state ^ more) + 0x9e3779b97f4a7c15;
+	state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9;
+	state = (state ^ state >> 27) * 0x94d049bb133111eb;
+	return state ^ state >> 31;
+}
+
 static inline u16 mink_load16(const u8 *p)
 {
 	return p[0] << 8 | p[1];

@@ -5,6 +5,7 @@
 
 #include "core/base/budget.h"
 #include "core/base/sched.h"
+#include "core/base/strict.h"
 #include "core/base/timer.h"
 
 #define MINK_CLOCK_KHZ 156250 /* the rate of the timer that the guest sees */
@@ -14,11 +15,13 @@ struct mink_runtime {
 	void *host;
 	struct mink_config config;
 	struct mink_stats stats;
+	struct mink_strict strict;
 
 	u64 now; /* the card's clock, read once for each call into the core */
 	u64 clock_offset; /* what that is ahead of the host's, modulo 2^64 */
 	u64 wake_at; /* the deadline that the host's timer was last given */
 	bool running; /* the core is at work, so a nested mink_run() must do nothing */
+	bool peeking; /* the core is only looking ahead, so it reports no guest error */
 	bool stopped; /* see mink_set_stopped() */
 	struct mink_budget budget;
 	struct mink_sched sched;

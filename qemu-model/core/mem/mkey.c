@@ -38,6 +38,8 @@ struct transfer {
 
 static struct mink_mkey *refuse(const struct request *r, const char *why)
 {
+	if (r->fn->runtime->peeking)
+		return NULL;
 	mink_guest_error(r->fn->runtime, why, r->at.key);
 	mink_trace(r->fn->runtime, bad_key, r->access_ctx->qpn, r->at.key, accesses[r->access].name,
 		   r->at.addr, r->len, why);

@@ -112,3 +112,18 @@ u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *acce
 	}
 	return 0;
 }
+
+bool mink_sgl_takes(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		    struct mink_sgl sgl, u32 len)
+{
+	struct segment seg;
+	u64 offset = 0;
+	bool ok = true;
+
+	fn->runtime->peeking = true;
+	for (; ok && len; len -= ok ? seg.len : 0)
+		ok = next_piece(&sgl, &offset, len, &seg) && !seg.inline_data &&
+		     mink_mkey_allows(fn, access_ctx, MINK_LOCAL_WRITE, seg.at, seg.len);
+	fn->runtime->peeking = false;
+	return ok;
+}

@@ -6,9 +6,11 @@
 #include "core/queue/cq.h"
 #include "core/queue/eq.h"
 #include "firmware-iface/cq_ring.h"
+#include "firmware-iface/qp.h"
 
 #define STATUS_OVERFLOW 0x9
 #define NO_SEQUENCE 0xff
+#define SMALL_PAYLOAD 32
 
 static u8 log_size(const u8 *cqc)
 {
@@ -100,14 +102,55 @@ static bool fail(struct mink_function *fn, struct mink_cq *cq, enum mink_cq_erro
 	return false;
 }
 
-static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct mink_cqe *cqe)
+u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode)
+{
+	if ((mode == MINK_CS_REQ_64 || mode == MINK_CS_RES_64) &&
+	    mink_get(cq->ctx, MINK_CQC_CQE_SZ))
+		return sizeof(struct mink_cqe);
+	return mode ? SMALL_PAYLOAD : 0;
+}
+
+/* A small payload replaces the start of the CQE. A larger one goes in the entry's first half. */
+static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct mink_cqe *cqe,
+			const void *payload)
 {
 	struct mink_ring_shape shape = { log_size(cq->ctx), log_stride(cq->ctx), 0 };
-	u64 end = mink_ring_offset(shape, cq->producer) + BIT(shape.log_stride);
+	u64 start = mink_ring_offset(shape, cq->producer), end = start + BIT(shape.log_stride);
+	u32 len = __be32_to_cpu(cqe->byte_count);
 
+	if (payload && len <= SMALL_PAYLOAD) {
+		cqe->op_own |= MINK_CQE_INLINE_32;
+		memcpy(cqe, payload, len);
+	} else if (payload) {
+		cqe->op_own |= MINK_CQE_INLINE_64;
+		if (!mink_dma_write(fn, mink_buffer_addr(&cq->buffer, start), payload, len))
+			return false;
+	}
 	cqe->op_own |= mink_ring_owner(cq->producer++, shape.log_size);
 	return mink_dma_publish(fn, mink_buffer_addr(&cq->buffer, end - sizeof(*cqe)), cqe,
 				sizeof(*cqe));
+}
+
+/* docs/device.md says which of these values cards are known to give. */
+u8 mink_vendor_syndrome(u8 syndrome)
+{
+	static const u8 values[UINT8_MAX + 1] = {
+		[MINK_SYNDROME_LOCAL_LENGTH_ERR] = 0xd7,
+		[MINK_SYNDROME_LOCAL_QP_OP_ERR] = 0x68,
+		[MINK_SYNDROME_LOCAL_PROT_ERR] = 0x52,
+		[MINK_SYNDROME_WR_FLUSH_ERR] = 0xf9,
+		[MINK_SYNDROME_MW_BIND_ERR] = 0x78,
+		[MINK_SYNDROME_BAD_RESP_ERR] = 0x8b,
+		[MINK_SYNDROME_LOCAL_ACCESS_ERR] = 0x8c,
+		[MINK_SYNDROME_REMOTE_INVAL_REQ_ERR] = 0x8a,
+		[MINK_SYNDROME_REMOTE_ACCESS_ERR] = 0x88,
+		[MINK_SYNDROME_REMOTE_OP_ERR] = 0x89,
+		[MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR] = 0x81,
+		[MINK_SYNDROME_RNR_RETRY_EXC_ERR] = 0x87,
+		[MINK_SYNDROME_REMOTE_ABORTED_ERR] = 0x8d,
+	};
+
+	return values[syndrome];
 }
 
 #define WC_STATUS_CASE(name, value, wc_status) \
@@ -144,7 +187,7 @@ static void trace_cqe(struct mink_function *fn, const struct mink_cq_binding *bi
 }
 
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
-		  struct mink_cqe *cqe)
+		  struct mink_cqe *cqe, const void *payload)
 {
 	struct mink_cq *cq = binding->cq;
 	u32 size = mink_ring_size(log_size(cq->ctx));
@@ -163,10 +206,12 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
 	}
 
-	if (!error)
+	if (error)
+		cqe->vendor_syndrome = mink_vendor_syndrome(cqe->syndrome);
+	else
 		cqe->timestamp = __cpu_to_be64(mink_clock_ticks(fn->runtime));
 	trace_cqe(fn, binding, cqe);
-	if (!write_entry(fn, cq, cqe))
+	if (!write_entry(fn, cq, cqe, payload))
 		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);
 
 	if (solicited)
@@ -236,7 +281,7 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 	if (status)
 		return status;
 
-	if (!write_entry(fn, cq, &mark))
+	if (!write_entry(fn, cq, &mark, NULL))
 		fail(fn, cq, MINK_CQ_ERROR_ACCESS);
 	cq->solicited++;
 	cq->notified++;

@@ -47,10 +47,14 @@ mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
 
 /*
  * Fills in the rest of `cqe`, whose op_own has the opcode and the solicited bit, and writes it
- * to the bound CQ. Returns false if that CQ has overrun, now or earlier.
+ * to the bound CQ. Returns false if that CQ has overrun, now or earlier. Unless `payload` is
+ * NULL, the entry carries the bytes that it counts, which must fit.
  */
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
-		  struct mink_cqe *cqe);
+		  struct mink_cqe *cqe, const void *payload);
+/* Returns how many bytes of payload an entry may carry, given a QP's cs_req or cs_res. */
+u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode);
+u8 mink_vendor_syndrome(u8 syndrome);
 void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word);
 
 static inline bool mink_cqe_is_error(const struct mink_cqe *cqe)

@@ -110,13 +110,19 @@ bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_rece
 	return true;
 }
 
-bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 number,
-		      u32 srqn, u16 index, struct mink_cqe *cqe)
+void mink_rq_label(const struct mink_function *fn, const struct mink_cq_binding *binding,
+		   u32 number, u32 srqn, u16 index, struct mink_cqe *cqe)
 {
 	cqe->srqn_uidx = __cpu_to_be32(fn->settings.cqe_version ? binding->user_index : srqn);
 	cqe->opcode_qpn = __cpu_to_be32(number);
 	cqe->wqe_counter = __cpu_to_be16(index);
-	return mink_cq_push(fn, binding, cqe);
+}
+
+bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 number,
+		      u32 srqn, u16 index, struct mink_cqe *cqe)
+{
+	mink_rq_label(fn, binding, number, srqn, index, cqe);
+	return mink_cq_push(fn, binding, cqe, NULL);
 }
 
 bool mink_rq_is_sound(const struct mink_rq *rq)

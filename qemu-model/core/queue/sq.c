@@ -56,6 +56,7 @@ static const char *fetch(struct mink_function *fn, const struct mink_sq *sq, u16
 	u32 blocks = DIV_ROUND_UP(bytes, MINK_WQE_BLOCK);
 
 	wqe->index = index;
+	wqe->result = NULL;
 	wqe->opcode = index_opcode;
 	wqe->blocks = blocks ? mink_min(blocks, (u16)(sq->head - index)) : 1;
 	if (wqe->blocks != blocks)
@@ -105,7 +106,7 @@ bool mink_sq_complete(struct mink_function *fn, struct mink_sq *sq, const struct
 		.wqe_counter = __cpu_to_be16(wqe->index),
 		.op_own = (syndrome ? MINK_CQE_REQ_ERR : MINK_CQE_REQ) << 4,
 	};
-	return mink_cq_push(fn, &sq->binding, &cqe);
+	return mink_cq_push(fn, &sq->binding, &cqe, wqe->result);
 }
 
 bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome)

@@ -26,6 +26,7 @@ struct mink_wqe {
 	u8 opcode;
 	const u8 *next; /* the first segment not yet taken */
 	const u8 *end;
+	const u8 *result; /* the data of a READ or an atomic, if its CQE is to carry that */
 	union {
 		struct mink_wqe_ctrl ctrl;
 		u8 raw[MINK_MAX_SEND_WQE];
@@ -101,10 +102,10 @@ bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_rece
 /* Reads a WQE that was taken earlier. */
 void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index,
 		   struct mink_receive *wqe);
-/*
- * Puts the queue's numbers and the WQE's index in `cqe`, and writes it. Returns false if the CQ
- * overruns.
- */
+/* Puts the queue's numbers and the WQE's index in `cqe`. */
+void mink_rq_label(const struct mink_function *fn, const struct mink_cq_binding *binding,
+		   u32 number, u32 srqn, u16 index, struct mink_cqe *cqe);
+/* Does that, and writes the CQE. Returns false if the CQ overruns. */
 bool mink_rq_complete(struct mink_function *fn, const struct mink_cq_binding *binding, u32 number,
 		      u32 srqn, u16 index, struct mink_cqe *cqe);
 

@@ -282,30 +282,36 @@ static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
 }
 
-/* Scatters a READ's data or an atomic's result. Returns 0 or a CQE syndrome. */
-static u8 store_response(struct mink_function *fn, struct mink_qp *qp,
-			 const struct mink_request *request, const struct mink_packet *packet,
-			 u32 part)
+/*
+ * Scatters a READ's data or an atomic's result, or leaves it for the request's CQE. `word` is room
+ * for that result. Returns 0 or a CQE syndrome.
+ */
+static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mink_request *request,
+			 const struct mink_packet *packet, u32 part, u8 word[MINK_ATOMIC_BYTES])
 {
 	u32 offset = part * mink_qp_mtu(qp);
 	bool atomic = mink_packet_flags(qp->transport, request->info->only) & MINK_HAS_ATOMICETH;
+	u32 len = mink_min(request->length - offset, mink_qp_mtu(qp));
 	bool last = packet->flags & MINK_IS_LAST;
-	u8 word[MINK_ATOMIC_BYTES];
+	const u8 *data = atomic ? word : packet->payload;
 
 	if (part >= request->psns || last != (part + 1 == request->psns) ||
-	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE))
+	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE) ||
+	    (!atomic && packet->payload_len != len))
 		return MINK_SYNDROME_BAD_RESP_ERR;
 	if (atomic) {
 		bool swap = fn->settings.host_order_atomics && !fn->settings.big_endian_host;
 
 		mink_store64(word, swap ? __builtin_bswap64(packet->original) : packet->original);
-		return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, 0, word,
-					sizeof(word));
 	}
-	if (packet->payload_len != mink_min(request->length - offset, mink_qp_mtu(qp)))
-		return MINK_SYNDROME_BAD_RESP_ERR;
-	return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, offset, packet->payload,
-				packet->payload_len);
+
+	if (request->wqe.ctrl.flags & MINK_WQE_SIGNALED &&
+	    mink_qp_scatters_to_cqe(qp, MINK_QPC_CS_REQ, qp->sq.binding.cq, &qp->rq.access_ctx,
+				    request->sgl, request->length)) {
+		request->wqe.result = data;
+		return 0;
+	}
+	return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, offset, data, len);
 }
 
 static void take_response(struct mink_function *fn, struct mink_qp *qp,
@@ -313,7 +319,8 @@ static void take_response(struct mink_function *fn, struct mink_qp *qp,
 {
 	struct mink_requester *req = &qp->req;
 	u32 part = mink_psn_diff(packet->psn, req->tail_psn);
-	u8 syndrome = store_response(fn, qp, request, packet, part);
+	u8 word[MINK_ATOMIC_BYTES];
+	u8 syndrome = store_response(fn, qp, request, packet, part, word);
 
 	if (syndrome) {
 		mink_qp_fail_send(fn, qp, syndrome);

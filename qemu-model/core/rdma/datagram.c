@@ -78,7 +78,7 @@ const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 
 	syndrome = scatter(fn, &target, wqe.sgl, frame, packet);
 	cqe = syndrome ? mink_receive_error(syndrome) : datagram_cqe(qp, frame, packet);
-	mink_target_complete(fn, qp, &target, &cqe);
+	mink_target_complete(fn, qp, &target, &cqe, NULL);
 	if (syndrome)
 		mink_qp_fail(fn, qp);
 	return NULL;

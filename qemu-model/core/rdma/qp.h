@@ -160,6 +160,21 @@ static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp 
 	mink_q_counter_add(fn, mink_get(qp->ctx, MINK_QPC_COUNTER_SET_ID), field);
 }
 
+/*
+ * Whether a whole message of `len` bytes goes in its CQE, and not to the buffers of `sgl`. One that
+ * those buffers could not take does not, so that it fails as a longer one would.
+ */
+static inline bool mink_qp_scatters_to_cqe(const struct mink_qp *qp, unsigned int mode_field,
+					   const struct mink_cq *cq,
+					   const struct mink_access_ctx *access_ctx,
+					   struct mink_sgl sgl, u32 len)
+{
+	u8 mode = mink_get(qp->ctx, mode_field);
+
+	return mode && len && len <= mink_cq_payload_room(cq, mode) &&
+	       mink_sgl_takes(qp->obj.fn, access_ctx, sgl, len);
+}
+
 /* qp.c */
 extern const struct mink_class mink_qp_class;
 mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
@@ -264,7 +279,8 @@ bool mink_target_receive(struct mink_function *fn, struct mink_qp *qp,
 			 const struct mink_target *target, struct mink_receive *wqe);
 /* Completes the WQE that the QP holds. Returns false if the CQ overruns, which fails the QP. */
 bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
-			  const struct mink_target *target, struct mink_cqe *cqe);
+			  const struct mink_target *target, struct mink_cqe *cqe,
+			  const void *payload);
 /* The CQE for a message of `bytes` that ends in `packet`. */
 struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
 

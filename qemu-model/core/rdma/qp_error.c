@@ -82,7 +82,7 @@ static bool flush_one_receive(struct mink_function *fn, struct mink_qp *qp)
 	if (!mink_target_find(fn, qp, qp->resp.srqn, &target) ||
 	    !mink_target_receive(fn, qp, &target, &wqe))
 		return false;
-	mink_target_complete(fn, qp, &target, &cqe);
+	mink_target_complete(fn, qp, &target, &cqe, NULL);
 	return true;
 }
 

@@ -40,12 +40,12 @@ static u8 take_receive(struct job *job, struct mink_receive *wqe)
 	return MINK_AETH_RNR | mink_get(job->qp->ctx, MINK_QPC_MIN_RNR_NAK);
 }
 
-static u8 complete_receive(struct job *job)
+static u8 complete_receive(struct job *job, const void *payload)
 {
 	struct mink_cqe cqe = mink_receive_cqe(job->packet, job->qp->resp.received);
 
 	cqe.flags_rqpn = __cpu_to_be32(mink_get(job->qp->ctx, MINK_QPC_REMOTE_QPN));
-	job->reported = !mink_target_complete(job->fn, job->qp, &job->target, &cqe);
+	job->reported = !mink_target_complete(job->fn, job->qp, &job->target, &cqe, payload);
 	return job->reported ? MINK_AETH_NAK_OPERATION : MINK_AETH_ACK;
 }
 
@@ -53,7 +53,7 @@ static u8 fail_receive(struct job *job, u8 syndrome, u8 nak)
 {
 	struct mink_cqe cqe = mink_receive_error(syndrome);
 
-	mink_target_complete(job->fn, job->qp, &job->target, &cqe);
+	mink_target_complete(job->fn, job->qp, &job->target, &cqe, NULL);
 	job->reported = true;
 	return nak;
 }
@@ -64,11 +64,16 @@ static u8 run_send(struct job *job)
 	struct mink_responder *resp = &job->qp->resp;
 	struct mink_receive wqe MINK_UNINITIALIZED;
 	u8 result = take_receive(job, &wqe);
-	u8 syndrome;
+	const void *in_cqe = NULL;
+	u8 syndrome = 0;
 
 	if (result != MINK_AETH_ACK)
 		return result;
-	if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
+	if (packet->flags & MINK_IS_FIRST &&
+	    mink_qp_scatters_to_cqe(job->qp, MINK_QPC_CS_RES, job->target.binding.cq,
+				    &job->target.rq->access_ctx, wqe.sgl, packet->payload_len))
+		in_cqe = packet->payload;
+	else if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
 		syndrome = MINK_SYNDROME_LOCAL_LENGTH_ERR;
 	else
 		syndrome = mink_sgl_scatter(job->fn, &job->target.rq->access_ctx, wqe.sgl,
@@ -89,7 +94,7 @@ static u8 run_send(struct job *job)
 					    MINK_AETH_NAK_ACCESS);
 		mink_set(mkey->ctx, MINK_MKC_FREE, 1);
 	}
-	return packet->flags & MINK_IS_LAST ? complete_receive(job) : MINK_AETH_ACK;
+	return packet->flags & MINK_IS_LAST ? complete_receive(job, in_cqe) : MINK_AETH_ACK;
 }
 
 /* A message of no bytes touches no memory, so its key does not matter. */
@@ -150,7 +155,7 @@ static u8 run_write(struct job *job)
 	resp->received += packet->payload_len;
 	if (last)
 		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_RX_WRITE_REQUESTS);
-	return packet->flags & MINK_HAS_IMM ? complete_receive(job) : MINK_AETH_ACK;
+	return packet->flags & MINK_HAS_IMM ? complete_receive(job, NULL) : MINK_AETH_ACK;
 }
 
 static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_access access)

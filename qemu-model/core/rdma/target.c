@@ -62,7 +62,8 @@ struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes)
 }
 
 bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
-			  const struct mink_target *target, struct mink_cqe *cqe)
+			  const struct mink_target *target, struct mink_cqe *cqe,
+			  const void *payload)
 {
 	if (mink_cqe_is_error(cqe)) {
 		mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_CQE_ERROR);
@@ -73,8 +74,9 @@ bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
 	}
 
 	qp->resp.holds_receive = false;
-	if (mink_rq_complete(fn, &target->binding, qp->obj.id,
-			     target->srq ? target->srq->obj.id : 0, qp->resp.receive, cqe))
+	mink_rq_label(fn, &target->binding, qp->obj.id, target->srq ? target->srq->obj.id : 0,
+		      qp->resp.receive, cqe);
+	if (mink_cq_push(fn, &target->binding, cqe, payload))
 		return true;
 	mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
 	return false;

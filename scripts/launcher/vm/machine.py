@@ -89,7 +89,11 @@ class Machine:
             "-device", "virtconsole,nr=0,chardev=terminal",
             "-device", "virtserialport,nr=1,chardev=agent",
         ]
-        for name, value in ({"guest-faults": "on"} | options.device_properties).items():
+        properties = {"guest-faults": "on"}
+        if "rxe" in options.stacks:
+            # Soft-RoCE has no RoCEv1. This gives all nodes the same indexes for their GIDs.
+            properties["roce-v1"] = "off"
+        for name, value in (properties | options.device_properties).items():
             arguments += ["-global", f"mink.{name}={value}"] if stack != "rxe" else []
         return arguments
 

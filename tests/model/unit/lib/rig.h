@@ -105,7 +105,7 @@ void mink_rig_restart(void);
 /* Adds fault rules, which must be good. */
 void mink_rig_inject(struct mink_rig_node *node, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-#define MINK_RIG_CONFIG ((struct mink_config){ .speed = 100, .lanes = 4 })
+#define MINK_RIG_CONFIG ((struct mink_config){ .speed = 100, .lanes = 4, .roce_v1 = true })
 
 /* link.c */
 bool mink_rig_send(void *host, const void *frame, size_t len);
