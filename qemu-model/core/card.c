@@ -2,8 +2,8 @@
 /* The host's entry points. */
 #include "core/card.h"
 
-/* The four more are BlueFlame's, the delay line's, and those that end a flap and an unplug. */
-_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + MINK_MAX_PEERS + 4 <= MINK_CARD_TIMERS,
+/* The six more are for BlueFlame, the delay line, a flap, an unplug, and two for strict mode. */
+_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + MINK_MAX_PEERS + 6 <= MINK_CARD_TIMERS,
 	       "too many timers");
 
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
@@ -42,6 +42,15 @@ void mink_destroy(struct mink_card *card)
 void mink_reset(struct mink_card *card)
 {
 	mink_function_reset(&card->pf.fn);
+}
+
+void mink_reset_function(struct mink_card *card)
+{
+	struct mink_health health = card->health;
+
+	mink_reset(card);
+	if (card->runtime.strict.on && health.wants_reset)
+		card->health = health;
 }
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card)
@@ -170,10 +179,24 @@ void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, uns
 	run(card);
 }
 
+uint64_t mink_list_reports(struct mink_card *card, mink_report_visitor *visit, void *context)
+{
+	read_clock(card);
+	mink_log_list(&card->runtime.log, visit, context);
+	mink_explain_stuck(&card->pf.fn, visit, context);
+	return card->runtime.now;
+}
+
+void mink_clear_reports(struct mink_card *card)
+{
+	mink_log_clear(&card->runtime.log);
+}
+
 void mink_set_strict(struct mink_card *card, bool on, uint64_t seed)
 {
 	read_clock(card);
 	mink_strict_start(&card->runtime, on, seed);
+	mink_objects_renumber(&card->pf.fn);
 }
 
 bool mink_get_strict(const struct mink_card *card, uint64_t *seed)

@@ -18,6 +18,7 @@ void mink_function_init(struct mink_function_state *state, struct mink_card *car
 	state->queues.fn = &state->fn;
 	state->fw.health = &card->health;
 	mink_cmdq_init(&state->fw.cmdq, &state->fn);
+	mink_late_init(&state->rdma.late, &state->fn);
 	mink_objects_init(&state->fn.objects, mink_types);
 }
 

@@ -46,6 +46,7 @@ static const struct mink_saved_field mink_stats_fields[] = {
 	MINK_SAVE_INT(mink_stats, roce_rx_bytes),
 	MINK_SAVE_INT(mink_stats, roce_tx_packets),
 	MINK_SAVE_INT(mink_stats, roce_tx_bytes),
+	MINK_SAVE_INT(mink_stats, mistakes, .since = 2),
 	MINK_POST_LOAD(NULL),
 };
 
@@ -60,11 +61,13 @@ static void mink_runtime_post_load(struct mink_stream *s, void *structure)
 static const struct mink_saved_field mink_runtime_fields[] = {
 	MINK_NOT_SAVED(mink_runtime, ops, host, clock_offset, wake_at, running, stopped),
 	MINK_NOT_SAVED(mink_runtime, peeking, budget, timers, object_memory, list_memory),
+	MINK_NOT_SAVED(mink_runtime, posted_memory),
 	MINK_NOT_SAVED(mink_runtime, sched), /* the card's table has it */
 	MINK_SAVE_CUSTOM(mink_runtime, config, mink_move_config),
 	MINK_SAVE_STRUCT(mink_runtime, stats, mink_stats),
 	MINK_SAVE_INT(mink_runtime, now, .max = MINK_STATE_MAX_TIME),
 	MINK_SAVE_STRUCT(mink_runtime, strict, mink_strict, .since = 2),
+	MINK_SAVE_STRUCT(mink_runtime, log, mink_log, .since = 2),
 	MINK_POST_LOAD(mink_runtime_post_load),
 };
 

@@ -66,6 +66,13 @@ struct mink_card;
 	X(drop, (const char *why, uint64_t detail), (why, detail)) \
 	X(packet_drop, (uint32_t qpn, uint8_t opcode, uint32_t psn, const char *why), \
 	  (qpn, opcode, psn, why)) \
+	/* A new report in the log. */ \
+	X(report, (const char *kind, uint32_t qpn, uint32_t peer_qpn, const char *cause, \
+	           const char *what, const char *why), \
+	  (kind, qpn, peer_qpn, cause, what, why)) \
+	/* A choice of strict mode. */ \
+	X(delay, (uint32_t qpn, const char *what, uint32_t number, uint64_t ns), \
+	  (qpn, what, number, ns)) \
 	/* Injected faults. */ \
 	X(fault, (const char *fault, uint64_t detail), (fault, detail))
 /* clang-format on */
@@ -144,6 +151,7 @@ struct mink_config {
 	X(leaked_pages) \
 	X(commands) \
 	X(guest_errors) \
+	X(mistakes) \
 	X(dropped_frames) \
 	X(injected_faults) \
 	X(icrc_errors) \
@@ -160,6 +168,43 @@ struct mink_stats {
 	MINK_STATS(MINK_DEFINE_STAT)
 };
 
+/* The kinds of report, and a report's numbers. docs/explanations.md says what each means. */
+/* clang-format off */
+#define MINK_REPORT_KINDS(X) \
+	X(MISTAKE, "mistake") \
+	X(COMPLETION, "completion") \
+	X(REFUSAL, "refusal") \
+	X(EVENT, "event") \
+	X(COMMAND, "command") \
+	X(GUEST_ERROR, "guest-error") \
+	X(STUCK, "stuck") \
+	X(DROP, "drop") \
+	X(SETBACK, "setback") \
+	X(FLUSH, "flush") \
+	X(NOTE, "note")
+
+#define MINK_REPORT_NUMBERS(X) \
+	X(count) X(qpn) X(peer_qpn) X(psn) X(wqe) X(object) X(key) X(addr) X(length) X(limit) \
+	X(syndrome) X(waited)
+
+#define MINK_DEFINE_REPORT_KIND(kind, name) MINK_REPORT_##kind,
+enum mink_report_kind {
+	MINK_REPORT_KINDS(MINK_DEFINE_REPORT_KIND)
+	MINK_REPORT_KIND_COUNT
+};
+/* clang-format on */
+
+/* Something that went wrong. Its texts and numbers are those of the first time. */
+struct mink_report {
+	enum mink_report_kind kind;
+	char cause[64];
+	char what[256];
+	char why[256];
+	uint8_t peer[6]; /* the MAC address of the other end, or zeros */
+	uint64_t first, last; /* on the card's clock */
+	MINK_REPORT_NUMBERS(MINK_DEFINE_STAT)
+};
+
 bool mink_link_mode_exists(uint32_t speed, uint32_t lanes);
 
 /* mink_link_mode_exists() must accept the speed and lanes. Returns NULL without memory. */
@@ -167,6 +212,8 @@ struct mink_card *mink_create(const struct mink_config *config, const struct min
 			      void *host);
 void mink_destroy(struct mink_card *card);
 void mink_reset(struct mink_card *card);
+/* A function-level reset. In strict mode, it does not revive firmware that has asked for a reset. */
+void mink_reset_function(struct mink_card *card);
 
 /* Both take or return the value that a big-endian access of `size` bytes has. */
 uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size);
@@ -203,6 +250,12 @@ struct mink_card *mink_load(const struct mink_config *config, const struct mink_
 			    char error[MINK_ERROR_BYTES]);
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card);
+
+/* Visits the reports in the log, and one for each QP that is stuck now. Returns the card's time. */
+typedef void mink_report_visitor(void *context, const struct mink_report *report);
+uint64_t mink_list_reports(struct mink_card *card, mink_report_visitor *visit, void *context);
+void mink_clear_reports(struct mink_card *card);
+const char *mink_report_kind_name(enum mink_report_kind kind);
 
 /* Starts strict mode afresh, or ends it. A reset leaves it as it is. */
 void mink_set_strict(struct mink_card *card, bool on, uint64_t seed);

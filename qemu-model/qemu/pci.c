@@ -311,13 +311,20 @@ static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int
 	if (s->absent || s->interrupting)
 		return;
 	pci_default_write_config(pci, addr, value, len);
+	s->configuring = true;
 	pcie_cap_flr_write_config(pci, addr, value, len);
+	s->configuring = false;
 	mink_fault_write_config(s, addr, len);
 }
 
 static void mink_reset_hold(Object *obj, ResetType type)
 {
-	mink_reset(MINK(obj)->core);
+	MinkState *s = MINK(obj);
+
+	if (s->configuring)
+		mink_reset_function(s->core);
+	else
+		mink_reset(s->core);
 }
 
 #define DESCRIBE_STAT(name) { #name, offsetof(struct mink_stats, name) },
@@ -389,6 +396,7 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
 	mink_fault_class_init(class);
 	mink_strict_class_init(class);
+	mink_reports_class_init(class);
 	mink_migration_class_init(class);
 }
 

@@ -31,6 +31,7 @@ struct MinkState {
 	 * this device, so register writes are ignored meanwhile.
 	 */
 	bool interrupting;
+	bool configuring; /* the guest is writing configuration space, so a reset is its own FLR */
 
 	char *early_rules; /* fault rules that were set before the core existed */
 	char *fault_peers;
@@ -67,6 +68,9 @@ bool mink_fault_read_properties(MinkState *s, Error **errp);
 bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
 void mink_fault_open_window(MinkState *s);
 void mink_fault_write_config(MinkState *s, uint32_t addr, int len);
+
+/* reports.c */
+void mink_reports_class_init(ObjectClass *class);
 
 /* strict.c */
 void mink_strict_class_init(ObjectClass *class);

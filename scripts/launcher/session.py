@@ -9,11 +9,11 @@ from pathlib import Path
 
 from .base import cache, host, interrupts, link
 from .base.options import Options
-from .base.report import EXIT_TIMEOUT, Failure, say
+from .base.report import EXIT_MISTAKE, EXIT_TIMEOUT, Failure, say
 from .software import disks, payloads, qemu
 from .software.payloads import Payloads
 from .software.system import System
-from .vm import diagnosis, faults, leaks, terminal
+from .vm import diagnosis, explanation, faults, leaks, terminal
 from .vm.boot import Boot
 from .vm.channel import Respond
 from .vm.cluster import Cluster
@@ -25,6 +25,7 @@ from .vm.machine import Machine
 from .vm.node import Node, NodeFailure, State
 from .vm.power import Power
 from .vm.rendezvous import Rendezvous
+from .vm.reports import Reports
 from .vm.shares import Shares
 
 KEPT_LOGS = 100
@@ -43,7 +44,8 @@ class Session:
         self._commands = Commands(self._cluster, system.variables, self._note_failure)
         self._rendezvous = Rendezvous(self._nodes, self._options.nics, self._commands)
         self._copies = LocalCopies(self._cluster)
-        self._power = Power(self._cluster, self._copies, self._start_again)
+        self._reports = Reports(self._cluster)
+        self._power = Power(self._cluster, self._copies, self._reports, self._start_again)
         self._cores = Cores(self._options, machine.logs)
         self._failures: list[Failure] = []
         self._ending = False
@@ -62,12 +64,29 @@ class Session:
                 with self._noting_failure():
                     self._run_commands()
                 self._wind_down()
+            else:
+                self._reports.fetch(self._nodes)
+            explanations = explanation.explain(self._reports.all, self._nodes, self._options.nics,
+                                               whole=self._options.explain)
         finally:
             self._cluster.stop()
         self._cores.report()
-        if self._failures:
-            raise Failure("\nmink: ".join(filter(None, map(str, self._failures))),
-                          self._failures[0].status)
+        self._conclude(explanations)
+
+    def _conclude(self, explanations: list[str]) -> None:
+        """A mistake decides the status, unless the launcher itself was stopped or has failed."""
+        messages = [str(failure) for failure in self._failures if str(failure)]
+        status = self._failures[0].status if self._failures else 0
+        if any(report.kind == "mistake" for report in self._reports.all):
+            messages.append("the device has proved a mistake")
+            if not self._failures or isinstance(self._failures[0], NodeFailure):
+                status = EXIT_MISTAKE
+        if messages or self._options.explain:
+            messages += explanations or ["no RDMA errors"] * self._options.explain
+        if status:
+            raise Failure("\nmink: ".join(messages), status)
+        for message in messages:
+            say(message)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -100,6 +119,7 @@ class Session:
     def _prepare(self, nodes: Sequence[Node]) -> None:
         if self._options.local:
             self._copies.make(nodes)
+        self._reports.begin(nodes)
         faults.add(self._cluster, nodes)
 
     def _start_again(self, node: Node) -> None:
@@ -140,6 +160,7 @@ class Session:
     def _wind_down(self) -> None:
         """Whatever has happened, let the commands write their reports, and keep their files."""
         self._ending = True
+        self._reports.fetch(self._nodes)
         with self._noting_failure():
             if any(isinstance(failure, TimeOut) for failure in self._failures):
                 diagnosis.explain(self._cluster, self._rendezvous)
@@ -183,5 +204,7 @@ def run(system: System, options: Options) -> None:
             say(f"node{rank} {'can take' if rank else 'waits for'} gdb: "
                 f"target remote {machine.gdb_socket(rank)}")
         say(f"booting {', '.join(options.stacks)} ({options.accel})")
+        if options.strict is not None:
+            say(f"strict mode has the seed {options.strict}; --strict={options.strict} repeats it")
         with interrupts.deferred():
             Session(machine, system, files).run()

@@ -3,6 +3,7 @@
 #ifndef MINK_CORE_BASE_BASE_H
 #define MINK_CORE_BASE_BASE_H
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>

@@ -14,6 +14,7 @@
 enum mink_cost {
 	MINK_COST_LIST_ENTRY = 1, /* looking at one entry of a list, such as a KLM */
 	MINK_COST_FIRMWARE_PAGE = 8, /* stamping a page, or checking its stamp */
+	MINK_COST_WQE = 8, /* looking ahead at a send WQE */
 	MINK_COST_FLOW_GROUP = 16, /* searching one flow group for a frame */
 	MINK_COST_MAILBOX_BLOCK = 64,
 	MINK_COST_DELIVERY = 128, /* giving a queue its copy of a frame */

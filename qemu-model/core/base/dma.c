@@ -8,6 +8,8 @@ bool mink_dma_read(struct mink_function *fn, u64 addr, void *buf, size_t len)
 	if (fn->runtime->ops->dma_read(fn->runtime->host, addr, buf, len))
 		return true;
 	memset(buf, 0, len);
+	if (fn->runtime->peeking)
+		return false;
 	mink_guest_error(fn->runtime, "DMA read outside memory", addr);
 	mink_trace(fn->runtime, bad_dma, "read", addr, len);
 	return false;

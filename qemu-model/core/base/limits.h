@@ -50,6 +50,8 @@ enum {
 	MINK_MAX_COMMAND = 64 << 20,
 	/* Host memory for page lists and EQ backlogs: enough to map 500 GiB of 4 KiB pages. */
 	MINK_MAX_LIST_MEMORY = 1 << 30,
+	/* Host memory for the data and CQEs that strict mode holds back. Any more land at once. */
+	MINK_MAX_POSTED_MEMORY = 8 << 20,
 };
 
 /* Host memory for the objects themselves, which is enough for any one type to reach its limit. */

@@ -3,6 +3,10 @@
 #include "core/base/function.h"
 #include "core/base/limits.h"
 
+#define GOLDEN_RATIO 0x9e3779b1U
+#define LOG_NODE_OFFSETS 14
+#define LONGEST_GAP 7
+
 void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types)
 {
 	struct mink_table *table = NULL;
@@ -17,26 +21,63 @@ void mink_objects_init(struct mink_objects *objects, const struct mink_type_info
 	}
 }
 
+/* Returns a number of that many bits. Those of neighbouring MAC addresses lie far apart. */
+static u32 spread(const struct mink_runtime *runtime, u32 shift, u8 bits)
+{
+	return (mink_load32(runtime->config.mac + 2) * GOLDEN_RATIO + shift) >> (32 - bits);
+}
+
+/* In strict mode, numbers have their top bit set, which breaks a program that narrows them. */
+void mink_objects_renumber(struct mink_function *fn)
+{
+	const struct mink_runtime *runtime = fn->runtime;
+
+	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
+		const struct mink_type_info *info = &fn->objects.types[type];
+		struct mink_table *table = &fn->objects.spaces[type];
+
+		if (info->numbering != MINK_NUMBERS_FIXED && runtime->strict.on)
+			table->next = table->size / 2 + spread(runtime,
+							       mink_mix(runtime->strict.seed, type),
+							       info->log_max - 2);
+		else if (info->numbering == MINK_NUMBERS_BY_NODE)
+			table->next = table->first + spread(runtime, 0, LOG_NODE_OFFSETS);
+	}
+}
+
+/* A card's numbers need not be consecutive. */
+static void leave_gap(const struct mink_runtime *runtime, struct mink_table *table)
+{
+	u32 gap = 1 + mink_strict_choose(runtime, table->next) % LONGEST_GAP;
+
+	table->next = mink_min(table->next + gap, table->size);
+}
+
 void *mink_obj_create(struct mink_function *fn, enum mink_type type)
 {
-	size_t size = fn->objects.types[type].class->size;
+	const struct mink_type_info *info = &fn->objects.types[type];
+	u32 timers = 1 + info->class->more_timers;
+	size_t size = info->class->size;
 	struct mink_runtime *runtime = fn->runtime;
 	struct mink_obj *obj;
 
-	/* An object has one timer at most. With room made for it here, starting it cannot fail. */
+	/* With room made for the object's timers here, starting them cannot fail. */
 	if (runtime->object_memory + size > MINK_MAX_OBJECT_MEMORY ||
-	    !mink_timers_reserve(&runtime->timers, runtime->stats.objects + 1))
+	    !mink_timers_reserve(&runtime->timers, runtime->timers.of_objects + timers))
 		return NULL;
 	obj = calloc(1, size);
 	if (!obj || !mink_table_insert(fn->objects.table[type], obj, &obj->id)) {
 		free(obj);
 		return NULL;
 	}
+	if (runtime->strict.on && info->numbering != MINK_NUMBERS_FIXED)
+		leave_gap(runtime, fn->objects.table[type]);
 	obj->fn = fn;
 	obj->type = type;
 	fn->objects.count++;
 	runtime->stats.objects++;
 	runtime->object_memory += size;
+	runtime->timers.of_objects += timers;
 	return obj;
 }
 
@@ -59,6 +100,7 @@ static void free_object(struct mink_obj *obj)
 	fn->objects.count--;
 	fn->runtime->stats.objects--;
 	fn->runtime->object_memory -= class_of(obj)->size;
+	fn->runtime->timers.of_objects -= 1 + class_of(obj)->more_timers;
 	free(obj);
 }
 

@@ -52,12 +52,21 @@ struct mink_class {
 	void (*release)(struct mink_function *fn, void *obj);
 	/* Types are loaded in their order, so post_load may look into objects of earlier ones. */
 	const struct mink_saved_field *fields;
+	u8 more_timers; /* any object may have one timer */
+};
+
+/* Where a type's numbers start. Programs should not get by with the same ones on every node. */
+enum mink_numbering {
+	MINK_NUMBERS_FIXED,
+	MINK_NUMBERS_BY_SEED, /* fixed, except in strict mode */
+	MINK_NUMBERS_BY_NODE, /* from the MAC address, and in strict mode from the seed too */
 };
 
 struct mink_type_info {
 	const struct mink_class *class;
 	u8 log_max; /* 0 if the type shares the numbers of the type before it */
 	u16 first; /* lower numbers are reserved */
+	enum mink_numbering numbering;
 };
 
 struct mink_objects {
@@ -70,6 +79,8 @@ struct mink_objects {
 void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
 /* Destroys every object, whether or not another refers to it. */
 void mink_objects_clear(struct mink_objects *objects);
+/* Chooses the number that the next object of each type gets, if that is free. */
+void mink_objects_renumber(struct mink_function *fn);
 
 /* Returns a zeroed object, or NULL at the type's limit or without memory. */
 void *mink_obj_create(struct mink_function *fn, enum mink_type type);

@@ -4,6 +4,7 @@
 #define MINK_CORE_BASE_RUNTIME_H
 
 #include "core/base/budget.h"
+#include "core/base/report.h"
 #include "core/base/sched.h"
 #include "core/base/strict.h"
 #include "core/base/timer.h"
@@ -28,6 +29,8 @@ struct mink_runtime {
 	struct mink_timers timers;
 	u64 object_memory; /* bytes in the objects of all functions */
 	size_t list_memory; /* bytes that mink_list_alloc() has handed out */
+	size_t posted_memory; /* bytes in posted writes */
+	struct mink_log log;
 };
 
 /* The time in ticks of that timer, which take 6.4 ns each. */

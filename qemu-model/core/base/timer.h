@@ -25,6 +25,7 @@ struct mink_timers {
 	struct mink_timer **heap;
 	u32 count;
 	u32 capacity;
+	u32 of_objects; /* the most that the existing objects can start */
 };
 
 /* Makes room for the card's own timers and `count` more. Returns false without memory. */

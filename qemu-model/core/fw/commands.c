@@ -27,6 +27,7 @@ struct command {
 	u16 out_len;
 	u8 phases; /* one bit for each phase that allows it; 0 means only MINK_PHASE_RUNNING */
 	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
+	bool needs_cqes; /* the driver then goes through a CQ, so strict mode may hold none back */
 };
 
 #define DISABLED BIT(MINK_PHASE_DISABLED)
@@ -77,13 +78,13 @@ static const struct command commands[] = {
 	OP(QUERY_EQ) = { mink_query_eq, ON(USE, EQ), .out_len = MINK_QUERY_EQ_OUT_BYTES },
 	OP(DESTROY_EQ) = { ON(DESTROY, EQ) },
 	OP(CREATE_CQ) = { mink_create_cq, ON(CREATE, CQ), CQ_LEN },
-	OP(MODIFY_CQ) = { mink_modify_cq, ON(USE, CQ), CQ_LEN },
+	OP(MODIFY_CQ) = { mink_modify_cq, ON(USE, CQ), CQ_LEN, .needs_cqes = true },
 	OP(QUERY_CQ) = { mink_query_cq, ON(USE, CQ), .out_len = CQ_LEN },
 	OP(DESTROY_CQ) = { ON(DESTROY, CQ) },
 
 	OP(CREATE_MKEY) = { mink_create_mkey, ON(CREATE, MKEY), MKEY_LEN },
 	OP(QUERY_MKEY) = { mink_query_mkey, ON(USE, MKEY), .out_len = MKEY_LEN },
-	OP(DESTROY_MKEY) = { ON(DESTROY, MKEY) },
+	OP(DESTROY_MKEY) = { mink_destroy_mkey, ON(DESTROY, MKEY) },
 	OP(CREATE_UMEM) = { mink_create_umem, ON(CREATE, UMEM), UMEM_LEN },
 	OP(DESTROY_UMEM) = { ON(DESTROY, UMEM) },
 	OP(QUERY_SPECIAL_CONTEXTS) = { mink_query_special_contexts },
@@ -113,7 +114,7 @@ static const struct command commands[] = {
 	OP(CREATE_XRC_SRQ) = { mink_create_xrc_srq, ON(CREATE, XRC_SRQ), XRC_LEN },
 	OP(QUERY_XRC_SRQ) = { mink_query_xrc_srq, ON(USE, XRC_SRQ), .out_len = XRC_LEN },
 	OP(ARM_XRC_SRQ) = { mink_arm_srq, ON(USE, XRC_SRQ) },
-	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ) },
+	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ), .needs_cqes = true },
 
 	OP(QUERY_VPORT_STATE) = { mink_query_vport_state },
 	OP(QUERY_NIC_VPORT_CONTEXT) = { mink_query_vport, .out_len = MINK_QUERY_VPORT_OUT_BYTES,
@@ -216,6 +217,8 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 	if (command->action == DESTROY && obj->users)
 		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_OBJECT_IN_USE);
 
+	if (command->needs_cqes)
+		mink_late_land_all(fn);
 	cmd->obj = obj;
 	status = call(fn, command, cmd);
 	if (!status && command->action == DESTROY)
@@ -263,6 +266,20 @@ static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd 
 	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], MINK_CAUSE_INJECTED);
 }
 
+static void explain(struct mink_runtime *runtime, u16 opcode, u32 id, int status,
+		    enum mink_cause cause)
+{
+	const char *text = mink_cause_text(cause);
+	struct mink_report *draft = mink_because(runtime, text, "%s", text);
+
+	draft->object = id;
+	draft->syndrome = cause;
+	mink_report(runtime, MINK_REPORT_COMMAND,
+		    "the firmware refused the command %s (0x%x)%s with %s, syndrome 0x%06x",
+		    mink_opcode_name(opcode), opcode, id ? mink_phrase(" for 0x%x", id).text : "",
+		    mink_status_name(status), cause);
+}
+
 int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	bool first_call = !cmd->waited && !cmd->progress;
@@ -279,7 +296,8 @@ int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_trace(fn->runtime, command, mink_opcode_name(opcode), mink_status_name(status), id);
 	if (status) {
 		if (!rule)
-			mink_guest_error(fn->runtime, mink_cause_text(cmd->cause), opcode);
+			mink_blame(fn->runtime, mink_cause_text(cmd->cause), opcode);
+		explain(fn->runtime, opcode, id, status, cmd->cause);
 		mink_trace(fn->runtime, refusal, mink_opcode_name(opcode), mink_status_name(status),
 			   cmd->cause, mink_cause_text(cmd->cause));
 		memset(cmd->out, 0, MINK_CMDQ_INLINE);

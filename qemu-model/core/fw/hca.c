@@ -12,6 +12,7 @@
 static void tear_down(struct mink_function *fn)
 {
 	mink_objects_clear(&fn->objects);
+	mink_objects_renumber(fn);
 	mink_vport_reset(fn->vport, fn->runtime->config.mac);
 	mink_port_reset(fn->port);
 	memset(fn->fw->node_description, 0, sizeof(fn->fw->node_description));

@@ -17,20 +17,24 @@ static const struct mink_class plain = { sizeof(struct mink_obj), NULL, mink_obj
 static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL,
 					     mink_q_counter_fields };
 
+#define BY_NODE MINK_NUMBERS_BY_NODE
+#define FIRST_MKEY ((MINK_RESERVED_LKEY >> 8) + 1)
+
 const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR },
-	[MINK_OBJ_PD] = { &plain, MINK_LOG_MAX_PD, 1 },
-	[MINK_OBJ_XRCD] = { &plain, MINK_LOG_MAX_XRCD, 1 },
+	[MINK_OBJ_PD] = { &plain, MINK_LOG_MAX_PD, 1, BY_NODE },
+	[MINK_OBJ_XRCD] = { &plain, MINK_LOG_MAX_XRCD, 1, BY_NODE },
 	[MINK_OBJ_TRANSPORT_DOMAIN] = { &plain, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_Q_COUNTER] = { &q_counter, MINK_LOG_MAX_Q_COUNTER, 1 },
 	[MINK_OBJ_EQ] = { &mink_eq_class, MINK_LOG_MAX_EQ, 1 },
-	[MINK_OBJ_CQ] = { &mink_cq_class, MINK_LOG_MAX_CQ, 1 },
-	[MINK_OBJ_MKEY] = { &mink_mkey_class, MINK_LOG_MAX_MKEY, (MINK_RESERVED_LKEY >> 8) + 1 },
+	[MINK_OBJ_CQ] = { &mink_cq_class, MINK_LOG_MAX_CQ, 1, BY_NODE },
+	[MINK_OBJ_MKEY] = { &mink_mkey_class, MINK_LOG_MAX_MKEY, FIRST_MKEY, BY_NODE },
 	[MINK_OBJ_UMEM] = { &plain, MINK_LOG_MAX_OTHER, 1 },
-	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16 },
+	/* Fault rules name QPs by their numbers, so those are the same in every run. */
+	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16, MINK_NUMBERS_BY_SEED },
 	[MINK_OBJ_SQ] = { &mink_eth_sq_class, 0, 0 },
 	[MINK_OBJ_RQ] = { &mink_eth_rq_class, 0, 0 },
-	[MINK_OBJ_RMP] = { &mink_srq_class, MINK_LOG_MAX_SRQ, 1 },
+	[MINK_OBJ_RMP] = { &mink_srq_class, MINK_LOG_MAX_SRQ, 1, BY_NODE },
 	[MINK_OBJ_XRC_SRQ] = { &mink_srq_class, 0, 0 },
 	[MINK_OBJ_MCG] = { &mink_mcg_class, MINK_LOG_MAX_MCG, 0 },
 	[MINK_OBJ_TIS] = { &mink_tis_class, MINK_LOG_MAX_OTHER, 1 },

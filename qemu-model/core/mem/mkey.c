@@ -9,14 +9,17 @@
 static const struct {
 	unsigned int flag; /* in the key's context */
 	const char *name;
+	const char *right; /* as the key's owner knows it */
 } accesses[] = {
-	[MINK_LOCAL_READ] = { MINK_MKC_LOCAL_READ, "local read" },
-	[MINK_LOCAL_WRITE] = { MINK_MKC_LOCAL_WRITE, "local write" },
-	[MINK_REMOTE_READ] = { MINK_MKC_REMOTE_READ, "remote read" },
-	[MINK_REMOTE_WRITE] = { MINK_MKC_REMOTE_WRITE, "remote write" },
-	[MINK_REMOTE_ATOMIC] = { MINK_MKC_ATOMIC, "remote atomic" },
-	[MINK_REMOTE_FLUSH] = { MINK_EXT_MKC_FLUSH_GLOBAL, "remote flush" },
-	[MINK_REMOTE_INVALIDATE] = { MINK_MKC_REMOTE_INVALIDATE, "remote invalidate" },
+	[MINK_LOCAL_READ] = { MINK_MKC_LOCAL_READ, "local read", "local read access" },
+	[MINK_LOCAL_WRITE] = { MINK_MKC_LOCAL_WRITE, "local write", "IBV_ACCESS_LOCAL_WRITE" },
+	[MINK_REMOTE_READ] = { MINK_MKC_REMOTE_READ, "remote read", "IBV_ACCESS_REMOTE_READ" },
+	[MINK_REMOTE_WRITE] = { MINK_MKC_REMOTE_WRITE, "remote write", "IBV_ACCESS_REMOTE_WRITE" },
+	[MINK_REMOTE_ATOMIC] = { MINK_MKC_ATOMIC, "remote atomic", "IBV_ACCESS_REMOTE_ATOMIC" },
+	[MINK_REMOTE_FLUSH] = { MINK_EXT_MKC_FLUSH_GLOBAL, "remote flush",
+				"IBV_ACCESS_FLUSH_GLOBAL" },
+	[MINK_REMOTE_INVALIDATE] = { MINK_MKC_REMOTE_INVALIDATE, "remote invalidate",
+				     "the right to be invalidated by a peer" },
 };
 
 /* What is asked of one key. An indirect key makes such a request of each key that it names. */
@@ -34,16 +37,34 @@ struct transfer {
 	const u8 *from; /* when it is written */
 	u32 unordered; /* bytes still to write before those that the guest may be polling */
 	int depth; /* of indirect keys */
+	struct mink_posted *posted;
+	bool relaxed; /* nothing promises that its bytes land in order */
 };
 
-static struct mink_mkey *refuse(const struct request *r, const char *why)
+/* `why` follows the key's number. `limit` is the length of its region, if that matters. */
+static struct mink_mkey *refuse_as(const struct request *r, const char *cause, u64 limit,
+				   const char *why)
 {
-	if (r->fn->runtime->peeking)
+	struct mink_runtime *runtime = r->fn->runtime;
+	struct mink_report *draft;
+
+	if (runtime->peeking)
 		return NULL;
-	mink_guest_error(r->fn->runtime, why, r->at.key);
-	mink_trace(r->fn->runtime, bad_key, r->access_ctx->qpn, r->at.key, accesses[r->access].name,
-		   r->at.addr, r->len, why);
+	mink_blame(runtime, cause, r->at.key);
+	mink_trace(runtime, bad_key, r->access_ctx->qpn, r->at.key, accesses[r->access].name,
+		   r->at.addr, r->len, cause);
+	draft = mink_because(runtime, cause, "%s 0x%x %s",
+			     r->access <= MINK_LOCAL_WRITE ? "lkey" : "rkey", r->at.key, why);
+	draft->key = r->at.key;
+	draft->addr = r->at.addr;
+	draft->length = r->len;
+	draft->limit = limit;
 	return NULL;
+}
+
+static struct mink_mkey *refuse(const struct request *r, const char *cause)
+{
+	return refuse_as(r, cause, 0, mink_phrase("cannot be followed: %s", cause).text);
 }
 
 static struct mink_mkey *find_key(const struct request *r)
@@ -52,16 +73,25 @@ static struct mink_mkey *find_key(const struct request *r)
 	u32 qpn;
 
 	if (!mkey || mink_get(mkey->ctx, MINK_MKC_VARIANT) != (u8)r->at.key)
-		return refuse(r, "no such memory key");
+		return refuse_as(
+			r, "no such memory key", 0,
+			"names no region of this device: it is wrong, or is no longer registered");
 	if (mink_get(mkey->ctx, MINK_MKC_FREE))
-		return refuse(r, "memory key is not registered");
+		return refuse_as(
+			r, "memory key is not registered", 0,
+			"is not registered: it has been deregistered or invalidated, or was never in use");
 	if (mkey->pd != r->access_ctx->pd)
-		return refuse(r, "memory key of another PD");
+		return refuse_as(r, "memory key of another PD", 0,
+				 "belongs to another protection domain (PD) than the queue");
 	qpn = mink_get(mkey->ctx, MINK_MKC_QPN);
 	if (qpn != MINK_MKEY_ANY_QP && qpn != r->access_ctx->qpn)
-		return refuse(r, "memory key bound to another QP");
+		return refuse_as(r, "memory key bound to another QP", 0,
+				 mink_phrase("is a window of QP 0x%x", qpn).text);
 	if (!mink_get(mkey->ctx, accesses[r->access].flag))
-		return refuse(r, "memory key lacks the access right");
+		return refuse_as(r, "memory key lacks the access right", 0,
+				 mink_phrase("lacks %s, for a %s", accesses[r->access].right,
+					     accesses[r->access].name)
+					 .text);
 	return mkey;
 }
 
@@ -75,7 +105,12 @@ static const struct mink_mkey *find_range(const struct request *r)
 	start = mink_get(mkey->ctx, MINK_MKC_START_ADDR);
 	size = mink_get(mkey->ctx, MINK_MKC_LEN);
 	if (r->at.addr < start || r->at.addr - start > size || r->len > size - (r->at.addr - start))
-		return refuse(r, "range outside its memory key");
+		return refuse_as(r, "range outside its memory key", size,
+				 mink_phrase("covers %" PRIu64 " bytes at 0x%" PRIx64
+					     ", which do not hold the %" PRIu64
+					     " bytes at 0x%" PRIx64,
+					     size, start, r->len, r->at.addr)
+					 .text);
 	return mkey;
 }
 
@@ -92,14 +127,32 @@ bool mink_mkey_allows(struct mink_function *fn, const struct mink_access_ctx *ac
 	return find_range(&(struct request){ fn, access_ctx, access, at, len });
 }
 
+static bool store(struct mink_function *fn, struct transfer *t, u64 addr, u32 len, u32 polled)
+{
+	struct mink_posted_write *write;
+
+	if (!mink_posted_is_open(t->posted))
+		return mink_dma_write_ordered(fn, addr, t->from, len, polled);
+	write = mink_posted_add(fn->runtime, &t->posted->data, addr, len);
+	if (!write) {
+		mink_posted_land_data(fn, t->posted);
+		return mink_dma_write_ordered(fn, addr, t->from, len, polled);
+	}
+	memcpy(write->data, t->from, len);
+	write->polled = polled;
+	write->relaxed = t->relaxed;
+	return true;
+}
+
 static bool move(struct mink_function *fn, struct transfer *t, u64 addr, u32 len)
 {
 	if (t->from) {
 		u32 body = mink_min(len, t->unordered);
+		bool stored = store(fn, t, addr, len, len - body);
 
 		t->from += len;
 		t->unordered -= body;
-		return mink_dma_write_ordered(fn, addr, t->from - len, len, len - body);
+		return stored;
 	}
 	t->to += len;
 	return mink_dma_read(fn, addr, t->to - len, len);
@@ -177,6 +230,8 @@ static bool copy(const struct request *r, struct transfer *t)
 	if (!mkey)
 		return false;
 	offset = r->at.addr - mink_get(mkey->ctx, MINK_MKC_START_ADDR);
+	if (!t->depth)
+		t->relaxed |= mink_get(mkey->ctx, MINK_MKC_RELAXED_ORDERING_WRITE);
 
 	switch (mink_get(mkey->ctx, MINK_MKC_ACCESS_MODE)) {
 	case MINK_ACCESS_MODE_PA:
@@ -201,7 +256,12 @@ bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *acc
 		     bool polled)
 {
 	struct request r = { fn, access_ctx, access, at, len };
-	u32 tail = polled ? mink_min(len, MINK_POLLED_BYTES) : 0;
+	struct transfer t = {
+		.from = from,
+		.unordered = len - (polled ? mink_min(len, MINK_POLLED_BYTES) : 0),
+		.posted = access_ctx->posted,
+		.relaxed = access == MINK_LOCAL_WRITE,
+	};
 
-	return !len || copy(&r, &(struct transfer){ .from = from, .unordered = len - tail });
+	return !len || copy(&r, &t);
 }

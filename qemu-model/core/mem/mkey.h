@@ -4,7 +4,7 @@
 #define MINK_CORE_MEM_MKEY_H
 
 #include "core/base/command.h"
-#include "core/base/function.h"
+#include "core/mem/posted.h"
 #include "firmware-iface/mkey.h"
 
 /* This lkey gives access to all bus addresses, but only on a queue whose context has `rlky`. */
@@ -18,6 +18,7 @@ struct mink_mkey {
 	u8 *translations;
 	size_t translation_bytes; /* the room that `translations` has */
 	bool check_page_access;
+	u64 registered; /* how many commands had run when it last came into use */
 };
 
 /* The queue that is using a key. */
@@ -25,6 +26,7 @@ struct mink_access_ctx {
 	struct mink_obj *pd;
 	u32 qpn;
 	bool rlky;
+	struct mink_posted *posted; /* where writes wait while that is open, or NULL */
 };
 
 /* The access that it asks for. Each needs a flag in the key's context. */

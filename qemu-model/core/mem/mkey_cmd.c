@@ -38,6 +38,7 @@ static int begin_mkey(struct mink_function *fn, struct mink_cmd *cmd, u64 given)
 	if (!mkey->pd)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
+	mkey->registered = fn->runtime->stats.commands;
 	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PG_ACCESS);
 	mkey->translation_bytes = mink_get(mkc, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->translation_bytes)
@@ -133,6 +134,7 @@ static const struct mink_saved_field mink_mkey_fields[] = {
 	MINK_SAVE_INT(mink_mkey, translation_bytes),
 	MINK_SAVE_CUSTOM(mink_mkey, translations, mink_move_translations),
 	MINK_SAVE_INT(mink_mkey, check_page_access),
+	MINK_SAVE_INT(mink_mkey, registered, .since = 2),
 	MINK_POST_LOAD(NULL),
 };
 
@@ -143,5 +145,6 @@ const struct mink_saved_field mink_access_ctx_fields[] = {
 	MINK_SAVE_REF(mink_access_ctx, pd, PD, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_INT(mink_access_ctx, qpn),
 	MINK_SAVE_INT(mink_access_ctx, rlky),
+	MINK_NOT_SAVED(mink_access_ctx, posted),
 	MINK_POST_LOAD(NULL),
 };

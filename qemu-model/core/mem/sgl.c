@@ -53,6 +53,16 @@ bool mink_sgl_length(struct mink_sgl sgl, u64 *length)
 	return sgl.start == sgl.end;
 }
 
+bool mink_sgl_names(struct mink_sgl sgl, u32 key_index)
+{
+	struct segment seg;
+
+	while (next_segment(&sgl, &seg))
+		if (!seg.inline_data && seg.at.key >> 8 == key_index)
+			return true;
+	return false;
+}
+
 /* Skips `*offset` bytes of the list, and takes at most `len` bytes of the segment there. */
 static bool next_piece(struct mink_sgl *sgl, u64 *offset, u32 len, struct segment *seg)
 {
@@ -80,8 +90,11 @@ u8 mink_sgl_gather(struct mink_function *fn, const struct mink_access_ctx *acces
 	for (u32 done = 0; done < len; done += seg.len) {
 		u8 *piece = (u8 *)to + done;
 
-		if (!next_piece(&sgl, &offset, len - done, &seg))
+		if (!next_piece(&sgl, &offset, len - done, &seg)) {
+			mink_because(fn->runtime, "gather list too short",
+				     "its data ends too soon");
 			return MINK_SYNDROME_LOCAL_LENGTH_ERR;
+		}
 		if (seg.inline_data)
 			memcpy(piece, seg.inline_data, seg.len);
 		else if (!mink_mkey_read(fn, access_ctx, MINK_LOCAL_READ, seg.at, piece, seg.len))
@@ -90,20 +103,37 @@ u8 mink_sgl_gather(struct mink_function *fn, const struct mink_access_ctx *acces
 	return 0;
 }
 
+static u8 too_long(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+		   struct mink_sgl sgl, u64 needed)
+{
+	const char *cause = "message longer than its scatter list";
+	struct mink_report *draft;
+	u64 room;
+
+	mink_sgl_length(sgl, &room);
+	mink_blame(fn->runtime, cause, access_ctx->qpn);
+	draft = mink_because(fn->runtime, cause,
+			     "the receive has room for %" PRIu64 " bytes, and %" PRIu64
+			     " have come",
+			     room, needed);
+	draft->length = needed;
+	draft->limit = room;
+	return MINK_SYNDROME_LOCAL_LENGTH_ERR;
+}
+
 u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    struct mink_sgl sgl, u64 offset, const void *from, u32 len)
 {
+	struct mink_sgl rest = sgl;
+	u64 skip = offset;
 	struct segment seg;
 
 	for (u32 done = 0; done < len; done += seg.len) {
-		if (!next_piece(&sgl, &offset, len - done, &seg)) {
-			mink_guest_error(fn->runtime, "message longer than its scatter list",
-					 access_ctx->qpn);
-			return MINK_SYNDROME_LOCAL_LENGTH_ERR;
-		}
+		if (!next_piece(&rest, &skip, len - done, &seg))
+			return too_long(fn, access_ctx, sgl, offset + len);
 		if (seg.inline_data) {
-			mink_guest_error(fn->runtime, "inline segment in a scatter list",
-					 access_ctx->qpn);
+			mink_blame(fn->runtime, "inline segment in a scatter list",
+				   access_ctx->qpn);
 			return MINK_SYNDROME_LOCAL_QP_OP_ERR;
 		}
 		if (!mink_mkey_write(fn, access_ctx, MINK_LOCAL_WRITE, seg.at,

@@ -16,6 +16,8 @@ struct mink_sgl {
 
 /* Returns false if a segment runs past the WQE. */
 bool mink_sgl_length(struct mink_sgl sgl, u64 *length);
+/* Whether a segment has the key with that index, whatever its variant. */
+bool mink_sgl_names(struct mink_sgl sgl, u32 key_index);
 /* Both return 0 or a CQE syndrome. */
 u8 mink_sgl_gather(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		   struct mink_sgl sgl, u64 offset, void *to, u32 len);

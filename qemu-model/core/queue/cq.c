@@ -33,7 +33,7 @@ static u32 since(const struct mink_cq *cq, u32 counter)
 	return (cq->producer - counter) & MINK_COUNTER_MASK;
 }
 
-static u32 read_pending(struct mink_function *fn, struct mink_cq *cq)
+u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq)
 {
 	__be32 consumer;
 
@@ -80,9 +80,10 @@ void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word)
 	/*
 	 * If the sequence number is the one that the last event was raised for, software has yet
 	 * to see that event. It covers the entries before it, so they must not raise another.
+	 * Verbs promises no second event for them in any case, so strict mode raises none.
 	 */
 	cq->arm_sequence = arm_word >> 28 & 3;
-	if (cq->arm_sequence == cq->fired_sequence)
+	if (cq->arm_sequence == cq->fired_sequence || fn->runtime->strict.on)
 		unseen = mink_min(unseen, since(cq, cq->notified));
 
 	if (any || cq->wait == MINK_CQ_UNARMED)
@@ -93,13 +94,23 @@ void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word)
 	}
 }
 
+/* Gives the reason to the queue that has lost a completion, and returns false. */
+static bool has_failed(struct mink_function *fn, const struct mink_cq *cq)
+{
+	mink_because(fn->runtime, "CQ in error", "its CQ 0x%x has overrun or failed", cq->obj.id);
+	return false;
+}
+
 static bool fail(struct mink_function *fn, struct mink_cq *cq, enum mink_cq_error syndrome)
 {
+	fn->runtime->log.draft.object = cq->obj.id;
+	mink_report(fn->runtime, MINK_REPORT_EVENT, "CQ 0x%x %s, and raised IBV_EVENT_CQ_ERR",
+		    cq->obj.id, syndrome == MINK_CQ_ERROR_OVERRUN ? "overran" : "failed");
 	cq->in_error = true;
 	mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CQ_ERROR,
 					   .cq_error.cqn = __cpu_to_be32(cq->obj.id),
 					   .cq_error.syndrome = syndrome });
-	return false;
+	return has_failed(fn, cq);
 }
 
 u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode)
@@ -131,86 +142,34 @@ static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct min
 				sizeof(*cqe));
 }
 
-/* docs/device.md says which of these values cards are known to give. */
-u8 mink_vendor_syndrome(u8 syndrome)
+static bool overrun(struct mink_function *fn, struct mink_cq *cq, u32 queue)
 {
-	static const u8 values[UINT8_MAX + 1] = {
-		[MINK_SYNDROME_LOCAL_LENGTH_ERR] = 0xd7,
-		[MINK_SYNDROME_LOCAL_QP_OP_ERR] = 0x68,
-		[MINK_SYNDROME_LOCAL_PROT_ERR] = 0x52,
-		[MINK_SYNDROME_WR_FLUSH_ERR] = 0xf9,
-		[MINK_SYNDROME_MW_BIND_ERR] = 0x78,
-		[MINK_SYNDROME_BAD_RESP_ERR] = 0x8b,
-		[MINK_SYNDROME_LOCAL_ACCESS_ERR] = 0x8c,
-		[MINK_SYNDROME_REMOTE_INVAL_REQ_ERR] = 0x8a,
-		[MINK_SYNDROME_REMOTE_ACCESS_ERR] = 0x88,
-		[MINK_SYNDROME_REMOTE_OP_ERR] = 0x89,
-		[MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR] = 0x81,
-		[MINK_SYNDROME_RNR_RETRY_EXC_ERR] = 0x87,
-		[MINK_SYNDROME_REMOTE_ABORTED_ERR] = 0x8d,
-	};
-
-	return values[syndrome];
-}
-
-#define WC_STATUS_CASE(name, value, wc_status) \
-	case value:                            \
-		return #wc_status;
-
-/* The status that verbs report for the entry. */
-static const char *status_name(const struct mink_cqe *cqe)
-{
-	if (!mink_cqe_is_error(cqe))
-		return "SUCCESS";
-	switch (cqe->syndrome) {
-		MINK_SYNDROMES(WC_STATUS_CASE)
-	}
-	return "GENERAL_ERR";
-}
-
-static void trace_cqe(struct mink_function *fn, const struct mink_cq_binding *binding,
-		      const struct mink_cqe *cqe)
-{
-	static const char *const opcodes[] = {
-		[MINK_CQE_REQ] = "REQ",
-		[MINK_CQE_RESP_WR_IMM] = "RESP_WR_IMM",
-		[MINK_CQE_RESP_SEND] = "RESP_SEND",
-		[MINK_CQE_RESP_SEND_IMM] = "RESP_SEND_IMM",
-		[MINK_CQE_RESP_SEND_INV] = "RESP_SEND_INV",
-		[MINK_CQE_REQ_ERR] = "REQ_ERR",
-		[MINK_CQE_RESP_ERR] = "RESP_ERR",
-	};
-
-	mink_trace(fn->runtime, cqe, binding->cq->obj.id, binding->number,
-		   __be16_to_cpu(cqe->wqe_counter), opcodes[cqe->op_own >> 4],
-		   __be32_to_cpu(cqe->byte_count), status_name(cqe));
-}
-
-bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
-		  struct mink_cqe *cqe, const void *payload)
-{
-	struct mink_cq *cq = binding->cq;
 	u32 size = mink_ring_size(log_size(cq->ctx));
-	bool error = mink_cqe_is_error(cqe);
-	bool solicited = error || cqe->op_own & MINK_CQE_SOLICITED;
+	struct mink_report *draft;
+
+	mink_blame(fn->runtime, "CQ overrun", cq->obj.id);
+	mink_trace(fn->runtime, cq_overrun, cq->obj.id, size, queue);
+	draft = mink_because(fn->runtime, "CQ overrun",
+			     "all of its %u entries were unpolled when QP 0x%x had one more", size,
+			     queue);
+	draft->qpn = queue;
+	draft->limit = size;
+	return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
+}
+
+static bool deliver(struct mink_function *fn, struct mink_cq *cq, u32 queue, struct mink_cqe *cqe,
+		    const void *payload)
+{
+	u32 size = mink_ring_size(log_size(cq->ctx));
+	bool solicited = mink_cqe_is_error(cqe) || cqe->op_own & MINK_CQE_SOLICITED;
 
 	if (cq->in_error)
-		return false;
-	if (mink_faults_watch(fn->faults, MINK_AT_CQE) &&
-	    mink_fault_at_qp(fn->faults, MINK_AT_CQE, binding->fault_qp))
-		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
+		return has_failed(fn, cq);
 	if (since(cq, cq->consumer) >= size && !mink_get(cq->ctx, MINK_CQC_OI) &&
-	    read_pending(fn, cq) >= size) {
-		mink_guest_error(fn->runtime, "CQ overrun", cq->obj.id);
-		mink_trace(fn->runtime, cq_overrun, cq->obj.id, size, binding->number);
-		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
-	}
+	    mink_cq_read_pending(fn, cq) >= size)
+		return overrun(fn, cq, queue);
 
-	if (error)
-		cqe->vendor_syndrome = mink_vendor_syndrome(cqe->syndrome);
-	else
-		cqe->timestamp = __cpu_to_be64(mink_clock_ticks(fn->runtime));
-	trace_cqe(fn, binding, cqe);
+	mink_cqe_trace(fn, cq->obj.id, queue, cqe);
 	if (!write_entry(fn, cq, cqe, payload))
 		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);
 
@@ -220,6 +179,81 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 	    (cq->wait == MINK_CQ_WAITS_FOR_SOLICITED && solicited))
 		notify(fn, cq, 1);
 	return true;
+}
+
+/* A posted CQE is followed by its payload, if it has one. */
+static bool land_entry(struct mink_function *fn, const struct mink_posted_write *write, bool failed)
+{
+	struct mink_cq *cq = mink_find(fn, MINK_OBJ_CQ, write->addr);
+	struct mink_cqe entry[2] = {}, *cqe = entry;
+	u32 len = write->len - sizeof(*cqe);
+
+	memcpy(entry, write->data, mink_min(write->len, sizeof(entry)));
+	if (failed && !mink_cqe_is_error(cqe)) {
+		cqe->op_own = (cqe->op_own >> 4 ? MINK_CQE_RESP_ERR : MINK_CQE_REQ_ERR) << 4;
+		cqe->syndrome = MINK_SYNDROME_LOCAL_PROT_ERR;
+		mink_cqe_finish(fn, cqe);
+		len = 0;
+	}
+	/* Only a forged state has a CQE without a CQ, or with a payload of another length. */
+	if (!cq || len > sizeof(*cqe) || (len && len != __be32_to_cpu(cqe->byte_count)))
+		return true;
+	return deliver(fn, cq, __be32_to_cpu(cqe->opcode_qpn) & MINK_COUNTER_MASK, cqe,
+		       len ? &entry[1] : NULL);
+}
+
+bool mink_cq_land(struct mink_function *fn, struct mink_posted *posted)
+{
+	struct mink_posted_write *write;
+	bool ok;
+
+	mink_posted_land_data(fn, posted);
+	ok = !posted->failed;
+	if (!ok)
+		mink_because(fn->runtime, "DMA write outside memory",
+			     "its data was for an address that is not memory");
+	while ((write = TAILQ_FIRST(&posted->cqes))) {
+		ok &= land_entry(fn, write, posted->failed);
+		mink_posted_remove(fn->runtime, &posted->cqes, write);
+	}
+	posted->failed = false;
+	return ok;
+}
+
+static bool post(struct mink_function *fn, const struct mink_cq_binding *binding,
+		 struct mink_cqe *cqe, const void *payload)
+{
+	u32 len = payload ? __be32_to_cpu(cqe->byte_count) : 0;
+	struct mink_posted_write *write = mink_posted_add(fn->runtime, &binding->posted->cqes,
+							  binding->cq->obj.id, sizeof(*cqe) + len);
+
+	if (!write)
+		return mink_cq_land(fn, binding->posted) &&
+		       deliver(fn, binding->cq, binding->number, cqe, payload);
+	memcpy(write->data, cqe, sizeof(*cqe));
+	if (payload)
+		memcpy(write->data + sizeof(*cqe), payload, len);
+	return true;
+}
+
+bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
+		  struct mink_cqe *cqe, const void *payload)
+{
+	struct mink_cq *cq = binding->cq;
+
+	if (cq->in_error)
+		return has_failed(fn, cq);
+	if (mink_faults_watch(fn->faults, MINK_AT_CQE) &&
+	    mink_fault_at_qp(fn->faults, MINK_AT_CQE, binding->fault_qp)) {
+		mink_because(fn->runtime, "injected fault", "a fault rule made it overrun");
+		return fail(fn, cq, MINK_CQ_ERROR_OVERRUN);
+	}
+	mink_cqe_finish(fn, cqe);
+	if (binding->posted && fn->runtime->strict.on)
+		mink_cqe_poison(cqe);
+	if (mink_posted_is_open(binding->posted))
+		return post(fn, binding, cqe, payload);
+	return deliver(fn, cq, binding->number, cqe, payload);
 }
 
 static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer)
@@ -266,7 +300,7 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 {
 	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
 	struct mink_cqe mark = { .op_own = MINK_CQE_RESIZE_CQ << 4 };
-	u32 pending = read_pending(fn, cq);
+	u32 pending = mink_cq_read_pending(fn, cq);
 	struct mink_buffer buffer;
 	int status;
 
@@ -324,7 +358,7 @@ int mink_query_cq(struct mink_function *fn, struct mink_cmd *cmd)
 	u8 *cqc = mink_at(cmd->out, MINK_CQ_CMD_CONTEXT);
 	struct mink_cq *cq = cmd->obj;
 
-	read_pending(fn, cq);
+	mink_cq_read_pending(fn, cq);
 	memcpy(cqc, cq->ctx, sizeof(cq->ctx));
 	mink_set(cqc, MINK_CQC_STATUS, cq->in_error ? STATUS_OVERFLOW : 0);
 	mink_set(cqc, MINK_CQC_PRODUCER_COUNTER, cq->producer);
@@ -383,6 +417,7 @@ static const struct mink_saved_field mink_fault_qp_fields[] = {
 
 const struct mink_saved_field mink_cq_binding_fields[] = {
 	MINK_SAVE_REF(mink_cq_binding, cq, CQ, .flags = MINK_REF_OPTIONAL),
+	MINK_NOT_SAVED(mink_cq_binding, posted),
 	MINK_SAVE_INT(mink_cq_binding, number),
 	MINK_SAVE_INT(mink_cq_binding, user_index),
 	MINK_SAVE_STRUCT(mink_cq_binding, fault_qp, mink_fault_qp),

@@ -5,6 +5,7 @@
 
 #include "core/fault/fault.h"
 #include "core/mem/buffer.h"
+#include "core/mem/posted.h"
 #include "firmware-iface/cq.h"
 
 enum mink_cq_wait {
@@ -39,6 +40,7 @@ struct mink_cq_binding {
 	u32 number;
 	u32 user_index;
 	struct mink_fault_qp fault_qp;
+	struct mink_posted *posted; /* where CQEs wait while that is open, or NULL */
 };
 
 extern const struct mink_class mink_cq_class;
@@ -52,10 +54,21 @@ mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
  */
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
 		  struct mink_cqe *cqe, const void *payload);
+/* Lands the data, and then the CQEs. Returns false if any of that fails. */
+bool mink_cq_land(struct mink_function *fn, struct mink_posted *posted);
 /* Returns how many bytes of payload an entry may carry, given a QP's cs_req or cs_res. */
 u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode);
-u8 mink_vendor_syndrome(u8 syndrome);
 void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word);
+/* Reads the doorbell record, and returns how many entries software has not consumed. */
+u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq);
+
+/* cqe.c */
+struct mink_phrase mink_describe_status(u8 syndrome);
+/* Adds the time or, to an error, the vendor syndrome. */
+void mink_cqe_finish(const struct mink_function *fn, struct mink_cqe *cqe);
+void mink_cqe_trace(struct mink_function *fn, u32 cqn, u32 queue, const struct mink_cqe *cqe);
+/* Spoils the fields of a QP's CQE that verbs leaves undefined. */
+void mink_cqe_poison(struct mink_cqe *cqe);
 
 static inline bool mink_cqe_is_error(const struct mink_cqe *cqe)
 {

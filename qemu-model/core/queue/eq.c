@@ -2,8 +2,8 @@
 /*
  * Event queues and their interrupts.
  *
- * An emulated CPU can fall further behind than any real one, so events that
- * find their queue full wait in a backlog rather than overrun it.
+ * An emulated CPU can fall further behind than any real one, so events that find their queue
+ * full wait in a backlog. Only in strict mode do they overrun it, and get lost.
  */
 #include "core/base/dma.h"
 #include "core/base/limits.h"
@@ -75,7 +75,7 @@ void mink_eq_post(struct mink_function *fn, struct mink_eq *eq, const struct min
 	if (has_room(eq)) {
 		write_entry(fn, eq, *eqe);
 		interrupt_if_due(fn, eq);
-	} else if (!add_late_event(fn, eq, eqe)) {
+	} else if (fn->runtime->strict.on || !add_late_event(fn, eq, eqe)) {
 		mink_guest_error(fn->runtime, "EQ overrun", eq->obj.id);
 	}
 }

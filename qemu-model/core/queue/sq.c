@@ -76,7 +76,9 @@ static const char *fetch(struct mink_function *fn, const struct mink_sq *sq, u16
 u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const struct mink_wqe *wqe,
 		  u8 syndrome, const char *why)
 {
-	mink_guest_error(fn->runtime, why, sq->binding.number);
+	if (fn->runtime->peeking)
+		return syndrome;
+	mink_blame(fn->runtime, why, sq->binding.number);
 	mink_trace(fn->runtime, bad_wqe, sq->binding.number, wqe->index, wqe->opcode, why);
 	return syndrome;
 }

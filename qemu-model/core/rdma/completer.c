@@ -5,9 +5,6 @@
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
-#define ACK_TIME_UNIT 4096 /* in nanoseconds */
-#define RNR_RETRY_FOREVER 7
-
 static const struct retry_reason {
 	unsigned int counter;
 	const char *text;
@@ -27,17 +24,9 @@ static u64 rnr_delay(u8 code)
 	return units * 10 * MINK_USEC;
 }
 
-/* Returns the QP's ACK timeout in nanoseconds, or 0 if it waits for ever. */
-static u64 ack_timeout(const struct mink_qp *qp)
-{
-	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
-
-	return exponent ? (u64)ACK_TIME_UNIT << exponent : 0;
-}
-
 void mink_completer_start_timer(struct mink_function *fn, struct mink_qp *qp)
 {
-	u64 timeout = ack_timeout(qp);
+	u64 timeout = mink_qp_ack_timeout(qp);
 
 	qp->req.timeout_extended = false;
 	mink_timer_start(fn->runtime, &qp->req.timer, timeout ? timeout : UINT64_MAX);
@@ -48,7 +37,8 @@ void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp)
 	if (qp->state != MINK_QP_STATE_SQ_DRAINING || qp->sq.tail != qp->req.unstarted)
 		return;
 	mink_qp_set_state(qp, MINK_QP_STATE_SQD);
-	if (qp->req.drain_event)
+	mink_hold_end(&qp->late.results);
+	if (qp->req.drain_event && qp->state == MINK_QP_STATE_SQD)
 		mink_queue_event(fn, MINK_EVENT_SQ_DRAINED, &qp->obj);
 }
 
@@ -60,6 +50,7 @@ static void restart_at_tail(struct mink_qp *qp)
 	req->wqe_psn = req->tail_psn;
 	req->psn = req->unacked;
 	req->rd_atomics = 0;
+	req->response_psns = 0;
 }
 
 void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
@@ -74,6 +65,8 @@ void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 
 	req->tail_psn = mink_psn_add(req->tail_psn, request->psns);
 	req->unacked = req->tail_psn;
+	if (fn->runtime->strict.on && request->wqe.ctrl.flags & MINK_WQE_SIGNALED)
+		mink_late_completion(qp);
 	if (!mink_sq_complete(fn, &qp->sq, &request->wqe, 0, request->length))
 		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
 
@@ -84,11 +77,6 @@ void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 	mink_completer_check_drained(fn, qp);
 }
 
-static bool is_sending(const struct mink_qp *qp)
-{
-	return qp->state == MINK_QP_STATE_RTS || qp->state == MINK_QP_STATE_SQ_DRAINING;
-}
-
 /* Fetches the oldest WQE that has been started. Returns false if there is none, or it is bad. */
 static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mink_request *oldest)
 {
@@ -96,14 +84,15 @@ static bool fetch_oldest(struct mink_function *fn, struct mink_qp *qp, struct mi
 	u16 tail = qp->sq.tail;
 	u8 syndrome;
 
-	if (!is_sending(qp) || tail == req->unstarted)
+	if (!mink_qp_is_sending(qp) || tail == req->unstarted)
 		return false;
 
 	/* The WQE was good when it was sent, so any error here is a later change by the guest. */
 	syndrome = mink_request_fetch(fn, qp, tail, oldest);
 	if (!syndrome &&
 	    oldest->wqe.blocks > (u16)((req->next == tail ? req->unstarted : req->next) - tail))
-		syndrome = MINK_SYNDROME_LOCAL_QP_OP_ERR;
+		syndrome = mink_sq_refuse(fn, &qp->sq, &oldest->wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
+					  "WQE changed while it was being sent");
 	if (syndrome)
 		mink_qp_fail_send(fn, qp, syndrome);
 	return !syndrome;
@@ -150,6 +139,10 @@ static bool may_retry(struct mink_function *fn, struct mink_qp *qp,
 	mink_trace(fn->runtime, retry, qp->obj.id, qp->req.unacked, reason->text, used, limit);
 	if (used < limit)
 		return true;
+	mink_because(fn->runtime, "no answer",
+		     "%s did not take PSN 0x%x in %u tries, the last of which ended in %s",
+		     mink_describe_peer(qp).text, qp->req.unacked, used + 1, reason->text)
+		->waited = (used + 1) * mink_qp_ack_timeout(qp);
 	mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
 	return false;
 }
@@ -159,6 +152,7 @@ static void retry(struct mink_function *fn, struct mink_qp *qp, const struct ret
 	if (!may_retry(fn, qp, reason))
 		return;
 	qp->req.retries++;
+	qp->req.rnr_naked = false;
 	retry_from_unacked(fn, qp);
 }
 
@@ -180,13 +174,17 @@ static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_RNR_NAK_RETRY_ERR);
 	mink_trace(fn->runtime, retry, qp->obj.id, req->unacked, "an RNR NAK", req->rnr_retries,
 		   limit);
-	if (limit != RNR_RETRY_FOREVER && req->rnr_retries++ >= limit) {
+	if (limit != MINK_RNR_RETRY_FOREVER && req->rnr_retries++ >= limit) {
+		mink_because(
+			fn->runtime, "receiver not ready",
+			"%s answered with an RNR NAK (receiver not ready), and rnr_retry is %u",
+			mink_describe_peer(qp).text, limit);
 		mink_qp_fail_send(fn, qp, MINK_SYNDROME_RNR_RETRY_EXC_ERR);
 		return;
 	}
 	retry_from_unacked(fn, qp);
 	req->retries = req->paused_timeouts = 0; /* an RNR NAK shows that the peer is alive */
-	req->rnr_wait = true;
+	req->rnr_wait = req->rnr_naked = true;
 	mink_timer_start(fn->runtime, &req->timer, rnr_delay(code));
 }
 
@@ -206,10 +204,10 @@ static void time_out(struct mink_function *fn, struct mink_qp *qp)
 {
 	enum mink_obstacle obstacle =
 		mink_pause_obstacle(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac);
-	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, ack_timeout(qp));
+	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, mink_qp_ack_timeout(qp));
 	struct mink_requester *req = &qp->req;
 
-	if (!is_sending(qp) || (req->unacked == req->psn && !req->task.list))
+	if (!mink_qp_is_sending(qp) || (req->unacked == req->psn && !req->task.list))
 		return;
 
 	if (obstacle == MINK_OBSTACLE_PEER) {
@@ -249,7 +247,7 @@ static void note_progress(struct mink_function *fn, struct mink_qp *qp, u32 unac
 {
 	struct mink_requester *req = &qp->req;
 
-	if (req->unacked == unacked_before || !is_sending(qp))
+	if (req->unacked == unacked_before || !mink_qp_is_sending(qp))
 		return;
 	if (mink_psn_diff(req->unacked, req->psn) > 0)
 		restart_at_tail(qp);
@@ -257,13 +255,28 @@ static void note_progress(struct mink_function *fn, struct mink_qp *qp, u32 unac
 	req->paused_timeouts = 0;
 	req->rnr_retries = 0;
 	req->retrying = false;
-	req->rnr_wait = false;
+	req->rnr_wait = req->rnr_naked = false;
 	if (req->unacked == req->psn)
 		mink_timer_stop(&req->timer);
 	else
 		mink_completer_start_timer(fn, qp);
 	if (req->next != qp->sq.head)
 		mink_task_wake(fn->runtime, &req->task);
+}
+
+static void refused(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
+{
+	mink_because(fn->runtime, "refused by the peer", "%s refused it",
+		     mink_describe_peer(qp).text);
+	mink_qp_fail_send(fn, qp, syndrome);
+}
+
+static u8 bad_response(struct mink_function *fn, const struct mink_qp *qp)
+{
+	mink_because(fn->runtime, "bad response",
+		     "the response of %s does not fit it: their path MTUs may differ",
+		     mink_describe_peer(qp).text);
+	return MINK_SYNDROME_BAD_RESP_ERR;
 }
 
 static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
@@ -273,13 +286,13 @@ static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 	else if (syndrome == MINK_AETH_NAK_SEQUENCE)
 		retry_once(fn, qp, &sequence_nak);
 	else if (syndrome == MINK_AETH_NAK_INVALID)
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_INVAL_REQ_ERR);
+		refused(fn, qp, MINK_SYNDROME_REMOTE_INVAL_REQ_ERR);
 	else if (syndrome == MINK_AETH_NAK_ACCESS)
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_ACCESS_ERR);
+		refused(fn, qp, MINK_SYNDROME_REMOTE_ACCESS_ERR);
 	else if (syndrome == MINK_AETH_NAK_OPERATION)
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_REMOTE_OP_ERR);
+		refused(fn, qp, MINK_SYNDROME_REMOTE_OP_ERR);
 	else
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
+		mink_qp_fail_send(fn, qp, bad_response(fn, qp));
 }
 
 /*
@@ -294,24 +307,28 @@ static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mi
 	u32 len = mink_min(request->length - offset, mink_qp_mtu(qp));
 	bool last = packet->flags & MINK_IS_LAST;
 	const u8 *data = atomic ? word : packet->payload;
+	struct mink_access_ctx access_ctx = qp->rq.access_ctx;
 
 	if (part >= request->psns || last != (part + 1 == request->psns) ||
 	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE) ||
 	    (!atomic && packet->payload_len != len))
-		return MINK_SYNDROME_BAD_RESP_ERR;
+		return bad_response(fn, qp);
 	if (atomic) {
 		bool swap = fn->settings.host_order_atomics && !fn->settings.big_endian_host;
 
 		mink_store64(word, swap ? __builtin_bswap64(packet->original) : packet->original);
 	}
 
+	if (fn->runtime->strict.on)
+		mink_late_result(qp);
 	if (request->wqe.ctrl.flags & MINK_WQE_SIGNALED &&
 	    mink_qp_scatters_to_cqe(qp, MINK_QPC_CS_REQ, qp->sq.binding.cq, &qp->rq.access_ctx,
 				    request->sgl, request->length)) {
 		request->wqe.result = data;
 		return 0;
 	}
-	return mink_sgl_scatter(fn, &qp->rq.access_ctx, request->sgl, offset, data, len);
+	access_ctx.posted = &qp->late.results.posted;
+	return mink_sgl_scatter(fn, &access_ctx, request->sgl, offset, data, len);
 }
 
 static void take_response(struct mink_function *fn, struct mink_qp *qp,
@@ -327,6 +344,7 @@ static void take_response(struct mink_function *fn, struct mink_qp *qp,
 		return;
 	}
 	req->unacked = mink_psn_add(packet->psn, 1);
+	req->response_psns -= req->response_psns > 0;
 	if (part + 1 == request->psns) {
 		mink_completer_retire(fn, qp, request);
 		/*
@@ -349,7 +367,7 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 	struct mink_request oldest MINK_UNINITIALIZED;
 	bool awaits_response;
 
-	if (!is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||
+	if (!mink_qp_is_sending(qp) || mink_psn_diff(packet->psn, req->unacked) < 0 ||
 	    mink_psn_diff(packet->psn, req->next_send_psn) >= 0) {
 		mink_packet_drop(fn, packet, "response to no outstanding request");
 		return;
@@ -360,7 +378,7 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 			   mink_nak_name(packet->syndrome));
 	awaits_response = acknowledge(fn, qp, end, &oldest);
 	note_progress(fn, qp, before);
-	if (!is_sending(qp))
+	if (!mink_qp_is_sending(qp))
 		return;
 
 	if (req->unacked != end)
@@ -368,7 +386,7 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 	else if (has_result && awaits_response)
 		take_response(fn, qp, &oldest, packet);
 	else if (has_result)
-		mink_qp_fail_send(fn, qp, MINK_SYNDROME_BAD_RESP_ERR);
+		mink_qp_fail_send(fn, qp, bad_response(fn, qp));
 	else if (!is_ack)
 		take_nak(fn, qp, packet->syndrome);
 }

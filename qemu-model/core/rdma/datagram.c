@@ -33,10 +33,10 @@ static u8 scatter(struct mink_function *fn, const struct mink_target *target, st
 	u8 syndrome;
 
 	memcpy(grh + sizeof(grh) - ip_len, frame->data + frame->l3, ip_len);
-	syndrome = mink_sgl_scatter(fn, &target->rq->access_ctx, sgl, 0, grh, sizeof(grh));
+	syndrome = mink_sgl_scatter(fn, &target->receive_ctx, sgl, 0, grh, sizeof(grh));
 	if (syndrome)
 		return syndrome;
-	return mink_sgl_scatter(fn, &target->rq->access_ctx, sgl, sizeof(grh), packet->payload,
+	return mink_sgl_scatter(fn, &target->receive_ctx, sgl, sizeof(grh), packet->payload,
 				packet->payload_len);
 }
 
@@ -76,6 +76,8 @@ const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 		return "no receive WQE for a datagram";
 	}
 
+	if (fn->runtime->strict.on)
+		mink_late_arrival(qp, packet);
 	syndrome = scatter(fn, &target, wqe.sgl, frame, packet);
 	cqe = syndrome ? mink_receive_error(syndrome) : datagram_cqe(qp, frame, packet);
 	mink_target_complete(fn, qp, &target, &cqe, NULL);

@@ -4,7 +4,7 @@
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 
-void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
+const char *mink_qp_state_name(enum mink_qp_state state)
 {
 	static const char *const names[] = {
 		[MINK_QP_STATE_RST] = "RESET", [MINK_QP_STATE_INIT] = "INIT",
@@ -13,9 +13,14 @@ void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
 		[MINK_QP_STATE_ERR] = "ERR",   [MINK_QP_STATE_SQ_DRAINING] = "SQ_DRAINING",
 	};
 
+	return names[state];
+}
+
+void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
+{
 	if (state != qp->state)
-		mink_trace(qp->obj.fn->runtime, qp_state, mink_qp_number(qp), names[qp->state],
-			   names[state]);
+		mink_trace(qp->obj.fn->runtime, qp_state, mink_qp_number(qp),
+			   mink_qp_state_name(qp->state), mink_qp_state_name(state));
 	qp->state = state;
 }
 
@@ -120,6 +125,7 @@ static void reset(struct mink_function *fn, struct mink_qp *qp)
 {
 	stop_engines(fn, qp);
 	mink_qp_set_state(qp, MINK_QP_STATE_RST);
+	qp->stopped = false;
 	qp->sq.head = qp->sq.tail = 0;
 	qp->rq.posted = qp->rq.taken = 0;
 	qp->req = (struct mink_requester){};
@@ -161,6 +167,8 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 		bytes += MINK_WQE_BLOCK << qp->sq.log_size;
 	}
 
+	mink_late_init_qp(qp);
+	qp->late.created = fn->runtime->stats.commands;
 	return mink_buffer_init(fn, cmd, &qp->rq.buffer,
 				(struct mink_buffer_spec){
 					.pas = mink_at(cmd->in, MINK_QP_CMD_PAS),
@@ -172,6 +180,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_reset_qp(struct mink_function *fn, struct mink_cmd *cmd)
 {
+	mink_late_stop_qp(cmd->obj);
 	mink_response_stop(fn, cmd->obj);
 	reset(fn, cmd->obj);
 	return MINK_STATUS_OK;
@@ -194,18 +203,34 @@ int mink_query_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
+static void rung_too_early(struct mink_runtime *runtime, const struct mink_qp *qp)
+{
+	const char *cause = "send doorbell before the QP is ready to send";
+
+	mink_blame(runtime, cause, qp->obj.id);
+	mink_because(runtime, cause, "a QP may send only once it is in RTS");
+	mink_draft_about(qp);
+	mink_report(runtime, runtime->strict.on ? MINK_REPORT_MISTAKE : MINK_REPORT_GUEST_ERROR,
+		    "QP 0x%x was given a send request in %s", mink_qp_number(qp),
+		    mink_qp_state_name(qp->state));
+}
+
 void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp)
 {
+	u16 first = qp->sq.head;
+
 	if (qp->state < MINK_QP_STATE_RTS)
-		mink_guest_error(fn->runtime, "send doorbell before the QP is ready to send",
-				 qp->obj.id);
+		rung_too_early(fn->runtime, qp);
 	if (qp->state == MINK_QP_STATE_RST)
 		return;
 
-	if (mink_sq_update_head(fn, &qp->sq))
-		mink_task_wake(fn->runtime, &qp->req.task);
-	else
+	if (!mink_sq_update_head(fn, &qp->sq)) {
 		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
+		return;
+	}
+	if (fn->runtime->strict.on)
+		mink_late_doorbell(qp, first);
+	mink_task_wake(fn->runtime, &qp->req.task);
 }
 
 static void mink_release_qp(struct mink_function *fn, void *obj)
@@ -213,6 +238,7 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 	struct mink_qp *qp = obj;
 
 	stop_engines(fn, qp);
+	mink_late_release_qp(qp);
 	if (fn->rdma->qp1 == qp)
 		fn->rdma->qp1 = NULL;
 	mink_rq_release(fn, &qp->rq);
@@ -223,4 +249,5 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 	mink_put(qp->xrcd);
 }
 
-const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp, mink_qp_fields };
+const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp, mink_qp_fields,
+					  .more_timers = 3 };

@@ -11,11 +11,13 @@
 
 #include "core/queue/q_counter.h"
 #include "core/queue/wq.h"
+#include "core/rdma/late.h"
 #include "core/wire/roce.h"
 #include "firmware-iface/qp.h"
 
 #define MINK_MAX_RD_ATOMIC BIT(MINK_LOG_MAX_RD_ATOMIC)
 #define MINK_ATOMIC_BYTES 8
+#define MINK_RNR_RETRY_FOREVER 7
 #define MINK_MAX_PATH_MTU 5 /* the code for 4096 bytes */
 
 /*
@@ -44,11 +46,13 @@ struct mink_requester {
 	u32 next_send_psn; /* the first PSN that has never been sent */
 
 	u8 rd_atomics; /* outstanding requests that count against max_rd_atomic */
+	u32 response_psns; /* the PSNs of their responses that have yet to come */
 	u8 retries; /* retries since the peer last acknowledged anything */
 	u8 paused_timeouts; /* ACK timeouts in a row for which the paused peer stood still */
 	u8 rnr_retries;
 	bool retrying; /* a retry has begun, and nothing has been acknowledged since */
 	bool rnr_wait;
+	bool rnr_naked; /* the last that came from the peer was an RNR NAK */
 	bool timeout_extended; /* the wait for an ACK has been extended once, after a pause */
 	bool drain_event;
 	bool faults_checked; /* the fault rules have seen the WQE at `unstarted` */
@@ -109,6 +113,7 @@ struct mink_qp {
 	struct mink_obj obj;
 	u8 ctx[MINK_QPC_BYTES];
 	enum mink_qp_state state;
+	bool stopped; /* it is in the error state because a command said so */
 	enum mink_qp_service service;
 	enum mink_transport transport;
 	struct mink_av av;
@@ -122,12 +127,14 @@ struct mink_qp {
 
 	struct mink_requester req;
 	struct mink_responder resp;
+	struct mink_late_qp late;
 };
 
 /* What RDMA keeps for a vport. */
 struct mink_rdma_vport {
 	struct mink_qp *qp1;
 	void *groups; /* a tsearch() tree of the multicast groups' GIDs */
+	struct mink_late late;
 };
 
 /* The QP's number as peers and applications know it, which for QP1 is not its object's. */
@@ -152,6 +159,19 @@ static inline u32 mink_qp_mtu(const struct mink_qp *qp)
 static inline bool mink_qp_is_reliable(const struct mink_qp *qp)
 {
 	return qp->transport == MINK_RC || qp->transport == MINK_XRC;
+}
+
+static inline bool mink_qp_is_sending(const struct mink_qp *qp)
+{
+	return qp->state == MINK_QP_STATE_RTS || qp->state == MINK_QP_STATE_SQ_DRAINING;
+}
+
+/* Returns the QP's ACK timeout in nanoseconds, or 0 if it waits for ever. */
+static inline u64 mink_qp_ack_timeout(const struct mink_qp *qp)
+{
+	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
+
+	return exponent ? 4096ULL << exponent : 0;
 }
 
 static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp *qp,
@@ -182,6 +202,7 @@ mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
 int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp);
 /* Sets the callbacks of the requester and the responder. */
 void mink_qp_init_engines(struct mink_qp *qp);
+const char *mink_qp_state_name(enum mink_qp_state state);
 void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state);
 void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp);
 
@@ -197,8 +218,8 @@ void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp);
 /* The same, with an asynchronous event, for a cause that no CQE reports. */
 void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 event);
 /*
- * Completes the oldest send WQE with an error. A reliable QP then goes to the error state, and
- * any other to the send queue error state.
+ * Completes the oldest send WQE with an error, whose cause mink_because() has given. A reliable QP
+ * then goes to the error state, and any other to the send queue error state.
  */
 void mink_qp_fail_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome);
 enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp);
@@ -231,6 +252,10 @@ struct mink_request {
 /* request.c: fetches and checks the WQE at `index`. Returns 0 or a CQE syndrome. */
 u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 index,
 		      struct mink_request *request);
+/* The same for a look ahead, which reports nothing. Returns false if the WQE is bad. */
+bool mink_request_peek(const struct mink_qp *qp, u16 index, struct mink_request *request);
+/* Whether its fence makes the request wait until all earlier ones have completed. */
+bool mink_request_waits_for_all(const struct mink_request *request);
 /* Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. */
 u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		      const struct mink_request *request, const struct mink_av *av, u32 part);
@@ -252,6 +277,22 @@ void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp);
 
 /* umr.c: returns 0 or a CQE syndrome. */
 u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe);
+bool mink_umr_frees(const struct mink_wqe *wqe);
+
+/* explain.c */
+struct mink_phrase mink_describe_gid(const u8 *gid);
+struct mink_phrase mink_describe_peer(const struct mink_qp *qp);
+const char *mink_describe_packet(const struct mink_packet *packet);
+/* Says in the draft which QP it is about, and returns it. */
+struct mink_report *mink_draft_about(const struct mink_qp *qp);
+/* These three finish a report that mink_because() has begun. */
+void mink_explain_request(const struct mink_qp *qp, enum mink_report_kind kind, u16 index,
+			  const char *outcome);
+void mink_explain_send_error(const struct mink_qp *qp, u8 syndrome);
+void mink_explain_packet(const struct mink_qp *qp, enum mink_report_kind kind,
+			 const struct mink_packet *packet, const char *verb, const char *outcome);
+void mink_explain_flush(const struct mink_qp *qp);
+void mink_explain_stuck(struct mink_function *fn, mink_report_visitor *visit, void *context);
 
 /* responder.c */
 void mink_responder_receive(struct mink_function *fn, struct mink_qp *qp,
@@ -265,7 +306,8 @@ struct mink_target {
 	struct mink_srq *srq;
 	struct mink_rq *rq; /* NULL if the QP takes no receives */
 	struct mink_cq_binding binding;
-	struct mink_access_ctx access_ctx;
+	struct mink_access_ctx access_ctx; /* for the peer's keys */
+	struct mink_access_ctx receive_ctx; /* for those in receive WQEs */
 };
 
 /* target.c: returns false if the XRC SRQ is not in the QP's domain. */

@@ -23,15 +23,29 @@ void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp)
 
 void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 event)
 {
-	if (qp->state != MINK_QP_STATE_ERR)
-		mink_queue_event(fn, event, &qp->obj);
+	if (qp->state == MINK_QP_STATE_ERR)
+		return;
+	/* The responder reports the other events, together with the request that it refuses. */
+	if (event == MINK_EVENT_WQ_CATAS_ERROR) {
+		mink_draft_about(qp);
+		mink_report(fn->runtime, MINK_REPORT_EVENT,
+			    "QP 0x%x went to the error state, and raised IBV_EVENT_QP_FATAL",
+			    mink_qp_number(qp));
+	}
+	mink_queue_event(fn, event, &qp->obj);
 	mink_qp_fail(fn, qp);
 }
 
 int mink_stop_qp(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	mink_response_stop(fn, cmd->obj);
-	mink_qp_fail(fn, cmd->obj);
+	struct mink_qp *qp = cmd->obj;
+
+	/* An ACK that is due goes out now, and must not get ahead of its WRITE. */
+	if (mink_hold_stops_responses(&qp->late.arrivals))
+		mink_hold_end(&qp->late.arrivals);
+	mink_response_stop(fn, qp);
+	qp->stopped |= qp->state != MINK_QP_STATE_ERR;
+	mink_qp_fail(fn, qp);
 	return MINK_STATUS_OK;
 }
 
@@ -48,8 +62,15 @@ static const struct {
 
 static bool fail_one_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 {
-	if (!mink_sq_fail_one(fn, &qp->sq, syndrome))
+	if (qp->sq.tail == qp->sq.head)
 		return false;
+	if (syndrome == MINK_SYNDROME_WR_FLUSH_ERR)
+		mink_explain_flush(qp);
+	else
+		mink_explain_send_error(qp, syndrome);
+	if (fn->runtime->strict.on)
+		mink_late_completion(qp);
+	mink_sq_fail_one(fn, &qp->sq, syndrome);
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_REQ_CQE_ERROR);
 	for (size_t i = 0; i < ARRAY_SIZE(send_errors); i++)
 		if (send_errors[i].syndrome == syndrome)
@@ -82,6 +103,9 @@ static bool flush_one_receive(struct mink_function *fn, struct mink_qp *qp)
 	if (!mink_target_find(fn, qp, qp->resp.srqn, &target) ||
 	    !mink_target_receive(fn, qp, &target, &wqe))
 		return false;
+	mink_explain_flush(qp);
+	if (fn->runtime->strict.on)
+		mink_late_arrival(qp, NULL);
 	mink_target_complete(fn, qp, &target, &cqe, NULL);
 	return true;
 }
@@ -101,8 +125,10 @@ enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp)
 
 	if (!req->flush_delay) {
 		req->flush_delay = FIRST_POLL;
-		if (qp->srq || (qp->xrcd && !qp->sq.uar))
+		if (qp->srq || (qp->xrcd && !qp->sq.uar)) {
+			mink_hold_end(&qp->late.arrivals);
 			mink_queue_event(fn, MINK_EVENT_SRQ_LAST_WQE, &qp->obj);
+		}
 	}
 	if (qp->has_rq)
 		mink_timer_start(fn->runtime, &req->timer, req->flush_delay);

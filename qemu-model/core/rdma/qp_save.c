@@ -35,6 +35,8 @@ static const struct mink_saved_field mink_requester_fields[] = {
 	MINK_SAVE_INT(mink_requester, faults_checked),
 	MINK_SAVE_INT(mink_requester, injected_syndrome),
 	MINK_SAVE_INT(mink_requester, flush_delay, .max = MINK_STATE_MAX_TIME),
+	MINK_SAVE_INT(mink_requester, response_psns, .since = 2),
+	MINK_SAVE_INT(mink_requester, rnr_naked, .since = 2),
 	MINK_POST_LOAD(NULL),
 };
 
@@ -120,6 +122,7 @@ static void mink_qp_post_load(struct mink_stream *s, void *obj)
 	struct mink_qp *qp = obj;
 
 	mink_qp_init_engines(qp);
+	mink_late_init_qp(qp);
 	qp->sq.buffer = &qp->rq.buffer;
 	mink_stream_check(s, !mink_qp_set_service(s->fn, &(struct mink_cmd){}, qp),
 			  "has a QP of an unknown service, or a second QP1");
@@ -142,11 +145,14 @@ const struct mink_saved_field mink_qp_fields[] = {
 	MINK_SAVE_STRUCT(mink_qp, recv_binding, mink_cq_binding),
 	MINK_SAVE_STRUCT(mink_qp, req, mink_requester),
 	MINK_SAVE_STRUCT(mink_qp, resp, mink_responder),
+	MINK_SAVE_INT(mink_qp, stopped, .since = 2),
+	MINK_SAVE_STRUCT(mink_qp, late, mink_late_qp, .since = 2),
 	MINK_POST_LOAD(mink_qp_post_load),
 };
 
 /* QP1 and the multicast groups enter themselves here as they are loaded. */
 const struct mink_saved_field mink_rdma_vport_fields[] = {
 	MINK_NOT_SAVED(mink_rdma_vport, qp1, groups),
+	MINK_SAVE_STRUCT(mink_rdma_vport, late, mink_late, .since = 2),
 	MINK_POST_LOAD(NULL),
 };

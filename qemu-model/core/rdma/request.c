@@ -111,6 +111,27 @@ u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 in
 	return 0;
 }
 
+bool mink_request_peek(const struct mink_qp *qp, u16 index, struct mink_request *request)
+{
+	struct mink_function *fn = qp->obj.fn;
+	u8 syndrome;
+
+	fn->runtime->budget.spent += MINK_COST_WQE;
+	fn->runtime->peeking = true;
+	syndrome = mink_request_fetch(fn, qp, index, request);
+	fn->runtime->peeking = false;
+	return !syndrome;
+}
+
+/* On a UMR, the fence for READs is InfiniBand's local invalidate fence, which waits for all. */
+bool mink_request_waits_for_all(const struct mink_request *request)
+{
+	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+
+	return request->info->local ? fence > MINK_WQE_SMALL_FENCE :
+				      fence == MINK_WQE_STRONG_ORDERING;
+}
+
 static enum mink_operation operation_of(const struct mink_request *request, u32 part)
 {
 	const struct mink_wqe_opcode_info *info = request->info;

@@ -5,10 +5,12 @@
 #include "core/wire/port.h"
 
 /*
- * The most PSNs that may be unacknowledged. This bounds what has to be sent again after a loss.
- * It is not flow control: the link's pauses slow a fast sender.
+ * The most packets of SENDs and WRITEs that may be unacknowledged. This bounds what has to be sent
+ * again after a loss. It is not flow control: the link's pauses slow a fast sender.
  */
 #define WINDOW 512
+/* With the PSNs of READs, this many may be outstanding, or old and new could not be told apart. */
+#define PSN_WINDOW (BIT(23) - 1)
 
 void mink_requester_start(struct mink_qp *qp, u32 psn)
 {
@@ -17,35 +19,36 @@ void mink_requester_start(struct mink_qp *qp, u32 psn)
 	req->next = req->unstarted = qp->sq.tail;
 	req->tail_psn = req->unacked = req->wqe_psn = req->psn = req->next_send_psn = psn;
 	req->faults_checked = false;
+	qp->late.stage = MINK_START_FREE;
 }
 
 static bool has_work(const struct mink_qp *qp)
 {
 	const struct mink_requester *req = &qp->req;
 
-	if (req->rnr_wait)
+	if (req->rnr_wait || (qp->late.stage && req->next == qp->late.batch))
 		return false;
 	if (qp->state == MINK_QP_STATE_SQ_DRAINING)
 		return req->next != req->unstarted;
 	return qp->state == MINK_QP_STATE_RTS && req->next != qp->sq.head;
 }
 
+/* A UMR takes effect as it starts, so the small fence, which waits for UMRs, has nothing to do. */
 static bool must_wait(const struct mink_qp *qp, const struct mink_request *request)
 {
 	const struct mink_requester *req = &qp->req;
-	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+	bool fenced = (request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK) > MINK_WQE_SMALL_FENCE;
+	s32 outstanding = mink_psn_diff(req->psn, req->unacked);
 
-	/*
-	 * A fenced UMR waits for all earlier WQEs to complete, because a retry of one of them
-	 * needs its keys as they were.
-	 */
-	if (request->info->local)
-		return fence && req->next != qp->sq.tail;
-	if (fence > MINK_WQE_SMALL_FENCE && req->rd_atomics)
+	if (fenced &&
+	    (req->rd_atomics || (req->next != qp->sq.tail && mink_request_waits_for_all(request))))
 		return true;
-	if (request->rd_atomic && req->rd_atomics >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)))
-		return true;
-	return mink_qp_is_reliable(qp) && mink_psn_diff(req->psn, req->unacked) >= WINDOW;
+	if (request->info->local || !mink_qp_is_reliable(qp))
+		return false;
+	if (request->rd_atomic)
+		return req->rd_atomics >= BIT(mink_get(qp->ctx, MINK_QPC_LOG_SRA_MAX)) ||
+		       outstanding + request->psns > PSN_WINDOW;
+	return outstanding - (s32)req->response_psns >= WINDOW || outstanding >= (s32)PSN_WINDOW;
 }
 
 /* Completions come in order, so a bad WQE only holds up the queue until it is the oldest. */
@@ -93,7 +96,10 @@ static u8 injected_syndrome(struct mink_function *fn, struct mink_qp *qp)
 		req->injected_syndrome = rule ? rule->values[MINK_KEY_FAIL_WQE] : 0;
 		req->faults_checked = true;
 	}
-	return req->faults_checked ? req->injected_syndrome : 0;
+	if (!req->faults_checked || !req->injected_syndrome)
+		return 0;
+	mink_because(fn->runtime, "injected fault", "a fault rule chose that");
+	return req->injected_syndrome;
 }
 
 static void move_on(struct mink_function *fn, struct mink_qp *qp,
@@ -170,6 +176,7 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	if (mink_psn_diff(req->psn, req->next_send_psn) > 0)
 		req->next_send_psn = req->psn;
 	req->rd_atomics += request->rd_atomic;
+	req->response_psns += request->rd_atomic ? psns : 0;
 	mark_started(fn, qp, request);
 
 	if (part + psns == request->psns)
@@ -196,5 +203,9 @@ enum mink_step mink_requester_step(struct mink_task *task)
 		return fail(fn, qp, syndrome);
 	if (must_wait(qp, &request))
 		return MINK_STEP_IDLE;
+	/* The READs that a fence waits for are done only once their data is in memory. */
+	if (qp->late.results.posted.open &&
+	    (request.wqe.ctrl.flags & MINK_WQE_FENCE_MASK) > MINK_WQE_SMALL_FENCE)
+		mink_posted_land_data(fn, &qp->late.results.posted);
 	return request.info->local ? run_local(fn, qp, &request) : send_packet(fn, qp, &request);
 }

@@ -12,12 +12,30 @@ struct job {
 	const struct mink_packet *packet;
 	struct mink_target target;
 	bool reported; /* a CQE has reported the error, so no asynchronous event is due */
+	u8 syndrome; /* of that CQE */
 };
 
-static u8 invalid(const struct job *job, const char *why)
+/* `why` says the same as `cause`, with its numbers. */
+static u8 invalid_as(const struct job *job, const char *cause, const char *why)
 {
-	mink_packet_drop(job->fn, job->packet, why);
+	mink_packet_drop(job->fn, job->packet, cause);
+	mink_because(job->fn->runtime, cause, "%s", why);
 	return MINK_AETH_NAK_INVALID;
+}
+
+static u8 invalid(const struct job *job, const char *cause)
+{
+	return invalid_as(job, cause, cause);
+}
+
+static u8 not_allowed(const struct job *job, unsigned int qp_access)
+{
+	return invalid_as(job, "operation that the QP does not allow",
+			  mink_phrase("its qp_access_flags lack IBV_ACCESS_REMOTE_%s",
+				      qp_access == MINK_QPC_RWE ? "WRITE" :
+				      qp_access == MINK_QPC_RRE ? "READ" :
+								  "ATOMIC")
+				  .text);
 }
 
 static struct mink_key_addr key_addr_of(const struct mink_packet *packet)
@@ -37,6 +55,8 @@ static u8 take_receive(struct job *job, struct mink_receive *wqe)
 	if (mink_target_receive(job->fn, job->qp, &job->target, wqe))
 		return MINK_AETH_ACK;
 	mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_BUFFER);
+	mink_because(job->fn->runtime, "no receive WQE", "no receive is posted%s",
+		     job->target.srq ? " to its SRQ" : "");
 	return MINK_AETH_RNR | mink_get(job->qp->ctx, MINK_QPC_MIN_RNR_NAK);
 }
 
@@ -55,7 +75,14 @@ static u8 fail_receive(struct job *job, u8 syndrome, u8 nak)
 
 	mink_target_complete(job->fn, job->qp, &job->target, &cqe, NULL);
 	job->reported = true;
+	job->syndrome = syndrome;
 	return nak;
+}
+
+static u8 too_long(const struct job *job)
+{
+	mink_because(job->fn->runtime, "message longer than the device allows", "it is over 1 GiB");
+	return MINK_SYNDROME_LOCAL_LENGTH_ERR;
 }
 
 static u8 run_send(struct job *job)
@@ -71,12 +98,12 @@ static u8 run_send(struct job *job)
 		return result;
 	if (packet->flags & MINK_IS_FIRST &&
 	    mink_qp_scatters_to_cqe(job->qp, MINK_QPC_CS_RES, job->target.binding.cq,
-				    &job->target.rq->access_ctx, wqe.sgl, packet->payload_len))
+				    &job->target.receive_ctx, wqe.sgl, packet->payload_len))
 		in_cqe = packet->payload;
 	else if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
-		syndrome = MINK_SYNDROME_LOCAL_LENGTH_ERR;
+		syndrome = too_long(job);
 	else
-		syndrome = mink_sgl_scatter(job->fn, &job->target.rq->access_ctx, wqe.sgl,
+		syndrome = mink_sgl_scatter(job->fn, &job->target.receive_ctx, wqe.sgl,
 					    resp->received, packet->payload, packet->payload_len);
 	if (syndrome)
 		return fail_receive(job, syndrome,
@@ -92,6 +119,7 @@ static u8 run_send(struct job *job)
 		if (!mkey)
 			return fail_receive(job, MINK_SYNDROME_LOCAL_ACCESS_ERR,
 					    MINK_AETH_NAK_ACCESS);
+		mink_late_land_data(job->fn);
 		mink_set(mkey->ctx, MINK_MKC_FREE, 1);
 	}
 	return packet->flags & MINK_IS_LAST ? complete_receive(job, in_cqe) : MINK_AETH_ACK;
@@ -102,7 +130,7 @@ static u8 check_range(const struct job *job, unsigned int qp_access, enum mink_a
 		      u32 len)
 {
 	if (!mink_get(job->qp->ctx, qp_access))
-		return invalid(job, "operation that the QP does not allow");
+		return not_allowed(job, qp_access);
 	if (len > BIT(MINK_LOG_MAX_MESSAGE))
 		return invalid(job, "message longer than the device allows");
 	if (len && !mink_mkey_allows(job->fn, &job->target.access_ctx, access,
@@ -161,7 +189,10 @@ static u8 run_write(struct job *job)
 static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_access access)
 {
 	if (job->packet->addr % MINK_ATOMIC_BYTES)
-		return invalid(job, "unaligned atomic");
+		return invalid_as(job, "unaligned atomic",
+				  mink_phrase("its address 0x%" PRIx64 " is not a multiple of 8",
+					      job->packet->addr)
+					  .text);
 	return check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
 }
 
@@ -223,7 +254,7 @@ static u8 run_flush(const struct job *job)
 	bool allowed;
 
 	if (!mink_get(job->qp->ctx, MINK_QPC_RWE))
-		return invalid(job, "operation that the QP does not allow");
+		return not_allowed(job, MINK_QPC_RWE);
 	if (!packet->placement || packet->selectivity > MINK_EXT_FLUSH_REGION)
 		return invalid(job, "FLUSH of an unknown kind");
 
@@ -233,9 +264,11 @@ static u8 run_flush(const struct job *job)
 	else
 		allowed = mink_mkey_allows(job->fn, &job->target.access_ctx, MINK_REMOTE_FLUSH,
 					   key_addr_of(packet), packet->length);
-	/* No memory is persistent, so no key allows a FLUSH to persistence. */
-	return allowed && packet->placement == MINK_EXT_FLUSH_GLOBAL ? MINK_AETH_ACK :
-								       MINK_AETH_NAK_ACCESS;
+	if (allowed && packet->placement == MINK_EXT_FLUSH_GLOBAL)
+		return MINK_AETH_ACK;
+	if (allowed)
+		mink_because(job->fn->runtime, "FLUSH to persistence", "no memory is persistent");
+	return MINK_AETH_NAK_ACCESS;
 }
 
 static struct mink_response response_to(const struct mink_qp *qp, const struct mink_packet *packet)
@@ -257,7 +290,12 @@ static u8 run_rd_atomic(struct job *job)
 	u8 result;
 
 	if (!mink_response_has_resource(job->qp))
-		return invalid(job, "more READs and atomics than the QP allows");
+		return invalid_as(
+			job, "more READs and atomics than the QP allows",
+			mink_phrase(
+				"the sender has more READs and atomics outstanding than this QP's max_dest_rd_atomic of %u",
+				BIT(mink_get(job->qp->ctx, MINK_QPC_LOG_RRA_MAX)))
+				.text);
 
 	if (response.atomic) {
 		result = run_atomic(job, &response.value);
@@ -306,7 +344,11 @@ static u8 execute(struct job *job)
 	u8 result;
 
 	if (error)
-		return invalid(job, error);
+		return invalid_as(job, error,
+				  mink_phrase("%s: opcode 0x%x, %u bytes, and a path MTU of %u",
+					      error, packet->operation, packet->payload_len,
+					      mink_qp_mtu(job->qp))
+					  .text);
 	if (!mink_target_find(job->fn, job->qp, packet->srqn, &job->target))
 		return invalid(job, "no such SRQ in the QP's XRC domain");
 	if (packet->flags & MINK_IS_FIRST) {
@@ -314,6 +356,8 @@ static u8 execute(struct job *job)
 		resp->received = 0;
 	}
 
+	if (job->fn->runtime->strict.on)
+		mink_late_arrival(job->qp, packet);
 	if (packet->flags & MINK_IS_SEND)
 		result = run_send(job);
 	else if (packet->flags & MINK_IS_WRITE)
@@ -348,6 +392,16 @@ static bool recall_atomic(const struct mink_responder *resp, struct mink_respons
 	return false;
 }
 
+static void explain_psn(const struct mink_qp *qp, const struct mink_packet *packet,
+			const char *cause, const char *verb)
+{
+	mink_because(qp->obj.fn->runtime, cause, "it had PSN 0x%x, and the QP expected PSN 0x%x%s",
+		     packet->psn, qp->resp.psn,
+		     qp->resp.psn == mink_get(qp->ctx, MINK_QPC_NEXT_RCV_PSN) ? ", its rq_psn" :
+										"");
+	mink_explain_packet(qp, MINK_REPORT_SETBACK, packet, verb, "");
+}
+
 /* Responds to a duplicate request, without changing memory a second time. */
 static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 			      const struct mink_packet *packet)
@@ -356,6 +410,10 @@ static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 	struct mink_response response = response_to(qp, packet);
 
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_DUPLICATE_REQUEST);
+	explain_psn(qp, packet, "duplicate packet", "saw a duplicate in");
+	/* The requester has lost patience. */
+	if (mink_hold_stops_responses(&qp->late.arrivals))
+		mink_hold_end(&qp->late.arrivals);
 	if (!(packet->flags & MINK_IS_RD_ATOMIC)) {
 		/*
 		 * Acknowledge the last SEND or WRITE packet, and not the last PSN. Soft-RoCE
@@ -379,8 +437,25 @@ static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 		mink_response_queue(fn, qp, &response);
 }
 
+static void explain_refusal(const struct job *job, enum mink_report_kind kind, const char *verb,
+			    const char *event)
+{
+	struct mink_phrase outcome = {};
+
+	job->fn->runtime->log.draft.syndrome = job->syndrome;
+	if (job->syndrome)
+		outcome = mink_phrase(", and its receive (WQE %u) failed with %s",
+				      job->qp->resp.receive,
+				      mink_describe_status(job->syndrome).text);
+	else if (event && !job->reported)
+		outcome = mink_phrase(", and raised IBV_EVENT_QP_%s_ERR", event);
+	mink_explain_packet(job->qp, kind, job->packet, verb, outcome.text);
+}
+
 static void fail(struct job *job, u8 nak)
 {
+	explain_refusal(job, MINK_REPORT_REFUSAL, "refused",
+			nak == MINK_AETH_NAK_ACCESS ? "ACCESS" : "REQ");
 	if (nak == MINK_AETH_NAK_ACCESS)
 		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
 	if (job->reported)
@@ -407,6 +482,7 @@ static void receive_reliable(struct job *job)
 		mink_packet_drop(job->fn, job->packet, "packet ahead of the expected PSN");
 		if (resp->nak_sent)
 			return;
+		explain_psn(job->qp, packet, "packet ahead of the expected PSN", "dropped");
 		mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_SEQUENCE);
 		resp->nak_sent = true;
 		mink_response_ack(job->fn, job->qp, MINK_AETH_NAK_SEQUENCE, resp->psn);
@@ -421,6 +497,8 @@ static void receive_reliable(struct job *job)
 		mink_response_ack(job->fn, job->qp, result, packet->psn);
 	if (result > MINK_AETH_NAK_SEQUENCE)
 		fail(job, result);
+	else if (result != MINK_AETH_ACK)
+		explain_refusal(job, MINK_REPORT_SETBACK, "could not take", NULL);
 }
 
 /* On UC, an error drops the rest of the message, and its receive WQE is kept for the next one. */
@@ -435,8 +513,10 @@ static void receive_unreliable(struct job *job)
 		resp->message = 0;
 	resp->psn = mink_psn_add(packet->psn, 1);
 
-	if (execute(job) != MINK_AETH_ACK)
+	if (execute(job) != MINK_AETH_ACK) {
+		explain_refusal(job, MINK_REPORT_DROP, "dropped", NULL);
 		resp->message = 0;
+	}
 	if (job->reported)
 		mink_qp_fail(job->fn, job->qp);
 }

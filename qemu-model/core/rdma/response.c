@@ -162,6 +162,10 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 		 */
 		free_resource(resp, 0);
 	} else {
+		mink_explain_packet(qp, MINK_REPORT_REFUSAL,
+				    &(struct mink_packet){ .operation = MINK_READ_REQUEST,
+							   .psn = response->psn },
+				    "could not finish", ", and raised IBV_EVENT_QP_ACCESS_ERR");
 		resp->resource_count = 0;
 		mink_response_ack(fn, qp, MINK_AETH_NAK_ACCESS, response->psn);
 		mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
@@ -175,7 +179,7 @@ enum mink_step mink_response_step(struct mink_task *task)
 	struct mink_function *fn = qp->obj.fn;
 	const struct mink_responder *resp = &qp->resp;
 
-	if (!resp->resource_count && !resp->ack)
+	if ((!resp->resource_count && !resp->ack) || mink_hold_stops_responses(&qp->late.arrivals))
 		return MINK_STEP_IDLE;
 	if (mink_pause_wait(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac, task))
 		return MINK_STEP_IDLE;

@@ -23,6 +23,9 @@ bool mink_target_find(struct mink_function *fn, struct mink_qp *qp, u32 srqn,
 	}
 	if (target->srq)
 		target->rq = &target->srq->rq;
+	target->receive_ctx = (target->rq ? target->rq : &qp->rq)->access_ctx;
+	target->binding.posted = target->access_ctx.posted = target->receive_ctx.posted =
+		&qp->late.arrivals.posted;
 	return true;
 }
 

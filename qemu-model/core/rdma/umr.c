@@ -91,6 +91,15 @@ static const char *load_translations(struct mink_function *fn, const struct mink
 	return NULL;
 }
 
+bool mink_umr_frees(const struct mink_wqe *wqe)
+{
+	const struct mink_wqe_umr *umr = (const void *)(wqe->raw + sizeof(wqe->ctrl));
+	const u8 *mkc = (const u8 *)(umr + 1);
+
+	return mkc + MINK_MKC_BYTES <= wqe->end && __be64_to_cpu(umr->mask) & MINK_UMR_MASK_FREE &&
+	       mink_get(mkc, MINK_MKC_FREE);
+}
+
 static const char *apply(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe)
 {
 	struct mink_mkey *mkey = mink_find(fn, MINK_OBJ_MKEY, __be32_to_cpu(wqe->ctrl.imm) >> 8);
@@ -112,6 +121,9 @@ static const char *apply(struct mink_function *fn, const struct mink_qp *qp, str
 	pdn = mink_get(mask & MINK_UMR_MASK_PD ? mkc : mkey->ctx, MINK_MKC_PD);
 	if (!mink_find(fn, MINK_OBJ_PD, pdn))
 		return "UMR names no PD";
+	if (qp->service == MINK_QP_ST_REG_UMR && mink_umr_frees(wqe))
+		mink_check_deregistration(fn, mkey);
+	mink_late_land_data(fn);
 	error = load_translations(fn, qp, wqe, umr, mkey);
 	if (error)
 		return error;
@@ -119,6 +131,7 @@ static const char *apply(struct mink_function *fn, const struct mink_qp *qp, str
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (mask & fields[i].mask)
 			mink_copy_field(mkey->ctx, mkc, fields[i].field);
+	mkey->registered = fn->runtime->stats.commands;
 	mink_put(mkey->pd);
 	mkey->pd = mink_hold(fn, MINK_OBJ_PD, pdn);
 	return NULL;
@@ -130,7 +143,7 @@ u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct m
 
 	if (!error)
 		return 0;
-	mink_guest_error(fn->runtime, error, __be32_to_cpu(wqe->ctrl.imm));
+	mink_blame(fn->runtime, error, __be32_to_cpu(wqe->ctrl.imm));
 	mink_trace(fn->runtime, bad_wqe, qp->obj.id, wqe->index, wqe->opcode, error);
 	return MINK_SYNDROME_MW_BIND_ERR;
 }

@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import random
 import re
 from functools import partial
 
@@ -77,6 +78,8 @@ def _add_failure_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("failures").add_argument
     add("--fault", action="append", default=[], metavar="RULES",
         help="inject faults from the command's start, such as drop=5%%,seed=7; may be repeated")
+    add("--strict", type=values.seed, nargs="?", const=random.randrange(10 ** 6), metavar="SEED",
+        help="take every freedom that a card has, so that programs that rely on luck fail")
     add("--timeout", type=values.seconds, metavar="SECONDS", help="limit, from the command's start")
     add("--keep-going", action="store_true", help="when one node fails, let the others finish")
     add("--allow-warning", type=values.pattern, action="append", default=[], metavar="REGEX",
@@ -85,6 +88,7 @@ def _add_failure_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_debugging_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("watching and driving guests").add_argument
+    add("--explain", action="store_true", help="list all RDMA errors, even if the run succeeds")
     add("--pcap", type=values.path, metavar="FILE", help="record every frame")
     add("--trace", action="store_true", help="print commands, WQEs, drops and guest errors")
     add("--gdb", action="store_true", help="hold node0 until a debugger continues it")
@@ -169,6 +173,8 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
 
     if given.fault and set(given.stack) == {"rxe"}:
         parser.error("--fault needs a node with the mink device, which injects it")
+    if given.strict is not None and set(given.stack) == {"rxe"}:
+        parser.error("--strict needs a node with the mink device")
 
     obstacle = "not wanted" if given.accel == "tcg" else host.kvm_obstacle()
     if obstacle and given.accel == "kvm":
@@ -189,8 +195,9 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         device_properties=dict(given.device_property), accel="tcg" if obstacle else "kvm",
         may_fall_back=given.accel == "auto", cold=given.cold,
         software=_software(given), modules=given.modules, systemd=given.systemd,
-        faults=given.fault, timeout=given.timeout, boot_timeout=None if given.gdb else boot_timeout,
-        keep_going=given.keep_going, allowed_warnings=given.allow_warning,
+        faults=given.fault, strict=given.strict, timeout=given.timeout,
+        boot_timeout=None if given.gdb else boot_timeout,
+        keep_going=given.keep_going, allowed_warnings=given.allow_warning, explain=given.explain,
         pcap=given.pcap, trace=given.trace, gdb=given.gdb, qmp=given.qmp, control=given.control)
 
 

@@ -58,11 +58,14 @@ class Options:
     systemd: bool
 
     faults: list[str]
+    # The seed of strict mode.
+    strict: int | None
     timeout: float | None
     boot_timeout: float | None
     keep_going: bool
     allowed_warnings: list[re.Pattern[str]]
 
+    explain: bool
     pcap: Path | None
     trace: bool
     gdb: bool

@@ -9,6 +9,7 @@ from pathlib import Path
 from .lines import write_all
 
 EXIT_USAGE = 2
+EXIT_MISTAKE = 123
 # These two statuses have the same meanings as those of timeout(1).
 EXIT_TIMEOUT = 124
 EXIT_FAILURE = 125

@@ -37,6 +37,12 @@ def seconds(text: str) -> float:
     return number
 
 
+def seed(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,20}", text) or int(text) >> 64:
+        raise ArgumentTypeError(f"'{text}' is not a seed, which is a whole number below 2^64")
+    return int(text)
+
+
 def stacks(text: str) -> list[str]:
     for stack in text.split(","):
         if stack not in STACKS:

@@ -41,6 +41,16 @@ _RENEW_CM = """
 rmmod rdma_ucm rdma_cm ib_cm
 modprobe rdma_ucm
 """
+# mlx5_ib makes thousands of keys ahead of their use. Those that it made before strict mode began
+# would be the same for every seed.
+_EMPTY_KEY_CACHE = """
+for size in /sys/kernel/debug/mlx5/*/mr_cache/*/size; do
+    [ ! -e "$size" ] || echo 0 > "${size%size}limit" || :
+    while [ -e "$size" ] && read -r count < "$size" && [ "$count" != 0 ]; do
+        echo 0 > "$size" || break
+    done
+done 2> /dev/null
+"""
 _AWAIT_SYSTEMD = """
 until [ -S /run/systemd/private ]; do sleep 0.1; done
 systemctl is-system-running --wait > /dev/null || :
@@ -79,6 +89,9 @@ class Boot:
     def _machine(self) -> Machine:
         return self._cluster.machine
 
+    def _empties_key_cache(self, stack: str) -> bool:
+        return stack == "mlx5" and self._machine.options.strict is not None
+
     def _key(self, rank: int, chain: Sequence[Template]) -> str:
         """The key of the template that would come next."""
         machine, stack = self._machine, self._machine.options.stacks[rank]
@@ -88,7 +101,8 @@ class Boot:
             return cache.digest(chain[-1].identity, self._payloads.programs.key)
         if len(chain) == PORT:
             model = None if stack == "rxe" else machine.qemu.folder
-            return cache.digest(chain[-1].identity, self._payloads.modules.key, model, rank, stack)
+            return cache.digest(chain[-1].identity, self._payloads.modules.key, model, rank, stack,
+                                self._empties_key_cache(stack))
         # Under KVM, a guest's CPU is the host's own, as far as the host's kernel passes it on.
         cpu = (host.cpu_identity(), os.uname().release) if machine.options.accel == "kvm" else None
         return cache.digest([Path(name).read_bytes() for name in (__file__, saving.__file__)],
@@ -228,6 +242,8 @@ class Boot:
                 node.channel.write(f"/sys/bus/pci/drivers/virtio-pci/{action}", pci.encode())
             node.channel.write(_ARCHIVE, self._archive(self._payloads.modules))
         self._run(nodes, f"{_UNPACK}; mink-port-up", "the port did not come up")
+        self._run([node for node in nodes if self._empties_key_cache(node.stack)], _EMPTY_KEY_CACHE,
+                  "mlx5_ib's cache of keys could not be emptied")
 
     def _add_programs(self, nodes: Sequence[Node]) -> None:
         for node in nodes:

@@ -76,6 +76,8 @@ class Commands:
                "MINK_RANK": str(node.rank), "MINK_NODES": str(len(self._options.stacks)),
                "MINK_BOOTS": str(node.boots),
                **self._variables, **lists, **port, **extra, **self._options.env}
+        if self._options.strict is not None:
+            env.setdefault("MINK_STRICT", str(self._options.strict))
         node.channel.run(argv, self._cluster.machine.shares.cwd, env, job)
 
     def start(self, node: Node) -> None:

@@ -10,6 +10,7 @@ from .channel import Respond
 from .cluster import Cluster
 from .local import LocalCopies
 from .node import Node, State
+from .reports import Reports
 
 USAGE = "usage: mink-node crash|start|pause|resume|migrate NODE"
 FREEZE_SECONDS = 10
@@ -20,10 +21,11 @@ _ACTIONS = {"crash": (State.UP, State.PAUSED), "start": (State.DOWN,), "pause": 
 
 
 class Power:
-    def __init__(self, cluster: Cluster, copies: LocalCopies,
+    def __init__(self, cluster: Cluster, copies: LocalCopies, reports: Reports,
                  start: Callable[[Node], None]) -> None:
         self._cluster = cluster
         self._copies = copies
+        self._reports = reports
         self._start = start
         self._requests: deque[tuple[str, Node, Respond]] = deque()
         # The node that an action is being carried out on.
@@ -77,4 +79,5 @@ class Power:
             frozen = node.ask(["pkill", "-STOP", "-s", ",".join(map(str, node.channel.sessions))])
             self._cluster.wait_at_most(FREEZE_SECONDS, lambda: frozen.done)
             self._copies.bring_back(node)
+        self._reports.fetch([node])
         node.power_off()

@@ -20,6 +20,8 @@ from .tap import Failed, GuestsLost, expect
 
 LAUNCHER = Path(__file__).resolve().parents[3] / "scripts/mink"
 KERNEL = os.environ.get("MINK_KERNEL", "lts")
+# The seed of strict mode, for the suites that run other suites in it.
+STRICT = os.environ.get("MINK_STRICT")
 PATIENCE_SECONDS = 600 if KERNEL == "debug" else 180
 PCI = "0000:01:00.0"
 NIC = "/machine/peripheral/nic"
@@ -179,7 +181,8 @@ def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
         folder = Path(name)
         process = subprocess.Popen(
             [launcher, "run", "--stack", ",".join(stacks), "--kernel", KERNEL, "--qmp", folder,
-             "--control", folder / "control", *options, "--", "sh", "-c", _STAY_UP],
+             "--control", folder / "control", *[f"--strict={STRICT}"] * bool(STRICT), *options,
+             "--", "sh", "-c", _STAY_UP],
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:
             nodes = [Node(folder, stack, rank) for rank, stack in enumerate(stacks)]

@@ -54,7 +54,9 @@ static void reset(struct mink_rig_node *node)
 	struct mink_drv *drv = &node->drv;
 
 	mink_rig_inject(node, "clear");
+	mink_set_strict(node->card, false, 0);
 	mink_reset(node->card);
+	mink_clear_reports(node->card);
 	mink_run(node->card);
 	assert(!stats(node)->objects && !stats(node)->pages);
 
@@ -89,6 +91,11 @@ static void plug(void)
 	mink_rig_plug(A, config);
 }
 
+static void check_report(void *context, const struct mink_report *report)
+{
+	assert(&mink_fuzz_forges_states || (*report->cause && *report->what && *report->why));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct mink_fuzz_world world;
@@ -103,8 +110,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	input = data;
 	input_end = data + size;
+	if (mink_fuzz_take(1) % 4 == 1) {
+		mink_set_strict(A->card, true, size);
+		mink_set_strict(B->card, true, size);
+	}
 	for (int steps = 0; steps < MAX_STEPS && input < input_end; steps++)
 		run_step(&world);
+	mink_list_reports(A->card, check_report, NULL);
+	mink_list_reports(B->card, check_report, NULL);
 	/* Whatever state a guest can bring about, the loader must take. */
 	if (!&mink_fuzz_forges_states) {
 		mink_rig_migrate(A);

@@ -10,7 +10,7 @@ void mink_fuzz_build(struct mink_fuzz_world *world)
 	struct mink_drv_path path = PATH(.mtu = 1, .retries = 2, .rnr_retries = 2, .log_reads = 1);
 	uint32_t xrcd = mink_drv_allocate(&B->drv, MINK_OP_ALLOC_XRCD);
 	struct mink_rig_pair *pairs = world->pairs;
-	struct mink_drv_qp *a;
+	struct mink_drv_qp *a, *b;
 
 	world->objects = mink_rig_objects();
 	world->nic = mink_rig_nic(B);
@@ -18,6 +18,8 @@ void mink_fuzz_build(struct mink_fuzz_world *world)
 	world->xrc_srq = mink_drv_create(mink_drv_prepare_xrc_srq(cq, xrcd));
 	world->on_a = mink_rig_blank(A, BUFFER_BYTES);
 	world->on_b = mink_rig_blank(B, BUFFER_BYTES);
+	mink_drv_prepare_key(&A->drv, world->on_a);
+	world->on_a.key = mink_drv_create_key(&A->drv);
 
 	pairs[MINK_FUZZ_RC] = world->objects.rc;
 	pairs[MINK_FUZZ_UC] = UC(.mtu = 1, .gid = MINK_DRV_IPV6_VLAN);
@@ -27,9 +29,11 @@ void mink_fuzz_build(struct mink_fuzz_world *world)
 					     mink_drv_create_qp(QP(B, XRC, .xrcd = xrcd)), path);
 	a = mink_drv_prepare_qp(QP(A, RC));
 	mink_set(A->drv.in, QPC(FRE), 1);
+	mink_set(A->drv.in, QPC(CS_REQ), MINK_CS_REQ_64);
 	mink_drv_finish_qp(a);
-	pairs[MINK_FUZZ_SHARED] = mink_rig_join(
-		a, mink_drv_create_qp(QP(B, RC, .srq = world->srq, .recv_cq = cq)), path);
+	b = mink_drv_prepare_qp(QP(B, RC, .srq = world->srq, .recv_cq = cq));
+	mink_set(B->drv.in, QPC(CS_RES), MINK_CS_RES_64);
+	pairs[MINK_FUZZ_SHARED] = mink_rig_join(a, mink_drv_finish_qp(b), path);
 }
 
 uint16_t mink_fuzz_queue_request(struct mink_fuzz_world *world, struct mink_rig_pair pair)

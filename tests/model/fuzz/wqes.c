@@ -107,4 +107,6 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 	if (mink_fuzz_take(1) % 16 == 1)
 		mink_drv_on(&A->drv, mink_fuzz_take(1) % 2 ? MINK_OP_2ERR_QP : MINK_OP_DESTROY_QP,
 			    pair.a->number);
+	if (mink_fuzz_take(1) % 32 == 1)
+		mink_drv_on(&A->drv, MINK_OP_DESTROY_MKEY, world->on_a.key >> 8);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What a user does to the device through QMP. */
 #include "qemu/osdep.h"
+#include "hw/pci/pci_regs.h"
 #include "qobject/qdict.h"
+#include "qobject/qlist.h"
 
 #include "machine.h"
 
@@ -54,6 +56,68 @@ static void mink_test_impossible_link_mode(struct mink_machine *m)
 	MINK_LINK_MODES(EXPECT_LISTED)
 }
 
+#define QOM_SET "{'execute': 'qom-set', 'arguments': {'path': 'nic', 'property': %s, 'value': %s}}"
+
+static bool says_it_is_strict(struct mink_machine *m)
+{
+	return mink_machine_config(m, mink_machine_find_extensions(m) + MINK_EXT_VSEC_FEATURES) &
+	       MINK_EXT_IS_STRICT;
+}
+
+static void mink_test_strict(struct mink_machine *m)
+{
+	static const char *const bad[] = { "", "-1", "0x10", "7 ", "18446744073709551616" };
+	uint8_t express = qpci_find_capability(m->pci, PCI_CAP_ID_EXP, 0);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		g_autoptr(QDict) error =
+			qtest_qmp_assert_failure_ref(m->qts, QOM_SET, "strict", bad[i]);
+
+		mink_machine_expect_error(error, "on, off or a seed");
+	}
+	expect(!says_it_is_strict(m));
+	qtest_qmp_assert_success(m->qts, QOM_SET, "strict", "0");
+	expect(says_it_is_strict(m));
+
+	/* Neither the mode nor the firmware's request for a reset ends with the function's. */
+	qtest_qmp_assert_success(m->qts, QOM_SET, "fault", "fatal");
+	qpci_config_writew(m->pci, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_BCR_FLR);
+	mink_machine_enable_device(m);
+	expect(mink_machine_read(m, MINK_ISEG_HEALTH_SEVERITY) && says_it_is_strict(m));
+	qtest_qmp_assert_success(m->qts, QOM_SET, "strict", "off");
+	expect(!says_it_is_strict(m));
+}
+
+static QDict *read_log(struct mink_machine *m)
+{
+	return qtest_qmp_assert_success_ref(
+		m->qts, "{'execute': 'qom-get', 'arguments': {'path': 'nic', 'property': 'log'}}");
+}
+
+static void mink_test_log(struct mink_machine *m)
+{
+	struct mink_drv_qp *qp = mink_machine_start_loopback(&m->drv);
+	struct mink_drv_wr wr = { MINK_WQE_OP_SEND, .local = { { 0x5000, 100, 0x123400 } } };
+	g_autoptr(QDict) log = NULL, cleared = NULL;
+	QDict *report;
+
+	mink_drv_post(qp, wr);
+	log = read_log(m);
+	expect_eq(qlist_size(qdict_get_qlist(log, "reports")), 1);
+	report = qobject_to(QDict, qlist_peek(qdict_get_qlist(log, "reports")));
+	expect(g_str_equal(qdict_get_str(report, "kind"), "completion"));
+	expect(g_str_equal(qdict_get_str(report, "cause"), "no such memory key"));
+	expect(g_str_equal(qdict_get_str(report, "peer"), "02:00:00:00:00:01"));
+	expect_eq(qdict_get_int(report, "peer-qpn"), qp->number);
+	expect_eq(qdict_get_int(report, "key"), 0x123400);
+	expect_eq(qdict_get_int(report, "last"), qdict_get_int(log, "now"));
+
+	qtest_qmp_assert_success(m->qts, "{'execute': 'qom-set', 'arguments': "
+					 "{'path': 'nic', 'property': 'clear-log', 'value': true}}");
+	cleared = read_log(m);
+	expect(qlist_empty(qdict_get_qlist(cleared, "reports")));
+}
+
 /* With no guest to let go of it, the device leaves at the next reset. */
 static void mink_test_unplug(void)
 {
@@ -77,5 +141,7 @@ void mink_add_monitor_tests(void)
 	mink_machine_add_test("monitor/stats", mink_test_stats);
 	mink_machine_add_test("monitor/set-link", mink_test_set_link);
 	mink_machine_add_test("monitor/impossible-link-mode", mink_test_impossible_link_mode);
+	mink_machine_add_test("monitor/strict", mink_test_strict);
+	mink_machine_add_test("monitor/log", mink_test_log);
 	qtest_add_func("/mink/monitor/unplug", mink_test_unplug);
 }

@@ -69,6 +69,25 @@ static void mink_test_trace_bad_rkey(struct mink_machine *m)
 	expect_event(m, "drop", "QP is not ready to receive (0x%x)", qp->number);
 	expect_event(m, "packet_drop",
 		     "QP 0x%x: opcode 0x11, PSN 0x000000: QP is not ready to receive", qp->number);
+	expect_event(m, "report",
+		     "refusal, QP 0x%x, peer 0x%x, no such memory key: QP 0x%x refused a WRITE from QP 0x%x at 192.0.2.1, and raised IBV_EVENT_QP_ACCESS_ERR: rkey 0x123400 names no region of this device: it is wrong, or is no longer registered",
+		     qp->number, qp->number, qp->number, qp->number);
+}
+
+static void mink_test_trace_delay(struct mink_machine *m)
+{
+	struct mink_drv_qp *qp = start_tracing(m);
+	struct mink_drv_span span = mink_drv_buffer(&m->drv, 1);
+	int64_t start, end;
+
+	qtest_qmp_assert_success(m->qts, "{'execute': 'qom-set', 'arguments': "
+					 "{'path': 'nic', 'property': 'strict', 'value': '7'}}");
+	start = qtest_clock_step(m->qts, 1);
+	mink_drv_post(qp, WR(RDMA_WRITE, .local = { span }, .remote = span));
+	for (end = start; !mink_machine_stat(m, "roce_tx_packets");)
+		end = qtest_clock_step_next(m->qts);
+	expect_event(m, "delay", "QP 0x%x: start of a WRITE 0 waits %" PRId64 " ns", qp->number,
+		     end - start);
 }
 
 static void mink_test_trace_retries(struct mink_machine *m)
@@ -132,6 +151,7 @@ void mink_add_trace_tests(void)
 {
 	mink_machine_add_test("trace/write", mink_test_trace_write);
 	mink_machine_add_test("trace/bad-rkey", mink_test_trace_bad_rkey);
+	mink_machine_add_test("trace/delay", mink_test_trace_delay);
 	mink_machine_add_test("trace/retries", mink_test_trace_retries);
 	mink_machine_add_test("trace/guest-errors", mink_test_trace_guest_errors);
 }

@@ -38,9 +38,17 @@ static bool has_completion(const struct mink_drv_ring *cq)
 	return mink_cqe_is_ready(cqe->op_own, cq->counter, cq->log_size);
 }
 
+/* In strict mode, a receive may complete after its SEND. */
+static bool oldest_is_done(const struct stream *s)
+{
+	return has_completion(s->pair.a->send_cq) &&
+	       (!mink_rig_job_receives(&s->jobs[s->done % DEPTH]) ||
+		has_completion(s->pair.b->recv_cq));
+}
+
 static void tend(struct stream *s)
 {
-	while (has_completion(s->pair.a->send_cq))
+	while (oldest_is_done(s))
 		expect_done(s->pair, &s->jobs[s->done++ % DEPTH]);
 	while (s->started < JOBS && s->started - s->done < DEPTH) {
 		struct mink_rig_job *job = &s->jobs[s->started++ % DEPTH];
@@ -60,7 +68,7 @@ static void jostle(struct mink_rig_node *node)
 	}
 }
 
-static void run_streams(bool pauses)
+static void run_streams(bool pauses, uint64_t tick)
 {
 	struct stream streams[STREAMS] = {};
 
@@ -80,7 +88,7 @@ static void run_streams(bool pauses)
 		tend(&streams[1]);
 		jostle(A);
 		jostle(B);
-		mink_rig_wait(2 * USEC);
+		mink_rig_wait(tick);
 	}
 
 	A->credit = B->credit = 0;
@@ -95,7 +103,7 @@ static void run_streams(bool pauses)
 	}
 }
 
-static void run_on_bad_links(uint64_t seeds, bool migrating)
+static void run_on_bad_links(uint64_t seeds, bool migrating, uint64_t tick)
 {
 	static const struct mink_rig links[] = {
 		{ .drop = 5, .duplicate = 1, .reorder = 1, .corrupt = 1 },
@@ -112,7 +120,7 @@ static void run_on_bad_links(uint64_t seeds, bool migrating)
 		mink_rig.no_capture = true;
 		mink_rig.migration_bytes = migrating ? INT64_MAX : 0;
 		mink_rig_seed(seed);
-		run_streams(seed % 2);
+		run_streams(seed % 2, tick);
 	}
 	expect(stats(A)->retransmitted_packets && stats(A)->icrc_errors && stats(B)->link_pauses);
 	expect_eq(stats(A)->guest_errors + stats(B)->guest_errors, 0);
@@ -120,12 +128,22 @@ static void run_on_bad_links(uint64_t seeds, bool migrating)
 
 UNIT_TEST(requests_arrive_once_in_order_and_whole)
 {
-	run_on_bad_links(12, false);
+	run_on_bad_links(12, false, 2 * USEC);
 }
 
 UNIT_TEST(saving_and_loading_after_every_step_changes_nothing)
 {
-	run_on_bad_links(3, true);
+	run_on_bad_links(3, true, 2 * USEC);
+}
+
+UNIT_TEST(strict_mode_keeps_every_promise)
+{
+	for (int migrating = 0; migrating <= 1; migrating++) {
+		mink_set_strict(A->card, true, migrating);
+		mink_set_strict(B->card, true, migrating);
+		run_on_bad_links(migrating ? 1 : 6, migrating, 20 * USEC);
+	}
+	expect_eq(stats(A)->mistakes + stats(B)->mistakes, 0);
 }
 
 /* The suite full/million raises the number of operations through MINK_OPERATIONS. */
@@ -143,7 +161,7 @@ UNIT_TEST(injected_faults_cost_no_request)
 			mink_rig_inject(
 				node, "drop=0.05,duplicate=0.01,reorder=0.01,corrupt=0.01,seed=%ld",
 				seed);
-		run_streams(false);
+		run_streams(false, 2 * USEC);
 		expect(stats(A)->retransmitted_packets && stats(B)->injected_faults);
 	}
 }

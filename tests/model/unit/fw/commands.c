@@ -235,8 +235,8 @@ UNIT_TEST(objects_go_only_after_their_users)
 
 	expect_status(mink_drv_on(drv, MINK_OP_DESTROY_EQ, drv->completions->number),
 		      BAD_RESOURCE_STATE);
-	for (uint32_t cqn = 0; cqn < drv->ring_count; cqn++)
-		mink_drv_on(drv, MINK_OP_DESTROY_CQ, cqn);
+	for (uint32_t i = 0; i < drv->ring_count; i++)
+		mink_drv_on(drv, MINK_OP_DESTROY_CQ, drv->rings[i].number);
 	expect_status(mink_drv_on(drv, MINK_OP_DESTROY_EQ, drv->completions->number), OK);
 	expect_status(mink_drv_on(drv, MINK_OP_DEALLOC_UAR, drv->uar), BAD_RESOURCE_STATE);
 	expect_status(mink_drv_on(drv, MINK_OP_DESTROY_EQ, drv->events->number), OK);

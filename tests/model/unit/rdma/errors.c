@@ -250,3 +250,21 @@ UNIT_TEST(receive_counter_outside_the_ring_posts_nothing)
 	mink_drv_post(p.a, WR(SEND));
 	expect_send_error(p.a, RNR_RETRY_EXC);
 }
+
+UNIT_TEST(more_reads_than_the_responder_allows_fail_at_any_size)
+{
+	for (uint32_t len = 16 << 10; len <= 1 << 20 && mink_rig_note("length", len); len *= 4) {
+		struct mink_drv_qp *a = mink_drv_create_qp(QP(A, RC));
+		struct mink_drv_qp *b = mink_drv_create_qp(QP(A, RC));
+		struct mink_drv_span span = mink_rig_blank(A, len);
+
+		mink_drv_connect(a, b, PATH());
+		mink_drv_connect(b, a, PATH(.log_reads = 3));
+		for (int i = 0; i < 16; i++)
+			mink_drv_queue(a, WR(RDMA_READ, .local = { span }, .remote = span));
+		mink_drv_ring_sq(&a->sq);
+		for (int i = 0; i < 8; i++)
+			expect_sent(a);
+		expect_eq(expect_send_error(a, REMOTE_INVAL_REQ).cqe.vendor_syndrome, 0x8a);
+	}
+}

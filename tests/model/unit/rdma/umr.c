@@ -231,23 +231,68 @@ UNIT_TEST(retry_does_not_run_it_again)
 	expect_done(p, &after);
 }
 
-UNIT_TEST(fenced_invalidation_waits_for_the_key_s_users)
+/* Posts a SEND whose first packet is lost, and behind it the invalidation of its key. */
+static struct mink_rig_job send_and_invalidate(struct mink_rig_pair p, uint8_t fence)
 {
 	struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 8);
-	struct mink_rig_pair p = RC();
 	struct umr umr;
 
 	prepare_free_key(MINK_ACCESS_MODE_KLMS);
 	umr = registration(MINK_ACCESS_MODE_KLMS, job.on_a);
 	post_umr(p.a, &umr);
+	mink_rig_wait(SEC);
 	expect_sent(p.a);
 
 	A->losses = 1;
 	job.wr.local[0] = (struct mink_drv_span){ IOVA, 8, umr.key };
 	mink_rig_start(p, &job);
-	post_umr(p.a, &(struct umr){ umr.key, MINK_UMR_MASK_FREE, .fence = MINK_WQE_SMALL_FENCE,
-				     .free = true });
-	mink_rig_wait(ACK_TIMEOUT);
-	expect_done(p, &job);
-	expect_sent(p.a);
+	post_umr(p.a, &(struct umr){ umr.key, MINK_UMR_MASK_FREE, .fence = fence, .free = true });
+	mink_rig_wait(SEC);
+	return job;
+}
+
+UNIT_TEST(fenced_invalidation_waits_for_the_key_s_users)
+{
+	static const uint8_t fences[] = { MINK_WQE_FENCE, MINK_WQE_STRONG_ORDERING };
+
+	mink_set_strict(A->card, true, 1);
+	for_each_row(fence, fences) {
+		struct mink_rig_pair p = RC();
+		struct mink_rig_job job = send_and_invalidate(p, *fence);
+
+		expect_done(p, &job);
+		expect_sent(p.a);
+	}
+	expect_eq(stats(A)->mistakes, 0);
+}
+
+UNIT_TEST(small_fence_waits_only_for_umrs)
+{
+	for (int strict = 0; strict <= 1; strict++) {
+		struct mink_rig_pair p = RC();
+
+		mink_set_strict(A->card, strict, 1);
+		send_and_invalidate(p, MINK_WQE_SMALL_FENCE);
+		expect_send_error(p.a, LOCAL_PROT);
+		expect_eq(stats(A)->mistakes, strict);
+	}
+}
+
+UNIT_TEST(in_strict_mode_a_key_s_first_user_needs_a_fence)
+{
+	mink_set_strict(A->card, true, 1);
+	for (int fenced = 1; fenced >= 0; fenced--) {
+		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 8);
+		struct mink_rig_pair p = RC();
+		struct umr umr;
+
+		prepare_free_key(MINK_ACCESS_MODE_KLMS);
+		umr = registration(MINK_ACCESS_MODE_KLMS, job.on_a);
+		post_umr(p.a, &umr);
+		job.wr.local[0] = (struct mink_drv_span){ IOVA, 8, umr.key };
+		job.wr.flags = fenced ? MINK_WQE_SMALL_FENCE : 0;
+		mink_rig_start(p, &job);
+		mink_rig_wait(SEC);
+		expect_eq(stats(A)->mistakes, !fenced);
+	}
 }
