@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The server spins on the last byte of a WRITE, in a region with relaxed ordering. There the bytes
+ * land in any order, and only a completion says that all have.
+ */
+#include "gallery.h"
+
+void mink_client(bool fixed)
+{
+	struct mink_end *end = mink_start(NULL);
+
+	for (int i = 0; i < ROUNDS; i++) {
+		mink_fill(end->slot[i], SLOT, i);
+		mink_meet();
+		mink_write_imm(end, end->slot[i], end->peer.slot[i], SLOT, IBV_SEND_SIGNALED);
+		mink_complete(end->send_cq);
+	}
+}
+
+void mink_server(bool fixed)
+{
+	struct mink_options options = { .access = IBV_ACCESS_RELAXED_ORDERING };
+	struct mink_end *end = mink_start(&options);
+
+	for (int i = 0; i < ROUNDS; i++) {
+		mink_receive(end, NULL, 0);
+		mink_meet();
+		if (fixed)
+			mink_complete(end->recv_cq);
+		else
+			AWAIT(mink_peek(&end->slot[i][SLOT - 1]));
+		mink_check(end->slot[i], SLOT, i);
+	}
+}
