@@ -197,6 +197,7 @@ void mink_set_strict(struct mink_card *card, bool on, uint64_t seed)
 	read_clock(card);
 	mink_strict_start(&card->runtime, on, seed);
 	mink_objects_renumber(&card->pf.fn);
+	mink_late_restart(&card->pf.fn);
 }
 
 bool mink_get_strict(const struct mink_card *card, uint64_t *seed)

@@ -33,6 +33,7 @@ static const struct {
 	[MINK_DELAY_START_WRITE] = { "start of a WRITE", 2 * START_UNITS },
 	[MINK_DELAY_START_OTHER] = { "start of other work", 2 * START_UNITS },
 	[MINK_DELAY_COMPLETION] = { "send completion", 1 },
+	[MINK_DELAY_COMPLETION_AFTER_RECEIVE] = { "send completion behind its receive", 7 },
 	[MINK_DELAY_COMPLETION_AFTER_REPLY] = { "send completion behind a reply", 28 },
 	[MINK_DELAY_RESULT] = { "result", 4 },
 	[MINK_DELAY_RECEIVE] = { "receive", 4 },
@@ -100,6 +101,16 @@ void mink_late_init(struct mink_late *late, struct mink_function *fn)
 	late->fn = fn;
 	late->round_end.fire = mink_late_end_round;
 	late->verdict.fire = mink_give_verdicts;
+}
+
+void mink_late_restart(struct mink_function *fn)
+{
+	struct mink_qp *qp;
+
+	fn->rdma->late.joined = 0;
+	mink_table_for_each(fn->objects.table[MINK_OBJ_QP], qp)
+		if (qp->obj.type == MINK_OBJ_QP)
+			memset(qp->late.delays, 0, sizeof(qp->late.delays));
 }
 
 static void init_hold(struct mink_qp *qp, struct mink_hold *hold)

@@ -22,6 +22,7 @@ enum mink_delay {
 	MINK_DELAY_START_OTHER,
 	/* At the requester. */
 	MINK_DELAY_COMPLETION,
+	MINK_DELAY_COMPLETION_AFTER_RECEIVE, /* every other one outlasts the receive at the peer */
 	MINK_DELAY_COMPLETION_AFTER_REPLY, /* it waits for a receive to pass it in their CQ */
 	MINK_DELAY_RESULT, /* the data of a READ or an atomic */
 	/* At the responder. */
@@ -91,6 +92,8 @@ struct mink_late {
 /* late.c */
 extern const struct mink_saved_field mink_late_fields[], mink_late_qp_fields[];
 void mink_late_init(struct mink_late *late, struct mink_function *fn);
+/* Makes the next delays of every QP its first. */
+void mink_late_restart(struct mink_function *fn);
 void mink_late_init_qp(struct mink_qp *qp);
 /* Lands all that the QP has posted, and forgets its delays. This comes before a reset. */
 void mink_late_stop_qp(struct mink_qp *qp);

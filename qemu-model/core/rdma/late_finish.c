@@ -79,11 +79,22 @@ static bool may_get_reply(struct mink_qp *qp)
 	       !mink_qp_for_faults(qp).internal && mink_rq_available(qp->obj.fn, rq);
 }
 
+/* Programs assume both that a SEND completes before its receive, and that it completes after. */
+static enum mink_delay kind_of_completion(struct mink_qp *qp)
+{
+	const u32 *delays = qp->late.delays;
+
+	if (may_get_reply(qp))
+		return MINK_DELAY_COMPLETION_AFTER_REPLY;
+	return delays[MINK_DELAY_COMPLETION] > delays[MINK_DELAY_COMPLETION_AFTER_RECEIVE] ?
+		       MINK_DELAY_COMPLETION_AFTER_RECEIVE :
+		       MINK_DELAY_COMPLETION;
+}
+
 void mink_late_completion(struct mink_qp *qp)
 {
 	if (!qp->late.results.timer.deadline)
-		begin(&qp->late.results, may_get_reply(qp) ? MINK_DELAY_COMPLETION_AFTER_REPLY :
-							     MINK_DELAY_COMPLETION);
+		begin(&qp->late.results, kind_of_completion(qp));
 }
 
 void mink_late_result(struct mink_qp *qp)

@@ -175,7 +175,7 @@ def client_and_server(client, client_command, server, server_command, port):
 
 
 @contextlib.contextmanager
-def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
+def boot(*stacks, options=(), share=".", launcher=LAUNCHER, statuses=(0,)):
     """Yields a node for each stack. A kernel warning at any time fails the suite."""
     with tempfile.TemporaryDirectory(prefix="mink-") as name:
         folder = Path(name)
@@ -191,7 +191,7 @@ def boot(*stacks, options=(), share=".", launcher=LAUNCHER):
             yield nodes
             for node in nodes:
                 node.start("echo > /run/leave")
-            if process.wait(PATIENCE_SECONDS):
+            if process.wait(PATIENCE_SECONDS) not in statuses:
                 raise GuestsLost(f"the launcher exited with status {process.returncode}")
         finally:
             process.terminate()
