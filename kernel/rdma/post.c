@@ -182,7 +182,7 @@ static int add_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 	for (int i = 0; i < wr->num_sge; i++)
 		total += wr->sg_list[i].length;
 	if (total > wqe->qp->sq.size.max_inline)
-		return -EINVAL;
+		return -ENOMEM;
 	if (!total)
 		return 0;
 
@@ -207,12 +207,12 @@ static int add_inline(struct wqe *wqe, const struct ib_send_wr *wr)
 
 static int add_data(struct wqe *wqe, const struct send_op *op, const struct ib_send_wr *wr)
 {
+	if (op->has_data && (u32)wr->num_sge > wqe->qp->sq.size.max_sge)
+		return -EINVAL;
 	if (wr->send_flags & IB_SEND_INLINE)
 		return op->may_inline ? add_inline(wqe, wr) : -EINVAL;
 	if (!op->has_data)
 		return 0;
-	if ((u32)wr->num_sge > wqe->qp->sq.size.max_sge)
-		return -EINVAL;
 
 	for (const struct ib_sge *sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++) {
 		if (sge->length & MINK_WQE_INLINE)

@@ -87,6 +87,11 @@ TEST_F(fast_registration, maps_both_segments_until_invalidated)
 	}
 }
 
+TEST(one_more_than_was_granted)
+{
+	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_OVERSIZE, (struct mink_test_request){}));
+}
+
 TABLE(absent_cq)
 {
 	struct mink_test_create qp;

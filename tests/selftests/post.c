@@ -15,11 +15,42 @@ TEST_F(api, too_many_sges)
 	PAIR(p, .send_ops = variant->send_ops, .inline_size = 0);
 	struct mink_wr wr = mink_wr(&p->req, IBV_WR_SEND, 0, 0, 1);
 
-	for (wr.num_sge = 0; wr.num_sge < MINK_MAX_SGES; wr.num_sge++)
-		wr.sge[wr.num_sge] = wr.sge[0];
-	EXPECT_NE(0, mink_try_post(&p->req, &wr));
-	EXPECT_NE(0, mink_try_recv(&p->req, 0, wr.sge, p->req.cap.max_recv_sge + 1));
+	for (int i = 1; i < MINK_MAX_SGES; i++)
+		wr.sge[i] = wr.sge[0];
+	wr.num_sge = MINK_MAX_SGES;
+	EXPECT_EQ(ENOMEM, mink_try_post(&p->req, &wr));
+	wr.num_sge = p->req.cap.max_send_sge + 1;
+	EXPECT_EQ(ENOMEM, mink_try_post(&p->req, &wr));
+	EXPECT_EQ(EINVAL, mink_try_recv(&p->req, 0, wr.sge, p->req.cap.max_recv_sge + 1));
 	mink_exercise(p);
+}
+
+TEST(too_many_sges_for_an_srq)
+{
+	struct ibv_sge sges[MINK_MAX_SGES] = {};
+	PAIR(p, .srq = mink_create_srq(8));
+	struct ibv_srq_attr granted;
+
+	MUST(ibv_query_srq(p->resp.srq, &granted));
+	EXPECT_EQ(EINVAL, mink_try_recv(&p->resp, 0, sges, granted.max_sge + 1));
+	EXPECT_EQ(0, mink_try_recv(&p->resp, 0, sges, granted.max_sge));
+}
+
+/* ibv_post_send() counts inline pieces as SGEs, and the builders do not. */
+TEST_F(api, more_inline_pieces_than_sges)
+{
+	PAIR(p, .send_ops = variant->send_ops);
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_WRITE, 0, 0, 0);
+
+	wr.flags |= IBV_SEND_INLINE;
+	for (; wr.num_sge <= p->req.cap.max_send_sge; wr.num_sge++)
+		wr.sge[wr.num_sge] = mink_sge(&p->req, wr.num_sge, 1);
+	ASSERT_EQ(variant->send_ops ? 0 : ENOMEM, mink_try_post(&p->req, &wr));
+	if (variant->send_ops) {
+		mink_expect_ok(p->req.send_cq, 0);
+		mink_note_copy(&p->resp, 0, 0, wr.num_sge);
+	}
+	mink_check_memory(p);
 }
 
 TEST_F(api, inline_pieces_that_fit_only_apart)
@@ -33,7 +64,7 @@ TEST_F(api, inline_pieces_that_fit_only_apart)
 
 		wr.flags |= IBV_SEND_INLINE;
 		wr.sge[wr.num_sge++] = mink_sge(&p->req, 0, lengths[i][1]);
-		EXPECT_NE(0, mink_try_post(&p->req, &wr));
+		EXPECT_EQ(ENOMEM, mink_try_post(&p->req, &wr));
 		mink_exercise(p);
 	}
 }
@@ -125,7 +156,7 @@ TEST(batch_is_posted_whole_or_not_at_all)
 	build_writes(&p->req, 200, 5);
 	ibv_wr_send(qp);
 	ibv_wr_set_inline_data(qp, p->req.buffer, p->req.cap.max_inline_data + 1);
-	EXPECT_NE(0, ibv_wr_complete(qp));
+	EXPECT_EQ(ENOMEM, ibv_wr_complete(qp));
 
 	build_writes(&p->req, 300, 5);
 	ASSERT_EQ(0, ibv_wr_complete(qp));

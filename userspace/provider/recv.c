@@ -29,10 +29,10 @@ MINK_INLINE int post_to_rq(struct mink_wq *rq, const struct ibv_recv_wr *wr)
 	uint32_t index = mink_ring_slot(rq->posted, rq->size.log_size);
 	uint8_t *wqe = rq->start + ((size_t)index << rq->size.log_stride);
 
-	if (unlikely((uint32_t)wr->num_sge > rq->size.max_sge))
-		return EINVAL;
 	if (unlikely(mink_wq_is_full(rq)))
 		return ENOMEM;
+	if (unlikely((uint32_t)wr->num_sge > rq->size.max_sge))
+		return EINVAL;
 
 	fill_scatter_list(wqe, wqe + (1U << rq->size.log_stride), wr);
 	rq->slots[index] = (struct mink_wq_slot){ wr->wr_id, ++rq->posted, IBV_WC_RECV };

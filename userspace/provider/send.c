@@ -73,16 +73,21 @@ MINK_INLINE int add_payload(const struct mink_qp *qp, struct mink_wqe *wqe,
 
 	if (unlikely(payload == MINK_PAYLOAD_NONE))
 		return 0;
+	if (unlikely(wr->num_sge < 0))
+		return EINVAL;
 	if (!(wr->send_flags & IBV_SEND_INLINE))
 		return mink_wqe_add_list(qp, wqe, payload, wr->sg_list, wr->num_sge);
-	if (unlikely(payload != MINK_PAYLOAD_GATHER || wr->num_sge < 0))
+	if (unlikely(payload != MINK_PAYLOAD_GATHER))
 		return EINVAL;
+	/* The limit on SGEs holds for inline pieces too, though only in this API. */
+	if (unlikely((uint32_t)wr->num_sge > qp->sq.size.max_sge))
+		return ENOMEM;
 
 	data = mink_inline_begin(qp, wqe);
 	for (int i = 0; i < wr->num_sge; i++)
 		if (mink_inline_append(qp, &data, (const void *)(uintptr_t)wr->sg_list[i].addr,
 				       wr->sg_list[i].length))
-			return EINVAL;
+			return ENOMEM;
 	mink_inline_end(wqe, &data);
 	return 0;
 }

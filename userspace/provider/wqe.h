@@ -6,6 +6,9 @@
  * mink_wqe_end(). The queue's counters do not change before that last call, so a WQE can simply be
  * dropped after an error. All segments before a gather list lie in the first block, so only data
  * and a UMR's later blocks can reach the end of the ring.
+ *
+ * More SGEs or inline bytes than the QP was granted give ENOMEM, as a full queue does. That is
+ * libmlx5's choice, which programs must be ready for.
  */
 #ifndef MINK_PROVIDER_WQE_H
 #define MINK_PROVIDER_WQE_H
@@ -176,7 +179,9 @@ MINK_INLINE int mink_wqe_add_list(const struct mink_qp *qp, struct mink_wqe *wqe
 				  enum mink_payload payload, const struct ibv_sge *list,
 				  size_t count)
 {
-	if (unlikely(payload == MINK_PAYLOAD_RESULT ? count != 1 : count > qp->sq.size.max_sge))
+	if (unlikely(count > qp->sq.size.max_sge))
+		return ENOMEM;
+	if (unlikely(payload == MINK_PAYLOAD_RESULT && count != 1))
 		return EINVAL;
 
 	for (const struct ibv_sge *sge = list; sge < list + count; sge++) {
@@ -210,7 +215,7 @@ MINK_INLINE int mink_inline_append(const struct mink_qp *qp, struct mink_inline 
 	size_t room = qp->sq_end - data->next;
 
 	if (unlikely(length > qp->sq.size.max_inline - data->bytes))
-		return EINVAL;
+		return ENOMEM;
 	data->bytes += length;
 
 	if (unlikely(length > room)) {

@@ -242,7 +242,7 @@ MINK_INLINE void set_inline(struct mink_qp *qp, const struct ibv_data_buf *list,
 	data = mink_inline_begin(qp, &qp->batch.wqe);
 	for (size_t i = 0; i < count; i++) {
 		if (mink_inline_append(qp, &data, list[i].addr, list[i].length)) {
-			qp->batch.err = EINVAL;
+			qp->batch.err = ENOMEM;
 			return;
 		}
 	}

@@ -45,6 +45,7 @@ static int create_qp(struct mink_loop *loop, struct ib_qp **qp, const struct min
 	};
 
 	*qp = ib_create_qp(loop->pd, &attr);
+	loop->cap = attr.cap;
 	return PTR_ERR_OR_ZERO(*qp);
 }
 

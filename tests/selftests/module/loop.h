@@ -20,6 +20,7 @@ struct mink_loop {
 	struct ib_srq *srq;
 	struct ib_qp *req;
 	struct ib_qp *resp;
+	struct ib_qp_cap cap; /* what each QP was granted */
 	struct completion recv_event;
 	/* The ids of the next message to send, and of the next to poll from the receive CQ. */
 	u64 sent;
@@ -56,5 +57,6 @@ int mink_test_resize_busy(struct mink_loop *loop, const struct mink_test_request
 int mink_test_fast_reg(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_create(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_race(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_oversize(struct mink_loop *loop, const struct mink_test_request *request);
 
 #endif

@@ -17,6 +17,7 @@ static const struct {
 	[_IOC_NR(MINK_TEST_FAST_REG)] = { MINK_TEST_FAST_REG, mink_test_fast_reg },
 	[_IOC_NR(MINK_TEST_CREATE)] = { MINK_TEST_CREATE, mink_test_create },
 	[_IOC_NR(MINK_TEST_RACE)] = { MINK_TEST_RACE, mink_test_race },
+	[_IOC_NR(MINK_TEST_OVERSIZE)] = { MINK_TEST_OVERSIZE, mink_test_oversize },
 };
 
 static struct dentry *control;
