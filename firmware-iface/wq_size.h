@@ -72,10 +72,10 @@ MINK_INLINE __u32 mink_sq_header_units(enum mink_qp_service service)
 	return service == MINK_QP_ST_XRC ? 3 : 2;
 }
 
-static inline int mink_sq_fit(struct mink_wq_size *size, enum mink_qp_service service,
-			      const struct mink_wq_limits *limits)
+/* Sizes a send queue whose WQEs have up to `header` units before their data. */
+static inline int mink_sq_fit_after(struct mink_wq_size *size, enum mink_qp_service service,
+				    __u32 header, const struct mink_wq_limits *limits)
 {
-	__u32 header = mink_sq_header_units(service);
 	__u32 units, blocks;
 
 	if (size->max_wr > limits->max_wr || size->max_sge > limits->max_sge ||
@@ -98,6 +98,12 @@ static inline int mink_sq_fit(struct mink_wq_size *size, enum mink_qp_service se
 	size->max_sge = mink_min(units, limits->max_sge);
 	size->max_inline = units * MINK_WQE_UNIT - MINK_WQE_INLINE_HEADER;
 	return 0;
+}
+
+static inline int mink_sq_fit(struct mink_wq_size *size, enum mink_qp_service service,
+			      const struct mink_wq_limits *limits)
+{
+	return mink_sq_fit_after(size, service, mink_sq_header_units(service), limits);
 }
 
 static inline int mink_rq_fit(struct mink_wq_size *size, const struct mink_wq_limits *limits)

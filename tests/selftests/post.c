@@ -93,6 +93,74 @@ TEST_F(api, inline_data_is_copied_at_once)
 	}
 }
 
+TABLE(only_sends)
+{
+	enum ibv_qp_type type;
+	uint32_t room;
+};
+
+ROW(only_sends, rc, IBV_QPT_RC, 1004);
+ROW(only_sends, uc, IBV_QPT_UC, 1004);
+ROW(only_sends, ud, IBV_QPT_UD, 956);
+ROW(only_sends, xrc, IBV_QPT_XRC_SEND, 988);
+
+#define ONLY_SENDS(size)                                                                   \
+	.type = variant->type, .send_ops = IBV_QP_EX_WITH_SEND, .without_basic_ops = true, \
+	.depth = 4, .inline_size = (size)
+
+/* A WQE's size field cannot count the 64th unit, so the last 16 bytes of the grant stay unused. */
+TEST_F(only_sends, is_granted_the_most_inline_data)
+{
+	uint32_t grh = variant->type == IBV_QPT_UD ? MINK_GRH_SIZE : 0;
+	PAIR(p, ONLY_SENDS(variant->room));
+	struct mink_wr wr;
+
+	ASSERT_EQ(variant->room, p->req.cap.max_inline_data);
+	/* Short requests come between long ones, so that some of those straddle the ring's end. */
+	for (uint32_t id = 0; id < 12; id++) {
+		uint32_t length = id % 2 ? variant->room - 16 : 100;
+
+		wr = mink_wr(&p->req, IBV_WR_SEND, id, id, length);
+		wr.flags |= IBV_SEND_INLINE;
+		mink_recv(&p->resp, id, 0, 2 * KIB);
+		mink_perform(&p->req, &wr, IBV_WC_SUCCESS);
+		mink_expect_ok(p->resp.recv_cq, id);
+		mink_note_unspecified(&p->resp, 0, grh);
+		mink_note_copy(&p->resp, grh, id, length);
+		mink_check_memory(p);
+	}
+	wr.sge[0].length = variant->room + 1;
+	EXPECT_EQ(ENOMEM, mink_try_post(&p->req, &wr));
+}
+
+static bool is_granted(enum ibv_qp_type type, uint64_t send_ops, uint32_t inline_size)
+{
+	struct ibv_cq *cq = mink_create_cq(1);
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = type,
+		.send_cq = cq,
+		.recv_cq = type == IBV_QPT_XRC_SEND ? NULL : cq,
+		.cap = { .max_send_wr = 1, .max_inline_data = inline_size },
+		.comp_mask = IBV_QP_INIT_ATTR_PD | (send_ops ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
+		.pd = mink_pd(),
+		.send_ops_flags = send_ops,
+	};
+
+	return ibv_create_qp_ex(mink_context(), &attr);
+}
+
+TEST_F(only_sends, is_needed_for_that_much)
+{
+	uint64_t ops = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+
+	EXPECT_TRUE(is_granted(variant->type, ops, variant->room));
+	EXPECT_FALSE(is_granted(variant->type, ops, variant->room + 1));
+	if (variant->type == IBV_QPT_UD)
+		return;
+	EXPECT_FALSE(is_granted(variant->type, ops | IBV_QP_EX_WITH_RDMA_WRITE, variant->room));
+	EXPECT_FALSE(is_granted(variant->type, 0, variant->room));
+}
+
 TEST_F(api, full_queues)
 {
 	PAIR(p, .send_ops = variant->send_ops, .depth = 8);

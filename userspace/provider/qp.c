@@ -70,6 +70,32 @@ static int choose_opcodes(const struct mink_context *context, struct mink_qp *qp
 	return missing ? EOPNOTSUPP : 0;
 }
 
+#define SEND_FLAGS \
+	(IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM | IBV_QP_EX_WITH_SEND_WITH_INV)
+#define SEND_OPCODES (1U << IBV_WR_SEND | 1U << IBV_WR_SEND_WITH_IMM | 1U << IBV_WR_SEND_WITH_INV)
+
+/*
+ * A QP that declares only SENDs may ask for more inline data than others, as it may with libmlx5.
+ * Its WQEs have no remote address, and it is granted the whole of their last block. Only a QP that
+ * needs this room gives up its other opcodes for it.
+ */
+static int size_send_queue(const struct mink_context *context, struct mink_qp *qp,
+			   const struct ibv_qp_init_attr_ex *attr, enum mink_qp_service service)
+{
+	uint32_t header = mink_sq_header_units(service) - (service == MINK_QP_ST_UD ? 0 : 1);
+	struct mink_wq_limits limits = context->limits;
+
+	if (!mink_sq_fit(&qp->sq.size, service, &limits))
+		return 0;
+	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
+	    attr->send_ops_flags & ~SEND_FLAGS)
+		return EINVAL;
+
+	qp->opcodes &= SEND_OPCODES;
+	limits.max_send_units = mink_wqe_blocks(limits.max_send_units) * MINK_WQE_BLOCK_UNITS;
+	return mink_sq_fit_after(&qp->sq.size, service, header, &limits) ? EINVAL : 0;
+}
+
 static int init_queue(struct mink_wq *wq, const struct mink_queue_mem *mem, size_t offset)
 {
 	mink_lock_init(&wq->lock, mink_needs_lock(mem));
@@ -97,15 +123,16 @@ static int build_queues(struct mink_context *context, struct mink_qp *qp,
 		(struct mink_wq_size){ cap->max_send_wr, cap->max_send_sge, cap->max_inline_data };
 	if (receives && !attr->srq)
 		qp->rq.size = (struct mink_wq_size){ cap->max_recv_wr, cap->max_recv_sge };
-	if (mink_sq_fit(&qp->sq.size, service, &context->limits) ||
+	err = choose_opcodes(context, qp, attr, service);
+	if (err)
+		return err;
+	if (size_send_queue(context, qp, attr, service) ||
 	    mink_rq_fit(&qp->rq.size, &context->limits))
 		return EINVAL;
 
 	rq_bytes = mink_wq_bytes(&qp->rq.size);
 	bytes = rq_bytes + mink_wq_bytes(&qp->sq.size);
-	err = choose_opcodes(context, qp, attr, service);
-	if (!err)
-		err = mink_queue_mem_alloc(context, attr->pd, &qp->mem, bytes, MINKDV_RESOURCE_QP);
+	err = mink_queue_mem_alloc(context, attr->pd, &qp->mem, bytes, MINKDV_RESOURCE_QP);
 	if (!err)
 		err = init_queue(&qp->rq, &qp->mem, 0);
 	if (!err)

@@ -87,7 +87,9 @@ static void create_qp(struct mink_end *end)
 	}
 	if (conf->send_ops) {
 		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-		attr.send_ops_flags = conf->send_ops | basic_ops[conf->type];
+		attr.send_ops_flags = conf->send_ops;
+		if (!conf->without_basic_ops)
+			attr.send_ops_flags |= basic_ops[conf->type];
 	}
 	end->qp = MUST_GET(ibv_create_qp_ex(conf->pd->context, &attr));
 	end->cap = attr.cap;

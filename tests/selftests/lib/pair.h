@@ -34,6 +34,7 @@ struct mink_conf {
 	 * operations as well as the basic ones of their type.
 	 */
 	uint64_t send_ops;
+	bool without_basic_ops;
 	size_t buffer_size;
 	unsigned int mr_access;
 	unsigned int qp_access;
