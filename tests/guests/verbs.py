@@ -37,9 +37,18 @@ def strong_ordering_on_umrs(node, command):
     tap.expect_equal(set(umr_fences(node, command)), {3}, "fence modes")
 
 
+def perftest_sends_inline(node, size):
+    """perftest uses inline data only on a part that it knows. libmlx5 ignores the variable."""
+    command = f"MINK_CONNECTX_IDS=1 ib_send_lat -F -x $MINK_GID --no_ddp -n 5 -s 900 -I {size}"
+    output, _ = guests.client_and_server(node, f"{command} localhost", node, command, 18515)
+    tap.expect(f"Max inline data : {size}[B]" in output, output)
+
+
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
+    for size in (912, 1004):
+        tap.test(f"{node.stack}: ib_send_lat -I {size}", perftest_sends_inline, node, size)
     if node.stack == "mlx5":
         for program in NOT_ON_MLX5:
             selftest.skip([node], program)

@@ -2,10 +2,28 @@
 /* The provider's registration with libibverbs, contexts, and queries of the device. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "mink.h"
+
+/* The IEEE identifier that a ConnectX reports as its vendor. */
+#define CONNECTX_VENDOR 0x02c9
+
+/*
+ * Programs such as perftest choose their features by the device's ids. A ConnectX's are not the
+ * default, because they also lead programs to call libmlx5.
+ */
+static void choose_ids(struct ibv_device_attr *attr)
+{
+	const char *wanted = getenv("MINK_CONNECTX_IDS");
+
+	if (!wanted || strcmp(wanted, "1"))
+		return;
+	attr->vendor_id = CONNECTX_VENDOR;
+	attr->vendor_part_id = MINK_PCI_DEVICE;
+}
 
 static int mink_query_device_ex(struct ibv_context *ibcontext,
 				const struct ibv_query_device_ex_input *input,
@@ -21,6 +39,7 @@ static int mink_query_device_ex(struct ibv_context *ibcontext,
 	snprintf(attr->orig_attr.fw_ver, sizeof(attr->orig_attr.fw_ver), "%u.%u.%04u",
 		 (uint16_t)(resp.base.fw_ver >> 32), (uint16_t)(resp.base.fw_ver >> 16),
 		 (uint16_t)resp.base.fw_ver);
+	choose_ids(&attr->orig_attr);
 	return 0;
 }
 
