@@ -283,4 +283,43 @@ TEST_F(responder, does_not_respond)
 	mink_check_memory(p);
 }
 
+/* People search for these numbers, so they must be the ones that cards report. */
+static void expect_vendor_error(struct ibv_cq *cq, uint64_t id, enum ibv_wc_status status,
+				uint32_t vendor_err)
+{
+	struct ibv_wc wc = mink_expect(cq, id, status);
+
+	if (cq && wc.vendor_err != vendor_err)
+		mink_fail("\"%s\" came with vendor_err %#x; expected %#x",
+			  ibv_wc_status_str(status), wc.vendor_err, vendor_err);
+}
+
+TEST(vendor_errors_after_the_peer_is_destroyed)
+{
+	PAIR(p, .timeout = 10, .retry_count = 2);
+
+	if (p->resp.qp)
+		MUST(ibv_destroy_qp(p->resp.qp));
+	p->resp.qp = NULL;
+	mink_barrier();
+	for (int id = 0; id < 3; id++)
+		mink_send(&p->req, IBV_WR_RDMA_WRITE, id, 0, 8);
+	expect_vendor_error(p->req.send_cq, 0, IBV_WC_RETRY_EXC_ERR, 0x81);
+	expect_vendor_error(p->req.send_cq, 1, IBV_WC_WR_FLUSH_ERR, 0xf9);
+	expect_vendor_error(p->req.send_cq, 2, IBV_WC_WR_FLUSH_ERR, 0xf9);
+	mink_check_memory(p);
+}
+
+TEST(vendor_error_of_a_read_from_another_pd)
+{
+	PAIR(p);
+	struct mink_wr wr = mink_wr(&p->req, IBV_WR_RDMA_READ, 0, 0, LENGTH);
+
+	spoil(&p->resp, KEY_OF_ANOTHER_PD, LENGTH, &wr.remote_addr, &wr.rkey);
+	mink_group_share(mink_group_size() - 1, &wr.rkey, sizeof(wr.rkey));
+	mink_post(&p->req, &wr);
+	expect_vendor_error(p->req.send_cq, 0, IBV_WC_REM_ACCESS_ERR, 0x88);
+	mink_check_memory(p);
+}
+
 GROUP_HARNESS_MAIN
