@@ -241,7 +241,7 @@ static void record_request(struct mink_wq *wq, u32 counter, u32 entries, u64 wr_
 
 /*
  * A UMR gets the fence that the device asks for, so that a key does not change under earlier
- * work. The WQE after a UMR gets the small fence, so that it sees the changed key.
+ * work. WQEs after a UMR get the small fence, so that they see the changed key.
  */
 static u8 control_flags(const struct mink_qp *qp, const struct send_op *op,
 			const struct ib_send_wr *wr)
@@ -261,8 +261,13 @@ static u8 control_flags(const struct mink_qp *qp, const struct send_op *op,
 	return flags;
 }
 
-/* On success, sets `doorbell` to the value that tells the device of this WQE. */
-static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *doorbell)
+/* What the requests of one call have left behind so far. */
+struct send_list {
+	u64 doorbell; /* the value that tells the device of the last WQE, or 0 if there is none */
+	u8 fence;
+};
+
+static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, struct send_list *list)
 {
 	struct wqe wqe = { .qp = qp };
 	const struct send_op *op;
@@ -286,12 +291,15 @@ static int post_one_send(struct mink_qp *qp, const struct ib_send_wr *wr, u64 *d
 	wqe.ctrl->index_opcode = cpu_to_be32(qp->sq_head << 8 | op->opcode);
 	wqe.ctrl->qpn_units = cpu_to_be32(qp->object.id << 8 | wqe.units);
 	wqe.ctrl->flags = control_flags(qp, op, wr);
-	*doorbell = mink_load64(wqe.ctrl);
+	list->doorbell = mink_load64(wqe.ctrl);
 	trace_mink_ib_post_send(qp, wr, wqe.ctrl->flags);
 
 	record_request(&qp->sq, qp->sq_head, mink_wqe_blocks(wqe.units), wr->wr_id, op->completion);
 	qp->sq_head += mink_wqe_blocks(wqe.units);
-	qp->next_fence = op->opcode == MINK_WQE_OP_UMR ? MINK_WQE_SMALL_FENCE : 0;
+	/* As in mlx5_ib, the fence covers the rest of a UMR's list and the WQE after that. */
+	if (op->opcode == MINK_WQE_OP_UMR)
+		list->fence = MINK_WQE_SMALL_FENCE;
+	qp->next_fence = list->fence;
 	return 0;
 }
 
@@ -300,21 +308,21 @@ static int mink_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct mink_qp *qp = to_mink_qp(ibqp);
 	struct mink_wq_dbr *record = qp->record.record.cpu;
+	struct send_list list = {};
 	unsigned long flags;
-	u64 doorbell = 0;
 	int err = 0;
 
 	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (; wr && !err; wr = wr->next) {
-		err = post_one_send(qp, wr, &doorbell);
+		err = post_one_send(qp, wr, &list);
 		if (err)
 			*bad_wr = wr;
 	}
-	if (doorbell) {
+	if (list.doorbell) {
 		/* Finish the WQEs first: the device may fetch them once the record counts them. */
 		dma_wmb();
 		WRITE_ONCE(record->send, cpu_to_be32(qp->sq_head));
-		mink_ring_doorbell(to_mink_dev(ibqp->device), MINK_UAR_SEND, doorbell);
+		mink_ring_doorbell(to_mink_dev(ibqp->device), MINK_UAR_SEND, list.doorbell);
 	}
 	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	mink_flush_if_failed(ibqp->send_cq);

@@ -153,7 +153,7 @@ static void post_wqe(struct umr_queue *queue, struct umr_wqe *wqe, u32 key)
 
 	wqe->ctrl.index_opcode = cpu_to_be32(queue->head << 8 | MINK_WQE_OP_UMR);
 	wqe->ctrl.qpn_units = cpu_to_be32(queue->qpn << 8 | bytes / MINK_WQE_UNIT);
-	wqe->ctrl.flags = MINK_WQE_SIGNALED | queue->rdma->umr_fence;
+	wqe->ctrl.flags = MINK_WQE_SIGNALED | (queue->rdma->umr_fence ?: MINK_WQE_SMALL_FENCE);
 	wqe->ctrl.imm = cpu_to_be32(key);
 	for (size_t done = 0; done < bytes; done += MINK_WQE_BLOCK) {
 		u32 block = mink_ring_slot(queue->head++, LOG_QUEUE_BLOCKS);

@@ -18,8 +18,8 @@ OWN = {"mink": ("domain", "kernel", "threads", *NOT_ON_MLX5),
        "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}", "threads -F kernel")}
 
 
-def umr_fences(node, command):
-    """The fence mode of each UMR that the model executes while a selftest runs."""
+def fences(node, command, opcode):
+    """The fence mode of each WQE with that opcode that the model executes while a selftest runs."""
     log = node.folder / f"node{node.rank}.wqes"
     log.write_text("")
     node.monitor.execute("human-monitor-command", **{"command-line": f"logfile {log}"})
@@ -29,12 +29,18 @@ def umr_fences(node, command):
     finally:
         node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=False)
     return [int(flags, 16) >> 5
-            for flags in re.findall(r": UMR of \d+ bytes, flags 0x(\w+)", log.read_text())]
+            for flags in re.findall(rf": {opcode} of \d+ bytes, flags 0x(\w+)", log.read_text())]
 
 
 def strong_ordering_on_umrs(node, command):
     """The model's umr_fence capability asks for strong ordering, which is fence mode 3."""
-    tap.expect_equal(set(umr_fences(node, command)), {3}, "fence modes")
+    tap.expect_equal(set(fences(node, command, "UMR")), {3}, "fence modes")
+
+
+def small_fences_after_a_umr(node):
+    """The small fence, mode 1, is on the rest of the UMR's list and on one request after it."""
+    tap.expect_equal(fences(node, "kernel -t list_after_a_registration", "RDMA_WRITE"),
+                     [1, 1, 1, 0], "fence modes")
 
 
 def perftest_sends_inline(node, size):
@@ -47,6 +53,8 @@ def perftest_sends_inline(node, size):
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
+    tap.test(f"{node.stack}: requests after a registration have the small fence",
+             small_fences_after_a_umr, node)
     for size in (912, 1004):
         tap.test(f"{node.stack}: ib_send_lat -I {size}", perftest_sends_inline, node, size)
     if node.stack == "mlx5":

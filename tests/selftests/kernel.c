@@ -87,6 +87,12 @@ TEST_F(fast_registration, maps_both_segments_until_invalidated)
 	}
 }
 
+/* tests/guests/verbs.py also checks the fences of these requests. */
+TEST(list_after_a_registration)
+{
+	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_UMR_LIST, (struct mink_test_request){}));
+}
+
 TEST(one_more_than_was_granted)
 {
 	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_OVERSIZE, (struct mink_test_request){}));

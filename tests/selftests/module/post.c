@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Requests with one more SGE or inline byte than the queue was granted. */
+/* Requests that are larger than their queue allows, and a list that starts with a UMR. */
 #include <linux/sizes.h>
 
 #include "loop.h"
@@ -37,4 +37,33 @@ int mink_test_oversize(struct mink_loop *loop, const struct mink_test_request *r
 	send.num_sge = 1;
 	sges[0] = (struct ib_sge){ (uintptr_t)data, cap->max_inline_data + 1 };
 	return err ?: expect_errno(loop, "bytes", ib_post_send(loop->req, &send, NULL), ENOMEM);
+}
+
+/* Posts a registration and two empty WRITEs in one list, and then two more WRITEs one by one. */
+int mink_test_umr_list(struct mink_loop *loop, const struct mink_test_request *request)
+{
+	struct ib_rdma_wr second = { .wr.opcode = IB_WR_RDMA_WRITE };
+	struct ib_rdma_wr first = { .wr = { .next = &second.wr, .opcode = IB_WR_RDMA_WRITE } };
+	struct ib_reg_wr reg = { .wr = { .next = &first.wr, .opcode = IB_WR_REG_MR } };
+	int err = mink_loop_open(loop, request->gid_index, 1);
+	struct scatterlist sg;
+
+	if (err)
+		return err;
+	reg.mr = ib_alloc_mr(loop->pd, IB_MR_TYPE_MEM_REG, 1);
+	if (IS_ERR(reg.mr))
+		return PTR_ERR(reg.mr);
+	reg.key = reg.mr->lkey;
+	/* Nothing accesses the region, so any address will do. */
+	sg_init_table(&sg, 1);
+	sg_dma_address(&sg) = PAGE_SIZE;
+	sg_dma_len(&sg) = PAGE_SIZE;
+	if (ib_map_mr_sg(reg.mr, &sg, 1, NULL, PAGE_SIZE) != 1)
+		err = mink_loop_fail(loop, "the page was not mapped");
+
+	err = err ?: ib_post_send(loop->req, &reg.wr, NULL);
+	for (int i = 0; !err && i < 2; i++)
+		err = mink_loop_perform(loop, loop->req, &second.wr, IB_WC_SUCCESS);
+	ib_dereg_mr(reg.mr);
+	return err;
 }

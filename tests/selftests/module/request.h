@@ -63,5 +63,6 @@ struct mink_test_request {
 #define MINK_TEST_CREATE _IOW('m', 3, struct mink_test_request)
 #define MINK_TEST_RACE _IOW('m', 4, struct mink_test_request)
 #define MINK_TEST_OVERSIZE _IOW('m', 5, struct mink_test_request)
+#define MINK_TEST_UMR_LIST _IOW('m', 6, struct mink_test_request)
 
 #endif
