@@ -27,6 +27,12 @@ void mink_mkc_set_access(void *mkc, int access)
 	mink_set(mkc, MINK_EXT_MKC_FLUSH_GLOBAL, !!(access & IB_ACCESS_FLUSH_GLOBAL));
 }
 
+static bool is_relaxed(struct ib_device *ibdev, int access)
+{
+	return access & IB_ACCESS_RELAXED_ORDERING &&
+	       mink_cap(to_mink_dev(ibdev), RELAXED_ORDERING_WRITE);
+}
+
 /* Adds the fields that all keys have to the key context in `in`, and creates the key. */
 static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
 		      int access, u32 *key)
@@ -43,6 +49,7 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 	int err;
 
 	mink_mkc_set_access(mkc, access);
+	mink_set(mkc, MINK_MKC_RELAXED_ORDERING_WRITE, is_relaxed(ibpd->device, access));
 	mink_set(mkc, MINK_MKC_ACCESS_MODE, mode);
 	mink_set(mkc, MINK_MKC_UMR_EN, mode != MINK_ACCESS_MODE_PA);
 	mink_set(mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
@@ -222,7 +229,28 @@ static int check_new_access(const struct mink_mr *mr, int access)
 	return 0;
 }
 
-/* The region keeps its keys unless its pages change. A failure leaves it as it was. */
+/* Returns a new region, which takes over the pages of `old`. The RDMA core then destroys `old`. */
+static struct ib_mr *replace_key(struct mink_mr *old, struct ib_pd *ibpd, int access)
+{
+	struct mink_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->umem = old->umem;
+	mr->access = access;
+	err = create_user_key(ibpd, mr, old->ibmr.iova);
+	if (err)
+		mr->umem = NULL;
+	else
+		old->umem = NULL;
+	return finish_mr(mr, err);
+}
+
+/*
+ * The region keeps its keys unless its pages change, or its ordering, which no UMR can change. A
+ * failure leaves it as it was.
+ */
 static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
 					u64 iova, int access, struct ib_pd *ibpd,
 					struct ib_udata *udata)
@@ -240,9 +268,13 @@ static struct ib_mr *mink_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	err = check_new_access(mr, access);
 	if (!err)
 		err = mink_udata_expect_none(ibmr->device, udata);
-	if (!err)
-		err = mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey,
-					  to_mink_pd(ibpd)->pdn, access);
+	if (err)
+		return ERR_PTR(err);
+	if (is_relaxed(ibmr->device, access) != is_relaxed(ibmr->device, mr->access))
+		return replace_key(mr, ibpd, access);
+
+	err = mink_umr_change_key(to_mink_rdma(ibmr->device), ibmr->lkey, to_mink_pd(ibpd)->pdn,
+				  access);
 	if (!err)
 		mr->access = access;
 	return ERR_PTR(err);

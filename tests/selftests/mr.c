@@ -161,6 +161,29 @@ TEST(reregister_access)
 	mink_check_memory(p);
 }
 
+/* Only a new key can have another ordering. The region keeps its pages and its iova. */
+TEST(reregister_ordering)
+{
+	const unsigned int orderings[] = { IBV_ACCESS_RELAXED_ORDERING, 0 };
+	const uint64_t iova = 16 * MIB;
+	uint8_t *memory = mink_map(LENGTH);
+	struct ibv_mr *mr =
+		MUST_GET(ibv_reg_mr_iova2(mink_pd(), memory, LENGTH, iova, MINK_FULL_ACCESS));
+	PAIR(p);
+
+	for (size_t i = 0; i < ARRAY_SIZE(orderings); i++) {
+		uint32_t old_key = mr->rkey;
+
+		ASSERT_EQ(0, ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0,
+					  MINK_FULL_ACCESS | orderings[i]));
+		ASSERT_NE(old_key, mr->rkey);
+		memset(memory, 0, LENGTH);
+		write_and_read(p, mr->rkey, iova, memory);
+		expect_refused(p, IBV_WR_RDMA_WRITE, old_key, iova);
+	}
+	EXPECT_EQ(0, ibv_dereg_mr(mr));
+}
+
 TEST(reregister_pd)
 {
 	PAIR(p);
