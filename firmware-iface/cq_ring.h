@@ -38,6 +38,18 @@ MINK_INLINE __u32 mink_cqe_user_index(const struct mink_cqe *cqe)
 	return __be32_to_cpu(cqe->srqn_uidx) & MINK_NUMBER_MASK;
 }
 
+/*
+ * On a strict device, pollers fill the fields of a work completion that verbs leaves undefined
+ * with this, or with as much of it as fits. As flags, it claims a GRH, an immediate and a key.
+ */
+#define MINK_POISON 0xdeadbeefU
+
+/* No verbs opcode is either of these, and the bit that marks a receive is wrong in each. */
+MINK_INLINE int mink_poisoned_opcode(int is_receive)
+{
+	return is_receive ? 0x7f : 0xff;
+}
+
 struct mink_cq_ring {
 	void *const *frags;
 	struct mink_ring_shape shape;

@@ -52,6 +52,17 @@ u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata)
 	return udata ? context->uar->uarn : dev->uarn;
 }
 
+/* Strict mode can start and end at any time, so `dev->extensions` does not tell. */
+bool mink_is_strict(const struct mink_dev *dev)
+{
+	u16 vsec = pci_find_vsec_capability(dev->pdev, MINK_PCI_VENDOR, MINK_EXT_VSEC_ID);
+	u32 features;
+
+	if (!vsec || pci_read_config_dword(dev->pdev, vsec + MINK_EXT_VSEC_FEATURES, &features))
+		return false;
+	return !PCI_POSSIBLE_ERROR(features) && features & MINK_EXT_IS_STRICT;
+}
+
 static int mink_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct mink_dev *dev = to_mink_dev(ibcontext->device);
@@ -107,6 +118,8 @@ static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr
 		response.features |= MINK_UAPI_FEATURE_FLUSH;
 	if (dev->extensions & MINK_EXT_HAS_ATOMIC_WRITE)
 		response.features |= MINK_UAPI_FEATURE_ATOMIC_WRITE;
+	if (mink_is_strict(dev))
+		response.features |= MINK_UAPI_FEATURE_STRICT;
 	return uverbs_copy_to_struct_or_zero(attrs, MINK_ATTR_QUERY_CONTEXT_RESP, &response,
 					     sizeof(response));
 }

@@ -133,6 +133,7 @@ static int mink_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	mink_flush_init_cq(cq);
+	cq->is_strict = !udata && mink_is_strict(dev);
 	cq->hw = (struct mink_hw_cq){
 		.object.event = mink_cq_event,
 		.complete = mink_cq_complete,

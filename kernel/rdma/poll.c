@@ -113,6 +113,46 @@ static bool read_entry(struct mink_cq *cq, const struct mink_cqe *cqe, struct ib
 	return true;
 }
 
+static void poison_source(struct ib_wc *wc)
+{
+	wc->src_qp = MINK_POISON;
+	wc->slid = MINK_POISON;
+	wc->sl = MINK_POISON & U8_MAX;
+	wc->dlid_path_bits = MINK_POISON & U8_MAX;
+}
+
+/* Spoils every field of a completion that verbs leaves undefined. */
+static void poison(struct ib_wc *wc)
+{
+	bool received = wc->opcode & IB_WC_RECV;
+	bool failed = wc->status != IB_WC_SUCCESS;
+	enum ib_qp_type type = wc->qp->qp_type;
+	bool has_source = received && !failed && (type == IB_QPT_UD || type == IB_QPT_GSI);
+	bool has_length = received || wc->opcode == IB_WC_RDMA_READ ||
+			  wc->opcode == IB_WC_COMP_SWAP || wc->opcode == IB_WC_FETCH_ADD;
+	int valid = failed ? 0 : wc->wc_flags;
+
+	if (failed) {
+		wc->opcode = mink_poisoned_opcode(received);
+		wc->wc_flags = MINK_POISON;
+	}
+	if (failed || !has_length)
+		wc->byte_len = MINK_POISON;
+	if (!(valid & (IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE)))
+		wc->ex.invalidate_rkey = MINK_POISON;
+	if (!(valid & IB_WC_WITH_VLAN))
+		wc->vlan_id = MINK_POISON & U16_MAX;
+	if (!(valid & IB_WC_WITH_NETWORK_HDR_TYPE))
+		wc->network_hdr_type = MINK_POISON & U8_MAX;
+	if (!has_source)
+		poison_source(wc);
+	if (!has_source || type != IB_QPT_GSI)
+		wc->pkey_index = MINK_POISON & U16_MAX;
+	/* The driver never reports a source MAC address, and only a switch has to report a port. */
+	memset(wc->smac, MINK_POISON & U8_MAX, sizeof(wc->smac));
+	wc->port_num = MINK_POISON;
+}
+
 static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 {
 	bool failed = mink_has_failed(to_mink_dev(ibcq->device));
@@ -142,6 +182,9 @@ static int mink_poll_cq(struct ib_cq *ibcq, int count, struct ib_wc *wc)
 		mink_hw_cq_release(&cq->hw);
 	if (unlikely(failed) && !cqe)
 		polled += mink_flush_poll(cq, count - polled, wc + polled);
+	if (unlikely(cq->is_strict))
+		for (int i = 0; i < polled; i++)
+			poison(&wc[i]);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return polled;
 }

@@ -87,6 +87,7 @@ struct mink_cq {
 	struct list_head queues; /* the work queues that complete here, of QPs out of RESET */
 	unsigned long armed; /* bit 0 is set from arming until the next completion event */
 	struct work_struct flush_work;
+	bool is_strict; /* the device was in strict mode when the CQ was created */
 };
 
 struct mink_srq {
@@ -258,6 +259,7 @@ int mink_udata_check_unused(struct ib_device *ibdev, u32 comp_mask, const void *
 			    size_t len);
 int mink_udata_write(struct ib_udata *udata, void *response, size_t len);
 u32 mink_udata_uarn(struct mink_dev *dev, struct ib_udata *udata);
+bool mink_is_strict(const struct mink_dev *dev);
 
 /* For verbs with no driver-specific request. Any bytes that a user sends must be zero. */
 static inline int mink_udata_expect_none(struct ib_device *ibdev, struct ib_udata *udata)

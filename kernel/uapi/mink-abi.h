@@ -25,6 +25,7 @@ enum mink_uapi_feature {
 	MINK_UAPI_FEATURE_ATOMIC = 1 << 0,
 	MINK_UAPI_FEATURE_FLUSH = 1 << 1,
 	MINK_UAPI_FEATURE_ATOMIC_WRITE = 1 << 2,
+	MINK_UAPI_FEATURE_STRICT = 1 << 3, /* the device was in strict mode at this query */
 };
 
 struct mink_uapi_context {

@@ -7,7 +7,9 @@ from .lib import guests, selftest, tap
 
 COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
           "bypass", "counters", "limits -F large -F many", "port")
-NOT_ON_MLX5 = ("flush", "semantics", "refusals", "tracepoints")
+NOT_ON_MLX5 = ("flush", "semantics", "refusals", "tracepoints", "poison")
+# These run on the mink stack a second time, in strict mode.
+STRICT = ("poison",)
 
 # mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ, and the debug kernel's
 # kmemleak would fail the run for it.
@@ -50,6 +52,15 @@ def perftest_sends_inline(node, size):
     tap.expect(f"Max inline data : {size}[B]" in output, output)
 
 
+def judge_strictly(node):
+    """The mode starts long after the driver has probed, and the drivers must notice it."""
+    node.monitor.execute("qom-set", path=guests.NIC, property="strict", value="1")
+    for program in STRICT:
+        selftest.run([node], program, "strict mink")
+    tap.test("strict mink: a kernel user's completions are poisoned", selftest.require, [node],
+             "kernel -t completions_and_vendor_error")
+
+
 def judge(node):
     for command in OWN[node.stack] + COMMON:
         selftest.run([node], command)
@@ -68,6 +79,7 @@ def judge(node):
                               ("re-registration", "mr -t reregister_access")):
             tap.test(f"mink: {what} has the fence that the device asks for",
                      strong_ordering_on_umrs, node, command)
+        judge_strictly(node)
 
 
 # The threads of mink-test-threads race only if a guest has several CPUs.

@@ -93,6 +93,15 @@ TEST(list_after_a_registration)
 	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_UMR_LIST, (struct mink_test_request){}));
 }
 
+TEST(completions_and_vendor_error)
+{
+	const struct mink_test_request request = {
+		.poisoned = mink_stack() == MINK_STACK_MINK && mink_device_is_strict(),
+	};
+
+	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_COMPLETIONS, request));
+}
+
 TEST(one_more_than_was_granted)
 {
 	EXPECT_EQ(0, mink_run_in_kernel(MINK_TEST_OVERSIZE, (struct mink_test_request){}));

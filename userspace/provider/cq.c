@@ -68,6 +68,7 @@ static struct ibv_cq_ex *mink_create_cq_ex(struct ibv_context *ibcontext,
 	if (!cq)
 		return NULL;
 	cq->context = context;
+	cq->is_strict = context->features & MINK_UAPI_FEATURE_STRICT;
 	err = mink_queue_mem_alloc(context, domain, &cq->mem, mink_ring_bytes(shape),
 				   MINKDV_RESOURCE_CQ);
 	if (!err) {

@@ -114,6 +114,7 @@ struct mink_cq {
 	struct mink_queue_mem mem;
 	struct mink_context *context;
 	uint32_t cqn;
+	bool is_strict;
 	atomic_uint events;
 	/* The CQE that ibv_start_poll() or ibv_next_poll() has reached. */
 	const struct mink_cqe *current;
@@ -241,6 +242,9 @@ static inline uint8_t *mink_ring_start(const struct mink_queue_mem *mem)
 {
 	return mem->ring.addr;
 }
+
+/* poison.c */
+void mink_poison(struct ibv_wc *wc, bool is_datagram);
 
 /* uidx.c */
 int mink_uidx_add(struct mink_uidx_table *uidx_table, struct mink_qp *qp, struct mink_srq *srq,

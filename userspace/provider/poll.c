@@ -84,17 +84,14 @@ MINK_INLINE bool read_receive(const struct mink_uidx_entry *entry, const struct 
 	return true;
 }
 
-/* Returns false for a CQE that belongs to no queue of this context. */
-MINK_INLINE bool read_entry(const struct mink_cq *cq, const struct mink_cqe *cqe, struct ibv_wc *wc)
+MINK_INLINE bool read_fields(const struct mink_uidx_entry *entry, const struct mink_cqe *cqe,
+			     struct ibv_wc *wc)
 {
-	const struct mink_uidx_entry *entry =
-		mink_uidx_lookup(&cq->context->uidx_table, mink_cqe_user_index(cqe));
 	enum mink_cqe_opcode opcode = mink_cqe_opcode(cqe);
 	bool is_send = mink_cqe_is_send(opcode);
 
 	*wc = (struct ibv_wc){ .byte_len = be32toh(cqe->byte_count), .qp_num = mink_cqe_qpn(cqe) };
-	if (unlikely(!entry ||
-		     !(is_send ? read_send(entry, cqe, wc) : read_receive(entry, cqe, wc))))
+	if (unlikely(!(is_send ? read_send(entry, cqe, wc) : read_receive(entry, cqe, wc))))
 		return false;
 
 	if (unlikely(opcode >= MINK_CQE_REQ_ERR))
@@ -102,6 +99,27 @@ MINK_INLINE bool read_entry(const struct mink_cq *cq, const struct mink_cqe *cqe
 	else if (!is_send)
 		read_responder_fields(cqe, opcode, wc);
 	return true;
+}
+
+/* This is not inlined, so that polling a device that is not strict pays for one test only. */
+static __attribute__((noinline)) bool read_strictly(const struct mink_uidx_entry *entry,
+						    const struct mink_cqe *cqe, struct ibv_wc *wc)
+{
+	if (!read_fields(entry, cqe, wc))
+		return false;
+	mink_poison(wc, entry->qp && entry->qp->verbs.qp.qp_type == IBV_QPT_UD);
+	return true;
+}
+
+/* Returns false for a CQE that belongs to no queue of this context. */
+MINK_INLINE bool read_entry(const struct mink_cq *cq, const struct mink_cqe *cqe, struct ibv_wc *wc)
+{
+	const struct mink_uidx_entry *entry =
+		mink_uidx_lookup(&cq->context->uidx_table, mink_cqe_user_index(cqe));
+
+	if (unlikely(!entry))
+		return false;
+	return unlikely(cq->is_strict) ? read_strictly(entry, cqe, wc) : read_fields(entry, cqe, wc);
 }
 
 /* Returns the next CQE, or NULL if the device has not written it yet. */
@@ -258,7 +276,11 @@ DEFINE_READER(uint8_t, dlid_path_bits, dlid_path_bits)
 /* An error CQE has no timestamp, because its syndrome occupies those bytes. */
 static uint64_t mink_wc_read_completion_ts(struct ibv_cq_ex *ibcq)
 {
-	return ibcq->status == IBV_WC_SUCCESS ? be64toh(from_cq_ex(ibcq)->current->timestamp) : 0;
+	const struct mink_cq *cq = from_cq_ex(ibcq);
+
+	if (likely(ibcq->status == IBV_WC_SUCCESS))
+		return be64toh(cq->current->timestamp);
+	return cq->is_strict ? (uint64_t)MINK_POISON << 32 | MINK_POISON : 0;
 }
 
 void mink_cq_set_poll_ops(struct mink_cq *cq)

@@ -24,6 +24,9 @@ struct ibv_context *mink_open_context(void);
 struct ibv_context *mink_context(void);
 struct ibv_pd *mink_pd(void);
 
+/* Whether the model is in strict mode now. */
+bool mink_device_is_strict(void);
+
 struct ibv_device_attr mink_device_attr(void);
 struct ibv_port_attr mink_port_attr(void);
 

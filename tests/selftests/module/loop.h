@@ -59,5 +59,6 @@ int mink_test_create(struct mink_loop *loop, const struct mink_test_request *req
 int mink_test_race(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_oversize(struct mink_loop *loop, const struct mink_test_request *request);
 int mink_test_umr_list(struct mink_loop *loop, const struct mink_test_request *request);
+int mink_test_completions(struct mink_loop *loop, const struct mink_test_request *request);
 
 #endif

@@ -19,6 +19,7 @@ static const struct {
 	[_IOC_NR(MINK_TEST_RACE)] = { MINK_TEST_RACE, mink_test_race },
 	[_IOC_NR(MINK_TEST_OVERSIZE)] = { MINK_TEST_OVERSIZE, mink_test_oversize },
 	[_IOC_NR(MINK_TEST_UMR_LIST)] = { MINK_TEST_UMR_LIST, mink_test_umr_list },
+	[_IOC_NR(MINK_TEST_COMPLETIONS)] = { MINK_TEST_COMPLETIONS, mink_test_completions },
 };
 
 static struct dentry *control;

@@ -55,6 +55,7 @@ struct mink_test_request {
 	struct mink_test_fast_reg fast_reg;
 	struct mink_test_create create;
 	struct mink_test_race race;
+	__u32 poisoned; /* the undefined fields of completions must be poisoned */
 };
 
 #define MINK_TEST_RESIZE _IOW('m', 0, struct mink_test_request)
@@ -64,5 +65,6 @@ struct mink_test_request {
 #define MINK_TEST_RACE _IOW('m', 4, struct mink_test_request)
 #define MINK_TEST_OVERSIZE _IOW('m', 5, struct mink_test_request)
 #define MINK_TEST_UMR_LIST _IOW('m', 6, struct mink_test_request)
+#define MINK_TEST_COMPLETIONS _IOW('m', 7, struct mink_test_request)
 
 #endif
