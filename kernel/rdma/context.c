@@ -118,6 +118,8 @@ static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr
 		response.features |= MINK_UAPI_FEATURE_FLUSH;
 	if (dev->extensions & MINK_EXT_HAS_ATOMIC_WRITE)
 		response.features |= MINK_UAPI_FEATURE_ATOMIC_WRITE;
+	if (mink_cap(dev, SCTR_DATA_CQE))
+		response.features |= MINK_UAPI_FEATURE_SCATTER_TO_CQE;
 	if (mink_is_strict(dev))
 		response.features |= MINK_UAPI_FEATURE_STRICT;
 	return uverbs_copy_to_struct_or_zero(attrs, MINK_ATTR_QUERY_CONTEXT_RESP, &response,

@@ -241,14 +241,16 @@ static void record_request(struct mink_wq *wq, u32 counter, u32 entries, u64 wr_
 
 /*
  * A UMR gets the fence that the device asks for, so that a key does not change under earlier
- * work. WQEs after a UMR get the small fence, so that they see the changed key.
+ * work. WQEs after a UMR get the small fence, so that they see the changed key. But mlx5_ib leaves
+ * the fence of an invalidation to its caller, so on a strict device we do too.
  */
 static u8 control_flags(const struct mink_qp *qp, const struct send_op *op,
 			const struct ib_send_wr *wr)
 {
+	bool unaided = wr->opcode == IB_WR_LOCAL_INV && to_mink_cq(qp->ibqp.send_cq)->is_strict;
 	u8 flags = qp->next_fence;
 
-	if (op->opcode == MINK_WQE_OP_UMR)
+	if (op->opcode == MINK_WQE_OP_UMR && !unaided)
 		flags = to_mink_rdma(qp->ibqp.device)->umr_fence ?: flags;
 	/* Strong ordering already includes the fence that the caller asks for. */
 	if (wr->send_flags & IB_SEND_FENCE && flags != MINK_WQE_STRONG_ORDERING)

@@ -117,10 +117,12 @@ static int size_user_queues(struct mink_qp *qp, const struct mink_wq_limits *lim
 {
 	unsigned int log_max = ilog2(limits->max_send_blocks);
 	struct ib_device *ibdev = qp->ibqp.device;
+	u32 flags = mink_cap(to_mink_dev(ibdev), SCTR_DATA_CQE) ? MINK_UAPI_QP_SCATTER_TO_CQE : 0;
 	int err;
 
 	err = mink_udata_check_unused(ibdev, request->comp_mask, request->reserved,
 				      sizeof(request->reserved));
+	err = err ?: mink_check_flags(ibdev, "QP request's flags", request->flags, flags);
 	err = err   ?:
 		      mink_check_range(ibdev, "QP user_index", request->user_index, 0,
 				       MINK_NUMBER_MASK);
@@ -258,8 +260,24 @@ static void describe_receiver(const struct mink_qp *qp, const struct ib_qp_init_
 	}
 }
 
+static bool has_wide_entries(struct ib_cq *ibcq)
+{
+	return ibcq && to_mink_cq(ibcq)->hw.ring.shape.log_stride == MINK_LOG_CQE_128;
+}
+
+/* The result of a READ or an atomic can go in its CQE only if every request gets a CQE. */
+static void describe_scatter_to_cqe(const struct mink_qp *qp, void *qpc)
+{
+	if (qp->service == MINK_QP_ST_RC || qp->service == MINK_QP_ST_UC)
+		mink_set(qpc, MINK_QPC_CS_RES,
+			 has_wide_entries(qp->ibqp.recv_cq) ? MINK_CS_RES_64 : MINK_CS_RES_32);
+	if (qp->service == MINK_QP_ST_RC && qp->signal_all)
+		mink_set(qpc, MINK_QPC_CS_REQ,
+			 has_wide_entries(qp->ibqp.send_cq) ? MINK_CS_REQ_64 : MINK_CS_REQ_32);
+}
+
 static int create_in_firmware(struct mink_qp *qp, const struct ib_qp_init_attr *attr,
-			      struct ib_udata *udata, u32 user_index)
+			      struct ib_udata *udata, const struct mink_uapi_create_qp *request)
 {
 	struct mink_dev *dev = to_mink_dev(qp->ibqp.device);
 	struct mink_queue_cmd cmd;
@@ -274,8 +292,10 @@ static int create_in_firmware(struct mink_qp *qp, const struct ib_qp_init_attr *
 	mink_qp_describe(qp, qpc);
 	describe_queues(qp, qpc);
 	describe_receiver(qp, attr, qpc);
+	if (request->flags & MINK_UAPI_QP_SCATTER_TO_CQE)
+		describe_scatter_to_cqe(qp, qpc);
 	mink_set(qpc, MINK_QPC_LOG_PAGE_SIZE, cmd.log_page_size);
-	mink_set(qpc, MINK_QPC_USER_INDEX, user_index);
+	mink_set(qpc, MINK_QPC_USER_INDEX, request->user_index);
 	mink_set(qpc, MINK_QPC_BLOCK_LB_MC,
 		 !!(attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK));
 	/* Fast registration takes bus addresses, so only kernel QPs may be allowed it. */
@@ -334,7 +354,7 @@ static int mink_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, stru
 	err = get_memory(qp, udata ? &request : NULL);
 	if (err)
 		goto err_memory;
-	err = create_in_firmware(qp, attr, udata, request.user_index);
+	err = create_in_firmware(qp, attr, udata, &request);
 	if (err)
 		goto err_memory;
 	ibqp->qp_num = service == MINK_QP_ST_QP1 ? 1 : qp->object.id;

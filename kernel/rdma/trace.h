@@ -180,6 +180,7 @@ TRACE_EVENT(mink_ib_mkey_create,
 		__field(u64, length)
 		__field(u32, pdn)
 		__field(u32, access)
+		__field(bool, relaxed)
 		__field(u8, mode)
 		__field(u8, page_shift)
 	),
@@ -190,11 +191,12 @@ TRACE_EVENT(mink_ib_mkey_create,
 		__entry->length = mink_get(mkc, MINK_MKC_LEN);
 		__entry->pdn = mink_get(mkc, MINK_MKC_PD);
 		__entry->access = access;
+		__entry->relaxed = mink_get(mkc, MINK_MKC_RELAXED_ORDERING_WRITE);
 		__entry->mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
 		__entry->page_shift = mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE);
 	),
-	TP_printk("dev=%s key=%#x pdn=%#x mode=%s access=%#x iova=%#llx length=%llu page_shift=%u",
-		  __get_str(dev), __entry->key, __entry->pdn,
+	TP_printk("dev=%s key=%#x pdn=%#x relaxed=%d mode=%s access=%#x iova=%#llx length=%llu page_shift=%u",
+		  __get_str(dev), __entry->key, __entry->pdn, __entry->relaxed,
 		  mink_trace_show(ACCESS_MODES, __entry->mode), __entry->access, __entry->iova,
 		  __entry->length, __entry->page_shift)
 );

@@ -26,6 +26,7 @@ enum mink_uapi_feature {
 	MINK_UAPI_FEATURE_FLUSH = 1 << 1,
 	MINK_UAPI_FEATURE_ATOMIC_WRITE = 1 << 2,
 	MINK_UAPI_FEATURE_STRICT = 1 << 3, /* the device was in strict mode at this query */
+	MINK_UAPI_FEATURE_SCATTER_TO_CQE = 1 << 4, /* MINK_UAPI_QP_SCATTER_TO_CQE */
 };
 
 struct mink_uapi_context {
@@ -66,6 +67,11 @@ struct mink_uapi_resize_cq {
 	__u32 reserved;
 };
 
+enum mink_uapi_qp_flags {
+	/* The device may put small payloads in CQEs, and the poller copies them to their buffers. */
+	MINK_UAPI_QP_SCATTER_TO_CQE = 1 << 0,
+};
+
 /*
  * A QP has a send or receive queue if its capabilities allow work requests on that queue. An XRC
  * target QP has neither.
@@ -78,7 +84,8 @@ struct mink_uapi_create_qp {
 	__u8 log_sq_size;
 	__u8 log_rq_size;
 	__u8 log_rq_stride;
-	__u8 reserved[5];
+	__u8 flags; /* enum mink_uapi_qp_flags */
+	__u8 reserved[4];
 };
 
 struct mink_uapi_create_srq {

@@ -22,7 +22,6 @@ NUMBERS = ("own-rkey", "own-qp-number", "short-qp-number", "guess-qp-number")
 LOCAL = ("instant-flush", "opcode-after-error")
 
 CANNOT_APPLY = {
-    ("mink", "unfenced-invalidate"): "mink.ko gives every local invalidate a strong fence",
     ("mlx5", "stray-immediate"): "libmlx5 never writes imm_data unless there is an immediate",
 }
 

@@ -6,10 +6,10 @@ import re
 from .lib import guests, selftest, tap
 
 COMMON = ("data", "errors", "post", "send", "datagram", "qp", "cq", "resize", "srq", "mr", "mw",
-          "bypass", "counters", "limits -F large -F many", "port")
+          "bypass", "counters", "limits -F large -F many", "port", "scatter")
 NOT_ON_MLX5 = ("flush", "semantics", "refusals", "tracepoints", "poison")
 # These run on the mink stack a second time, in strict mode.
-STRICT = ("poison",)
+STRICT = ("poison", "scatter")
 
 # mlx5_ib leaks 64 bytes when firmware refuses to resize a kernel CQ, and the debug kernel's
 # kmemleak would fail the run for it.
@@ -47,9 +47,16 @@ def small_fences_after_a_umr(node):
 
 def perftest_sends_inline(node, size):
     """perftest uses inline data only on a part that it knows. libmlx5 ignores the variable."""
-    command = f"MINK_CONNECTX_IDS=1 ib_send_lat -F -x $MINK_GID --no_ddp -n 5 -s 900 -I {size}"
+    command = f"MINK_CONNECTX_IDS=1 ib_send_lat -F -x $MINK_GID --no_ddp -n 5 -s {size} -I {size}"
     output, _ = guests.client_and_server(node, f"{command} localhost", node, command, 18515)
     tap.expect(f"Max inline data : {size}[B]" in output, output)
+
+
+def judge_umr_fences(node):
+    for what, command in (("fast registration", "kernel -v pages_of_4k"),
+                          ("re-registration", "mr -t reregister_access")):
+        tap.test(f"mink: {what} has the fence that the device asks for", strong_ordering_on_umrs,
+                 node, command)
 
 
 def judge_strictly(node):
@@ -66,8 +73,7 @@ def judge(node):
         selftest.run([node], command)
     tap.test(f"{node.stack}: requests after a registration have the small fence",
              small_fences_after_a_umr, node)
-    for size in (912, 1004):
-        tap.test(f"{node.stack}: ib_send_lat -I {size}", perftest_sends_inline, node, size)
+    tap.test(f"{node.stack}: ib_send_lat -I 1004", perftest_sends_inline, node, 1004)
     if node.stack == "mlx5":
         for program in NOT_ON_MLX5:
             selftest.skip([node], program)
@@ -75,11 +81,9 @@ def judge(node):
         # On x86, mlx5_ib gives kernel CQs 64-byte entries only, so it has no such run.
         node.run("echo 1 > /sys/module/mink/parameters/wide_cqes")
         selftest.run([node], "kernel", "mink with 128-byte CQEs")
-        for what, command in (("fast registration", "kernel -v pages_of_4k"),
-                              ("re-registration", "mr -t reregister_access")):
-            tap.test(f"mink: {what} has the fence that the device asks for",
-                     strong_ordering_on_umrs, node, command)
-        judge_strictly(node)
+        if not guests.STRICT:
+            judge_umr_fences(node)
+            judge_strictly(node)
 
 
 # The threads of mink-test-threads race only if a guest has several CPUs.

@@ -260,21 +260,17 @@ TEST(timestamps_lie_between_readings_of_the_clock)
 {
 	struct ibv_cq_ex *cq = create_extended(IBV_WC_EX_WITH_COMPLETION_TIMESTAMP);
 	PAIR(p, .recv_cq = ibv_cq_ex_to_cq(cq));
-	uint64_t clock[9];
 
-	clock[0] = device_clock();
-	for (size_t i = 1; i < ARRAY_SIZE(clock); i++) {
-		mink_deliver(p, i, 1);
-		clock[i] = device_clock();
+	for (uint64_t id = 0; id < 8; id++) {
+		uint64_t before = device_clock();
+
+		mink_deliver(p, id, 1);
+		start_poll(cq);
+		EXPECT_EQ(id, cq->wr_id);
+		EXPECT_LT(before, ibv_wc_read_completion_ts(cq));
+		EXPECT_GE(device_clock(), ibv_wc_read_completion_ts(cq));
+		ibv_end_poll(cq);
 	}
-	start_poll(cq);
-	for (size_t i = 1; i < ARRAY_SIZE(clock); i++) {
-		EXPECT_EQ(i, cq->wr_id);
-		EXPECT_LT(clock[i - 1], ibv_wc_read_completion_ts(cq));
-		EXPECT_GE(clock[i], ibv_wc_read_completion_ts(cq));
-		EXPECT_EQ(i + 1 < ARRAY_SIZE(clock) ? 0 : ENOENT, ibv_next_poll(cq));
-	}
-	ibv_end_poll(cq);
 }
 
 /*

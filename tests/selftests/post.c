@@ -108,7 +108,6 @@ ROW(only_sends, xrc, IBV_QPT_XRC_SEND, 988);
 	.type = variant->type, .send_ops = IBV_QP_EX_WITH_SEND, .without_basic_ops = true, \
 	.depth = 4, .inline_size = (size)
 
-/* A WQE's size field cannot count the 64th unit, so the last 16 bytes of the grant stay unused. */
 TEST_F(only_sends, is_granted_the_most_inline_data)
 {
 	uint32_t grh = variant->type == IBV_QPT_UD ? MINK_GRH_SIZE : 0;
@@ -118,7 +117,7 @@ TEST_F(only_sends, is_granted_the_most_inline_data)
 	ASSERT_EQ(variant->room, p->req.cap.max_inline_data);
 	/* Short requests come between long ones, so that some of those straddle the ring's end. */
 	for (uint32_t id = 0; id < 12; id++) {
-		uint32_t length = id % 2 ? variant->room - 16 : 100;
+		uint32_t length = id % 2 ? variant->room : 100;
 
 		wr = mink_wr(&p->req, IBV_WR_SEND, id, id, length);
 		wr.flags |= IBV_SEND_INLINE;

@@ -259,8 +259,10 @@ TEST(drain_finishes_what_began_and_holds_the_rest)
 	struct ibv_qp_init_attr init;
 
 	SKIP_UNLESS_MINK("has the SQD state");
+	/* The responder's event shows that the SEND has begun. It then waits for a receive. */
+	mink_bring_to(&p->resp, IBV_QPS_RTR);
 	mink_send(&p->req, IBV_WR_SEND, 0, 0, 0);
-	mink_exercise(witness);
+	mink_expect_event(IBV_EVENT_COMM_EST, p->resp.qp);
 	ASSERT_EQ(0, ibv_modify_qp(p->req.qp, &attr, IBV_QP_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY));
 	mink_send(&p->req, IBV_WR_RDMA_WRITE, 1, 0, 64);
 	ASSERT_EQ(0, ibv_query_qp(p->req.qp, &attr, IBV_QP_STATE, &init));

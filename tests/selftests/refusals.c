@@ -149,6 +149,8 @@ TEST_F(log, new_qp)
 {
 	EXPECT_EQ(0, CREATE_QP(IBV_QPT_RC));
 	REFUSED(CREATE_QP(IBV_QPT_RAW_PACKET), EOPNOTSUPP, "QP qp_type is 8, but must be RC, *");
+	REFUSED(CREATE_QP(IBV_QPT_RC, .flags = 2), EOPNOTSUPP,
+		"QP request's flags has 0x2, but only 0x1 *");
 	REFUSED(CREATE_QP(IBV_QPT_RC, .user_index = 1 << 24), EINVAL,
 		"QP user_index is 16777216, * to 16777215");
 	REFUSED(CREATE_QP(IBV_QPT_RC, .log_sq_size = 16), EINVAL, "QP log_sq_size is 16, * to 15");

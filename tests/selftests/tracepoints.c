@@ -107,6 +107,19 @@ TEST_F(trace, keys)
 	expect(self, "mkey_destroy", "key=%#x", key);
 }
 
+TEST_F(trace, relaxed_ordering)
+{
+	struct ibv_mr *mr =
+		MUST_GET(ibv_reg_mr(mink_pd(), mink_map(KIB), KIB, IBV_ACCESS_RELAXED_ORDERING));
+	uint32_t relaxed_key = mr->lkey;
+
+	MUST(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, IBV_ACCESS_REMOTE_READ));
+
+	expect(self, "mkey_create", "key=%#x pdn=* relaxed=1 *", relaxed_key);
+	expect(self, "mkey_create", "key=%#x pdn=* relaxed=0 *", mr->lkey);
+	expect(self, "mkey_destroy", "key=%#x", relaxed_key);
+}
+
 TEST_F(trace, kernel_posts_and_completions)
 {
 	const struct mink_test_request request = {

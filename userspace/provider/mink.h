@@ -286,6 +286,16 @@ static inline void mink_cq_release(const struct mink_cq *cq)
 void mink_srq_link_ring(struct mink_srq *srq);
 uint64_t mink_srq_complete(struct mink_srq *srq, uint16_t index);
 
+static inline struct mink_wqe_next *mink_srq_wqe(const struct mink_srq *srq, size_t index)
+{
+	return (struct mink_wqe_next *)(mink_ring_start(&srq->mem) +
+					(index << srq->size.log_stride));
+}
+
+/* scatter.c */
+enum ibv_wc_status mink_scatter_from_cqe(const struct mink_uidx_entry *entry,
+					 const struct mink_cqe *cqe);
+
 /* wr.c */
 void mink_qp_set_wr_ops(struct mink_qp *qp);
 

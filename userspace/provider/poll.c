@@ -101,12 +101,22 @@ MINK_INLINE bool read_fields(const struct mink_uidx_entry *entry, const struct m
 	return true;
 }
 
-/* This is not inlined, so that polling a device that is not strict pays for one test only. */
+/*
+ * Only the QPs of a strict context ask for payloads in CQEs. This is not inlined, so that other
+ * contexts pay for one test only.
+ */
 static __attribute__((noinline)) bool read_strictly(const struct mink_uidx_entry *entry,
 						    const struct mink_cqe *cqe, struct ibv_wc *wc)
 {
+	enum ibv_wc_status copied = mink_scatter_from_cqe(entry, cqe);
+
 	if (!read_fields(entry, cqe, wc))
 		return false;
+	if (copied != IBV_WC_SUCCESS)
+		wc->status = copied;
+	/* A small payload takes the place of the fields that describe a datagram's source. */
+	if (cqe->op_own & MINK_CQE_INLINE_32)
+		wc->wc_flags &= ~IBV_WC_GRH;
 	mink_poison(wc, entry->qp && entry->qp->verbs.qp.qp_type == IBV_QPT_UD);
 	return true;
 }
@@ -119,7 +129,8 @@ MINK_INLINE bool read_entry(const struct mink_cq *cq, const struct mink_cqe *cqe
 
 	if (unlikely(!entry))
 		return false;
-	return unlikely(cq->is_strict) ? read_strictly(entry, cqe, wc) : read_fields(entry, cqe, wc);
+	return unlikely(cq->is_strict) ? read_strictly(entry, cqe, wc) :
+					 read_fields(entry, cqe, wc);
 }
 
 /* Returns the next CQE, or NULL if the device has not written it yet. */

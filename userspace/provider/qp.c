@@ -156,6 +156,17 @@ static void free_qp(struct mink_context *context, struct mink_qp *qp)
 	free(qp);
 }
 
+/*
+ * Payloads are copied from a CQE to the address in the SGE, which is wrong for a region that has
+ * another iova. libmlx5 always takes that risk, and libmink only on a strict device.
+ */
+static uint8_t request_flags(const struct mink_context *context)
+{
+	uint64_t needed = MINK_UAPI_FEATURE_STRICT | MINK_UAPI_FEATURE_SCATTER_TO_CQE;
+
+	return (context->features & needed) == needed ? MINK_UAPI_QP_SCATTER_TO_CQE : 0;
+}
+
 /* Pass the kernel the rounded capabilities, since it reports them in ibv_query_qp(). */
 static int create_in_kernel(struct ibv_context *ibcontext, struct mink_qp *qp,
 			    struct ibv_qp_init_attr_ex *attr)
@@ -170,6 +181,7 @@ static int create_in_kernel(struct ibv_context *ibcontext, struct mink_qp *qp,
 		.log_sq_size = sq->log_size,
 		.log_rq_size = rq->log_size,
 		.log_rq_stride = rq->log_stride,
+		.flags = request_flags(to_mink_context(ibcontext)),
 	};
 	int err;
 

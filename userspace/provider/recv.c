@@ -62,15 +62,9 @@ static int mink_post_recv(struct ibv_qp *ibqp, struct ibv_recv_wr *wr, struct ib
 	return err;
 }
 
-static struct mink_wqe_next *srq_wqe(const struct mink_srq *srq, size_t index)
-{
-	return (struct mink_wqe_next *)(mink_ring_start(&srq->mem) +
-					(index << srq->size.log_stride));
-}
-
 static void append_free(struct mink_srq *srq, uint16_t index)
 {
-	srq_wqe(srq, srq->tail)->index = htobe16(index);
+	mink_srq_wqe(srq, srq->tail)->index = htobe16(index);
 	srq->tail = index;
 }
 
@@ -95,14 +89,14 @@ uint64_t mink_srq_complete(struct mink_srq *srq, uint16_t index)
 
 MINK_INLINE int post_to_srq(struct mink_srq *srq, const struct ibv_recv_wr *wr)
 {
-	struct mink_wqe_next *wqe = srq_wqe(srq, srq->head);
+	struct mink_wqe_next *wqe = mink_srq_wqe(srq, srq->head);
 
 	if (unlikely((uint32_t)wr->num_sge > srq->size.max_sge))
 		return EINVAL;
 	if (unlikely(srq->head == srq->tail))
 		return ENOMEM;
 
-	fill_scatter_list(wqe + 1, srq_wqe(srq, srq->head + 1), wr);
+	fill_scatter_list(wqe + 1, mink_srq_wqe(srq, srq->head + 1), wr);
 	srq->wr_ids[srq->head] = wr->wr_id;
 	srq->head = mink_ring_slot(be16toh(wqe->index), srq->size.log_size);
 	srq->posted++;

@@ -113,12 +113,14 @@ static bool fail(struct mink_function *fn, struct mink_cq *cq, enum mink_cq_erro
 	return has_failed(fn, cq);
 }
 
+/* libmlx5 looks for a requester's payload in the wrong place of a 128-byte entry, so it gets none. */
 u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode)
 {
-	if ((mode == MINK_CS_REQ_64 || mode == MINK_CS_RES_64) &&
-	    mink_get(cq->ctx, MINK_CQC_CQE_SZ))
+	if (!mink_get(cq->ctx, MINK_CQC_CQE_SZ))
+		return SMALL_PAYLOAD;
+	if (mode == MINK_CS_RES_64)
 		return sizeof(struct mink_cqe);
-	return mode ? SMALL_PAYLOAD : 0;
+	return mode == MINK_CS_RES_32 ? SMALL_PAYLOAD : 0;
 }
 
 /* A small payload replaces the start of the CQE. A larger one goes in the entry's first half. */

@@ -56,7 +56,7 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 		  struct mink_cqe *cqe, const void *payload);
 /* Lands the data, and then the CQEs. Returns false if any of that fails. */
 bool mink_cq_land(struct mink_function *fn, struct mink_posted *posted);
-/* Returns how many bytes of payload an entry may carry, given a QP's cs_req or cs_res. */
+/* Returns how many bytes of payload an entry may carry, given a QP's cs_req or cs_res that is not 0. */
 u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode);
 void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word);
 /* Reads the doorbell record, and returns how many entries software has not consumed. */

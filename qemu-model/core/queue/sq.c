@@ -52,7 +52,10 @@ static const char *fetch(struct mink_function *fn, const struct mink_sq *sq, u16
 			read_block(fn, sq, index, wqe->raw);
 	u32 index_opcode = __be32_to_cpu(wqe->ctrl.index_opcode);
 	u32 qpn_units = __be32_to_cpu(wqe->ctrl.qpn_units);
-	u32 bytes = (qpn_units & MINK_WQE_MAX_UNITS) * MINK_WQE_UNIT;
+	/* The size has six bits, but libmlx5 grants a WQE of 64 units, which carries into the next. */
+	u32 bytes = (u8)qpn_units == MINK_MAX_SEND_WQE / MINK_WQE_UNIT ?
+			    MINK_MAX_SEND_WQE :
+			    (qpn_units & MINK_WQE_MAX_UNITS) * MINK_WQE_UNIT;
 	u32 blocks = DIV_ROUND_UP(bytes, MINK_WQE_BLOCK);
 
 	wqe->index = index;
