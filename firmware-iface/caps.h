@@ -155,6 +155,7 @@ enum mink_roce_cap_layout {
 enum mink_roce_cap_bits {
 	MINK_ROCE_HAS_IPV4 = 1 << 1,
 	MINK_ROCE_HAS_IPV6 = 1 << 2,
+	MINK_ROCE_HAS_V1 = 1 << 0,
 	MINK_ROCE_HAS_V2 = 1 << 2,
 };
 

@@ -140,6 +140,7 @@ enum mink_cqe_rss {
 
 /* The high bits of flags_rqpn. */
 enum mink_cqe_source {
+	MINK_CQE_SRC_ROCE_V1 = 0 << 24,
 	MINK_CQE_SRC_IPV6 = 1 << 24,
 	MINK_CQE_SRC_IPV4 = 2 << 24,
 	MINK_CQE_SRC_GRH = 1 << 28,

@@ -76,6 +76,7 @@ enum mink_roce_addr_layout {
 enum mink_roce_address {
 	MINK_ROCE_L3_TYPE_IPV4 = 0,
 	MINK_ROCE_L3_TYPE_IPV6 = 1,
+	MINK_ROCE_VERSION_1 = 0,
 	MINK_ROCE_VERSION_2 = 2,
 };
 

@@ -24,12 +24,13 @@ static int mink_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 
 	*av = (struct mink_wqe_av){
 		.rate_sl = (rdma_ah_get_sl(attr) & AV_PRIORITY_MASK) << AV_PRIORITY_SHIFT,
-		.udp_sport = cpu_to_be16(rdma_flow_label_to_udp_sport(flow_label)),
 		.tclass = grh->traffic_class,
 		.hop_limit = grh->hop_limit,
 		.gid_flow = cpu_to_be32(AV_HAS_GRH | grh->sgid_index << AV_GID_INDEX_SHIFT |
 					flow_label),
 	};
+	if (grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP)
+		av->udp_sport = cpu_to_be16(rdma_flow_label_to_udp_sport(flow_label));
 	memcpy(av->rmac, attr->roce.dmac, sizeof(av->rmac));
 	memcpy(av->rgid, &grh->dgid, sizeof(av->rgid));
 	return mink_udata_write(udata, av, sizeof(*av));

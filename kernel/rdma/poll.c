@@ -29,12 +29,14 @@ static void read_source(const struct mink_cqe *cqe, struct ib_wc *wc)
 	u16 tag = be16_to_cpu(cqe->vlan);
 
 	wc->src_qp = source & MINK_NUMBER_MASK;
-	if (source & MINK_CQE_SRC_GRH)
-		wc->wc_flags |= IB_WC_GRH;
-	if (source & (MINK_CQE_SRC_IPV4 | MINK_CQE_SRC_IPV6)) {
-		wc->wc_flags |= IB_WC_WITH_NETWORK_HDR_TYPE;
-		wc->network_hdr_type = source & MINK_CQE_SRC_IPV4 ? RDMA_NETWORK_IPV4 :
-								    RDMA_NETWORK_IPV6;
+	if (source & MINK_CQE_SRC_GRH) {
+		wc->wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
+		if (source & MINK_CQE_SRC_IPV4)
+			wc->network_hdr_type = RDMA_NETWORK_IPV4;
+		else if (source & MINK_CQE_SRC_IPV6)
+			wc->network_hdr_type = RDMA_NETWORK_IPV6;
+		else
+			wc->network_hdr_type = RDMA_NETWORK_ROCE_V1;
 	}
 	if (cqe->headers & MINK_CQE_HDR_VLAN) {
 		wc->wc_flags |= IB_WC_WITH_VLAN;

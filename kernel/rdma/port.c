@@ -59,8 +59,12 @@ static int mink_query_port(struct ib_device *ibdev, u32 port, struct ib_port_att
 static int mink_get_port_immutable(struct ib_device *ibdev, u32 port,
 				   struct ib_port_immutable *immutable)
 {
+	const struct mink_dev *dev = to_mink_dev(ibdev);
+
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	immutable->gid_tbl_len = gid_table_size(to_mink_dev(ibdev));
+	if (mink_get(dev->roce_caps, MINK_ROCE_CAP_VERSION) & MINK_ROCE_HAS_V1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	immutable->gid_tbl_len = gid_table_size(dev);
 	immutable->pkey_tbl_len = MINK_PKEYS;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
@@ -101,9 +105,13 @@ static int set_address(const struct ib_gid_attr *attr, bool present)
 		mink_set(address, MINK_ROCE_ADDR_VLAN_VALID, vlan < VLAN_N_VID);
 		mink_set(address, MINK_ROCE_ADDR_VLAN_ID, vlan < VLAN_N_VID ? vlan : 0);
 	}
-	mink_set(address, MINK_ROCE_ADDR_VERSION, MINK_ROCE_VERSION_2);
-	mink_set(address, MINK_ROCE_ADDR_L3_TYPE,
-		 ipv4 ? MINK_ROCE_L3_TYPE_IPV4 : MINK_ROCE_L3_TYPE_IPV6);
+	if (attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
+		mink_set(address, MINK_ROCE_ADDR_VERSION, MINK_ROCE_VERSION_2);
+		mink_set(address, MINK_ROCE_ADDR_L3_TYPE,
+			 ipv4 ? MINK_ROCE_L3_TYPE_IPV4 : MINK_ROCE_L3_TYPE_IPV6);
+	} else {
+		mink_set(address, MINK_ROCE_ADDR_VERSION, MINK_ROCE_VERSION_1);
+	}
 	mink_set(in, MINK_SET_ROCE_ADDRESS_IN_INDEX, attr->index);
 	if (present)
 		return mink_cmd_exec(dev, MINK_OP_SET_ROCE_ADDRESS, in, sizeof(in), NULL, 0);

@@ -218,9 +218,11 @@ static void write_path(void *path, const struct rdma_ah_attr *ah, u32 qpn, u32 d
 	mink_set(path, MINK_PATH_SRC_ADDR_INDEX, grh->sgid_index);
 	mink_set(path, MINK_PATH_HOP_LIMIT, grh->hop_limit);
 	mink_set(path, MINK_PATH_TCLASS, grh->traffic_class);
-	mink_set(path, MINK_PATH_DSCP, grh->traffic_class >> 2);
 	mink_set(path, MINK_PATH_FLOW_LABEL, flow_label);
-	mink_set(path, MINK_PATH_UDP_SPORT, rdma_get_udp_sport(flow_label, qpn, dest_qpn));
+	if (grh->sgid_attr->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
+		mink_set(path, MINK_PATH_DSCP, grh->traffic_class >> 2);
+		mink_set(path, MINK_PATH_UDP_SPORT, rdma_get_udp_sport(flow_label, qpn, dest_qpn));
+	}
 	mink_set(path, MINK_PATH_ETH_PRIO, rdma_ah_get_sl(ah) % VLAN_PRIORITIES);
 	mink_set(path, MINK_PATH_RMAC_HIGH, mac >> 32);
 	mink_set(path, MINK_PATH_RMAC_LOW, mac);

@@ -58,10 +58,21 @@ def blueflame(node):
     plug(node, blueflame=True)
 
 
+def without_roce_v1(node):
+    unplug(node)
+    plug(node, **{"roce-v1": False})
+    output = node.run("mink-port-up; cd /sys/class/infiniband/$MINK_DEV/ports/1; "
+                      "grep -s . gid_attrs/types/* || :")
+    tap.expect(output.endswith("MINK_GID=1\n" + "".join(f"gid_attrs/types/{index}:RoCE v2\n"
+                                                        for index in range(3))), output)
+    selftest.require([node], "data -r one.write.padded")
+
+
 def judge(node):
     for speed, lanes, *rest in LINKS:
         tap.test(f"{node.stack}: {speed} Gb/s on {lanes} lanes", link, node, speed, lanes, *rest)
     tap.test(f"{node.stack}: an impossible link is refused", impossible_link, node)
+    tap.test(f"{node.stack}: without RoCEv1 the IPv4 GID is at index 1", without_roce_v1, node)
     tap.test(f"{node.stack}: a device with BlueFlame comes up", blueflame, node)
     for command in ("domain", "data -T wqe_counter_wrap"):
         selftest.run([node], command, f"{node.stack} with BlueFlame")

@@ -29,10 +29,6 @@ ICRC = 4
 # The packet, payload and immediate sizes that minkdv_query_qp_semantics() gives for each QP type.
 LIMITS = {}
 
-# These dissectors of tshark would take our empty or random payloads for malformed messages of their
-# own protocols.
-HEURISTIC_DISSECTORS = ("rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib")
-
 
 def one_psn_each(requests, responses):
     tap.expect_equal([(packet.opcode, packet.udp_length - OVERHEAD, packet.psn - requests[0].psn)
@@ -131,22 +127,6 @@ def inspect(name, check, pair):
     check(requests, responses)
 
 
-def well_formed():
-    tap.expect(len(capture.roce()) > 1000, "tshark finds hardly any RoCE packet")
-    tap.expect_equal(capture.tshark(
-        *(f"--disable-heuristic={name}" for name in HEURISTIC_DISSECTORS),
-        "-o", "udp.ignore_ipv6_zero_checksum:TRUE", "-o", "ip.check_checksum:TRUE",
-        "-o", "tcp.check_checksum:TRUE",
-        "-Y", "_ws.malformed || _ws.expert.severity == error || frame.len > 9018"
-              " || (udp.dstport == 4791 && !infiniband.bth)")[:2000], "", "bad frames")
-
-
-def same_icrc():
-    script = Path(__file__).with_name("icrc.py").read_text()
-    tap.expect_equal(int(capture.in_env("python3", "-c", script, capture.path.name)),
-                     len(capture.roce()), "packets that scapy checked")
-
-
 with tap.suite(), tempfile.TemporaryDirectory() as folder:
     capture = Capture(Path(folder))
     with guests.boot("mink", "mlx5", "mink", options=["--pcap", capture.path],
@@ -162,5 +142,5 @@ with tap.suite(), tempfile.TemporaryDirectory() as folder:
         tap.test("TCP with offloads (run)", selftest.require, [mink, mlx5], "stream -t tcp")
     for name, _, check, pair in plan:
         tap.test(name, inspect, name, check, pair)
-    tap.test("tshark finds no malformed frame", well_formed)
-    tap.test("scapy computes the same ICRCs", same_icrc)
+    tap.test("tshark finds no malformed frame", capture.expect_well_formed)
+    tap.test("scapy computes the same ICRCs", capture.expect_right_icrcs)

@@ -108,7 +108,6 @@ static const struct cap atomic[] = {
 
 static const struct cap roce[] = {
 	{ MINK_ROCE_CAP_L3_TYPE, MINK_ROCE_HAS_IPV4 | MINK_ROCE_HAS_IPV6 },
-	{ MINK_ROCE_CAP_VERSION, MINK_ROCE_HAS_V2 },
 	{ MINK_ROCE_CAP_SW_UDP_SPORT, 1 },
 	{ MINK_ROCE_CAP_UDP_DPORT, MINK_ROCE_PORT },
 	{ MINK_ROCE_CAP_MIN_UDP_SPORT, 0xc000 },
@@ -219,6 +218,8 @@ int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 		break;
 	case MINK_CAP_PAGE_ROCE:
 		fill(page, roce);
+		mink_set(page, MINK_ROCE_CAP_VERSION,
+			 MINK_ROCE_HAS_V2 | (fn->runtime->config.roce_v1 ? MINK_ROCE_HAS_V1 : 0));
 		break;
 	case MINK_CAP_PAGE_FLOW_TABLE:
 		mink_set(page, MINK_FLOW_CAP_MULTI_PATH_TIRS, 1);

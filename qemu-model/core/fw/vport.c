@@ -100,11 +100,13 @@ int mink_set_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *address = mink_at(cmd->in, MINK_SET_ROCE_ADDRESS_IN_ADDRESS);
 	u32 index = mink_get(cmd->in, MINK_SET_ROCE_ADDRESS_IN_INDEX);
+	u32 version = mink_get(address, MINK_ROCE_ADDR_VERSION);
 	struct mink_vport *vport = fn->vport;
 	struct mink_gid gid = {
 		.vlan = mink_get(address, MINK_ROCE_ADDR_VLAN_ID),
 		.tagged = mink_get(address, MINK_ROCE_ADDR_VLAN_VALID),
 		.ipv4 = mink_get(address, MINK_ROCE_ADDR_L3_TYPE) == MINK_ROCE_L3_TYPE_IPV4,
+		.v1 = version == MINK_ROCE_VERSION_1,
 	};
 
 	if (index >= MINK_GIDS)
@@ -113,9 +115,9 @@ int mink_set_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_store16(gid.mac, mink_get(address, MINK_ROCE_ADDR_MAC_HIGH));
 	mink_store32(gid.mac + 2, mink_get(address, MINK_ROCE_ADDR_MAC_LOW));
 
-	/* Linux adds RoCEv1 entries whatever the capabilities say, so accept them, as not valid. */
+	/* An entry of a version that the device does not offer is accepted, as not valid. */
 	gid.valid = !mink_is_zero(gid.ip, sizeof(gid.ip)) &&
-		    mink_get(address, MINK_ROCE_ADDR_VERSION) == MINK_ROCE_VERSION_2;
+		    (gid.v1 ? fn->runtime->config.roce_v1 : version == MINK_ROCE_VERSION_2);
 	vport->gids[index] = gid;
 	vport->gids_end = MINK_GIDS;
 	while (vport->gids_end && !vport->gids[vport->gids_end - 1].valid)

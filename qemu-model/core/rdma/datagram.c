@@ -22,13 +22,13 @@ void mink_datagram_av(const struct mink_wqe_av *wqe_av, struct mink_av *av)
 }
 
 /*
- * A UD receive starts with 40 bytes for a GRH. RoCEv2 puts the IP header there, and an IPv4
- * header, which is shorter, in the last 20 of them.
+ * A UD receive starts with 40 bytes for a GRH. RoCEv2, which has none, puts the IP header there,
+ * and an IPv4 header, which is shorter, in the last 20 of them.
  */
 static u8 scatter(struct mink_function *fn, const struct mink_target *target, struct mink_sgl sgl,
 		  const struct mink_frame *frame, const struct mink_packet *packet)
 {
-	u32 ip_len = frame->l4 - frame->l3;
+	u32 ip_len = frame->ip_version == 4 ? MINK_IPV4_HEADER : GRH_BYTES;
 	u8 grh[GRH_BYTES] = {};
 	u8 syndrome;
 
@@ -44,8 +44,10 @@ static struct mink_cqe datagram_cqe(const struct mink_qp *qp, const struct mink_
 				    const struct mink_packet *packet)
 {
 	struct mink_cqe cqe = mink_receive_cqe(packet, GRH_BYTES + packet->payload_len);
-	u32 version = frame->ip_version == 4 ? MINK_CQE_SRC_IPV4 : MINK_CQE_SRC_IPV6;
+	u32 version = MINK_CQE_SRC_ROCE_V1;
 
+	if (!mink_is_roce_v1(frame))
+		version = frame->ip_version == 4 ? MINK_CQE_SRC_IPV4 : MINK_CQE_SRC_IPV6;
 	cqe.flags_rqpn = __cpu_to_be32(MINK_CQE_SRC_GRH | version | packet->sqpn);
 	if (frame->tag_type) {
 		cqe.headers = MINK_CQE_HDR_VLAN;

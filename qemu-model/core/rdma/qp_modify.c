@@ -135,7 +135,7 @@ static enum mink_cause check(struct mink_function *fn, const struct mink_qp *qp,
 	return MINK_CAUSE_NONE;
 }
 
-static void decode_av(struct mink_av *av, const u8 *path)
+static void decode_av(const struct mink_vport *vport, struct mink_av *av, const u8 *path)
 {
 	*av = (struct mink_av){
 		.sgid_index = mink_get(path, MINK_PATH_SRC_ADDR_INDEX),
@@ -145,6 +145,8 @@ static void decode_av(struct mink_av *av, const u8 *path)
 		.udp_sport = mink_get(path, MINK_PATH_UDP_SPORT),
 		.flow_label = mink_get(path, MINK_PATH_FLOW_LABEL),
 	};
+	if (vport->gids[av->sgid_index].v1)
+		av->tclass = mink_get(path, MINK_PATH_TCLASS);
 	mink_store16(av->dmac, mink_get(path, MINK_PATH_RMAC_HIGH));
 	mink_store32(av->dmac + 2, mink_get(path, MINK_PATH_RMAC_LOW));
 	memcpy(av->dgid, mink_at(path, MINK_PATH_RGID), sizeof(av->dgid));
@@ -185,7 +187,7 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	if (!qp->rq.access_ctx.pd)
 		qp->rq.access_ctx.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD));
 	qp->rq.access_ctx.rlky = mink_get(qpc, MINK_QPC_RLKY);
-	decode_av(&qp->av, mink_at(qpc, MINK_QPC_PATH));
+	decode_av(fn->vport, &qp->av, mink_at(qpc, MINK_QPC_PATH));
 	if (groups & AT_RTR)
 		qp->resp.psn = mink_get(qpc, MINK_QPC_NEXT_RCV_PSN);
 	if (groups & AT_RTS)

@@ -13,7 +13,7 @@ void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet
 
 static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
 {
-	if (frame->ip_version == 6) {
+	if (frame->ip_version != 4) {
 		memcpy(gid, address, 16);
 		return;
 	}
@@ -22,16 +22,31 @@ static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
 	memcpy(gid + 12, address, 4);
 }
 
-/* A tag whose VLAN id is 0 carries only a priority, so it counts as no tag. */
-static bool on_vlan(const struct mink_gid *gid, const struct mink_frame *frame)
+/*
+ * Whether the frame has the GID's version of RoCE and is on its VLAN. A tag whose VLAN id is 0
+ * carries only a priority, so it counts as no tag.
+ */
+static bool suits(const struct mink_gid *gid, const struct mink_frame *frame)
 {
-	return gid->valid && (gid->tagged ? gid->vlan : 0) == (frame->tci & MINK_VLAN_ID_MASK);
+	return gid->valid && gid->v1 == mink_is_roce_v1(frame) &&
+	       (gid->tagged ? gid->vlan : 0) == (frame->tci & MINK_VLAN_ID_MASK);
+}
+
+/* A group has no version, but a driver that has set no RoCEv1 GID does not expect such packets. */
+static bool takes_multicast(const struct mink_vport *vport, const struct mink_frame *frame)
+{
+	if (!mink_is_roce_v1(frame))
+		return true;
+	for (const struct mink_gid *gid = vport->gids; gid < vport->gids + vport->gids_end; gid++)
+		if (gid->valid && gid->v1)
+			return true;
+	return false;
 }
 
 static bool is_local(const struct mink_vport *vport, const struct mink_frame *frame, const u8 *dgid)
 {
 	for (const struct mink_gid *gid = vport->gids; gid < vport->gids + vport->gids_end; gid++)
-		if (on_vlan(gid, frame) && !memcmp(gid->ip, dgid, sizeof(gid->ip)) &&
+		if (suits(gid, frame) && !memcmp(gid->ip, dgid, sizeof(gid->ip)) &&
 		    !memcmp(gid->mac, frame->data, MINK_MAC_LEN))
 			return true;
 	return false;
@@ -44,7 +59,7 @@ static bool is_peer(const struct mink_function *fn, const struct mink_qp *qp,
 
 	to_gid(frame, mink_ip_addresses(frame), sgid);
 	return !memcmp(sgid, qp->av.dgid, sizeof(sgid)) &&
-	       on_vlan(&fn->vport->gids[qp->av.sgid_index], frame);
+	       suits(&fn->vport->gids[qp->av.sgid_index], frame);
 }
 
 /* Returns why the packet is dropped, or NULL. */
@@ -92,7 +107,7 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 	u8 dgid[16];
 
 	to_gid(frame, mink_ip_addresses(frame) + mink_ip_address_len(frame), dgid);
-	if (mink_cast_of(frame->data) != MINK_UNICAST)
+	if (mink_cast_of(frame->data) != MINK_UNICAST && takes_multicast(vport, frame))
 		group = mink_mcg_find(fn, dgid);
 	if (!group && !is_local(vport, frame, dgid))
 		return false;

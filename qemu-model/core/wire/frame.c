@@ -45,6 +45,27 @@ static u32 parse_ipv6(struct mink_frame *frame)
 	return at;
 }
 
+/* A GRH is no IP header, so to Ethernet queues and flow tables the frame stays opaque. */
+static void parse_grh(struct mink_frame *frame)
+{
+	const u8 *grh = frame->data + frame->l3;
+
+	if (frame->l3 + MINK_IPV6_HEADER > frame->len || grh[0] >> 4 != 6 ||
+	    grh[MINK_IPV6_NEXT] != MINK_PROTO_BTH)
+		return;
+	frame->bth = frame->l3 + MINK_IPV6_HEADER;
+	frame->end = frame->bth + mink_load16(grh + MINK_IPV6_LENGTH);
+}
+
+/* RoCEv2 allows neither IPv4 options nor IPv6 extension headers. */
+static bool is_roce_v2(const struct mink_frame *frame)
+{
+	u32 ip_len = frame->ip_version == 4 ? MINK_IPV4_HEADER : MINK_IPV6_HEADER;
+
+	return frame->l4 == frame->l3 + ip_len && frame->protocol == MINK_PROTO_UDP &&
+	       mink_load16(frame->data + frame->l4 + MINK_UDP_DPORT) == MINK_ROCE_PORT;
+}
+
 static bool is_tag(u16 ethertype)
 {
 	return ethertype == MINK_ETHERTYPE_CVLAN || ethertype == MINK_ETHERTYPE_SVLAN;
@@ -69,6 +90,8 @@ static void parse(struct mink_frame *frame, const u8 *data, u32 len, bool segmen
 		l4 = parse_ipv4(frame);
 	else if (frame->ethertype == MINK_ETHERTYPE_IPV6)
 		l4 = parse_ipv6(frame);
+	else if (frame->ethertype == MINK_ETHERTYPE_ROCE_V1)
+		parse_grh(frame);
 	if (segment)
 		frame->end = len;
 	frame->truncated = frame->end > len;
@@ -78,6 +101,8 @@ static void parse(struct mink_frame *frame, const u8 *data, u32 len, bool segmen
 	    ((frame->protocol == MINK_PROTO_TCP && l4 + MINK_TCP_HEADER <= frame->end) ||
 	     (frame->protocol == MINK_PROTO_UDP && l4 + MINK_UDP_HEADER <= frame->end)))
 		frame->l4 = l4;
+	if (is_roce_v2(frame))
+		frame->bth = l4 + MINK_UDP_HEADER;
 }
 
 void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len)

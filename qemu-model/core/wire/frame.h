@@ -24,7 +24,8 @@ struct mink_frame {
 	bool truncated; /* the frame is shorter than its IP header says */
 	u32 l3;
 	u32 l4; /* 0 unless there is a whole TCP or UDP header */
-	u32 end; /* of the IP packet, or of the frame if that comes first */
+	u32 bth; /* where a RoCE packet's transport headers start, or 0 in any other frame */
+	u32 end; /* of the IP or RoCEv1 packet, or of the frame if that comes first */
 
 	/* The vport that sent the frame. For a frame from the wire, it and the rest are zero. */
 	struct mink_vport *source;
@@ -45,7 +46,18 @@ static inline enum mink_direction mink_frame_direction(const struct mink_frame *
 	return frame->source ? MINK_TX : MINK_RX;
 }
 
-/* Returns the source IP address. The destination address follows it. */
+static inline bool mink_is_roce(const struct mink_frame *frame)
+{
+	return frame->bth;
+}
+
+/* For a RoCE frame only. */
+static inline bool mink_is_roce_v1(const struct mink_frame *frame)
+{
+	return !frame->ip_version;
+}
+
+/* Returns the source IP address, or a GRH's source GID. The destination follows it. */
 static inline const u8 *mink_ip_addresses(const struct mink_frame *frame)
 {
 	return frame->data + frame->l3 +

@@ -17,6 +17,7 @@ enum {
 	MINK_ETHERTYPE_CVLAN = 0x8100,
 	MINK_ETHERTYPE_IPV6 = 0x86dd,
 	MINK_ETHERTYPE_SVLAN = 0x88a8,
+	MINK_ETHERTYPE_ROCE_V1 = 0x8915,
 	MINK_VLAN_ID_MASK = 0xfff,
 
 	MINK_ARP_SENDER_IP = 14,
@@ -51,6 +52,10 @@ enum {
 	MINK_UDP_LENGTH = 4,
 	MINK_UDP_CHECKSUM = 6,
 	MINK_UDP_HEADER = 8,
+
+	/* RoCEv2 is UDP to this port. RoCEv1 has a GRH, which is laid out as an IPv6 header. */
+	MINK_ROCE_PORT = 4791,
+	MINK_PROTO_BTH = 0x1b,
 };
 
 enum mink_cast {

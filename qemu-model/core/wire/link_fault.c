@@ -132,7 +132,7 @@ static void mink_release_due_frames(struct mink_timer *timer)
  */
 static void corrupt(struct mink_delayed_frame *delayed, u64 random)
 {
-	u32 bth = delayed->frame.l4 + MINK_UDP_HEADER;
+	u32 bth = delayed->frame.bth;
 	u32 at = random / 8 % (delayed->frame.end - bth - 1);
 
 	delayed->data[bth + at + (at >= BTH_UNCHECKED)] ^= 1 << random % 8;
@@ -190,15 +190,21 @@ static bool is_fault_peer(const struct mink_config *config, const u8 *mac)
 /* A frame that the device sends to itself has no peer. */
 static struct mink_frame_peer peer_of(const struct mink_frame *frame)
 {
+	static const u8 ipv4_prefix[12] = { [10] = 0xff, 0xff };
 	struct mink_frame_peer peer = { .mac_len = MINK_MAC_LEN };
 	bool sent = frame->source;
 
 	if (!memcmp(frame->data, frame->data + MINK_MAC_LEN, MINK_MAC_LEN))
 		return (struct mink_frame_peer){};
 	peer.mac = frame->data + (sent ? 0 : MINK_MAC_LEN);
-	if (frame->ip_version) {
+	if (frame->ip_version || mink_is_roce(frame)) {
 		peer.ip_len = mink_ip_address_len(frame);
 		peer.ip = mink_ip_addresses(frame) + (sent ? peer.ip_len : 0);
+		/* A rule names an IPv4 address as such, and a GRH holds it mapped into IPv6. */
+		if (!frame->ip_version && !memcmp(peer.ip, ipv4_prefix, sizeof(ipv4_prefix))) {
+			peer.ip += sizeof(ipv4_prefix);
+			peer.ip_len -= sizeof(ipv4_prefix);
+		}
 	} else if (frame->ethertype == MINK_ETHERTYPE_ARP &&
 		   frame->l3 + MINK_ARP_BYTES <= frame->len) {
 		peer.ip_len = MINK_ARP_BYTES - MINK_ARP_TARGET_IP;
@@ -212,9 +218,9 @@ static struct mink_frame_peer peer_of(const struct mink_frame *frame)
 static const u8 *find_bth(const struct mink_frame *frame)
 {
 	if ((frame->source && !frame->qpn) || !mink_is_roce(frame) ||
-	    frame->end < frame->l4 + MINK_UDP_HEADER + MINK_BTH_BYTES + MINK_ICRC_BYTES)
+	    frame->end < frame->bth + MINK_BTH_BYTES + MINK_ICRC_BYTES)
 		return NULL;
-	return frame->data + frame->l4 + MINK_UDP_HEADER;
+	return frame->data + frame->bth;
 }
 
 enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
@@ -278,7 +284,7 @@ void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faul
 /* The caller moves the bytes, and parses them again. */
 static const struct mink_saved_field mink_frame_fields[] = {
 	MINK_NOT_SAVED(mink_frame, data, len, tag_type, tci, ethertype, ip_version, protocol),
-	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, l4, end, source),
+	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, l4, bth, end, source),
 	MINK_SAVE_INT(mink_frame, qpn),
 	MINK_SAVE_INT(mink_frame, block_loopback),
 	MINK_SAVE_INT(mink_frame, transport_domain),

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Encoding and decoding RoCEv2 frames. */
+/* Encoding and decoding RoCEv1 and RoCEv2 frames. */
 #include <libdeflate.h>
 
 #include "core/base/trace.h"
@@ -92,27 +92,21 @@ static u32 header_bytes(u32 flags)
 	return bytes;
 }
 
-static u32 ip_header_bytes(bool ipv4)
-{
-	return ipv4 ? MINK_IPV4_HEADER : MINK_IPV6_HEADER;
-}
-
 /*
- * The ICRC covers a packet from its IP header on, with the fields that routers may change set to
- * ones.
+ * The ICRC covers a packet from its IP header or GRH on, with the fields that routers may change
+ * set to ones. It ends where `end` points.
  */
-static __le32 icrc(const struct mink_function *fn, const u8 *ip, u32 len, bool ipv4)
+static __le32 icrc(const struct mink_function *fn, const struct mink_frame *frame, const u8 *end)
 {
 	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + MINK_BTH_BYTES];
-	u32 headers = ip_header_bytes(ipv4) + MINK_UDP_HEADER + MINK_BTH_BYTES;
-	const u8 *bth = ip + headers - MINK_BTH_BYTES;
+	const u8 *ip = frame->data + frame->l3, *bth = frame->data + frame->bth;
+	u32 headers = bth + MINK_BTH_BYTES - ip;
 	u8 *copy = masked + 8;
-	u8 *udp = copy + ip_header_bytes(ipv4);
 	u32 crc;
 
 	memset(masked, 0xff, 8);
 	memcpy(copy, ip, headers);
-	if (ipv4) {
+	if (frame->ip_version == 4) {
 		copy[MINK_IPV4_TOS] = 0xff;
 		copy[MINK_IPV4_TTL] = 0xff;
 		mink_store16(copy + MINK_IPV4_CHECKSUM, 0xffff);
@@ -120,14 +114,15 @@ static __le32 icrc(const struct mink_function *fn, const u8 *ip, u32 len, bool i
 		mink_store32(copy, mink_load32(copy) | 0x0fffffff);
 		copy[MINK_IPV6_HOP_LIMIT] = 0xff;
 	}
-	mink_store16(udp + MINK_UDP_CHECKSUM, 0xffff);
-	udp[MINK_UDP_HEADER + 4] = 0xff;
+	if (!mink_is_roce_v1(frame))
+		mink_store16(copy + (frame->l4 - frame->l3) + MINK_UDP_CHECKSUM, 0xffff);
+	copy[bth - ip + 4] = 0xff;
 
 	crc = libdeflate_crc32(0, masked, 8 + headers);
-	crc = libdeflate_crc32(crc, ip + headers, len - headers);
+	crc = libdeflate_crc32(crc, ip + headers, end - ip - headers);
 	/* Soft-RoCE takes a FLUSH's headers for its payload too, and so covers them twice. */
 	if (fn->runtime->config.rxe_flush_icrc && bth[0] == (MINK_RC | MINK_FLUSH))
-		crc = libdeflate_crc32(crc, bth, ip + len - bth);
+		crc = libdeflate_crc32(crc, bth, end - bth);
 	return __cpu_to_le32(crc);
 }
 
@@ -150,6 +145,8 @@ static u16 tci(const struct mink_av *av, const struct mink_gid *gid)
 
 static u16 ethertype(const struct mink_gid *gid)
 {
+	if (gid->v1)
+		return MINK_ETHERTYPE_ROCE_V1;
 	return gid->ipv4 ? MINK_ETHERTYPE_IPV4 : MINK_ETHERTYPE_IPV6;
 }
 
@@ -164,18 +161,20 @@ static u8 *put_ethernet(u8 *p, const struct mink_av *av, const struct mink_gid *
 	return p + 2;
 }
 
-static u8 *put_ip(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u32 udp_len)
+/* Writes a GRH too, which differs only in the header that it says comes next. */
+static u8 *put_ipv6(u8 *p, const struct mink_av *av, const struct mink_gid *gid, u8 next, u32 len)
 {
-	u8 *p;
+	p = put32(p, 6 << 28 | av->tclass << 20 | av->flow_label);
+	p = put32(p, len << 16 | next << 8 | av->hop_limit);
+	memcpy(p, gid->ip, 16);
+	memcpy(p + 16, av->dgid, 16);
+	return p + 32;
+}
 
-	if (!gid->ipv4) {
-		p = put32(ip, 6 << 28 | av->tclass << 20 | av->flow_label);
-		p = put32(p, udp_len << 16 | MINK_PROTO_UDP << 8 | av->hop_limit);
-		memcpy(p, gid->ip, 16);
-		memcpy(p + 16, av->dgid, 16);
-		return p + 32;
-	}
-	p = put32(ip, 0x45 << 24 | av->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+static u8 *put_ipv4(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u32 udp_len)
+{
+	u8 *p = put32(ip, 0x45 << 24 | av->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+
 	p = put32(p, IPV4_DONT_FRAGMENT);
 	p = put32(p, (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16);
 	memcpy(p, gid->ip + 12, 4);
@@ -220,22 +219,28 @@ static u8 *put_transport(u8 *p, const struct mink_packet *packet)
 	return p;
 }
 
-static u32 udp_length(const struct mink_packet *packet)
+/* Returns the bytes from the BTH to the end of the ICRC. */
+static u32 transport_length(const struct mink_packet *packet)
 {
-	return MINK_UDP_HEADER + header_bytes(packet->flags) + packet->payload_len +
-	       pad_for(packet->payload_len) + MINK_ICRC_BYTES;
+	return header_bytes(packet->flags) + packet->payload_len + pad_for(packet->payload_len) +
+	       MINK_ICRC_BYTES;
 }
 
 u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 		    const struct mink_packet *packet)
 {
 	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
-	u32 udp_len = udp_length(packet);
-	u8 *p = put_ip(put_ethernet(fn->port->buffer, av, gid), av, gid, udp_len);
+	u8 *p = put_ethernet(fn->port->buffer, av, gid);
+	u32 len = transport_length(packet);
 
+	if (gid->v1)
+		return put_transport(put_ipv6(p, av, gid, MINK_PROTO_BTH, len), packet);
+
+	len += MINK_UDP_HEADER;
+	p = gid->ipv4 ? put_ipv4(p, av, gid, len) : put_ipv6(p, av, gid, MINK_PROTO_UDP, len);
 	p = put32(p, (u32)av->udp_sport << 16 | MINK_ROCE_PORT);
 	/* RoCE sends no UDP checksum, because the ICRC protects the packet. */
-	p = put32(p, udp_len << 16);
+	p = put32(p, len << 16);
 	return put_transport(p, packet);
 }
 
@@ -244,8 +249,7 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 {
 	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
 	u32 l3 = MINK_ETH_HEADER + gid->tagged * MINK_VLAN_TAG;
-	struct mink_port *port = fn->port;
-	const u8 *ip = port->buffer + l3;
+	struct mink_frame *frame = &fn->port->built;
 	u8 *end = payload + packet->payload_len;
 	__le32 crc;
 	u32 len;
@@ -256,31 +260,28 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 	}
 	mink_store32(end, 0);
 	end += pad_for(packet->payload_len);
-	crc = icrc(fn, ip, end - ip, gid->ipv4);
-	memcpy(end, &crc, sizeof(crc));
 
-	len = end + sizeof(crc) - port->buffer;
-	port->built = (struct mink_frame){
-		.data = port->buffer,
+	len = end + sizeof(crc) - fn->port->buffer;
+	*frame = (struct mink_frame){
+		.data = fn->port->buffer,
 		.len = len,
 		.tag_type = gid->tagged ? MINK_ETHERTYPE_CVLAN : 0,
 		.tci = gid->tagged ? tci(av, gid) : 0,
 		.ethertype = ethertype(gid),
-		.ip_version = gid->ipv4 ? 4 : 6,
-		.protocol = MINK_PROTO_UDP,
 		.l3 = l3,
-		.l4 = l3 + ip_header_bytes(gid->ipv4),
+		.bth = l3 + MINK_IPV6_HEADER,
 		.end = len,
 		.source = fn->vport,
 		.qpn = packet->sqpn,
 	};
-}
-
-bool mink_is_roce(const struct mink_frame *frame)
-{
-	return frame->l4 == frame->l3 + ip_header_bytes(frame->ip_version == 4) &&
-	       frame->protocol == MINK_PROTO_UDP &&
-	       mink_load16(frame->data + frame->l4 + MINK_UDP_DPORT) == MINK_ROCE_PORT;
+	if (!gid->v1) {
+		frame->ip_version = gid->ipv4 ? 4 : 6;
+		frame->protocol = MINK_PROTO_UDP;
+		frame->l4 = l3 + (gid->ipv4 ? MINK_IPV4_HEADER : MINK_IPV6_HEADER);
+		frame->bth = frame->l4 + MINK_UDP_HEADER;
+	}
+	crc = icrc(fn, frame, end);
+	memcpy(end, &crc, sizeof(crc));
 }
 
 static u32 take32(const u8 **p)
@@ -335,19 +336,18 @@ static void take_extended_headers(const u8 *p, struct mink_packet *packet)
 const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *frame,
 			    struct mink_packet *packet)
 {
-	const u8 *ip = frame->data + frame->l3;
-	const u8 *bth = frame->data + frame->l4 + MINK_UDP_HEADER;
+	const u8 *bth = frame->data + frame->bth;
 	const u8 *end = frame->data + frame->end - MINK_ICRC_BYTES;
-	bool ipv4 = frame->ip_version == 4;
 	u32 overhead;
 	__le32 crc;
 
 	if (frame->truncated || end - bth < MINK_BTH_BYTES ||
-	    mink_load16(frame->data + frame->l4 + MINK_UDP_LENGTH) != frame->end - frame->l4)
+	    (!mink_is_roce_v1(frame) &&
+	     mink_load16(frame->data + frame->l4 + MINK_UDP_LENGTH) != frame->end - frame->l4))
 		return "RoCE packet of the wrong length";
-	if (ipv4 && mink_ipv4_sum(ip) != 0xffff)
+	if (frame->ip_version == 4 && mink_ipv4_sum(frame->data + frame->l3) != 0xffff)
 		return "bad IPv4 checksum";
-	crc = icrc(fn, ip, end - ip, ipv4);
+	crc = icrc(fn, frame, end);
 	if (memcmp(end, &crc, sizeof(crc))) {
 		fn->runtime->stats.icrc_errors++;
 		return "bad ICRC";

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* RoCEv2 packets: their opcodes and headers, to and from frames. */
+/* RoCE packets: their opcodes and headers, to and from frames. */
 #ifndef MINK_CORE_WIRE_ROCE_H
 #define MINK_CORE_WIRE_ROCE_H
 
 #include "core/base/function.h"
 #include "core/wire/frame.h"
 
-#define MINK_ROCE_PORT 4791
 #define MINK_BTH_BYTES 12
 #define MINK_ICRC_BYTES 4
 #define MINK_MULTICAST_QPN 0xffffffU
@@ -120,7 +119,6 @@ u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 		      const struct mink_packet *packet, u8 *payload);
 
-bool mink_is_roce(const struct mink_frame *frame);
 /* Checks and decodes a RoCE frame. Returns why it must be dropped, or NULL. */
 const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *frame,
 			    struct mink_packet *packet);

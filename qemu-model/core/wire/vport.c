@@ -17,13 +17,10 @@ bool mink_vport_has_mac(const struct mink_vport *vport, const u8 *mac)
 }
 
 static const struct mink_saved_field mink_gid_fields[] = {
-	MINK_SAVE_BYTES(mink_gid, ip),
-	MINK_SAVE_BYTES(mink_gid, mac),
-	MINK_SAVE_INT(mink_gid, vlan),
-	MINK_SAVE_INT(mink_gid, valid),
-	MINK_SAVE_INT(mink_gid, tagged),
-	MINK_SAVE_INT(mink_gid, ipv4),
-	MINK_POST_LOAD(NULL),
+	MINK_SAVE_BYTES(mink_gid, ip),		 MINK_SAVE_BYTES(mink_gid, mac),
+	MINK_SAVE_INT(mink_gid, vlan),		 MINK_SAVE_INT(mink_gid, valid),
+	MINK_SAVE_INT(mink_gid, tagged),	 MINK_SAVE_INT(mink_gid, ipv4),
+	MINK_SAVE_INT(mink_gid, v1, .since = 2), MINK_POST_LOAD(NULL),
 };
 
 static void mink_move_gids(struct mink_stream *s, void *structure)

@@ -15,6 +15,7 @@ struct mink_gid {
 	bool valid;
 	bool tagged;
 	bool ipv4;
+	bool v1; /* its packets are RoCEv1, whatever kind of address it has */
 };
 
 struct mink_vport {

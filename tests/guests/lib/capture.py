@@ -5,11 +5,16 @@ import contextlib
 import subprocess
 import time
 from collections import namedtuple
+from pathlib import Path
 
 from . import tap
 from .guests import LAUNCHER
 
 PATIENCE_SECONDS = 300
+
+# These dissectors of tshark would take our empty or random payloads for malformed messages of their
+# own protocols.
+HEURISTIC_DISSECTORS = ("rpcrdma_infiniband", "eth_over_ib", "mellanox_eoib")
 
 FIELDS = {
     "number": "frame.number",
@@ -19,6 +24,9 @@ FIELDS = {
     "vlan": "vlan.id",
     "ipv6": "ipv6.version",
     "udp_length": "udp.length",
+    "grh_source": "infiniband.grh.sgid",
+    "grh_next": "infiniband.grh.nxthdr",
+    "grh_length": "infiniband.grh.paylen",
     "opcode": "infiniband.bth.opcode",
     "ack_request": "infiniband.bth.a",
     "psn": "infiniband.bth.psn",
@@ -31,7 +39,7 @@ Packet = namedtuple("Packet", FIELDS)
 def _value(name, text):
     if not text:
         return None
-    if name == "source":
+    if name.endswith("source"):
         return text
     if text in ("True", "False"):
         return text == "True"
@@ -83,3 +91,18 @@ class Capture:
         began, ended = self._scenes[scene]
         return [packet for packet in self.roce()
                 if began <= packet.time <= ended and packet.source == node.mac]
+
+    def expect_well_formed(self):
+        tap.expect(len(self.roce()) > 1000, "tshark finds hardly any RoCE packet")
+        tap.expect_equal(self.tshark(
+            *(f"--disable-heuristic={name}" for name in HEURISTIC_DISSECTORS),
+            "-o", "udp.ignore_ipv6_zero_checksum:TRUE", "-o", "ip.check_checksum:TRUE",
+            "-o", "tcp.check_checksum:TRUE",
+            "-Y", "_ws.malformed || _ws.expert.severity == error || frame.len > 9018"
+                  " || ((udp.dstport == 4791 || eth.type == 0x8915 || vlan.etype == 0x8915)"
+                  " && !infiniband.bth)")[:2000], "", "bad frames")
+
+    def expect_right_icrcs(self):
+        script = (Path(__file__).parent.parent / "icrc.py").read_text()
+        tap.expect_equal(int(self.in_env("python3", "-c", script, self.path.name)),
+                         len(self.roce()), "packets whose ICRC was checked")

@@ -19,15 +19,26 @@ static uint32_t forge(struct mink_fuzz_world *world, struct mink_drv_qp *qp, uin
 		.rkey = world->on_b.key,
 		.placement = MINK_EXT_FLUSH_GLOBAL,
 	};
-	uint8_t to = qp->drv->id, gid = mink_fuzz_take(1) % MINK_DRV_GIDS;
+	uint8_t to = qp->drv->id, address = mink_fuzz_take(1);
+	struct mink_wire_inet inet = mink_wire_between(3 - to, to, address % MINK_DRV_GIDS);
 
+	inet.v1 = address & 0x80;
 	packet.opcode = transports[qp->service] | mink_fuzz_take(1) % 32;
 	packet.psn = (mink_fuzz_take(1) % 32 - 4) & PSN_MASK;
 	packet.syndrome = mink_fuzz_take(1);
 	packet.ack_request = packet.syndrome % 2;
 	packet.length = CHOOSE(lengths);
 	packet.len = CHOOSE(lengths) % 4096;
-	return mink_wire_build_roce(frame, mink_wire_between(3 - to, to, gid), packet);
+	return mink_wire_build_roce(frame, inet, packet);
+}
+
+/* Changes the version of RoCE of one address, under the QPs that use it. */
+static void change_version(void)
+{
+	uint8_t how = mink_fuzz_take(1), gid = how % MINK_DRV_GIDS;
+
+	mink_wire_set_gid(&A->drv, gid, gid, !(how & 0x40));
+	mink_wire_set_gid(&B->drv, gid, gid, !(how & 0x80));
 }
 
 static void deliver(struct mink_rig_node *to, uint8_t *frame, uint32_t len)
@@ -47,7 +58,7 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 	struct mink_rig_pair pair = CHOOSE(world->pairs);
 	uint8_t frame[MINK_WIRE_MAX_FRAME];
 
-	switch (mink_fuzz_take(1) % 8) {
+	switch (mink_fuzz_take(1) % 9) {
 	case 0:
 		mink_fuzz_queue_receive(world, pair.b);
 		break;
@@ -63,6 +74,9 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 	case 3:
 	case 4:
 		deliver(A, frame, forge(world, pair.a, frame));
+		break;
+	case 8:
+		change_version();
 		break;
 	default:
 		deliver(B, frame, forge(world, pair.b, frame));

@@ -85,14 +85,16 @@ struct ibv_port_attr mink_port_attr(void)
 	return attr;
 }
 
-static int roce_v2_gids(struct ibv_gid_entry table[MAX_GIDS])
+/* The GIDs of RoCEv2, or of RoCEv1 if MINK_ROCE_V1 is set. */
+static int usable_gids(struct ibv_gid_entry table[MAX_GIDS])
 {
+	uint32_t type = getenv("MINK_ROCE_V1") ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2;
 	ssize_t total = ibv_query_gid_table(mink_context(), table, MAX_GIDS, 0);
 	int kept = 0;
 
 	MUST(total < 0 ? -total : 0);
 	for (int i = 0; i < total; i++)
-		if (table[i].gid_type == IBV_GID_TYPE_ROCE_V2)
+		if (table[i].gid_type == type)
 			table[kept++] = table[i];
 	return kept;
 }
@@ -101,7 +103,7 @@ struct ibv_gid_entry mink_gid(int family)
 {
 	unsigned int netdev = if_nametoindex(mink_env("MINK_NETDEV"));
 	struct ibv_gid_entry table[MAX_GIDS];
-	int count = roce_v2_gids(table);
+	int count = usable_gids(table);
 
 	for (int i = 0; i < count; i++) {
 		const struct in6_addr *address = (const void *)&table[i].gid;
@@ -110,13 +112,13 @@ struct ibv_gid_entry mink_gid(int family)
 		    family == (IN6_IS_ADDR_V4MAPPED(address) ? AF_INET : AF_INET6))
 			return table[i];
 	}
-	mink_fail("the port has no RoCEv2 GID for IPv%d", family == AF_INET ? 4 : 6);
+	mink_fail("the port has no GID for IPv%d", family == AF_INET ? 4 : 6);
 }
 
 int mink_find_gid(const union ibv_gid *gid)
 {
 	struct ibv_gid_entry table[MAX_GIDS];
-	int count = roce_v2_gids(table);
+	int count = usable_gids(table);
 
 	for (int i = 0; i < count; i++)
 		if (!memcmp(&table[i].gid, gid, sizeof(*gid)))

@@ -17,6 +17,7 @@ struct mink_wire_inet {
 	uint8_t dmac[6], smac[6];
 	uint16_t tci; /* 0: no tag */
 	bool ipv6;
+	bool v1; /* for mink_wire_build_roce(): a GRH takes the place of IP and UDP */
 	uint8_t source[16], destination[16]; /* IPv4 in the last 4 bytes */
 	uint16_t id;
 	uint8_t protocol;
@@ -91,6 +92,8 @@ struct mink_wire_packet {
 
 uint32_t mink_wire_build_roce(uint8_t *frame, struct mink_wire_inet inet,
 			      struct mink_wire_packet packet);
+/* Sets entry `index` of the GID table to the address and VLAN of `gid`, for either version. */
+void mink_wire_set_gid(struct mink_drv *drv, uint8_t index, enum mink_drv_gid gid, bool v1);
 /* Makes the ICRC of a RoCE frame right again. */
 void mink_wire_seal(uint8_t *frame, uint32_t len);
 /* False for other traffic. Fails the test if a length, a checksum or the ICRC is wrong. */

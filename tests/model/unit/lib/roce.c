@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Building and parsing RoCEv2 packets. */
+/* Building and parsing RoCE packets. */
 #include <endian.h>
 #include <zlib.h>
 
 #include "frame.h"
 
 #define ROCE_PORT 4791
+#define ROCE_V1 0x8915
+#define NEXT_IS_BTH 0x1b
 
 struct cursor {
 	uint8_t *to; /* when building */
@@ -103,21 +105,30 @@ static uint32_t ip_header_len(const uint8_t *ip)
 	return ip[0] >> 4 == 6 ? 40 : 20;
 }
 
+static uint32_t bth_offset(const uint8_t *frame)
+{
+	const uint8_t *ip = frame + ip_offset(frame);
+
+	return ip_offset(frame) + (get16(ip - 2) == ROCE_V1 ? 40 : ip_header_len(ip) + 8);
+}
+
 static uint32_t icrc(const uint8_t *frame, uint32_t len)
 {
-	uint8_t masked[8 + MINK_WIRE_MAX_FRAME], *ip = masked + 8, *udp;
+	uint8_t masked[8 + MINK_WIRE_MAX_FRAME], *ip = masked + 8;
+	uint8_t *bth = ip + bth_offset(frame) - ip_offset(frame);
 	uint32_t covered = len - 4 - ip_offset(frame);
 
 	memset(masked, 0xff, 8);
 	memcpy(ip, frame + ip_offset(frame), covered);
-	udp = ip + ip_header_len(ip);
 	if (ip[0] >> 4 == 6) {
 		ip[0] |= 0x0f;
 		ip[1] = ip[2] = ip[3] = ip[7] = 0xff;
 	} else {
 		ip[1] = ip[8] = ip[10] = ip[11] = 0xff;
 	}
-	udp[6] = udp[7] = udp[8 + 4] = 0xff;
+	if (get16(frame + ip_offset(frame) - 2) != ROCE_V1)
+		bth[-2] = bth[-1] = 0xff;
+	bth[4] = 0xff;
 	return htole32(crc32(0, masked, 8 + covered));
 }
 
@@ -126,6 +137,21 @@ void mink_wire_seal(uint8_t *frame, uint32_t len)
 	uint32_t crc = icrc(frame, len);
 
 	memcpy(frame + len - 4, &crc, 4);
+}
+
+/* Turns a frame with IPv6 and UDP headers into one with a GRH. Returns its new length. */
+static uint32_t to_v1(uint8_t *frame, uint32_t len)
+{
+	uint8_t *grh = frame + ip_offset(frame);
+	uint32_t rest = frame + len - (grh + 48);
+
+	grh[-2] = ROCE_V1 >> 8;
+	grh[-1] = ROCE_V1 & 0xff;
+	grh[4] = rest >> 8;
+	grh[5] = rest;
+	grh[6] = NEXT_IS_BTH;
+	memmove(grh + 40, grh + 48, rest);
+	return len - 8;
 }
 
 uint32_t mink_wire_build_roce(uint8_t *frame, struct mink_wire_inet inet,
@@ -143,12 +169,15 @@ uint32_t mink_wire_build_roce(uint8_t *frame, struct mink_wire_inet inet,
 	else
 		memset(body + headers, 0x77, packet.len);
 
+	inet.ipv6 |= inet.v1;
 	inet.dport = ROCE_PORT;
 	inet.payload = body;
 	inet.len = headers + packet.len + pad + 4;
 	len = mink_wire_build_inet(frame, &inet);
 	ip = frame + ip_offset(frame);
 	memset(ip + ip_header_len(ip) + 6, 0, 2);
+	if (inet.v1)
+		len = to_v1(frame, len);
 	mink_wire_seal(frame, len);
 	return len;
 }
@@ -156,28 +185,49 @@ uint32_t mink_wire_build_roce(uint8_t *frame, struct mink_wire_inet inet,
 bool mink_wire_parse_roce(const uint8_t *frame, uint32_t len, struct mink_wire_packet *packet)
 {
 	const uint8_t *ip = frame + ip_offset(frame), *udp = ip + ip_header_len(ip);
-	const uint8_t *end = frame + len;
+	const uint8_t *bth = frame + bth_offset(frame), *end = frame + len;
 	bool ipv6 = ip[0] >> 4 == 6;
 	uint32_t headers, crc;
 	uint64_t pad = 0;
 
 	*packet = (struct mink_wire_packet){};
-	if (end - udp < 8 || ip[ipv6 ? 6 : 9] != UDP || get16(udp + 2) != ROCE_PORT)
+	if (get16(ip - 2) == ROCE_V1) {
+		expect(ipv6 && ip[6] == NEXT_IS_BTH);
+	} else if (end - udp >= 8 && ip[ipv6 ? 6 : 9] == UDP && get16(udp + 2) == ROCE_PORT) {
+		expect_eq(get16(ip - 2), ipv6 ? 0x86dd : 0x0800);
+		expect(ipv6 || mink_wire_sum(ip, 20, 0) == 0xffff);
+		expect_eq(get16(udp + 4), end - udp);
+	} else {
 		return false;
-
-	expect_eq(get16(ip - 2), ipv6 ? 0x86dd : 0x0800);
-	expect_eq(get16(ip + (ipv6 ? 4 : 2)), end - (ipv6 ? udp : ip));
-	expect(ipv6 || mink_wire_sum(ip, 20, 0) == 0xffff);
-	expect_eq(get16(udp + 4), end - udp);
-	expect_eq((end - udp) % 4, 0);
+	}
+	expect_eq(get16(ip + (ipv6 ? 4 : 2)), end - (ipv6 ? ip + 40 : ip));
+	expect_eq((end - bth) % 4, 0);
 	crc = icrc(frame, len);
 	expect_bytes(end - 4, &crc, 4);
 
-	headers = walk((struct cursor){ .from = udp + 8 }, packet, &pad);
-	packet->payload = udp + 8 + headers;
+	headers = walk((struct cursor){ .from = bth }, packet, &pad);
+	packet->payload = bth + headers;
 	expect(packet->payload + pad + 4 <= end);
 	packet->len = end - 4 - pad - packet->payload;
 	expect_eq(packet->version, 0);
 	expect_eq(packet->pkey, 0xffff);
 	return true;
+}
+
+void mink_wire_set_gid(struct mink_drv *drv, uint8_t index, enum mink_drv_gid gid, bool v1)
+{
+	uint8_t *in =
+		mink_drv_prepare(drv, MINK_OP_SET_ROCE_ADDRESS, MINK_SET_ROCE_ADDRESS_IN_BYTES);
+	uint8_t *address = mink_at(in, MINK_SET_ROCE_ADDRESS_IN_ADDRESS);
+	struct mink_wire_inet inet = mink_wire_between(drv->id, drv->id, gid);
+
+	mink_set(in, MINK_SET_ROCE_ADDRESS_IN_INDEX, index);
+	memcpy(address, inet.source, sizeof(inet.source));
+	memcpy(mink_at(address, MINK_ROCE_ADDR_MAC_HIGH) + 2, inet.smac, sizeof(inet.smac));
+	mink_set(address, MINK_ROCE_ADDR_VLAN_VALID, !!inet.tci);
+	mink_set(address, MINK_ROCE_ADDR_VLAN_ID, inet.tci);
+	mink_set(address, MINK_ROCE_ADDR_VERSION, v1 ? MINK_ROCE_VERSION_1 : MINK_ROCE_VERSION_2);
+	if (inet.ipv6 && !v1)
+		mink_set(address, MINK_ROCE_ADDR_L3_TYPE, MINK_ROCE_L3_TYPE_IPV6);
+	mink_drv_run(drv);
 }
