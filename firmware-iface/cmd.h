@@ -54,6 +54,7 @@
 	X(MODIFY_NIC_VPORT_CONTEXT, 0x755) \
 	X(SET_ROCE_ADDRESS, 0x761) \
 	X(QUERY_HCA_VPORT_PKEY, 0x765) \
+	X(QUERY_VNIC_ENV, 0x76f) \
 	X(QUERY_VPORT_COUNTER, 0x770) \
 	X(ALLOC_Q_COUNTER, 0x771) \
 	X(DEALLOC_Q_COUNTER, 0x772) \
@@ -70,6 +71,7 @@
 	X(DEALLOC_XRCD, 0x80f) \
 	X(ALLOC_TRANSPORT_DOMAIN, 0x816) \
 	X(DEALLOC_TRANSPORT_DOMAIN, 0x817) \
+	X(QUERY_CONG_STATISTICS, 0x826) \
 	X(CREATE_TIR, 0x900) \
 	X(MODIFY_TIR, 0x901) \
 	X(DESTROY_TIR, 0x902) \
@@ -98,6 +100,9 @@
 	X(DESTROY_FLOW_GROUP, 0x934) \
 	X(SET_FLOW_TABLE_ENTRY, 0x936) \
 	X(DELETE_FLOW_TABLE_ENTRY, 0x938) \
+	X(ALLOC_FLOW_COUNTER, 0x939) \
+	X(DEALLOC_FLOW_COUNTER, 0x93a) \
+	X(QUERY_FLOW_COUNTER, 0x93b) \
 	X(MODIFY_FLOW_TABLE, 0x93c) \
 	X(CREATE_UMEM, 0xa08) \
 	X(DESTROY_UMEM, 0xa0a)
@@ -213,6 +218,9 @@ enum mink_in_layout {
 		MINK_FIELD(0x08, 23, 0), /* what the command destroys, queries or changes */
 	MINK_IN_BYTES = 0x10,
 };
+
+/* In place of a user context's number: the object is for all of them. */
+#define MINK_SHARED_UID 0xffff
 
 /* Every command's output starts with these fields, and most have no others. */
 enum mink_out_layout {

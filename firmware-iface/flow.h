@@ -21,12 +21,19 @@ enum mink_flow_cmd_layout {
 
 enum mink_flow_table_type {
 	MINK_FLOW_TABLE_NIC_RX = 0,
+	MINK_FLOW_TABLE_RDMA_RX = 7, /* for the RoCE packets that are addressed to the port */
+};
+
+enum mink_flow_miss {
+	MINK_FLOW_MISS_DEF = 0, /* drop the frame or, in an RDMA_RX table, give it to its QP */
+	MINK_FLOW_MISS_FWD = 1, /* go to miss_id */
+	MINK_FLOW_MISS_SWITCH_DOMAIN = 2, /* go from an RDMA_RX table to the NIC_RX root */
 };
 
 enum mink_ftc_layout {
 	MINK_FTC_REFORMAT_EN = MINK_FIELD(0x00, 31, 31),
 	MINK_FTC_DECAP_EN = MINK_FIELD(0x00, 30, 30),
-	MINK_FTC_MISS_ACTION = MINK_FIELD(0x00, 27, 24), /* 0: drop, 1: go to miss_id */
+	MINK_FTC_MISS_ACTION = MINK_FIELD(0x00, 27, 24), /* enum mink_flow_miss */
 	MINK_FTC_LEVEL = MINK_FIELD(0x00, 23, 16),
 	MINK_FTC_LOG_SIZE = MINK_FIELD(0x00, 7, 0),
 	MINK_FTC_MISS_ID = MINK_FIELD(0x04, 23, 0),
@@ -66,6 +73,7 @@ enum mink_fte_layout {
 	MINK_FTE_FLOW_TAG = MINK_FIELD(0x08, 23, 0),
 	MINK_FTE_ACTION = MINK_FIELD(0x0c, 15, 0),
 	MINK_FTE_DESTINATIONS = MINK_FIELD(0x10, 23, 0),
+	MINK_FTE_COUNTERS = MINK_FIELD(0x14, 23, 0), /* their numbers follow the destinations */
 	MINK_FTE_VALUE = MINK_REGION(0x40),
 	MINK_FTE_DESTINATION = MINK_REGION(0x300),
 };
@@ -74,6 +82,7 @@ enum mink_flow_action {
 	MINK_FLOW_ACTION_ALLOW = 1 << 0,
 	MINK_FLOW_ACTION_DROP = 1 << 1,
 	MINK_FLOW_ACTION_FWD_DEST = 1 << 2,
+	MINK_FLOW_ACTION_COUNT = 1 << 3,
 };
 
 enum mink_flow_dest_layout {

@@ -52,10 +52,12 @@ enum mink_query_adapter_out_layout {
 	MINK_QUERY_ADAPTER_OUT_BYTES = 0x110,
 };
 
+#define MINK_PSID_BYTES 16
+
 enum mink_adapter_layout {
 	MINK_ADAPTER_IEEE_VENDOR_ID = MINK_FIELD(0x18, 23, 0),
 	MINK_ADAPTER_VSD_VENDOR_ID = MINK_FIELD(0x1c, 15, 0),
-	MINK_ADAPTER_PSID = MINK_REGION(0xf0), /* 16 characters */
+	MINK_ADAPTER_PSID = MINK_REGION(0xf0), /* the board's id, as text */
 };
 
 enum mink_special_contexts_out_layout {

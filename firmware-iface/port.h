@@ -179,14 +179,21 @@ enum mink_ptys_proto {
 	X(400, 8, 15, -1)
 /* clang-format on */
 
-/* Which optional port features exist. */
+/* Which optional registers and port features exist. */
 enum mink_pcam_layout {
+	MINK_PCAM_REGISTERS = MINK_REGION(0x08),
 	MINK_PCAM_FEATURES = MINK_REGION(0x28),
 	MINK_PCAM_BYTES = 0x50,
 };
 
+enum mink_pcam_regs_layout {
+	MINK_PCAM_REGS_PPCNT = MINK_FIELD(0x0c, 8, 8),
+};
+
 enum mink_pcam_has_layout {
+	MINK_PCAM_HAS_RX_ICRC_ENCAPSULATED_COUNTER = MINK_FIELD(0x0c, 18, 18),
 	MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET = MINK_FIELD(0x0c, 13, 13),
+	MINK_PCAM_HAS_BYTES = 0x10,
 };
 
 #endif

@@ -33,6 +33,13 @@
 #define MINK_CQ_ENTRIES int
 #endif
 
+/* The parameter that counter_bind_qp and counter_unbind_qp gained along with counter_init. */
+#ifdef MINK_HAS_COUNTER_INIT
+#define MINK_COUNTER_PORT , u32 port
+#else
+#define MINK_COUNTER_PORT
+#endif
+
 /* Whether the RDMA core itself turns the network device's events into port events. */
 #define MINK_CORE_WATCHES_PORT __is_defined(MINK_HAS_CORE_PORT_EVENTS)
 

@@ -17,6 +17,7 @@ mink_sources = files(
   'core/eth/eth_sq.c',
   'core/eth/eth_tx.c',
   'core/eth/flow.c',
+  'core/eth/flow_counter.c',
   'core/eth/flow_entry.c',
   'core/eth/steering.c',
   'core/eth/tir.c',

@@ -18,9 +18,12 @@
 #include <firmware-iface/bar.h>
 #include <firmware-iface/caps.h>
 #include <firmware-iface/cmd.h>
+#include <firmware-iface/counters.h>
 #include <firmware-iface/cq_ring.h>
 #include <firmware-iface/eq.h>
 #include <firmware-iface/ext.h>
+#include <firmware-iface/hca.h>
+#include <firmware-iface/port.h>
 
 /* The memory of a queue that the kernel allocates, as separate DMA-coherent pages. */
 struct mink_buf {
@@ -132,10 +135,12 @@ struct mink_dev {
 	unsigned long fw_page_count;
 
 	u16 fw_version[3];
+	char board_id[MINK_PSID_BYTES + 1];
 	u8 caps[MINK_CAP_BYTES];
 	u8 eth_caps[MINK_CAP_BYTES];
 	u8 roce_caps[MINK_CAP_BYTES];
 	u8 semantics[MINK_CAP_BYTES]; /* all zeros if the device lacks the extension */
+	u8 port_features[MINK_PCAM_HAS_BYTES];
 	bool has_atomics;
 	u32 extensions; /* enum mink_ext_feature */
 
@@ -158,6 +163,7 @@ struct mink_dev {
 };
 
 #define mink_cap(dev, name) ((u32)mink_get((dev)->caps, MINK_CAP_##name))
+#define mink_port_has(dev, name) ((bool)mink_get((dev)->port_features, MINK_PCAM_HAS_##name))
 
 /* buf.c */
 int mink_buf_alloc(struct mink_dev *dev, struct mink_buf *buf, size_t bytes);
@@ -263,6 +269,7 @@ void mink_restart(struct mink_dev *dev);
 int mink_reg_read(struct mink_dev *dev, u16 reg, void *data, size_t len);
 int mink_reg_write(struct mink_dev *dev, u16 reg, void *data, size_t len);
 int mink_port_read_addresses(struct mink_dev *dev);
+int mink_port_read_features(struct mink_dev *dev);
 int mink_port_max_frame(struct mink_dev *dev, unsigned int *bytes);
 int mink_port_set_frame(struct mink_dev *dev, unsigned int bytes);
 int mink_port_set_up(struct mink_dev *dev, bool up);
@@ -271,6 +278,7 @@ int mink_port_set_roce(struct mink_dev *dev, bool enable);
 int mink_port_set_mac(struct mink_dev *dev, const u8 *mac);
 int mink_port_set_promisc(struct mink_dev *dev, bool promisc);
 int mink_port_read_counters(struct mink_dev *dev, void *out);
+int mink_port_read_group(struct mink_dev *dev, enum mink_ppcnt_group group, u8 priority, void *out);
 int mink_read_q_counters(struct mink_dev *dev, u32 set, void *out);
 
 /* reset.c */

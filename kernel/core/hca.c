@@ -2,9 +2,6 @@
 /* Bringing firmware up and down, and agreeing on capabilities with it. */
 #include <linux/iopoll.h>
 
-#include <firmware-iface/hca.h>
-#include <firmware-iface/port.h>
-
 #include "core.h"
 
 #define FW_READY_TIMEOUT_US (120 * USEC_PER_SEC)
@@ -222,6 +219,16 @@ static int init_hca(struct mink_dev *dev, void *buf)
 	return mink_cmd_exec(dev, MINK_OP_INIT_HCA, buf, 2 * MINK_IN_BYTES, NULL, 0);
 }
 
+static int read_board_id(struct mink_dev *dev, void *buf)
+{
+	const void *adapter = mink_at(buf, MINK_QUERY_ADAPTER_OUT_ADAPTER);
+	int err = mink_fw_query(dev, MINK_OP_QUERY_ADAPTER, 0, buf, MINK_QUERY_ADAPTER_OUT_BYTES);
+
+	if (!err)
+		memcpy(dev->board_id, mink_at(adapter, MINK_ADAPTER_PSID), MINK_PSID_BYTES);
+	return err;
+}
+
 static int save_all_caps(struct mink_dev *dev, void *buf)
 {
 	int err;
@@ -256,6 +263,12 @@ static int start_firmware(struct mink_dev *dev)
 	if (err)
 		goto err_disable;
 	err = save_all_caps(dev, buf);
+	if (err)
+		goto err_teardown;
+	err = read_board_id(dev, buf);
+	if (err)
+		goto err_teardown;
+	err = mink_port_read_features(dev);
 	if (err)
 		goto err_teardown;
 	err = mink_port_read_addresses(dev);

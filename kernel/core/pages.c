@@ -8,8 +8,6 @@
 #include <linux/delay.h>
 #include <linux/dma-mapping.h>
 
-#include <firmware-iface/hca.h>
-
 #include "core.h"
 #include "trace.h"
 

@@ -2,9 +2,6 @@
 /* Commands and registers that set up and describe the port. */
 #include <linux/etherdevice.h>
 
-#include <firmware-iface/counters.h>
-#include <firmware-iface/port.h>
-
 #include "core.h"
 
 /* On entry `data` holds the register's index fields, such as the port. It receives the contents. */
@@ -62,6 +59,18 @@ int mink_port_read_addresses(struct mink_dev *dev)
 	dev->node_guid = mink_get(vport, MINK_VPORT_NODE_GUID);
 	dev->system_guid = mink_get(vport, MINK_VPORT_SYSTEM_IMAGE_GUID);
 	return 0;
+}
+
+int mink_port_read_features(struct mink_dev *dev)
+{
+	u8 pcam[MINK_PCAM_BYTES] = {};
+	int err = mink_cap(dev, PCAM_REG) ? mink_reg_read(dev, MINK_REG_PCAM, pcam, sizeof(pcam)) :
+					    0;
+
+	if (!err)
+		memcpy(dev->port_features, mink_at(pcam, MINK_PCAM_FEATURES),
+		       sizeof(dev->port_features));
+	return err;
 }
 
 /* Frame sizes count the Ethernet header, one VLAN tag and the FCS. */
@@ -148,6 +157,16 @@ int mink_port_read_counters(struct mink_dev *dev, void *out)
 
 	return mink_cmd_exec(dev, MINK_OP_QUERY_VPORT_COUNTER, in, sizeof(in), out,
 			     MINK_VPORT_COUNTER_BYTES);
+}
+
+/* Reads a group of the physical port's counters. `out` must have room for MINK_PPCNT_BYTES. */
+int mink_port_read_group(struct mink_dev *dev, enum mink_ppcnt_group group, u8 priority, void *out)
+{
+	memset(out, 0, MINK_PPCNT_BYTES);
+	mink_set(out, MINK_PPCNT_LOCAL_PORT, MINK_PORT);
+	mink_set(out, MINK_PPCNT_GROUP, group);
+	mink_set(out, MINK_PPCNT_PRIO_TC, priority);
+	return mink_reg_read(dev, MINK_REG_PPCNT, out, MINK_PPCNT_BYTES);
 }
 
 /* `out` must have room for MINK_Q_COUNTER_BYTES. */

@@ -92,6 +92,12 @@ struct mink_net_queue_kind {
 	void (*rewind)(struct mink_net *net);
 };
 
+/* counters.c */
+struct ethtool_stats;
+int mink_get_sset_count(struct net_device *netdev, int set);
+void mink_get_strings(struct net_device *netdev, u32 set, u8 *names);
+void mink_get_ethtool_stats(struct net_device *netdev, struct ethtool_stats *stats, u64 *values);
+
 /* ethtool.c */
 extern const struct ethtool_ops mink_ethtool_ops;
 

@@ -185,7 +185,7 @@ static const struct ib_device_ops mink_device_ops = {
 static const struct ib_device_ops *const all_ops[] = {
 	&mink_device_ops, &mink_ah_ops,	      &mink_context_ops, &mink_counter_ops, &mink_cq_ops,
 	&mink_mr_ops,	  &mink_pd_ops,	      &mink_poll_ops,	 &mink_port_ops,    &mink_post_ops,
-	&mink_qp_ops,	  &mink_qp_state_ops, &mink_srq_ops,
+	&mink_qp_ops,	  &mink_qp_state_ops, &mink_srq_ops,	 &mink_pma_ops,	    &mink_sysfs_ops,
 };
 
 static int mink_rdma_event(struct notifier_block *block, unsigned long event, void *data)

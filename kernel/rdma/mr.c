@@ -69,11 +69,19 @@ static void destroy_key(struct ib_device *ibdev, u32 key)
 	mink_fw_destroy(to_mink_dev(ibdev), MINK_OP_DESTROY_MKEY, key >> 8);
 }
 
+static void unpin(struct ib_umem *umem)
+{
+	if (umem)
+		atomic_long_sub(ib_umem_num_pages(umem),
+				&to_mink_rdma(umem->ibdev)->registered_pages);
+	ib_umem_release(umem);
+}
+
 /* Returns the finished region, or frees it if `err` says that creating its key failed. */
 static struct ib_mr *finish_mr(struct mink_mr *mr, int err)
 {
 	if (err) {
-		ib_umem_release(mr->umem);
+		unpin(mr->umem);
 		kfree(mr);
 		return ERR_PTR(err);
 	}
@@ -196,6 +204,7 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 		return finish_mr(mr, err);
 	}
 
+	atomic_long_add(ib_umem_num_pages(umem), &to_mink_rdma(ibpd->device)->registered_pages);
 	mr->umem = umem;
 	mr->access = access;
 	return finish_mr(mr, create_user_key(ibpd, mr, iova));
@@ -378,7 +387,7 @@ static int mink_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	destroy_key(ibmr->device, ibmr->lkey);
 	if (mr->pages)
 		free_page_list(ibmr->device->dma_device, mr);
-	ib_umem_release(mr->umem);
+	unpin(mr->umem);
 	kfree(mr);
 	return 0;
 }

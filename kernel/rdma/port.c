@@ -7,8 +7,6 @@
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
-#include <firmware-iface/port.h>
-
 #include "rdma.h"
 #include "trace.h"
 

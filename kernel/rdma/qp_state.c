@@ -242,6 +242,14 @@ static void read_path(const void *path, struct rdma_ah_attr *ah)
 			  ah->roce.dmac);
 }
 
+/* Returns the set that the QP is to count in: that of its own counter, or else the port's. */
+static u32 wanted_counter_set(const struct mink_qp *qp)
+{
+	const struct rdma_counter *counter = qp->ibqp.counter;
+
+	return counter ? counter->id : to_mink_rdma(qp->ibqp.device)->counter_set;
+}
+
 /* Sets the fields that no verbs attribute controls. Each transition ignores those it lacks. */
 static void write_constants(const struct mink_qp *qp, void *qpc)
 {
@@ -249,7 +257,7 @@ static void write_constants(const struct mink_qp *qp, void *qpc)
 	enum ib_mtu mtu = qp->service == MINK_QP_ST_QP1 ? IB_MTU_256 : IB_MTU_4096;
 
 	mink_qp_describe(qp, qpc);
-	mink_set(qpc, MINK_QPC_COUNTER_SET_ID, rdma->counter_set);
+	mink_set(qpc, MINK_QPC_COUNTER_SET_ID, wanted_counter_set(qp));
 	mink_set(qpc, MINK_QPC_LOG_ACK_REQ_FREQ, LOG_ACK_REQ_FREQ);
 	mink_set(mink_at(qpc, MINK_QPC_PATH), MINK_PATH_PORT, MINK_PORT);
 	if (is_datagram(qp)) {
@@ -288,6 +296,8 @@ static int run_transition(struct mink_qp *qp, const struct transition *transitio
 	if (err)
 		return err;
 
+	if (transition->op == MINK_OP_RST2INIT_QP)
+		cached.counter_set = wanted_counter_set(qp);
 	write_constants(qp, qpc);
 	write_cached_attrs(qp, qpc, &cached);
 	if (mask & IB_QP_AV)
@@ -389,6 +399,44 @@ static int refresh_state(struct mink_qp *qp)
 	return read_context(qp, out);
 }
 
+/* Firmware takes a QP's counter set as the QP leaves RESET, and changes it only in RTS. */
+static int update_counter_set(struct mink_qp *qp)
+{
+	u8 in[MINK_OFFSET(MINK_QP_CMD_PAS)] = {};
+	u32 set = wanted_counter_set(qp);
+	int err;
+
+	if (qp->state != IB_QPS_RTS || qp->cached.counter_set == set)
+		return 0;
+	err = refresh_state(qp);
+	if (err || qp->state != IB_QPS_RTS)
+		return err;
+
+	mink_set(in, MINK_IN_OBJECT, qp->object.id);
+	mink_set(in, MINK_QP_CMD_OPTIONAL, OPT(COUNTER_SET_ID));
+	mink_set(mink_at(in, MINK_QP_CMD_CONTEXT), MINK_QPC_COUNTER_SET_ID, set);
+	err = mink_cmd_exec(to_mink_dev(qp->ibqp.device), MINK_OP_RTS2RTS_QP, in, sizeof(in), NULL,
+			    0);
+	if (!err)
+		qp->cached.counter_set = set;
+	return err;
+}
+
+/* With NULL, the QP goes back to the port's counters. */
+int mink_qp_set_counter(struct mink_qp *qp, struct rdma_counter *counter)
+{
+	struct rdma_counter *old;
+	int err;
+
+	guard(mutex)(&qp->state_lock);
+	old = qp->ibqp.counter;
+	qp->ibqp.counter = counter;
+	err = update_counter_set(qp);
+	if (err)
+		qp->ibqp.counter = old;
+	return err;
+}
+
 static int check_transition(struct ib_qp *ibqp, enum ib_qp_state from, enum ib_qp_state to,
 			    int mask)
 {
@@ -441,6 +489,8 @@ static int mink_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (to != IB_QPS_RESET)
 		mink_flush_add_qp(qp);
 	set_state(qp, to, false);
+	/* The transition has happened, so it must not fail now. The next one tries this again. */
+	update_counter_set(qp);
 	return 0;
 }
 

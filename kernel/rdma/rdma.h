@@ -163,6 +163,7 @@ static inline void mink_wq_retire(struct mink_wq *wq, u32 counter, struct ib_wc 
 struct mink_qp_cached_attrs {
 	int access;
 	u32 dest_qpn;
+	u32 counter_set;
 	u8 max_rd_atomic;
 	u8 max_dest_rd_atomic;
 };
@@ -207,6 +208,8 @@ struct mink_rdma {
 	u8 umr_fence; /* the fence mode that the device needs in the flags of a UMR */
 	atomic_t key_variant;
 	u32 counter_set;
+	u64 marked_before; /* packets with ECN's CE, when cc_rx_ce_pkts was enabled */
+	atomic_long_t registered_pages; /* that user regions have pinned */
 	u32 spare_pdn; /* a PD without keys, for QPs that have no PD */
 	struct mink_kernel_cq spare_cq; /* a placeholder for QPs that lack a send or receive CQ */
 	struct mink_xrc_spares xrc;
@@ -244,12 +247,14 @@ extern const struct ib_device_ops mink_counter_ops;
 extern const struct ib_device_ops mink_cq_ops;
 extern const struct ib_device_ops mink_mr_ops;
 extern const struct ib_device_ops mink_pd_ops;
+extern const struct ib_device_ops mink_pma_ops;
 extern const struct ib_device_ops mink_poll_ops;
 extern const struct ib_device_ops mink_port_ops;
 extern const struct ib_device_ops mink_post_ops;
 extern const struct ib_device_ops mink_qp_ops;
 extern const struct ib_device_ops mink_qp_state_ops;
 extern const struct ib_device_ops mink_srq_ops;
+extern const struct ib_device_ops mink_sysfs_ops;
 extern const struct ib_device_ops mink_xrc_ops;
 extern const struct uapi_definition mink_uapi_defs[];
 
@@ -310,6 +315,7 @@ void mink_qp_describe(const struct mink_qp *qp, void *qpc);
 struct ib_qp_cap mink_qp_capabilities(const struct mink_qp *qp);
 
 /* qp_state.c */
+int mink_qp_set_counter(struct mink_qp *qp, struct rdma_counter *counter);
 void mink_qp_stop(struct mink_qp *qp);
 
 /* srq.c */

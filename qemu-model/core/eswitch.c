@@ -11,8 +11,13 @@ static struct mink_card *card_of(struct mink_port *port)
 /* A RoCE frame for none of the function's GIDs is plain Ethernet, unless a local QP sent it. */
 static void deliver(struct mink_function *fn, const struct mink_frame *frame)
 {
-	if (fn->vport->roce_enabled && mink_is_roce(frame) && mink_roce_receive(fn, frame))
-		return;
+	if (fn->vport->roce_enabled && mink_is_roce(frame)) {
+		if (fn->eth->rdma_root && mink_roce_is_for(fn, frame) &&
+		    !mink_flow_steer_roce(fn, frame))
+			return;
+		if (mink_roce_receive(fn, frame))
+			return;
+	}
 	if (!frame->qpn)
 		mink_flow_steer(fn, frame);
 }

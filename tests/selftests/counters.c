@@ -73,6 +73,16 @@ static void flush_four_receives(void)
 	mink_expect_run(p->resp.recv_cq, 0, 4, IBV_WC_WR_FLUSH_ERR);
 }
 
+static void flush_three_sends(void)
+{
+	PAIR(p);
+
+	MUST(mink_move_to(&p->req, IBV_QPS_ERR));
+	for (int id = 0; id < 3; id++)
+		mink_send(&p->req, IBV_WR_SEND, id, 0, 8);
+	mink_expect_run(p->req.send_cq, 0, 3, IBV_WC_WR_FLUSH_ERR);
+}
+
 TABLE(counter)
 {
 	const char *file;
@@ -94,6 +104,10 @@ COUNTER(req_remote_invalid_request, short_receive, 1);
 COUNTER(resp_local_length_error, short_receive, 1);
 COUNTER(local_ack_timeout_err, no_answer_three_times, 3);
 COUNTER(resp_cqe_flush_error, flush_four_receives, 4);
+COUNTER(resp_cqe_error, flush_four_receives, 4);
+COUNTER(req_cqe_flush_error, flush_three_sends, 3);
+COUNTER(req_rnr_retries_exceeded, no_receive_three_times, 1);
+COUNTER(req_transport_retries_exceeded, no_answer_three_times, 1);
 COUNTER(out_of_sequence, five_writes, 0);
 COUNTER(duplicate_request, five_reads, 0);
 

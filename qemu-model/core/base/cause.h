@@ -158,7 +158,9 @@
 	X(FTE_INDEX, 0xeca1ff, "flow entry outside its group") \
 	X(FTE_STATE, 0x474404, "flow entry set twice, or replaced before it is set") \
 	X(TOO_MANY_FTES, 0xeb0f7c, "too many flow entries") \
-	X(NO_FTE, 0xb67110, "no such flow entry")
+	X(NO_FTE, 0xb67110, "no such flow entry") \
+	X(FLOW_COUNTER_BULK, 0x5b07c1, "more than one flow counter at a time") \
+	X(NO_FLOW_COUNTER, 0x7e31d4, "no such flow counter")
 /* clang-format on */
 
 #define MINK_DEFINE_CAUSE(name, syndrome, text) MINK_CAUSE_##name = syndrome,

@@ -20,6 +20,9 @@ enum mink_transport {
 	MINK_XRC = 0xa0,
 };
 
+/* The whole BTH opcode of a congestion notification packet. */
+#define MINK_CNP 0x81
+
 /* The low five bits of a BTH opcode. */
 enum mink_operation {
 	MINK_SEND_FIRST = 0x00,

@@ -78,6 +78,9 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 	u8 syndrome;
 
 	if (rq->state != MINK_WQ_STATE_RDY) {
+		/* While mlx5_core has no channels, it counts frames with an RQ that stays in reset. */
+		if (rq->state == MINK_WQ_STATE_RST)
+			mink_q_counter_add(fn, rq->counter_set, MINK_Q_COUNTER_OUT_OF_BUFFER);
 		mink_drop(fn->runtime, "RQ is not ready", rq->obj.id);
 		return;
 	}

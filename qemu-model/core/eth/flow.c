@@ -3,7 +3,6 @@
 #include "core/eth/flow.h"
 
 #define MATCH_OUTER_HEADERS 1
-#define MISS_TO_TABLE 1
 #define SELECT_MISS_TABLE 1
 
 struct mink_flow_table *mink_flow_table_above(struct mink_function *fn,
@@ -11,7 +10,7 @@ struct mink_flow_table *mink_flow_table_above(struct mink_function *fn,
 {
 	struct mink_flow_table *table = mink_find(fn, MINK_OBJ_FLOW_TABLE, id);
 
-	return table && table->level > from->level ? table : NULL;
+	return table && table->level > from->level && table->rdma == from->rdma ? table : NULL;
 }
 
 static int set_miss(struct mink_function *fn, struct mink_cmd *cmd, struct mink_flow_table *table)
@@ -20,24 +19,27 @@ static int set_miss(struct mink_function *fn, struct mink_cmd *cmd, struct mink_
 	u8 action = mink_get(ftc, MINK_FTC_MISS_ACTION);
 	u32 id = mink_get(ftc, MINK_FTC_MISS_ID);
 
-	if (action > MISS_TO_TABLE)
+	if (action > (table->rdma ? MINK_FLOW_MISS_SWITCH_DOMAIN : MINK_FLOW_MISS_FWD))
 		return mink_bad_param(cmd, MINK_CAUSE_MISS_ACTION);
-	if (action && !mink_flow_table_above(fn, table, id))
+	if (action == MINK_FLOW_MISS_FWD && !mink_flow_table_above(fn, table, id))
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_MISS_TABLE);
 	mink_put(table->miss);
-	table->miss = action ? mink_hold(fn, MINK_OBJ_FLOW_TABLE, id) : NULL;
+	table->miss = action == MINK_FLOW_MISS_FWD ? mink_hold(fn, MINK_OBJ_FLOW_TABLE, id) : NULL;
+	table->switches_domain = action == MINK_FLOW_MISS_SWITCH_DOMAIN;
 	return MINK_STATUS_OK;
 }
 
 int mink_create_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *ftc = mink_at(cmd->in, MINK_FLOW_CMD_CONTEXT);
+	u8 type = mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE);
 	struct mink_flow_table *table = cmd->obj;
 
 	TAILQ_INIT(&table->groups);
 	table->level = mink_get(ftc, MINK_FTC_LEVEL);
 	table->log_size = mink_get(ftc, MINK_FTC_LOG_SIZE);
-	if (mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE) != MINK_FLOW_TABLE_NIC_RX ||
+	table->rdma = type == MINK_FLOW_TABLE_RDMA_RX;
+	if ((!table->rdma && type != MINK_FLOW_TABLE_NIC_RX) ||
 	    mink_get(ftc, MINK_FTC_REFORMAT_EN) || mink_get(ftc, MINK_FTC_DECAP_EN))
 		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
 	if (table->level > MINK_MAX_FLOW_LEVEL || table->log_size > MINK_LOG_MAX_FLOW_TABLE_SIZE)
@@ -54,17 +56,22 @@ int mink_modify_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_set_flow_table_root(struct mink_function *fn, struct mink_cmd *cmd)
 {
+	u8 type = mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE);
+	bool rdma = type == MINK_FLOW_TABLE_RDMA_RX;
 	struct mink_flow_table *root = NULL;
 
-	if (mink_get(cmd->in, MINK_FLOW_CMD_TABLE_TYPE) != MINK_FLOW_TABLE_NIC_RX)
+	if (!rdma && type != MINK_FLOW_TABLE_NIC_RX)
 		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
 	if (!mink_get(cmd->in, MINK_IN_OP_MOD)) {
 		root = mink_find(fn, MINK_OBJ_FLOW_TABLE,
 				 mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
-		if (!root)
+		if (!root || root->rdma != rdma)
 			return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
 	}
-	fn->eth->root = root;
+	if (rdma)
+		fn->eth->rdma_root = root;
+	else
+		fn->eth->root = root;
 	return MINK_STATUS_OK;
 }
 
@@ -74,6 +81,8 @@ static void mink_release_flow_table(struct mink_function *fn, void *obj)
 
 	if (fn->eth->root == table)
 		fn->eth->root = NULL;
+	if (fn->eth->rdma_root == table)
+		fn->eth->rdma_root = NULL;
 	mink_put(table->miss);
 }
 
@@ -88,6 +97,8 @@ static const struct mink_saved_field mink_flow_table_fields[] = {
 	MINK_SAVE_INT(mink_flow_table, level, .max = MINK_MAX_FLOW_LEVEL),
 	MINK_SAVE_INT(mink_flow_table, log_size, .max = MINK_LOG_MAX_FLOW_TABLE_SIZE),
 	MINK_SAVE_REF(mink_flow_table, miss, FLOW_TABLE, .flags = MINK_REF_OPTIONAL),
+	MINK_SAVE_INT(mink_flow_table, rdma, .since = 2),
+	MINK_SAVE_INT(mink_flow_table, switches_domain, .since = 2),
 	MINK_NOT_SAVED(mink_flow_table, groups, entries),
 	MINK_POST_LOAD(mink_flow_table_post_load),
 };
@@ -97,6 +108,8 @@ const struct mink_class mink_flow_table_class = { sizeof(struct mink_flow_table)
 
 const struct mink_saved_field mink_eth_vport_fields[] = {
 	MINK_SAVE_REF(mink_eth_vport, root, FLOW_TABLE, .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK),
+	MINK_SAVE_REF(mink_eth_vport, rdma_root, FLOW_TABLE,
+		      .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK, .since = 2),
 	MINK_POST_LOAD(NULL),
 };
 

@@ -68,9 +68,11 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 {
 	const u8 *dest = mink_at(fte, MINK_FTE_DESTINATION);
 	u32 count = mink_get(fte, MINK_FTE_DESTINATIONS);
-	u32 action = mink_get(fte, MINK_FTE_ACTION);
+	u32 action = mink_get(fte, MINK_FTE_ACTION) & ~MINK_FLOW_ACTION_COUNT;
+	const struct mink_flow_table *table = cmd->obj;
 
-	if (action == MINK_FLOW_ACTION_DROP)
+	entry->allows = action == MINK_FLOW_ACTION_ALLOW && table->rdma;
+	if (action == MINK_FLOW_ACTION_DROP || entry->allows)
 		return MINK_STATUS_OK;
 	if (action != MINK_FLOW_ACTION_FWD_DEST || !count ||
 	    count > ARRAY_SIZE(entry->destinations))
@@ -86,13 +88,30 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 
 		if (type == MINK_FLOW_TO_TIR)
 			obj = mink_hold(fn, MINK_OBJ_TIR, id);
-		else if (type == MINK_FLOW_TO_FLOW_TABLE && mink_flow_table_above(fn, cmd->obj, id))
+		else if (type == MINK_FLOW_TO_FLOW_TABLE && mink_flow_table_above(fn, table, id))
 			obj = mink_hold(fn, MINK_OBJ_FLOW_TABLE, id);
 		if (!obj)
 			return mink_bad_resource(cmd, MINK_CAUSE_NO_DESTINATION);
 		entry->destinations[entry->count++] = obj;
 	}
 	return MINK_STATUS_OK;
+}
+
+static int hold_counter(struct mink_function *fn, struct mink_cmd *cmd,
+			struct mink_flow_entry *entry, const u8 *fte)
+{
+	u32 at = mink_at(fte, MINK_FTE_DESTINATION) - cmd->in +
+		 mink_get(fte, MINK_FTE_DESTINATIONS) * MINK_FLOW_DEST_BYTES;
+
+	if (!(mink_get(fte, MINK_FTE_ACTION) & MINK_FLOW_ACTION_COUNT))
+		return MINK_STATUS_OK;
+	if (mink_get(fte, MINK_FTE_COUNTERS) != 1)
+		return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
+	if (at + MINK_FLOW_DEST_BYTES > cmd->in_len)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   MINK_CAUSE_SHORT_DESTINATIONS);
+	entry->counter = mink_hold(fn, MINK_OBJ_FLOW_COUNTER, mink_load32(cmd->in + at));
+	return entry->counter ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_FLOW_COUNTER);
 }
 
 static bool add_to_trees(struct mink_flow_entry *entry)
@@ -130,6 +149,8 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	entry->tag = mink_get(fte, MINK_FTE_FLOW_TAG);
 	apply_mask(entry->value, mink_at(fte, MINK_FTE_VALUE), group);
 	status = hold_destinations(fn, cmd, entry, fte);
+	if (!status)
+		status = hold_counter(fn, cmd, entry, fte);
 	if (!status && old)
 		mink_obj_destroy(old);
 	if (!status && !add_to_group(fn, entry, group_id))
@@ -159,6 +180,7 @@ static void mink_release_flow_entry(struct mink_function *fn, void *obj)
 		tdelete(entry, &entry->group->entries, mink_compare_values);
 	}
 	mink_put(entry->group);
+	mink_put(entry->counter);
 	for (u32 i = 0; i < entry->count; i++)
 		mink_put(entry->destinations[i]);
 }
@@ -183,6 +205,9 @@ static const struct mink_saved_field mink_flow_entry_fields[] = {
 	MINK_SAVE_BYTES(mink_flow_entry, value),
 	MINK_SAVE_REF_LIST(mink_flow_entry, destinations, count,
 			   MINK_TYPE_BIT(TIR) | MINK_TYPE_BIT(FLOW_TABLE)),
+	MINK_SAVE_INT(mink_flow_entry, allows, .since = 2),
+	MINK_SAVE_REF(mink_flow_entry, counter, FLOW_COUNTER, .flags = MINK_REF_OPTIONAL,
+		      .since = 2),
 	MINK_POST_LOAD(mink_flow_entry_post_load),
 };
 

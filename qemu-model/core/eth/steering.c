@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Taking a received Ethernet frame through the flow tables. */
+/* Taking a received frame through the flow tables. */
 #include "core/base/trace.h"
 #include "core/eth/flow.h"
 #include "core/wire/port.h"
@@ -13,6 +13,8 @@ struct walk {
 	u64 since; /* what the budget had spent when the frame arrived */
 	int visits;
 	bool delivered;
+	bool allowed; /* the frame is a RoCE packet, and goes on to its QP */
+	bool missed; /* a path through the Ethernet tables has ended with no entry */
 	bool cut_short; /* the frame has caused as much work as one frame may */
 };
 
@@ -21,7 +23,7 @@ static void describe_ip(const struct mink_frame *frame, u8 *key)
 	const u8 *ip = frame->data + frame->l3;
 	u32 size = mink_ip_address_len(frame);
 	bool ipv4 = frame->ip_version == 4;
-	u8 tclass = ipv4 ? ip[MINK_IPV4_TOS] : mink_load16(ip) >> 4;
+	u8 tclass = mink_ip_class(frame);
 
 	mink_set(key, MINK_MATCH_IP_VERSION, frame->ip_version);
 	mink_set(key, MINK_MATCH_IP_PROTOCOL, frame->protocol);
@@ -81,13 +83,25 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 	struct mink_budget *budget = &fn->runtime->budget;
 	const struct mink_flow_entry *entry = NULL;
 
-	for (; table && !entry && !walk->cut_short; table = table->miss) {
+	while (table && !walk->cut_short) {
 		walk->cut_short = walk->visits++ == MAX_VISITS;
 		entry = match(budget, walk, table);
+		if (entry)
+			break;
+		if (table->rdma && !table->miss && !table->switches_domain) {
+			walk->allowed = true;
+			return;
+		}
+		table = table->switches_domain ? fn->eth->root : table->miss;
 	}
-	if (!entry)
+	if (!entry) {
+		walk->missed = true;
 		return;
+	}
 
+	walk->allowed |= entry->allows;
+	if (entry->counter)
+		mink_traffic_add(&entry->counter->traffic, walk->frame->len);
 	if (entry->tag)
 		tag = entry->tag;
 	for (u32 i = 0; i < entry->count; i++) {
@@ -102,17 +116,33 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 	}
 }
 
-void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
+static bool steer(struct mink_function *fn, const struct mink_frame *frame,
+		  const struct mink_flow_table *root)
 {
 	struct walk walk = { .frame = frame, .since = fn->runtime->budget.spent };
 
 	describe(frame, walk.key);
-	visit(fn, &walk, fn->eth->root, 0);
+	visit(fn, &walk, root, 0);
 	if (walk.delivered)
 		mink_traffic_add(&fn->vport->counters.eth[MINK_RX][mink_cast_of(frame->data)],
 				 frame->len);
-	if (walk.cut_short)
+	if (walk.cut_short) {
 		mink_drop(fn->runtime, "too much work for one frame", frame->ethertype);
-	else if (!walk.delivered && !frame->source)
+		return false;
+	}
+	if (!walk.delivered && !walk.allowed && !frame->source) {
+		fn->vport->steering_misses += walk.missed;
 		mink_drop(fn->runtime, "no flow rule takes the frame", frame->ethertype);
+	}
+	return walk.allowed;
+}
+
+void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
+{
+	steer(fn, frame, fn->eth->root);
+}
+
+bool mink_flow_steer_roce(struct mink_function *fn, const struct mink_frame *frame)
+{
+	return steer(fn, frame, fn->eth->rdma_root);
 }

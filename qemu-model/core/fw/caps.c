@@ -72,6 +72,11 @@ static const struct cap general[] = {
 	{ MINK_CAP_ENHANCED_ERROR_Q_COUNTERS, 1 },
 	{ MINK_CAP_RTS2RTS_QP_COUNTERS_SET_ID, 1 },
 	{ MINK_CAP_MODIFY_RQ_COUNTER_SET_ID, 1 },
+	/* These two promise only counters. The device has no congestion control to be set. */
+	{ MINK_CAP_ROCE_ACCL, 1 },
+	{ MINK_CAP_CC_QUERY_ALLOWED, 1 },
+	{ MINK_CAP_NIC_RECEIVE_STEERING_DISCARD, 1 },
+	{ MINK_CAP_MAX_FLOW_COUNTER, BIT(MINK_LOG_MAX_OTHER) - 1 },
 
 	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
 	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
@@ -118,6 +123,7 @@ static const struct cap roce[] = {
 
 static const struct cap flow_tables[] = {
 	{ MINK_FLOW_PROP_FT_SUPPORT, 1 },
+	{ MINK_FLOW_PROP_FLOW_COUNTER, 1 },
 	{ MINK_FLOW_PROP_FLOW_MODIFY_EN, 1 },
 	{ MINK_FLOW_PROP_MODIFY_ROOT, 1 },
 	{ MINK_FLOW_PROP_IDENTIFIED_MISS_TABLE_MODE, 1 },
@@ -192,10 +198,17 @@ static void fill(u8 *page, const struct cap *cap)
 		mink_set(page, cap->field, cap->value);
 }
 
+static void fill_flow_tables(u8 *properties)
+{
+	fill(properties, flow_tables);
+	fill(mink_at(properties, MINK_FLOW_PROP_FIELDS), flow_fields);
+	fill(mink_at(properties, MINK_FLOW_PROP_MASKS), flow_fields);
+}
+
 int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	u8 *page = mink_at(cmd->out, MINK_HCA_CAP_CAPABILITY);
-	u8 *receive = mink_at(page, MINK_FLOW_CAP_RECEIVE);
+	u8 *rdma_tables = mink_at(page, MINK_FLOW_CAP_RECEIVE_RDMA);
 	u16 op_mod = mink_get(cmd->in, MINK_IN_OP_MOD);
 	const struct mink_settings *settings = &fn->settings;
 	bool current = op_mod & 1;
@@ -223,9 +236,9 @@ int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 		break;
 	case MINK_CAP_PAGE_FLOW_TABLE:
 		mink_set(page, MINK_FLOW_CAP_MULTI_PATH_TIRS, 1);
-		fill(receive, flow_tables);
-		fill(mink_at(receive, MINK_FLOW_PROP_FIELDS), flow_fields);
-		fill(mink_at(receive, MINK_FLOW_PROP_MASKS), flow_fields);
+		fill_flow_tables(mink_at(page, MINK_FLOW_CAP_RECEIVE));
+		fill_flow_tables(rdma_tables);
+		mink_set(rdma_tables, MINK_FLOW_PROP_TABLE_MISS_ACTION_DOMAIN, 1);
 		break;
 	case MINK_EXT_CAP_PAGE_SEMANTICS:
 		for (size_t i = 0; i < ARRAY_SIZE(services); i++)

@@ -9,6 +9,7 @@
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 #include "firmware-iface/caps.h"
+#include "firmware-iface/counters.h"
 #include "firmware-iface/hca.h"
 #include "firmware-iface/port.h"
 
@@ -125,6 +126,8 @@ static const struct command commands[] = {
 	OP(QUERY_VPORT_COUNTER) = { mink_query_vport_counter,
 				    .in_len = MINK_QUERY_VPORT_COUNTER_IN_BYTES,
 				    .out_len = MINK_VPORT_COUNTER_BYTES },
+	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES },
+	OP(QUERY_CONG_STATISTICS) = { mink_query_cong_statistics, .out_len = MINK_CONG_BYTES },
 	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER) },
 	OP(QUERY_Q_COUNTER) = { mink_query_q_counter, ON(USE, Q_COUNTER),
 				MINK_QUERY_Q_COUNTER_IN_BYTES, MINK_Q_COUNTER_BYTES,
@@ -162,6 +165,12 @@ static const struct command commands[] = {
 	OP(SET_FLOW_TABLE_ENTRY) = { mink_set_flow_entry, ON_TABLE(USE), .in_len = FTE_LEN },
 	OP(DELETE_FLOW_TABLE_ENTRY) = { mink_delete_flow_entry, ON_TABLE(USE),
 					.in_len = MINK_DELETE_FTE_IN_BYTES },
+	OP(ALLOC_FLOW_COUNTER) = { mink_alloc_flow_counter, ON(CREATE, FLOW_COUNTER) },
+	OP(QUERY_FLOW_COUNTER) = { mink_query_flow_counter, ON(USE, FLOW_COUNTER),
+				   MINK_QUERY_FLOW_COUNTER_IN_BYTES,
+				   MINK_OUT_BYTES + MINK_TRAFFIC_BYTES,
+				   .id_field = MINK_QUERY_FLOW_COUNTER_IN_ID },
+	OP(DEALLOC_FLOW_COUNTER) = { ON(DESTROY, FLOW_COUNTER) },
 };
 /* clang-format on */
 
@@ -239,6 +248,7 @@ void *mink_cmd_unfinished_object(const struct mink_cmd *cmd)
 static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, u32 *id)
 {
 	const struct command *command = find_command(opcode);
+	u16 uid = mink_get(cmd->in, MINK_IN_UID);
 
 	if (!command->handler && command->action == CALL && opcode != MINK_OP_NOP)
 		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, MINK_CAUSE_UNKNOWN_COMMAND);
@@ -250,7 +260,8 @@ static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, 
 	if (cmd->out_len < command->out_len ||
 	    (command->action == CREATE && cmd->out_len < MINK_OUT_BYTES))
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_OUTPUT);
-	if (mink_get(cmd->in, MINK_IN_UID))
+	/* There are no user contexts, but mlx5_ib asks to share a QP's counters with them all. */
+	if (uid && (uid != MINK_SHARED_UID || opcode != MINK_OP_ALLOC_Q_COUNTER))
 		return mink_bad_param(cmd, MINK_CAUSE_NO_UCTX);
 
 	if (command->action == CALL)

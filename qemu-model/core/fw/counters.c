@@ -56,6 +56,26 @@ static void put(u8 *counters, unsigned int field, u64 value)
 	mink_store64(mink_at(counters, field), value);
 }
 
+/* The device neither sends a CNP nor slows down for one, so two of the counters stay 0. */
+int mink_query_cong_statistics(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	struct mink_congestion_counters *congestion = &fn->vport->congestion;
+
+	put(cmd->out, MINK_CONG_NP_ECN_MARKED, congestion->marked);
+	put(cmd->out, MINK_CONG_RP_CNP_IGNORED, congestion->cnps);
+	if (mink_get(cmd->in, MINK_QUERY_CONG_IN_CLEAR))
+		*congestion = (struct mink_congestion_counters){};
+	return MINK_STATUS_OK;
+}
+
+int mink_query_vnic_env(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	if (mink_get(cmd->in, MINK_QUERY_VNIC_ENV_IN_OTHER_VPORT))
+		return mink_bad_param(cmd, MINK_CAUSE_OTHER_VPORT);
+	mink_set(cmd->out, MINK_VNIC_ENV_STEERING_DISCARDS, fn->vport->steering_misses);
+	return MINK_STATUS_OK;
+}
+
 static struct mink_traffic total(const struct mink_traffic *by_cast)
 {
 	struct mink_traffic sum = {};
@@ -65,6 +85,12 @@ static struct mink_traffic total(const struct mink_traffic *by_cast)
 		sum.octets += by_cast[cast].octets;
 	}
 	return sum;
+}
+
+/* The link's back pressure stands for the pause frames that a switch would send. */
+static u64 pauses_received(const struct mink_wire_counters *wire)
+{
+	return wire->pauses + wire->pause_frames[MINK_RX];
 }
 
 static void put_ieee(u8 *out, const struct mink_wire_counters *wire)
@@ -81,6 +107,43 @@ static void put_ieee(u8 *out, const struct mink_wire_counters *wire)
 	put(out, MINK_IEEE_TX_OCTETS, total(tx).octets);
 	put(out, MINK_IEEE_TX_MULTICAST, tx[MINK_MULTICAST].packets);
 	put(out, MINK_IEEE_TX_BROADCAST, tx[MINK_BROADCAST].packets);
+	put(out, MINK_IEEE_RX_WRONG_LENGTH, wire->rx_wrong_length);
+	put(out, MINK_IEEE_RX_LENGTH_OUT_OF_RANGE, wire->rx_length_out_of_range);
+	put(out, MINK_IEEE_RX_CONTROL, wire->control[MINK_RX] + wire->pauses);
+	put(out, MINK_IEEE_RX_UNKNOWN_CONTROL, wire->rx_unknown_control);
+	put(out, MINK_IEEE_RX_PAUSES, pauses_received(wire));
+	put(out, MINK_IEEE_TX_CONTROL, wire->control[MINK_TX]);
+	put(out, MINK_IEEE_TX_PAUSES, wire->pause_frames[MINK_TX]);
+}
+
+static void put_priority(u8 *out, const struct mink_wire_counters *wire, u8 priority)
+{
+	put(out, MINK_PRIORITY_RX_FRAMES, wire->by_priority[MINK_RX][priority].packets);
+	put(out, MINK_PRIORITY_RX_OCTETS, wire->by_priority[MINK_RX][priority].octets);
+	put(out, MINK_PRIORITY_RX_DISCARDS, wire->rx_discards_by_priority[priority]);
+	put(out, MINK_PRIORITY_TX_FRAMES, wire->by_priority[MINK_TX][priority].packets);
+	put(out, MINK_PRIORITY_TX_OCTETS, wire->by_priority[MINK_TX][priority].octets);
+	if (priority)
+		return;
+	put(out, MINK_PRIORITY_RX_PAUSES, pauses_received(wire));
+	put(out, MINK_PRIORITY_RX_PAUSE_TIME, wire->paused_time / MINK_USEC);
+	put(out, MINK_PRIORITY_RX_PAUSE_ENDS, wire->pause_ends);
+	put(out, MINK_PRIORITY_TX_PAUSES, wire->pause_frames[MINK_TX]);
+}
+
+static void put_saturated(u8 *out, unsigned int field, u64 value)
+{
+	mink_set(out, field, mink_min(value, mink_field_max(field)));
+}
+
+static void put_infiniband(u8 *out, const struct mink_wire_counters *wire)
+{
+	put_saturated(out, MINK_IB_PORT_LINK_DOWNED_COUNTER, wire->link_downs);
+	put_saturated(out, MINK_IB_PORT_RCV_ERRORS,
+		      wire->rx_too_long + wire->rx_too_short + wire->rx_wrong_length +
+			      wire->rx_length_out_of_range + wire->rx_bad_roce);
+	put_saturated(out, MINK_IB_PORT_XMIT_DISCARDS, wire->discards[MINK_TX] + wire->tx_too_long);
+	put_saturated(out, MINK_IB_PORT_XMIT_WAIT, wire->waiting_time / MINK_USEC);
 }
 
 int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
@@ -92,6 +155,7 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 	if (mink_get(reg, MINK_PPCNT_CLEAR) || priority >= ARRAY_SIZE(wire->by_priority[0]))
 		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_FIELD);
 
+	mink_pause_count_time(fn->port);
 	switch (mink_get(reg, MINK_PPCNT_GROUP)) {
 	case MINK_PPCNT_GROUP_IEEE_802_3:
 		put_ieee(out, wire);
@@ -99,23 +163,24 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 	case MINK_PPCNT_GROUP_RFC_2863:
 		put(out, MINK_RFC2863_RX_DISCARDS, wire->discards[MINK_RX]);
 		put(out, MINK_RFC2863_TX_DISCARDS, wire->discards[MINK_TX]);
+		put(out, MINK_RFC2863_TX_ERRORS, wire->tx_too_long);
 		break;
 	case MINK_PPCNT_GROUP_RFC_2819:
+		put(out, MINK_RFC2819_UNDERSIZE, wire->rx_too_short);
 		for (size_t i = 0; i < ARRAY_SIZE(wire->rx_by_size); i++)
 			put(out + i * 8, MINK_RFC2819_BY_SIZE, wire->rx_by_size[i]);
 		break;
+	case MINK_PPCNT_GROUP_EXTENDED:
+		put(out, MINK_EXTENDED_RX_ICRC_ERRORS, wire->rx_bad_icrc);
+		break;
 	case MINK_PPCNT_GROUP_PRIORITY:
-		put(out, MINK_PRIORITY_RX_FRAMES, wire->by_priority[MINK_RX][priority].packets);
-		put(out, MINK_PRIORITY_RX_OCTETS, wire->by_priority[MINK_RX][priority].octets);
-		put(out, MINK_PRIORITY_TX_FRAMES, wire->by_priority[MINK_TX][priority].packets);
-		put(out, MINK_PRIORITY_TX_OCTETS, wire->by_priority[MINK_TX][priority].octets);
+		put_priority(out, wire, priority);
 		break;
 	case MINK_PPCNT_GROUP_PHYSICAL:
+		mink_set(out, MINK_PHYSICAL_LINK_DOWN_EVENTS, wire->link_downs);
+		break;
 	case MINK_PPCNT_GROUP_INFINIBAND:
-		/*
-		 * These count the errors of a cable, which the model does not have, so they stay
-		 * 0.
-		 */
+		put_infiniband(out, wire);
 		break;
 	default:
 		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_GROUP);

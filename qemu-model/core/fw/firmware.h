@@ -84,6 +84,7 @@ mink_handler mink_access_reg;
 /* counters.c */
 int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg);
 mink_handler mink_query_q_counter, mink_query_vport_counter;
+mink_handler mink_query_cong_statistics, mink_query_vnic_env;
 
 /* uar.c */
 extern const struct mink_saved_field mink_queues_fields[];

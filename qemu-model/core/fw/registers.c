@@ -111,7 +111,11 @@ static int access_ppcnt(struct mink_function *fn, const struct access *a)
 
 static int access_pcam(struct mink_function *fn, const struct access *a)
 {
-	mink_set(mink_at(a->out, MINK_PCAM_FEATURES), MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET, 1);
+	u8 *features = mink_at(a->out, MINK_PCAM_FEATURES);
+
+	mink_set(mink_at(a->out, MINK_PCAM_REGISTERS), MINK_PCAM_REGS_PPCNT, 1);
+	mink_set(features, MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET, 1);
+	mink_set(features, MINK_PCAM_HAS_RX_ICRC_ENCAPSULATED_COUNTER, 1);
 	return MINK_STATUS_OK;
 }
 

@@ -43,4 +43,5 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_FLOW_TABLE] = { &mink_flow_table_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_FLOW_GROUP] = { &mink_flow_group_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_OTHER, 0 },
+	[MINK_OBJ_FLOW_COUNTER] = { &mink_flow_counter_class, MINK_LOG_MAX_OTHER, 1 },
 };

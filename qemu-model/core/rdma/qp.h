@@ -340,6 +340,8 @@ void mink_response_stop(struct mink_function *fn, struct mink_qp *qp);
 
 /* roce_rx.c: returns false if the frame is not for a GID or a group of this function. */
 bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame);
+/* Whether that function would take the frame. */
+bool mink_roce_is_for(struct mink_function *fn, const struct mink_frame *frame);
 /* Counts and traces a packet that has reached a QP, or looked for one, and goes no further. */
 void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why);
 

@@ -4,6 +4,8 @@
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
+#define ECN_CE 3
+
 void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why)
 {
 	mink_drop(fn->runtime, why, packet->dqpn);
@@ -97,6 +99,25 @@ static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
 		mink_packet_drop(fn, packet, why);
 }
 
+/* Sets `group` if the frame is for one. */
+static bool is_addressed(struct mink_function *fn, const struct mink_frame *frame,
+			 const struct mink_mcg **group)
+{
+	u8 dgid[16];
+
+	to_gid(frame, mink_ip_addresses(frame) + mink_ip_address_len(frame), dgid);
+	if (mink_cast_of(frame->data) != MINK_UNICAST && takes_multicast(fn->vport, frame))
+		*group = mink_mcg_find(fn, dgid);
+	return *group || is_local(fn->vport, frame, dgid);
+}
+
+bool mink_roce_is_for(struct mink_function *fn, const struct mink_frame *frame)
+{
+	const struct mink_mcg *group = NULL;
+
+	return is_addressed(fn, frame, &group);
+}
+
 bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 {
 	struct mink_vport *vport = fn->vport;
@@ -104,12 +125,8 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 	u64 since = fn->runtime->budget.spent;
 	struct mink_packet packet;
 	const char *why;
-	u8 dgid[16];
 
-	to_gid(frame, mink_ip_addresses(frame) + mink_ip_address_len(frame), dgid);
-	if (mink_cast_of(frame->data) != MINK_UNICAST && takes_multicast(vport, frame))
-		group = mink_mcg_find(fn, dgid);
-	if (!group && !is_local(vport, frame, dgid))
+	if (!is_addressed(fn, frame, &group))
 		return false;
 
 	why = mink_roce_parse(fn, frame, &packet);
@@ -117,6 +134,7 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 		why = "multicast packet for a single QP";
 	if (why) {
 		mink_traffic_add(&vport->counters.errors[MINK_RX], frame->len);
+		fn->port->counters.rx_bad_roce++;
 		mink_drop(fn->runtime, why, frame->len);
 		return true;
 	}
@@ -124,6 +142,13 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 			 frame->len);
 	fn->runtime->stats.roce_rx_packets++;
 	fn->runtime->stats.roce_rx_bytes += frame->len;
+	if (!mink_is_roce_v1(frame) && (mink_ip_class(frame) & ECN_CE) == ECN_CE)
+		vport->congestion.marked++;
+	if ((packet.transport | packet.operation) == MINK_CNP) {
+		vport->congestion.cnps++;
+		mink_packet_drop(fn, &packet, "CNP, and the device has no congestion control");
+		return true;
+	}
 
 	if (!group) {
 		deliver_or_drop(fn,

@@ -64,6 +64,14 @@ static inline const u8 *mink_ip_addresses(const struct mink_frame *frame)
 	       (frame->ip_version == 4 ? MINK_IPV4_SOURCE : MINK_IPV6_SOURCE);
 }
 
+/* Returns IPv4's type of service or IPv6's traffic class: the DSCP, and then two bits of ECN. */
+static inline u8 mink_ip_class(const struct mink_frame *frame)
+{
+	const u8 *ip = frame->data + frame->l3;
+
+	return frame->ip_version == 4 ? ip[MINK_IPV4_TOS] : mink_load16(ip) >> 4;
+}
+
 static inline u32 mink_ip_address_len(const struct mink_frame *frame)
 {
 	return frame->ip_version == 4 ? 4 : 16;

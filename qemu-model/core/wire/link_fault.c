@@ -7,7 +7,7 @@
  */
 #include "core/base/function.h"
 #include "core/base/trace.h"
-#include "core/wire/link_fault.h"
+#include "core/wire/port.h"
 #include "core/wire/roce.h"
 
 #define BTH_UNCHECKED 4 /* the offset of the one byte in the BTH that the ICRC does not cover */
@@ -145,6 +145,9 @@ static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struc
 		line->count < CAPACITY ? malloc(sizeof(*delayed) + frame->len) : NULL;
 
 	if (!delayed) {
+		if (!frame->source)
+			mink_count_no_room(
+				&container_of(line, struct mink_port, delay_line)->counters, frame);
 		mink_drop(line->faults->runtime, "too many frames are being delayed", frame->len);
 		return NULL;
 	}

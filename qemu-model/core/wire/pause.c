@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Pauses of the whole port, and of single peers. */
+#include "core/base/function.h"
 #include "core/wire/port.h"
 
 /*
@@ -39,10 +40,50 @@ void mink_pause_update(struct mink_port *port)
 				 !port->pause.all && !mink_delay_line_is_full(&port->delay_line));
 }
 
+static bool has_tasks(const struct mink_wait_queue *queue)
+{
+	return !TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_RESPONSES]) ||
+	       !TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_REQUESTS]);
+}
+
+static bool holds_up_a_task(const struct mink_pause *pause)
+{
+	for (u32 left = pause->paused_peers; left; left &= left - 1) {
+		const struct mink_peer *peer = &pause->peers[__builtin_ctz(left)];
+
+		if (has_tasks(&peer->connected) || has_tasks(&peer->shared))
+			return true;
+	}
+	return pause->all && has_tasks(&pause->senders);
+}
+
+void mink_pause_count_time(struct mink_port *port)
+{
+	struct mink_pause *pause = &port->pause;
+	u64 elapsed = port->runtime->now - pause->counted_to;
+
+	pause->counted_to = port->runtime->now;
+	if (pause->all || pause->paused_peers)
+		port->counters.paused_time += elapsed;
+	if (holds_up_a_task(pause))
+		port->counters.waiting_time += elapsed;
+}
+
+static void count_change(struct mink_port *port, bool paused)
+{
+	mink_pause_count_time(port);
+	if (paused)
+		port->counters.pauses++;
+	else
+		port->counters.pause_ends++;
+}
+
 void mink_pause_port(struct mink_port *port, bool paused)
 {
 	struct mink_pause *pause = &port->pause;
 
+	if (paused != pause->all)
+		count_change(port, paused);
 	if (paused) {
 		port->runtime->stats.link_pauses++;
 	} else if (pause->all) {
@@ -60,6 +101,7 @@ void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool pause
 
 	if (paused == !!(port->pause.paused_peers & BIT(number)))
 		return;
+	count_change(port, paused);
 	port->pause.paused_peers ^= BIT(number);
 	if (paused) {
 		runtime->stats.link_pauses++;
@@ -102,10 +144,13 @@ enum mink_obstacle mink_pause_wait(struct mink_port *port, const struct mink_vpo
 	struct mink_runtime *runtime = port->runtime;
 	struct mink_peer *peer;
 
-	if (obstacle == MINK_OBSTACLE_PORT)
-		mink_task_wait(&port->pause.senders, task);
-	if (obstacle != MINK_OBSTACLE_PEER)
+	if (obstacle == MINK_OBSTACLE_NONE)
 		return obstacle;
+	mink_pause_count_time(port);
+	if (obstacle == MINK_OBSTACLE_PORT) {
+		mink_task_wait(&port->pause.senders, task);
+		return obstacle;
+	}
 
 	peer = &port->pause.peers[find_peer(port, dmac)];
 	if (sender == MINK_SENDER_CONNECTED) {
@@ -137,6 +182,14 @@ static const struct mink_saved_field mink_peer_fields[] = {
 	MINK_POST_LOAD(NULL),
 };
 
+static void mink_pause_post_load(struct mink_stream *s, void *structure)
+{
+	struct mink_pause *pause = structure;
+
+	if (s->version < 2)
+		pause->counted_to = s->fn->runtime->now;
+}
+
 const struct mink_saved_field mink_pause_fields[] = {
 	MINK_SAVE_INT(mink_pause, all),
 	MINK_SAVE_INT(mink_pause, resumed, .max = MINK_STATE_MAX_TIME),
@@ -144,5 +197,6 @@ const struct mink_saved_field mink_pause_fields[] = {
 	MINK_SAVE_STRUCT(mink_pause, senders, mink_wait_queue),
 	MINK_SAVE_INT(mink_pause, paused_peers),
 	MINK_SAVE_STRUCTS(mink_pause, peers, mink_peer),
-	MINK_POST_LOAD(NULL),
+	MINK_SAVE_INT(mink_pause, counted_to, .max = MINK_STATE_MAX_TIME, .since = 2),
+	MINK_POST_LOAD(mink_pause_post_load),
 };

@@ -30,6 +30,8 @@ struct mink_pause {
 
 	u32 paused_peers; /* one bit for each */
 	struct mink_peer peers[MINK_MAX_PEERS];
+
+	u64 counted_to; /* the port's counters have the time of the pauses until then */
 };
 
 /* What holds up the frames for one destination. */
@@ -50,6 +52,8 @@ extern const struct mink_saved_field mink_pause_fields[];
 void mink_pause_init(struct mink_port *port);
 void mink_pause_port(struct mink_port *port, bool paused);
 void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool paused);
+/* Brings the port's counters of paused time up to date. */
+void mink_pause_count_time(struct mink_port *port);
 /* Lets the tasks that wait for the whole port run, unless something still holds them up. */
 void mink_pause_update(struct mink_port *port);
 

@@ -18,8 +18,17 @@ void mink_port_reset(struct mink_port *port)
 	port->admin_up = false;
 	port->mtu = MINK_DEFAULT_MTU;
 	port->counters = (struct mink_wire_counters){};
+	port->pause.counted_to = port->runtime->now;
 	port->pause.resumed = 0;
 	port->pause.forced_acks = 0;
+}
+
+static void report_change(struct mink_port *port, bool was_up)
+{
+	if (mink_port_is_up(port) == was_up)
+		return;
+	port->counters.link_downs += was_up;
+	port->link_changed(port);
 }
 
 void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up)
@@ -28,8 +37,7 @@ void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up)
 
 	port->carrier = carrier;
 	port->admin_up = admin_up;
-	if (mink_port_is_up(port) != was_up)
-		port->link_changed(port);
+	report_change(port, was_up);
 }
 
 void mink_port_set_flapping(struct mink_port *port, bool flapping)
@@ -37,8 +45,7 @@ void mink_port_set_flapping(struct mink_port *port, bool flapping)
 	bool was_up = mink_port_is_up(port);
 
 	port->flapping = flapping;
-	if (mink_port_is_up(port) != was_up)
-		port->link_changed(port);
+	report_change(port, was_up);
 }
 
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
@@ -46,7 +53,10 @@ void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 	struct mink_runtime *runtime = port->runtime;
 
 	if (!mink_port_is_up(port) || frame->len + MINK_FCS > port->mtu) {
-		port->counters.discards[MINK_TX]++;
+		if (mink_port_is_up(port))
+			port->counters.tx_too_long++;
+		else
+			port->counters.discards[MINK_TX]++;
 		mink_drop(runtime,
 			  mink_port_is_up(port) ? "frame above the port's MTU" : "port is down",
 			  frame->len);
@@ -57,10 +67,29 @@ void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 		mink_pause_port(port, true);
 }
 
+/* For a frame with a length where others have their EtherType. Bytes past it are padding. */
+static bool check_length_field(struct mink_port *port, const struct mink_frame *frame)
+{
+	if (frame->ethertype > MINK_ETH_MAX_LENGTH)
+		port->counters.rx_length_out_of_range++;
+	else if (frame->ethertype > frame->len - frame->l3)
+		port->counters.rx_wrong_length++;
+	else
+		return true;
+	mink_drop(port->runtime, "frame with a wrong length field", frame->ethertype);
+	return false;
+}
+
 void mink_port_accept(struct mink_port *port, const struct mink_frame *frame)
 {
+	if (frame->ethertype < MINK_ETHERTYPE_MIN && !check_length_field(port, frame))
+		return;
 	mink_count_wire(&port->counters, frame);
-	port->receive(port, frame);
+	/* Only the host pauses the port, so that one guest cannot stop another with a frame. */
+	if (frame->ethertype == MINK_ETHERTYPE_MAC_CONTROL)
+		mink_drop(port->runtime, "MAC control frame", frame->len);
+	else
+		port->receive(port, frame);
 }
 
 void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
@@ -70,7 +99,7 @@ void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
 	if (!mink_port_is_up(port)) {
 		mink_drop(port->runtime, "port is down", len);
 	} else if (len < MINK_ETH_HEADER) {
-		port->counters.discards[MINK_RX]++;
+		port->counters.rx_too_short++;
 		mink_drop(port->runtime, "frame shorter than its header", len);
 	} else if (len + MINK_FCS > port->mtu) {
 		port->counters.rx_too_long++;

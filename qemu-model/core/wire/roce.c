@@ -350,6 +350,7 @@ const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *f
 	crc = icrc(fn, frame, end);
 	if (memcmp(end, &crc, sizeof(crc))) {
 		fn->runtime->stats.icrc_errors++;
+		fn->port->counters.rx_bad_icrc++;
 		return "bad ICRC";
 	}
 	if (bth[1] & BTH_VERSION)

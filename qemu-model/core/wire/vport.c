@@ -42,5 +42,7 @@ const struct mink_saved_field mink_vport_fields[] = {
 	MINK_SAVE_CUSTOM(mink_vport, gids, mink_move_gids),
 	MINK_SAVE_INT(mink_vport, qkey_violations),
 	MINK_SAVE_STRUCT(mink_vport, counters, mink_vport_counters),
+	MINK_SAVE_STRUCT(mink_vport, congestion, mink_congestion_counters, .since = 2),
+	MINK_SAVE_INT(mink_vport, steering_misses, .since = 2),
 	MINK_POST_LOAD(NULL),
 };

@@ -27,6 +27,8 @@ struct mink_vport {
 	u32 gids_end; /* no entry from this index on is valid */
 	u16 qkey_violations;
 	struct mink_vport_counters counters;
+	struct mink_congestion_counters congestion;
+	u64 steering_misses; /* frames from the wire that no flow entry matched */
 };
 
 extern const struct mink_saved_field mink_vport_fields[];

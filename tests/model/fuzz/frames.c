@@ -41,6 +41,30 @@ static void change_version(void)
 	mink_wire_set_gid(&B->drv, gid, gid, !(how & 0x80));
 }
 
+/* Gives B an RDMA table with one counting rule, which the input may damage. */
+static void steer_roce(void)
+{
+	uint32_t counter = mink_drv_allocate(&B->drv, MINK_OP_ALLOC_FLOW_COUNTER), table, group;
+	struct mink_drv *drv = &B->drv;
+
+	mink_set(mink_rig_prepare_table(drv, 0), MINK_FLOW_CMD_TABLE_TYPE, MINK_FLOW_TABLE_RDMA_RX);
+	mink_set(drv->in, FTC(MISS_ACTION), mink_fuzz_take(1) & MINK_FLOW_MISS_SWITCH_DOMAIN);
+	table = mink_drv_run(drv);
+	mink_set(mink_rig_prepare_on_table(drv, MINK_OP_SET_FLOW_TABLE_ROOT, table),
+		 MINK_FLOW_CMD_TABLE_TYPE, MINK_FLOW_TABLE_RDMA_RX);
+	mink_drv_run(drv);
+	mink_rig_prepare_group(drv, table, 0, 0);
+	group = mink_drv_run(drv);
+
+	mink_rig_prepare_entry(drv, table, group, 0, counter);
+	mink_set(drv->in, FTE(ACTION), MINK_FLOW_ACTION_ALLOW | MINK_FLOW_ACTION_COUNT);
+	mink_set(drv->in, FTE(DESTINATIONS), 0);
+	mink_set(drv->in, FTE(COUNTERS), 1);
+	mink_fuzz_damage(mink_at(drv->in, MINK_SET_FTE_IN_CONTEXT),
+			 MINK_OFFSET(MINK_FTE_COUNTERS) + 4);
+	mink_drv_run(drv);
+}
+
 static void deliver(struct mink_rig_node *to, uint8_t *frame, uint32_t len)
 {
 	uint8_t how = mink_fuzz_take(1);
@@ -58,7 +82,7 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 	struct mink_rig_pair pair = CHOOSE(world->pairs);
 	uint8_t frame[MINK_WIRE_MAX_FRAME];
 
-	switch (mink_fuzz_take(1) % 9) {
+	switch (mink_fuzz_take(1) % 10) {
 	case 0:
 		mink_fuzz_queue_receive(world, pair.b);
 		break;
@@ -77,6 +101,9 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		break;
 	case 8:
 		change_version();
+		break;
+	case 9:
+		steer_roce();
 		break;
 	default:
 		deliver(B, frame, forge(world, pair.b, frame));

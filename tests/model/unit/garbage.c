@@ -254,6 +254,16 @@ UNIT_TEST(roce_packets)
 	expect_working();
 }
 
+/* The port keeps MAC control frames, and those whose length field is wrong. */
+static bool ends_at_the_port(const uint8_t *frame, uint32_t len)
+{
+	uint32_t at = 14, type = frame[12] << 8 | frame[13];
+
+	for (; (type == 0x8100 || type == 0x88a8) && at + 4 <= len; at += 4)
+		type = frame[at + 2] << 8 | frame[at + 3];
+	return type == 0x8808 || (type < 0x600 && type > len - at);
+}
+
 UNIT_TEST(ethernet_frames)
 {
 	struct mink_drv_span to = mink_rig_blank(B, 256), payload = mink_rig_filled(A, 40);
@@ -272,6 +282,8 @@ UNIT_TEST(ethernet_frames)
 		if (!mink_rig_random(3))
 			len = 14 + mink_rig_random(len - 14);
 
+		if (ends_at_the_port(frame, len))
+			continue;
 		mink_drv_receive(rq.wq, to);
 		mink_rig_deliver(B, frame, len);
 		expect(expect_cqe(rq.cq, RESP_SEND).bytes + 4 >= len);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The port: its state, its MTU, its link modes and its counters. */
+/* The port: its state, its MTU and its link modes. */
 #include "lib/objects.h"
 
 #define FCS 4
@@ -12,14 +12,6 @@ static uint64_t read_register(struct mink_rig_node *node, enum mink_register id,
 		mink_set(in, REG(PTYS_PROTO_MASK), MINK_PTYS_PROTO_EN);
 	mink_drv_run(&node->drv);
 	return mink_get(node->drv.out, field);
-}
-
-static uint64_t wire_counter(struct mink_rig_node *node, uint8_t group, unsigned int region)
-{
-	mink_set(mink_drv_prepare_register(&node->drv, MINK_REG_PPCNT, false), REG(PPCNT_GROUP),
-		 group);
-	mink_drv_run(&node->drv);
-	return mink_load64(mink_at(node->drv.out, REG(PPCNT_COUNTERS) + region));
 }
 
 UNIT_TEST(port_is_up_only_with_carrier_and_consent)
@@ -56,8 +48,6 @@ UNIT_TEST(mtu_holds_in_both_directions)
 	mink_rig_deliver(B, bytes(A, frame), largest + 1);
 	mink_rig_transmit(a.sq, part(frame, 0, largest), 0, 0, 0);
 	expect_eq(expect_cqe(b.rq.cq, RESP_SEND).bytes, largest);
-	expect_eq(wire_counter(A, MINK_PPCNT_GROUP_RFC_2863, MINK_RFC2863_TX_DISCARDS), 1);
-	expect_eq(wire_counter(B, MINK_PPCNT_GROUP_IEEE_802_3, MINK_IEEE_RX_TOO_LONG), 1);
 }
 
 UNIT_TEST(link_modes)
@@ -79,41 +69,6 @@ UNIT_TEST(link_modes)
 		expect_eq(read_register(A, MINK_REG_PTYS, REG(PTYS_EXT_OPER)), mode->extended);
 		expect_eq(read_register(A, MINK_REG_PTYS, REG(PTYS_OPER)), mode->legacy);
 	}
-}
-
-static uint64_t vport_counter(struct mink_rig_node *node, unsigned int field)
-{
-	mink_drv_prepare(&node->drv, MINK_OP_QUERY_VPORT_COUNTER,
-			 MINK_QUERY_VPORT_COUNTER_IN_BYTES);
-	mink_drv_run(&node->drv);
-	return mink_get(node->drv.out, field);
-}
-
-UNIT_TEST(counters_agree_with_the_wire)
-{
-	struct mink_wire_inet inet = mink_wire_between(1, 2, MINK_DRV_IPV6);
-	struct mink_rig_nic a = mink_rig_nic(A), b = mink_rig_nic(B);
-	struct mink_rig_pair p = RC();
-	uint64_t roce, all;
-
-	memset(inet.dmac, 0xff, sizeof(inet.dmac));
-	mink_drv_receive(b.rq.wq, mink_rig_blank(B, 128));
-	mink_drv_post(p.a, WR(RDMA_WRITE));
-	mink_rig_transmit(a.sq, mink_rig_frame_in(A, &inet), 0, 0, 0);
-	expect_cqe(b.rq.cq, RESP_SEND);
-	expect_no_cqe(b.rq.cq);
-	roce = A->sent[0]->len + FCS;
-	all = roce + A->sent[1]->len + FCS;
-
-	expect_eq(vport_counter(A, MINK_VPORT_COUNTER_TX_ROCE_UNICAST + MINK_TRAFFIC_OCTETS), roce);
-	expect_eq(vport_counter(B, MINK_VPORT_COUNTER_RX_ROCE_UNICAST + MINK_TRAFFIC_OCTETS), roce);
-	expect_eq(vport_counter(B, MINK_VPORT_COUNTER_RX_BROADCAST + MINK_TRAFFIC_PACKETS), 1);
-	expect_eq(vport_counter(B, MINK_VPORT_COUNTER_RX_UNICAST + MINK_TRAFFIC_PACKETS), 0);
-	expect_eq(wire_counter(A, MINK_PPCNT_GROUP_IEEE_802_3, MINK_IEEE_TX_OCTETS), all);
-	expect_eq(wire_counter(B, MINK_PPCNT_GROUP_IEEE_802_3, MINK_IEEE_RX_BROADCAST), 1);
-	expect_eq(wire_counter(B, MINK_PPCNT_GROUP_PRIORITY, MINK_PRIORITY_RX_OCTETS), all);
-	expect_eq(wire_counter(B, MINK_PPCNT_GROUP_RFC_2819, MINK_RFC2819_BY_SIZE + MINK_REGION(8)),
-		  2);
 }
 
 UNIT_TEST(qp_whose_gid_is_removed_falls_silent)

@@ -33,8 +33,9 @@ static struct mink_wire_inet from_a(enum mink_drv_gid gid)
 static void arrive(struct mink_wire_inet inet, struct mink_wire_packet packet)
 {
 	uint8_t frame[MINK_WIRE_MAX_FRAME];
+	uint32_t len = mink_wire_build_roce(frame, inet, packet);
 
-	mink_rig_deliver(B, frame, mink_wire_build_roce(frame, inet, packet));
+	mink_rig_deliver(B, frame, len);
 }
 
 static struct mink_wire_packet datagram(uint32_t dqpn)

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Counters of the frames that match flow entries. */
+#include "core/eth/flow.h"
+#include "firmware-iface/counters.h"
+
+int mink_alloc_flow_counter(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	if (mink_get(cmd->in, MINK_ALLOC_FLOW_COUNTER_IN_BULK) ||
+	    mink_get(cmd->in, MINK_ALLOC_FLOW_COUNTER_IN_LOG_BULK))
+		return mink_bad_param(cmd, MINK_CAUSE_FLOW_COUNTER_BULK);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_flow_counter(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *out = mink_at(cmd->out, MINK_QUERY_FLOW_COUNTER_OUT_TRAFFIC);
+	struct mink_flow_counter *counter = cmd->obj;
+
+	if (mink_get(cmd->in, MINK_QUERY_FLOW_COUNTER_IN_COUNT) > 1)
+		return mink_bad_param(cmd, MINK_CAUSE_FLOW_COUNTER_BULK);
+	mink_set(out, MINK_TRAFFIC_PACKETS, counter->traffic.packets);
+	mink_set(out, MINK_TRAFFIC_OCTETS, counter->traffic.octets);
+	if (mink_get(cmd->in, MINK_QUERY_FLOW_COUNTER_IN_CLEAR))
+		counter->traffic = (struct mink_traffic){};
+	return MINK_STATUS_OK;
+}
+
+static const struct mink_saved_field mink_flow_counter_fields[] = {
+	MINK_SAVE_STRUCT(mink_flow_counter, obj, mink_obj),
+	MINK_SAVE_STRUCT(mink_flow_counter, traffic, mink_traffic),
+	MINK_POST_LOAD(NULL),
+};
+
+const struct mink_class mink_flow_counter_class = { sizeof(struct mink_flow_counter), NULL,
+						    mink_flow_counter_fields };
