@@ -73,6 +73,7 @@ mink_sources = files(
   'core/wire/frame.c',
   'core/wire/inet.c',
   'core/wire/link_fault.c',
+  'core/wire/loss.c',
   'core/wire/pause.c',
   'core/wire/port.c',
   'core/wire/roce.c',

@@ -87,6 +87,10 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 	if (!mink_rq_take(fn, &rq->rq, &wqe)) {
 		mink_q_counter_add(fn, rq->counter_set, MINK_Q_COUNTER_OUT_OF_BUFFER);
 		mink_drop(fn->runtime, "no receive WQE for a frame", rq->obj.id);
+		mink_because(fn->runtime, "no receive WQE for a frame", "it has no receive posted")
+			->qpn = number;
+		mink_report(fn->runtime, MINK_REPORT_DROP, "Ethernet queue 0x%x dropped a frame",
+			    number);
 		return;
 	}
 
@@ -94,6 +98,7 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 	describe(frame, cqe);
 	syndrome = scatter(fn, rq, wqe.sgl, frame, cqe);
 	if (syndrome) {
+		mink_explain_queue_error(fn, number, "receive", wqe.index, syndrome);
 		*cqe = mink_receive_error(syndrome);
 		fail(fn, rq);
 	} else if (fn->settings.cqe_version) {

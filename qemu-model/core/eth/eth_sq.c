@@ -75,8 +75,10 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 	}
 
 	sq->segment = 0;
-	if (syndrome)
+	if (syndrome) {
+		mink_explain_queue_error(fn, sq->obj.id, "send", wqe.index, syndrome);
 		sq->state = MINK_WQ_STATE_ERR;
+	}
 	if (!mink_sq_complete(fn, &sq->sq, &wqe, syndrome, 0))
 		fail_with_event(fn, sq);
 	return MINK_STEP_AGAIN;

@@ -64,6 +64,9 @@ u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq);
 
 /* cqe.c */
 struct mink_phrase mink_describe_status(u8 syndrome);
+/* Finishes the report of an Ethernet queue's error completion, which mink_because() has begun. */
+void mink_explain_queue_error(struct mink_function *fn, u32 queue, const char *what, u16 index,
+			      u8 syndrome);
 /* Adds the time or, to an error, the vendor syndrome. */
 void mink_cqe_finish(const struct mink_function *fn, struct mink_cqe *cqe);
 void mink_cqe_trace(struct mink_function *fn, u32 cqn, u32 queue, const struct mink_cqe *cqe);

@@ -44,6 +44,16 @@ struct mink_phrase mink_describe_status(u8 syndrome)
 			   errors[syndrome].wc_status, errors[syndrome].vendor_syndrome);
 }
 
+void mink_explain_queue_error(struct mink_function *fn, u32 queue, const char *what, u16 index,
+			      u8 syndrome)
+{
+	fn->runtime->log.draft.qpn = queue;
+	fn->runtime->log.draft.syndrome = syndrome;
+	mink_report(fn->runtime, MINK_REPORT_COMPLETION,
+		    "Ethernet queue 0x%x: its %s (WQE %u) failed with %s", queue, what, index,
+		    mink_describe_status(syndrome).text);
+}
+
 void mink_cqe_finish(const struct mink_function *fn, struct mink_cqe *cqe)
 {
 	if (mink_cqe_is_error(cqe))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What is particular to UD QPs and QP1. */
 #include "core/rdma/qp.h"
+#include "core/wire/loss.h"
 #include "core/wire/port.h"
 
 #define GRH_BYTES 40
@@ -58,6 +59,21 @@ static struct mink_cqe datagram_cqe(const struct mink_qp *qp, const struct mink_
 	return cqe;
 }
 
+static void explain(const struct mink_qp *qp, const struct mink_frame *frame,
+		    const struct mink_packet *packet, u8 syndrome)
+{
+	struct mink_report *draft = mink_draft_about(qp);
+
+	draft->syndrome = syndrome;
+	draft->peer_qpn = packet->sqpn;
+	mink_report(
+		qp->obj.fn->runtime, MINK_REPORT_COMPLETION,
+		"QP 0x%x: its receive (WQE %u) of a datagram from QP 0x%x at %s, with %u bytes behind the GRH's %u, failed with %s",
+		mink_qp_number(qp), qp->resp.receive, packet->sqpn,
+		mink_describe_address(frame, true).text, packet->payload_len, GRH_BYTES,
+		mink_describe_status(syndrome).text);
+}
+
 const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 				  const struct mink_frame *frame, const struct mink_packet *packet)
 {
@@ -67,20 +83,28 @@ const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 	u8 syndrome;
 
 	if (!packet->flags || packet->payload_len > mink_qp_mtu(qp))
-		return "malformed datagram";
+		return mink_drop_because(fn, "malformed datagram",
+					 "it is longer than the MTU, or its opcode is not UD's");
 	if (packet->qkey != mink_get(qp->ctx, MINK_QPC_Q_KEY)) {
 		fn->vport->qkey_violations += fn->vport->qkey_violations < UINT16_MAX;
-		return "wrong Q_Key";
+		return mink_drop_because(fn, "wrong Q_Key",
+					 mink_phrase("it has the Q_Key 0x%x, and that QP has 0x%x",
+						     packet->qkey,
+						     (u32)mink_get(qp->ctx, MINK_QPC_Q_KEY))
+						 .text);
 	}
 	mink_target_find(fn, qp, 0, &target);
 	if (!mink_target_receive(fn, qp, &target, &wqe)) {
 		mink_qp_count(fn, qp, MINK_Q_COUNTER_OUT_OF_BUFFER);
-		return "no receive WQE for a datagram";
+		return mink_drop_because(fn, "no receive WQE for a datagram",
+					 "that UD QP has no receive posted");
 	}
 
 	if (fn->runtime->strict.on)
 		mink_late_arrival(qp, packet);
 	syndrome = scatter(fn, &target, wqe.sgl, frame, packet);
+	if (syndrome)
+		explain(qp, frame, packet, syndrome);
 	cqe = syndrome ? mink_receive_error(syndrome) : datagram_cqe(qp, frame, packet);
 	mink_target_complete(fn, qp, &target, &cqe, NULL);
 	if (syndrome)

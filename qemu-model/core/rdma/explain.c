@@ -1,18 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Reports about QPs, in the words and numbers that an application knows. */
-#include <arpa/inet.h>
-
 #include "core/rdma/qp.h"
-
-struct mink_phrase mink_describe_gid(const u8 *gid)
-{
-	bool ipv4 = !mink_load64(gid) && mink_load32(gid + 8) == 0xffff;
-	struct mink_phrase phrase;
-
-	inet_ntop(ipv4 ? AF_INET : AF_INET6, ipv4 ? gid + 12 : gid, phrase.text,
-		  sizeof(phrase.text));
-	return phrase;
-}
+#include "core/wire/loss.h"
 
 struct mink_phrase mink_describe_peer(const struct mink_qp *qp)
 {
@@ -20,16 +9,14 @@ struct mink_phrase mink_describe_peer(const struct mink_qp *qp)
 			   mink_describe_gid(qp->av.dgid).text);
 }
 
-const char *mink_describe_packet(const struct mink_packet *packet)
+static const char *describe_packet(const struct mink_packet *packet)
 {
 	if (packet->flags & MINK_IS_SEND)
-		return packet->transport == MINK_UD ? "a datagram" : "a SEND";
+		return "a SEND";
 	if (packet->flags & MINK_IS_WRITE)
 		return "a WRITE";
 	if (packet->flags & MINK_HAS_ATOMICETH)
 		return "an atomic";
-	if (packet->flags & MINK_IS_RESPONSE)
-		return packet->operation == MINK_ACKNOWLEDGE ? "an ACK" : "a response";
 	return packet->operation == MINK_READ_REQUEST ? "a READ" : "a request";
 }
 
@@ -116,7 +103,7 @@ void mink_explain_packet(const struct mink_qp *qp, enum mink_report_kind kind,
 {
 	mink_draft_about(qp)->psn = packet->psn;
 	mink_report(qp->obj.fn->runtime, kind, "QP 0x%x %s %s from %s%s", mink_qp_number(qp), verb,
-		    mink_describe_packet(packet), mink_describe_peer(qp).text, outcome);
+		    describe_packet(packet), mink_describe_peer(qp).text, outcome);
 }
 
 /* Begins a draft and returns true if the QP's oldest request is getting nowhere. */

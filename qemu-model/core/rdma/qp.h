@@ -280,9 +280,7 @@ u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct m
 bool mink_umr_frees(const struct mink_wqe *wqe);
 
 /* explain.c */
-struct mink_phrase mink_describe_gid(const u8 *gid);
 struct mink_phrase mink_describe_peer(const struct mink_qp *qp);
-const char *mink_describe_packet(const struct mink_packet *packet);
 /* Says in the draft which QP it is about, and returns it. */
 struct mink_report *mink_draft_about(const struct mink_qp *qp);
 /* These three finish a report that mink_because() has begun. */
@@ -345,7 +343,15 @@ bool mink_roce_is_for(struct mink_function *fn, const struct mink_frame *frame);
 /* Counts and traces a packet that has reached a QP, or looked for one, and goes no further. */
 void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why);
 
-/* datagram.c: returns why the packet is dropped, or NULL. */
+/* Begins the report of a drop, and returns its cause. */
+static inline const char *mink_drop_because(struct mink_function *fn, const char *cause,
+					    const char *why)
+{
+	mink_because(fn->runtime, cause, "%s", why);
+	return cause;
+}
+
+/* datagram.c: returns why the packet is dropped, with a report begun, or NULL. */
 const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 				  const struct mink_frame *frame, const struct mink_packet *packet);
 void mink_datagram_av(const struct mink_wqe_av *wqe_av, struct mink_av *av);

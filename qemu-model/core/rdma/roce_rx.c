@@ -2,6 +2,7 @@
 /* Finding the QP that a RoCE frame is for. */
 #include "core/base/trace.h"
 #include "core/rdma/qp.h"
+#include "core/wire/loss.h"
 #include "core/wire/port.h"
 
 #define ECN_CE 3
@@ -11,17 +12,6 @@ void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet
 	mink_drop(fn->runtime, why, packet->dqpn);
 	mink_trace(fn->runtime, packet_drop, packet->dqpn, packet->transport | packet->operation,
 		   packet->psn, why);
-}
-
-static void to_gid(const struct mink_frame *frame, const u8 *address, u8 *gid)
-{
-	if (frame->ip_version != 4) {
-		memcpy(gid, address, 16);
-		return;
-	}
-	mink_store64(gid, 0);
-	mink_store32(gid + 8, 0xffff);
-	memcpy(gid + 12, address, 4);
 }
 
 /*
@@ -59,26 +49,44 @@ static bool is_peer(const struct mink_function *fn, const struct mink_qp *qp,
 {
 	u8 sgid[16];
 
-	to_gid(frame, mink_ip_addresses(frame), sgid);
+	mink_frame_gid(frame, true, sgid);
 	return !memcmp(sgid, qp->av.dgid, sizeof(sgid)) &&
 	       suits(&fn->vport->gids[qp->av.sgid_index], frame);
 }
 
-/* Returns why the packet is dropped, or NULL. */
+static const char *from_stranger(struct mink_function *fn, const struct mink_qp *qp)
+{
+	const struct mink_gid *own = &fn->vport->gids[qp->av.sgid_index];
+
+	return mink_drop_because(
+		fn, "packet from another address than its QP's peer",
+		mink_phrase("that QP's peer has another GID, %s%s%s",
+			    mink_describe_gid(qp->av.dgid).text, own->v1 ? " (RoCEv1)" : "",
+			    own->tagged ? mink_phrase(" on VLAN %u", own->vlan).text : "")
+			.text);
+}
+
+/* Returns why the packet is dropped, with a report begun, or NULL. */
 static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
 			   const struct mink_frame *frame, const struct mink_packet *packet)
 {
 	if (!qp)
-		return "no such QP";
+		return mink_drop_because(fn, "no such QP", "there is no such QP");
 	if (qp->state == MINK_QP_STATE_RST || qp->state == MINK_QP_STATE_INIT ||
 	    qp->state == MINK_QP_STATE_ERR)
-		return "QP is not ready to receive";
+		return mink_drop_because(fn, "QP is not ready to receive",
+					 mink_phrase("that QP is %sin %s",
+						     qp->state == MINK_QP_STATE_INIT ? "still " :
+										       "",
+						     mink_qp_state_name(qp->state))
+						 .text);
 	if (packet->transport != qp->transport || qp->service == MINK_QP_ST_REG_UMR)
-		return "packet of another transport than its QP";
+		return mink_drop_because(fn, "packet of another transport than its QP",
+					 "that QP is of another type");
 	if (qp->transport == MINK_UD)
 		return mink_datagram_receive(fn, qp, frame, packet);
 	if (!is_peer(fn, qp, frame))
-		return "packet from another address than its QP's peer";
+		return from_stranger(fn, qp);
 
 	if (packet->flags & MINK_IS_RESPONSE)
 		mink_completer_receive(fn, qp, packet);
@@ -91,12 +99,16 @@ static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
 			    const struct mink_frame *frame, const struct mink_packet *packet,
 			    u64 since)
 {
-	const char *why = "too much work for one frame";
+	const char *why = mink_budget_deliver(&fn->runtime->budget, since) ?
+				  deliver(fn, qp, frame, packet) :
+				  mink_drop_because(fn, "too much work for one frame",
+						    "its group has too many costly members");
 
-	if (mink_budget_deliver(&fn->runtime->budget, since))
-		why = deliver(fn, qp, frame, packet);
-	if (why)
-		mink_packet_drop(fn, packet, why);
+	if (!why)
+		return;
+	mink_packet_drop(fn, packet, why);
+	fn->runtime->log.draft.peer_qpn = packet->sqpn;
+	mink_explain_loss(fn->runtime, frame, MINK_RX);
 }
 
 /* Sets `group` if the frame is for one. */
@@ -105,7 +117,7 @@ static bool is_addressed(struct mink_function *fn, const struct mink_frame *fram
 {
 	u8 dgid[16];
 
-	to_gid(frame, mink_ip_addresses(frame) + mink_ip_address_len(frame), dgid);
+	mink_frame_gid(frame, false, dgid);
 	if (mink_cast_of(frame->data) != MINK_UNICAST && takes_multicast(fn->vport, frame))
 		*group = mink_mcg_find(fn, dgid);
 	return *group || is_local(fn->vport, frame, dgid);
@@ -126,8 +138,15 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 	struct mink_packet packet;
 	const char *why;
 
-	if (!is_addressed(fn, frame, &group))
+	if (!is_addressed(fn, frame, &group)) {
+		/* A switch floods what it cannot place, so a frame for another port is no error. */
+		if (mink_vport_has_mac(vport, frame->data)) {
+			mink_because(fn->runtime, "no such GID", "this port has no GID %s",
+				     mink_describe_address(frame, false).text);
+			mink_explain_loss(fn->runtime, frame, MINK_RX);
+		}
 		return false;
+	}
 
 	why = mink_roce_parse(fn, frame, &packet);
 	if (!why && group && packet.dqpn != MINK_MULTICAST_QPN)
@@ -136,6 +155,8 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 		mink_traffic_add(&vport->counters.errors[MINK_RX], frame->len);
 		fn->port->counters.rx_bad_roce++;
 		mink_drop(fn->runtime, why, frame->len);
+		mink_because(fn->runtime, why, "%s", why);
+		mink_explain_bad_luck(fn->runtime, frame, MINK_RX);
 		return true;
 	}
 	mink_traffic_add(&vport->counters.roce[MINK_RX][group ? MINK_MULTICAST : MINK_UNICAST],

@@ -8,6 +8,7 @@
 #include "core/base/function.h"
 #include "core/base/trace.h"
 #include "core/wire/port.h"
+#include "core/wire/loss.h"
 #include "core/wire/roce.h"
 
 #define BTH_UNCHECKED 4 /* the offset of the one byte in the BTH that the ICRC does not cover */
@@ -33,21 +34,13 @@ struct effects {
 	u64 damage; /* a random number that chooses the bit to flip */
 };
 
-static u64 mix(u64 state, u64 more)
-{
-	state = (state ^ more) + 0x9e3779b97f4a7c15;
-	state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9;
-	state = (state ^ state >> 27) * 0x94d049bb133111eb;
-	return state ^ state >> 31;
-}
-
 static void add_effects(struct mink_rule *rule, enum mink_direction direction, u32 psn,
 			struct effects *effects)
 {
 	const u8 *mac = rule->faults->runtime->config.mac;
-	u64 stream = mix(mix(0, rule->values[MINK_KEY_SEED]),
-			 (u64)mink_load32(mac + 2) << 1 | direction);
-	u64 random = mix(stream, rule->seen[direction]);
+	u64 stream = mink_mix(mink_mix(0, rule->values[MINK_KEY_SEED]),
+			      (u64)mink_load32(mac + 2) << 1 | direction);
+	u64 random = mink_mix(stream, rule->seen[direction]);
 
 	for (enum mink_key fault = MINK_KEY_DROP; fault <= MINK_KEY_DELAY; fault++) {
 		u64 value = rule->values[fault];
@@ -55,7 +48,7 @@ static void add_effects(struct mink_rule *rule, enum mink_direction direction, u
 		if (effects->faults & BIT(MINK_KEY_DROP))
 			return;
 		if (!value ||
-		    (fault != MINK_KEY_DELAY && mix(random, fault) % MINK_CERTAIN >= value))
+		    (fault != MINK_KEY_DELAY && mink_mix(random, fault) % MINK_CERTAIN >= value))
 			continue;
 		mink_fault_note(rule, fault, psn);
 		effects->faults |= BIT(fault);
@@ -149,6 +142,9 @@ static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struc
 			mink_count_no_room(
 				&container_of(line, struct mink_port, delay_line)->counters, frame);
 		mink_drop(line->faults->runtime, "too many frames are being delayed", frame->len);
+		mink_because(line->faults->runtime, "injected fault",
+			     "a fault rule was delaying too many");
+		mink_explain_bad_luck(line->faults->runtime, frame, mink_frame_direction(frame));
 		return NULL;
 	}
 	delayed->frame = *frame;
@@ -217,15 +213,6 @@ static struct mink_frame_peer peer_of(const struct mink_frame *frame)
 	return peer;
 }
 
-/* Returns NULL for any frame but RoCE. What an Ethernet queue sends does not count as that. */
-static const u8 *find_bth(const struct mink_frame *frame)
-{
-	if ((frame->source && !frame->qpn) || !mink_is_roce(frame) ||
-	    frame->end < frame->bth + MINK_BTH_BYTES + MINK_ICRC_BYTES)
-		return NULL;
-	return frame->data + frame->bth;
-}
-
 enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 					 const struct mink_frame *frame)
 {
@@ -238,7 +225,7 @@ enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 
 	if (!mink_faults_watch(faults, MINK_AT_PACKET))
 		return MINK_VERDICT_ACCEPT;
-	bth = find_bth(frame);
+	bth = mink_find_bth(frame);
 	if (!bth && !faults->index.packet[MINK_NOT_ROCE])
 		return MINK_VERDICT_ACCEPT;
 
@@ -257,8 +244,11 @@ enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 			add_effects(rule, trigger.direction,
 				    bth ? mink_load32(bth + 8) & MINK_PSN_MASK : 0, &effects);
 
-	if (effects.faults & BIT(MINK_KEY_DROP))
+	if (effects.faults & BIT(MINK_KEY_DROP)) {
+		mink_because(faults->runtime, "injected fault", "it was lost to a fault rule");
+		mink_explain_bad_luck(faults->runtime, frame, trigger.direction);
 		return MINK_VERDICT_DROP;
+	}
 	if (!effects.faults && !line->reordered[trigger.direction])
 		return MINK_VERDICT_ACCEPT;
 	steal(line, frame, &effects);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The physical port: where frames leave the card and arrive at it. */
 #include "core/base/trace.h"
+#include "core/wire/loss.h"
 #include "core/wire/port.h"
 
 void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
@@ -48,6 +49,21 @@ void mink_port_set_flapping(struct mink_port *port, bool flapping)
 	report_change(port, was_up);
 }
 
+static void turn_away(struct mink_port *port, const struct mink_frame *frame)
+{
+	bool up = mink_port_is_up(port);
+	const char *cause = up ? "frame above the port's MTU" : "port is down";
+
+	mink_drop(port->runtime, cause, frame->len);
+	if (up)
+		mink_because(port->runtime, cause, "its frame has %u bytes, and the port takes %u",
+			     frame->len + MINK_FCS, port->mtu);
+	else
+		mink_because(port->runtime, cause, "the port is down%s",
+			     port->flapping ? ", by a fault rule" : "");
+	mink_explain_loss(port->runtime, frame, mink_frame_direction(frame));
+}
+
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 {
 	struct mink_runtime *runtime = port->runtime;
@@ -57,9 +73,7 @@ void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 			port->counters.tx_too_long++;
 		else
 			port->counters.discards[MINK_TX]++;
-		mink_drop(runtime,
-			  mink_port_is_up(port) ? "frame above the port's MTU" : "port is down",
-			  frame->len);
+		turn_away(port, frame);
 		return;
 	}
 	mink_count_wire(&port->counters, frame);
@@ -94,20 +108,21 @@ void mink_port_accept(struct mink_port *port, const struct mink_frame *frame)
 
 void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
 {
+	bool up = mink_port_is_up(port);
 	struct mink_frame frame;
 
-	if (!mink_port_is_up(port)) {
-		mink_drop(port->runtime, "port is down", len);
-	} else if (len < MINK_ETH_HEADER) {
-		port->counters.rx_too_short++;
-		mink_drop(port->runtime, "frame shorter than its header", len);
-	} else if (len + MINK_FCS > port->mtu) {
-		port->counters.rx_too_long++;
-		mink_drop(port->runtime, "frame above the port's MTU", len);
-	} else {
-		mink_frame_parse(&frame, data, len);
-		if (mink_link_faults_apply(&port->delay_line, &frame) == MINK_VERDICT_ACCEPT)
-			mink_port_accept(port, &frame);
+	if (len < MINK_ETH_HEADER) {
+		port->counters.rx_too_short += up;
+		mink_drop(port->runtime, up ? "frame shorter than its header" : "port is down",
+			  len);
+		return;
+	}
+	mink_frame_parse(&frame, data, len);
+	if (!up || len + MINK_FCS > port->mtu) {
+		port->counters.rx_too_long += up;
+		turn_away(port, &frame);
+	} else if (mink_link_faults_apply(&port->delay_line, &frame) == MINK_VERDICT_ACCEPT) {
+		mink_port_accept(port, &frame);
 	}
 }
 

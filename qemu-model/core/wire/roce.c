@@ -255,7 +255,14 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 	u32 len;
 
 	if (!gid->valid || !fn->vport->roce_enabled) {
-		mink_drop(fn->runtime, "no source GID, or RoCE is off", av->sgid_index);
+		const char *cause = "no source GID, or RoCE is off";
+
+		mink_drop(fn->runtime, cause, av->sgid_index);
+		mink_because(fn->runtime, cause, "the port has no GID at index %u, or RoCE is off",
+			     av->sgid_index)
+			->qpn = packet->sqpn;
+		mink_report(fn->runtime, MINK_REPORT_DROP, "a packet from QP 0x%x did not leave",
+			    packet->sqpn);
 		return;
 	}
 	mink_store32(end, 0);
@@ -282,6 +289,27 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 	}
 	crc = icrc(fn, frame, end);
 	memcpy(end, &crc, sizeof(crc));
+}
+
+const u8 *mink_find_bth(const struct mink_frame *frame)
+{
+	if ((frame->source && !frame->qpn) || !mink_is_roce(frame) ||
+	    frame->end < frame->bth + MINK_BTH_BYTES + MINK_ICRC_BYTES)
+		return NULL;
+	return frame->data + frame->bth;
+}
+
+void mink_frame_gid(const struct mink_frame *frame, bool source, u8 *gid)
+{
+	const u8 *address = mink_ip_addresses(frame) + (source ? 0 : mink_ip_address_len(frame));
+
+	if (frame->ip_version != 4) {
+		memcpy(gid, address, 16);
+		return;
+	}
+	mink_store64(gid, 0);
+	mink_store32(gid + 8, 0xffff);
+	memcpy(gid + 12, address, 4);
 }
 
 static u32 take32(const u8 **p)

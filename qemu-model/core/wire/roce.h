@@ -119,6 +119,10 @@ u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 		      const struct mink_packet *packet, u8 *payload);
 
+/* Returns NULL for any frame but RoCE. What an Ethernet queue sends does not count as that. */
+const u8 *mink_find_bth(const struct mink_frame *frame);
+/* Gives a RoCE frame's source or destination as a GID. */
+void mink_frame_gid(const struct mink_frame *frame, bool source, u8 *gid);
 /* Checks and decodes a RoCE frame. Returns why it must be dropped, or NULL. */
 const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *frame,
 			    struct mink_packet *packet);

@@ -12,8 +12,8 @@ MOST_EVIDENCE = 3
 # How far apart the times of two nodes' reports of one event may be, in seconds.
 SLACK = 1.0
 
-# Mistakes come first and notes last, whenever they happened. A setback is only ever evidence.
-_RANKS = {"mistake": 0, "note": 2, "flush": 3}
+# Kinds that correct programs often cause come later, whenever they happened.
+_RANKS = {"mistake": 0, "command": 2, "drop": 2, "note": 3, "flush": 4}
 _ABOUT_A_REQUEST = ("completion", "stuck")
 
 
@@ -64,6 +64,7 @@ class _Explanation:
     def __init__(self, reports: Sequence[Report], nodes: Sequence[Node], nics: int) -> None:
         self._reports, self._nodes, self._nics = reports, nodes, nics
         self._evidence: dict[Report, list[Report]] = {}
+        # A setback is only ever evidence.
         self._covered = {each for each in reports if each.kind == "setback"}
         for request in (each for each in reports if each.kind in _ABOUT_A_REQUEST):
             connection = _connection(request, reports)

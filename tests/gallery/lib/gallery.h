@@ -95,7 +95,9 @@ struct mink_end {
 	uint8_t (*slot)[SLOT];
 	/* What mink_connect() uses. */
 	struct mink_address peer;
-	uint8_t max_rd_atomic, max_dest_rd_atomic;
+	uint8_t max_rd_atomic, max_dest_rd_atomic, timeout;
+	uint32_t sq_psn;
+	enum ibv_qp_state last_state;
 };
 
 extern struct ibv_device *mink_device;

@@ -40,8 +40,12 @@ struct ibv_qp_init_attr mink_prepare(struct mink_end *end, struct ibv_context *c
 	struct mink_options chosen = options ? *options : (struct mink_options){};
 	int entries = chosen.cq_entries ?: 2 * QUEUE_DEPTH;
 
-	*end = (struct mink_end){ .max_rd_atomic = MAX_RD_ATOMIC,
-				  .max_dest_rd_atomic = MAX_RD_ATOMIC };
+	*end = (struct mink_end){
+		.max_rd_atomic = MAX_RD_ATOMIC,
+		.max_dest_rd_atomic = MAX_RD_ATOMIC,
+		.timeout = 20, /* 4.3 s */
+		.last_state = IBV_QPS_RTS,
+	};
 	NEED(end->pd = ibv_alloc_pd(context));
 	if (chosen.events)
 		NEED(end->channel = ibv_create_comp_channel(context));
@@ -99,14 +103,15 @@ void mink_connect(struct mink_end *end)
 		.max_dest_rd_atomic = end->max_dest_rd_atomic,
 		.min_rnr_timer = 12, /* 0.64 ms */
 		.rnr_retry = 7, /* for ever */
-		.timeout = 20, /* 4.3 s */
+		.sq_psn = end->sq_psn,
+		.timeout = end->timeout,
 		.retry_cnt = 7,
 	};
 
 	attr.ah_attr.grh.dgid = end->peer.gid;
 	attr.ah_attr.grh.sgid_index = mink_gid_index;
 	attr.ah_attr.grh.hop_limit = 64;
-	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++)
+	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= end->last_state; attr.qp_state++)
 		NEED(!ibv_modify_qp(end->qp, &attr, IBV_QP_STATE | masks[attr.qp_state]));
 	mink_meet();
 }

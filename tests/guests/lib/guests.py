@@ -41,7 +41,7 @@ class Job:
             connection.connect(str(node.folder / "control"))
         except ConnectionError as error:
             raise GuestsLost("the launcher has ended") from error
-        request = [node.rank, "sh", "-ec", f"echo $$; {command}"]
+        request = [node.rank, "sh", "-ec", f"exec 2>&1; echo $$; {command}"]
         connection.sendall(json.dumps(request).encode() + b"\n")
         self._reader = threading.Thread(target=self._read, args=[connection], daemon=True)
         self._reader.start()

@@ -70,8 +70,8 @@ static void mink_test_strict(struct mink_machine *m)
 	uint8_t express = qpci_find_capability(m->pci, PCI_CAP_ID_EXP, 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
-		g_autoptr(QDict) error =
-			qtest_qmp_assert_failure_ref(m->qts, QOM_SET, "strict", bad[i]);
+		g_autoptr(QDict)
+			error = qtest_qmp_assert_failure_ref(m->qts, QOM_SET, "strict", bad[i]);
 
 		mink_machine_expect_error(error, "on, off or a seed");
 	}
@@ -112,8 +112,9 @@ static void mink_test_log(struct mink_machine *m)
 	expect_eq(qdict_get_int(report, "key"), 0x123400);
 	expect_eq(qdict_get_int(report, "last"), qdict_get_int(log, "now"));
 
-	qtest_qmp_assert_success(m->qts, "{'execute': 'qom-set', 'arguments': "
-					 "{'path': 'nic', 'property': 'clear-log', 'value': true}}");
+	qtest_qmp_assert_success(m->qts,
+				 "{'execute': 'qom-set', 'arguments': "
+				 "{'path': 'nic', 'property': 'clear-log', 'value': true}}");
 	cleared = read_log(m);
 	expect(qlist_empty(qdict_get_qlist(cleared, "reports")));
 }

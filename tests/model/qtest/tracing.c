@@ -69,9 +69,10 @@ static void mink_test_trace_bad_rkey(struct mink_machine *m)
 	expect_event(m, "drop", "QP is not ready to receive (0x%x)", qp->number);
 	expect_event(m, "packet_drop",
 		     "QP 0x%x: opcode 0x11, PSN 0x000000: QP is not ready to receive", qp->number);
-	expect_event(m, "report",
-		     "refusal, QP 0x%x, peer 0x%x, no such memory key: QP 0x%x refused a WRITE from QP 0x%x at 192.0.2.1, and raised IBV_EVENT_QP_ACCESS_ERR: rkey 0x123400 names no region of this device: it is wrong, or is no longer registered",
-		     qp->number, qp->number, qp->number, qp->number);
+	expect_event(
+		m, "report",
+		"refusal, QP 0x%x, peer 0x%x, no such memory key: QP 0x%x refused a WRITE from QP 0x%x at 192.0.2.1, and raised IBV_EVENT_QP_ACCESS_ERR: rkey 0x123400 names no region of this device: it is wrong, or is no longer registered",
+		qp->number, qp->number, qp->number, qp->number);
 }
 
 static void mink_test_trace_delay(struct mink_machine *m)

@@ -63,7 +63,8 @@ UNIT_TEST(of_sends_and_reads)
 			mink_rig_wait(SEC);
 			mink_rig_start(p, &send);
 			mink_rig_wait(SEC);
-			expect_payload(&result, p.a, expect_sent(p.a), read.on_a, bytes(B, read.on_b));
+			expect_payload(&result, p.a, expect_sent(p.a), read.on_a,
+				       bytes(B, read.on_b));
 			expect_payload(row, p.b, expect_received(p.b), send.on_b,
 				       bytes(A, send.on_a));
 		}

@@ -162,3 +162,76 @@ UNIT_TEST(the_log_keeps_the_first_and_the_latest_of_each_kind)
 	mink_clear_reports(A->card);
 	expect_eq(all_reports(A), 0);
 }
+
+UNIT_TEST(what_a_silent_peer_did_with_the_packets)
+{
+	static const char *const causes[] = {
+		"there is no such QP",
+		"that QP is still in INIT",
+		"that QP's peer has another GID, 2001:db8::1",
+		"this port has no GID 192.0.2.77",
+		"the port is down",
+	};
+
+	for_each_row(cause, causes) {
+		struct mink_drv_qp *a = mink_drv_create_qp(QP(A, RC));
+		struct mink_drv_qp *b = mink_drv_create_qp(QP(B, RC));
+		size_t row = cause - causes;
+		struct mink_report report;
+
+		for (uint16_t opcode = MINK_OP_RST2INIT_QP; opcode <= MINK_OP_RTR2RTS_QP;
+		     opcode++) {
+			uint8_t *in = mink_drv_prepare_transition(a, opcode, b, PATH());
+
+			if (row == 3)
+				((uint8_t *)mink_at(in, QP_PATH(RGID)))[15] = 77;
+			mink_drv_run(&A->drv);
+		}
+		if (row == 0) {
+			mink_drv_on(&B->drv, MINK_OP_DESTROY_QP, b->number);
+		} else if (row == 1) {
+			mink_drv_prepare_transition(b, MINK_OP_RST2INIT_QP, a, PATH());
+			mink_drv_run(&B->drv);
+		} else {
+			mink_drv_connect(b, a,
+					 PATH(.gid = row == 2 ? MINK_DRV_IPV6 : MINK_DRV_IPV4));
+		}
+		mink_set_carrier(B->card, row != 4);
+
+		mink_drv_post(a, WR(RDMA_WRITE));
+		mink_rig_wait(SEC);
+		report = expect_report(B, DROP, "for QP 0x%x from 192.0.2.1 was dropped: %s",
+				       b->number, *cause);
+		expect(report.count == 8 && report.qpn == b->number);
+		expect_bytes(report.peer, A->config.mac, sizeof(report.peer));
+	}
+}
+
+UNIT_TEST(a_fault_rule_is_a_setback_only_for_a_qp_that_retries)
+{
+	struct mink_rig_pair rc = RC(), uc = UC();
+
+	mink_rig_inject(A, "drop");
+	mink_drv_post(rc.a, WR(RDMA_WRITE));
+	mink_drv_post(uc.a, WR(RDMA_WRITE));
+	expect_eq(expect_report(A, SETBACK, "lost to a fault rule").qpn, rc.a->number);
+	expect_eq(expect_report(A, DROP, "lost to a fault rule").peer_qpn, uc.b->number);
+}
+
+UNIT_TEST(datagrams)
+{
+	struct mink_rig_pair p = UD();
+	struct mink_drv_wr wr = WR(SEND, .local = { mink_rig_filled(A, 100) },
+				   .av = mink_drv_av(p.b, MINK_DRV_IPV4));
+
+	mink_drv_post(p.a, wr);
+	expect_report(B, DROP, "from QP 0x%x at 192.0.2.1 was dropped: that UD QP has no receive",
+		      p.a->number);
+	mink_drv_receive(&p.b->rq, mink_rig_blank(B, 100));
+	wr.av.qkey = __cpu_to_be32(5);
+	mink_drv_post(p.a, wr);
+	expect_report(B, DROP, "it has the Q_Key 0x5, and that QP has 0x%x", MINK_DRV_QKEY);
+	wr.av.qkey = __cpu_to_be32(MINK_DRV_QKEY);
+	mink_drv_post(p.a, wr);
+	expect_report(B, COMPLETION, "the receive has room for 100 bytes, and 140 have come");
+}
