@@ -109,7 +109,12 @@ static inline void ring_push(struct ring_end *producer, const struct iovec *iov,
 	record->size = size;
 	iov_to_buf(iov, count, 0, record->frame, size);
 	producer->index += ring_span(size);
-	/* Store the record before the head that announces it. Pairs with ring_is_empty(). */
+}
+
+/* Shows the consumer all that has been pushed. */
+static inline void ring_announce(struct ring_end *producer)
+{
+	/* Store the records before the head that announces them. Pairs with ring_is_empty(). */
 	qatomic_store_release(&producer->ring->head, producer->index);
 }
 

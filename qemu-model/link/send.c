@@ -18,6 +18,11 @@
 #define BACKLOG_BYTES (8 * MiB)
 /* How long a full ring may stand still before the NIC stops waiting for it. */
 #define STALL_MS 2000
+/*
+ * Frames up to this size, such as READ requests, are announced at the end of their burst. On a
+ * wire they follow each other too closely for the receiver to answer one before it has the next.
+ */
+#define SMALL_FRAME 124
 
 void mink_link_wake(struct peer *peer)
 {
@@ -32,6 +37,7 @@ static void mink_link_burst_sent(void *opaque)
 	struct peer *peer = opaque;
 	struct port *port = peer->port;
 
+	ring_announce(&peer->tx);
 	mink_link_wake(peer);
 	if (port->nested || port->answering)
 		return;
@@ -46,9 +52,12 @@ static void push(struct port *port, struct peer *peer, const struct iovec *iov, 
 {
 	ring_push(&peer->tx, iov, count, size);
 
-	/* Wake a sleeping peer at once. One that looks awake is checked again after the burst. */
-	if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
-		mink_link_wake(peer);
+	if (size > SMALL_FRAME || port->answering) {
+		ring_announce(&peer->tx);
+		/* Wake a sleeping peer at once. One that looks awake is checked after the burst. */
+		if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
+			mink_link_wake(peer);
+	}
 	if (port->answering) {
 		peer->wake_due = true;
 	} else {

@@ -28,10 +28,10 @@ static struct mink_end *open_end(void)
 	return end;
 }
 
-/* Posts READs of the whole region with one call, so that they arrive together. */
+/* Posts the READs with one call. They are short, so each is answered in next to no time. */
 static void read_at_once(struct mink_end *end)
 {
-	struct ibv_sge sge = { (uintptr_t)end->slot, SLOTS * SLOT, end->mr->lkey };
+	struct ibv_sge sge = { (uintptr_t)end->slot, 4 * SLOT, end->mr->lkey };
 	struct ibv_send_wr wrs[READS], *bad;
 
 	for (int i = 0; i < READS; i++)
@@ -53,7 +53,7 @@ static void request(void)
 	mink_connect(end);
 	mink_meet();
 	if (is("fault"))
-		NEED(!system("mink-fault drop,direction=tx"));
+		NEED(!system("mink-fault drop"));
 	if (is("range"))
 		mink_write(end, end->slot, end->peer.slot[SLOTS - 1], SLOT + 904, 0);
 	else if (is("reads"))
@@ -69,7 +69,8 @@ static void respond(void)
 {
 	struct mink_end *end = open_end();
 
-	end->peer.gid.raw[15] += is("gid") * 100;
+	if (is("gid"))
+		NEED(!ibv_query_gid(end->pd->context, 1, mink_gid_index, &end->peer.gid));
 	end->peer.qp_num += is("stray") * 0x100;
 	end->max_dest_rd_atomic = READS / 2;
 	end->last_state = is("init") ? IBV_QPS_INIT : IBV_QPS_RTS;

@@ -200,6 +200,8 @@ const struct mink_saved_field mink_late_qp_fields[] = {
 	MINK_SAVE_INT(mink_late_qp, suspected),
 	MINK_SAVE_INT(mink_late_qp, lost_key),
 	MINK_SAVE_INT(mink_late_qp, lost_index),
+	MINK_SAVE_INT(mink_late_qp, lost_opcode),
+	MINK_SAVE_INT(mink_late_qp, lost_length),
 	MINK_SAVE_INT(mink_late_qp, consumer),
 	MINK_POST_LOAD(NULL),
 };

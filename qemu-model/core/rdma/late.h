@@ -71,6 +71,8 @@ struct mink_late_qp {
 	bool suspected;
 	u32 lost_key;
 	u16 lost_index;
+	u8 lost_opcode;
+	u32 lost_length;
 	u32 consumer; /* of its send CQ, at that time */
 };
 

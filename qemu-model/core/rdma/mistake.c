@@ -151,15 +151,23 @@ void mink_check_batch(struct mink_qp *qp)
 	}
 }
 
+/* By now the request may have failed, and its WQE been used again. */
 static void report_lost_key(struct mink_qp *qp, enum mink_report_kind kind)
 {
-	mink_because(qp->obj.fn->runtime, "region deregistered while in use",
-		     "a region must stay registered until its requests complete, or their QP stops")
-		->key = qp->late.lost_key;
-	mink_explain_request(qp, kind, qp->late.lost_index,
-			     mink_phrase("still needed lkey 0x%x when that was deregistered",
-					 qp->late.lost_key)
-				     .text);
+	struct mink_runtime *runtime = qp->obj.fn->runtime;
+	const struct mink_late_qp *late = &qp->late;
+	struct mink_report *draft;
+
+	mink_because(runtime, "region deregistered while in use",
+		     "a region must stay registered until its requests complete, or their QP stops");
+	draft = mink_draft_about(qp);
+	draft->key = late->lost_key;
+	draft->wqe = late->lost_index;
+	draft->length = late->lost_length;
+	mink_report(runtime, kind,
+		    "QP 0x%x: its %s of %u bytes (WQE %u) still needed lkey 0x%x when that was deregistered",
+		    mink_qp_number(qp), mink_wqe_opcode_name(late->lost_opcode), late->lost_length,
+		    late->lost_index, late->lost_key);
 }
 
 static u32 consumer_of(struct mink_qp *qp)
@@ -232,6 +240,8 @@ static void check_qp(struct mink_qp *qp, const struct mink_mkey *mkey)
 			continue;
 		late->lost_key = mkey->obj.id << 8 | mink_get(mkey->ctx, MINK_MKC_VARIANT);
 		late->lost_index = request.wqe.index;
+		late->lost_opcode = request.wqe.opcode;
+		late->lost_length = request.length;
 		late->consumer = consumer_of(qp);
 		late->suspected = true;
 		if (mkey->registered <= late->created || mink_get(qp->ctx, MINK_QPC_FRE))

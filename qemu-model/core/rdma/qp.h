@@ -254,6 +254,7 @@ u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 in
 		      struct mink_request *request);
 /* The same for a look ahead, which reports nothing. Returns false if the WQE is bad. */
 bool mink_request_peek(const struct mink_qp *qp, u16 index, struct mink_request *request);
+const char *mink_wqe_opcode_name(u8 opcode);
 /* Whether its fence makes the request wait until all earlier ones have completed. */
 bool mink_request_waits_for_all(const struct mink_request *request);
 /* Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. */

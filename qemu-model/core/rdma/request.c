@@ -42,6 +42,11 @@ static const struct mink_wqe_opcode_info opcodes[] = {
 					   RD_ATOMIC(MINK_ATOMIC_WRITE, MINK_WQE_UNIT) },
 };
 
+const char *mink_wqe_opcode_name(u8 opcode)
+{
+	return opcode < ARRAY_SIZE(opcodes) && opcodes[opcode].name ? opcodes[opcode].name : "request";
+}
+
 static bool take_segments(const struct mink_qp *qp, struct mink_request *request)
 {
 	struct mink_wqe *wqe = &request->wqe;
