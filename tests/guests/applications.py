@@ -120,5 +120,8 @@ with tap.suite():
     for stack in ("mink", "mlx5"):
         with guests.boot(*[stack] * 4) as nodes:
             for name, payload, function, *arguments in applications(stack):
+                if guests.STRICT and function is mckey:
+                    tap.report(f"{stack}: {name}", True, skip="its sender does not wait")
+                    continue
                 tap.test(f"{stack}: {name}", over_rdma, payload, function, nodes[:2], *arguments)
             tap.test(f"{stack}: Open MPI all-reduce", over_rdma, 4 * 2 * MIB, mpi, nodes)

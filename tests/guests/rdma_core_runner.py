@@ -6,6 +6,7 @@ prints "planned NAME" first, and later "result" with a JSON list of name, outcom
 """
 
 import fnmatch
+import gc
 import gzip
 import importlib
 import json
@@ -41,6 +42,7 @@ class Result(unittest.TestResult):
         self._outcome = "skipped", str(reason)
 
     def stopTest(self, test):
+        gc.collect()
         print("\nresult", json.dumps([name_of(test), *self._outcome]), flush=True)
 
 
@@ -70,6 +72,9 @@ def run_file(name):
         for test in case if isinstance(case, unittest.TestSuite) else [case]:
             print("planned", name_of(test), flush=True)
     if not os.fork():
+        # pyverbs reads errno only after it has formatted its message, and a collection in between
+        # destroys verbs objects, which changes errno. So collect only between tests.
+        gc.disable()
         tests.run(Result())
         os._exit(0)
     os.wait()
@@ -79,7 +84,8 @@ def main():
     folder = Path(tempfile.mkdtemp())
     unpack(folder)
     patterns = sys.argv[1:]
-    sys.argv[1:] = ["--dev", os.environ["MINK_DEV"]]
+    # Left to themselves, the tests would all take the first GID, which is of RoCEv1.
+    sys.argv[1:] = ["--dev", os.environ["MINK_DEV"], "--gid", os.environ["MINK_GID"]]
     importlib.import_module("args_parser").parser.parse_args()
     # Import utils first. It is part of a cycle of imports, which resolves only when entered here.
     importlib.import_module("tests.utils")

@@ -132,7 +132,7 @@ void mink_late_init_qp(struct mink_qp *qp)
 
 void mink_late_stop_qp(struct mink_qp *qp)
 {
-	mink_give_verdict(qp, false);
+	mink_check_teardown(qp);
 	mink_hold_end(&qp->late.arrivals);
 	mink_hold_end(&qp->late.results);
 	qp->late.stage = MINK_START_FREE;

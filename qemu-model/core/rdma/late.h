@@ -134,6 +134,8 @@ static inline bool mink_hold_stops_responses(const struct mink_hold *hold)
 /* mistake.c: the first is for WQEs that have just been posted, the second for a whole batch. */
 void mink_sample_payloads(struct mink_qp *qp, u16 first);
 void mink_check_batch(struct mink_qp *qp);
+/* Comes before a QP is reset or destroyed. */
+void mink_check_teardown(struct mink_qp *qp);
 /* Comes before a key is destroyed, or freed by its driver. */
 void mink_check_deregistration(struct mink_function *fn, const struct mink_mkey *mkey);
 void mink_give_verdicts(struct mink_timer *timer);

@@ -132,8 +132,7 @@ void mink_late_land_data(struct mink_function *fn)
 
 	if (!fn->runtime->posted_memory)
 		return;
-	mink_late_for_each(fn, qp)
-	{
+	mink_late_for_each(fn, qp) {
 		mink_posted_land_data(fn, &qp->late.results.posted);
 		mink_posted_land_data(fn, &qp->late.arrivals.posted);
 	}
@@ -145,8 +144,7 @@ void mink_late_land_all(struct mink_function *fn)
 
 	if (!fn->runtime->posted_memory)
 		return;
-	mink_late_for_each(fn, qp)
-	{
+	mink_late_for_each(fn, qp) {
 		mink_hold_end(&qp->late.arrivals);
 		mink_hold_end(&qp->late.results);
 	}

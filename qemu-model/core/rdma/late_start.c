@@ -37,9 +37,10 @@ static struct mink_qp *latest_in_round(struct mink_function *fn)
 {
 	struct mink_qp *qp, *latest = NULL;
 
-	mink_late_for_each(fn, qp) if (qp->late.stage == MINK_START_IN_ROUND &&
-				       (!latest || qp->late.joined > latest->late.joined))
-		latest = qp;
+	mink_late_for_each(fn, qp)
+		if (qp->late.stage == MINK_START_IN_ROUND &&
+		    (!latest || qp->late.joined > latest->late.joined))
+			latest = qp;
 	return latest;
 }
 
@@ -56,8 +57,11 @@ void mink_late_end_round(struct mink_timer *timer)
 			return;
 		overtake(qp, place * gap);
 	}
-	mink_late_for_each(fn, qp) if (qp->late.stage == MINK_START_IN_ROUND) overtake(
-		qp, LEADERS * gap + mink_strict_choose(fn->runtime, qp->late.joined) % (gap + 1));
+	mink_late_for_each(fn, qp)
+		if (qp->late.stage == MINK_START_IN_ROUND)
+			overtake(qp,
+				 LEADERS * gap + mink_strict_choose(fn->runtime, qp->late.joined) %
+							 (gap + 1));
 }
 
 /* Each doorbell puts the end of the round off, though never by more than its delay in all. */

@@ -48,8 +48,7 @@ void mink_sample_payloads(struct mink_qp *qp, u16 first)
 
 	if (qp->obj.fn->rdma->late.round_delay < LEAST_SAMPLED_DELAY)
 		return;
-	for_each_wqe(qp, &request, first, qp->sq.head)
-	{
+	for_each_wqe(qp, &request, first, qp->sq.head) {
 		struct mink_payload_sample *sample = &late->samples[late->sample_count];
 
 		if (late->sample_count == MINK_PAYLOAD_SAMPLES)
@@ -94,8 +93,7 @@ static void check_before_umr(struct mink_qp *qp, const struct mink_request *umr,
 
 	if (mink_request_waits_for_all(umr))
 		return;
-	for_each_wqe(qp, &request, qp->late.batch, umr->wqe.index)
-	{
+	for_each_wqe(qp, &request, qp->late.batch, umr->wqe.index) {
 		sends &= !mink_request_waits_for_all(&request);
 		reads &= fence_of(&request) <= MINK_WQE_SMALL_FENCE;
 		if (mink_sgl_names(request.sgl, key >> 8)) {
@@ -117,8 +115,7 @@ static void check_after_umr(struct mink_qp *qp, const struct mink_request *umr, 
 
 	if (mink_umr_frees(&umr->wqe))
 		return;
-	for_each_wqe(qp, &request, umr->wqe.index + umr->wqe.blocks, qp->sq.head)
-	{
+	for_each_wqe(qp, &request, umr->wqe.index + umr->wqe.blocks, qp->sq.head) {
 		if (fence_of(&request))
 			return;
 		if (mink_sgl_names(request.sgl, key >> 8))
@@ -137,8 +134,7 @@ void mink_check_batch(struct mink_qp *qp)
 	const struct mink_budget *budget = &qp->obj.fn->runtime->budget;
 	u64 since = budget->spent;
 
-	for_each_wqe(qp, &request, qp->late.batch, qp->sq.head)
-	{
+	for_each_wqe(qp, &request, qp->late.batch, qp->sq.head) {
 		u32 key = __be32_to_cpu(request.wqe.ctrl.imm);
 
 		if (mink_budget_is_spent(budget, since))
@@ -158,16 +154,18 @@ static void report_lost_key(struct mink_qp *qp, enum mink_report_kind kind)
 	const struct mink_late_qp *late = &qp->late;
 	struct mink_report *draft;
 
-	mink_because(runtime, "region deregistered while in use",
-		     "a region must stay registered until its requests complete, or their QP stops");
+	mink_because(
+		runtime, "region deregistered while in use",
+		"a region must stay registered until its requests complete, or their QP stops");
 	draft = mink_draft_about(qp);
 	draft->key = late->lost_key;
 	draft->wqe = late->lost_index;
 	draft->length = late->lost_length;
-	mink_report(runtime, kind,
-		    "QP 0x%x: its %s of %u bytes (WQE %u) still needed lkey 0x%x when that was deregistered",
-		    mink_qp_number(qp), mink_wqe_opcode_name(late->lost_opcode), late->lost_length,
-		    late->lost_index, late->lost_key);
+	mink_report(
+		runtime, kind,
+		"QP 0x%x: its %s of %u bytes (WQE %u) still needed lkey 0x%x when that was deregistered",
+		mink_qp_number(qp), mink_wqe_opcode_name(late->lost_opcode), late->lost_length,
+		late->lost_index, late->lost_key);
 }
 
 static u32 consumer_of(struct mink_qp *qp)
@@ -189,6 +187,16 @@ void mink_give_verdict(struct mink_qp *qp, bool alive)
 	report_lost_key(qp, alive ? MINK_REPORT_MISTAKE : MINK_REPORT_NOTE);
 }
 
+void mink_check_teardown(struct mink_qp *qp)
+{
+	mink_give_verdict(qp, false);
+	if (qp->late.stage == MINK_START_FREE || !mink_qp_is_sending(qp))
+		return;
+	mink_because(qp->obj.fn->runtime, "QP torn down before its work started",
+		     "the QP was destroyed or reset first, which only a completion makes safe");
+	mink_explain_request(qp, MINK_REPORT_NOTE, qp->late.batch, "was never sent");
+}
+
 static void await_verdict(struct mink_function *fn, u64 bytes)
 {
 	struct mink_late *late = &fn->rdma->late;
@@ -204,8 +212,7 @@ void mink_give_verdicts(struct mink_timer *timer)
 	bool quiet = late->commands == late->fn->runtime->stats.commands;
 	struct mink_qp *qp;
 
-	mink_late_for_each(late->fn, qp)
-	{
+	mink_late_for_each(late->fn, qp) {
 		if (quiet)
 			mink_give_verdict(qp, true);
 		else if (qp->late.suspected)
@@ -233,8 +240,7 @@ static void check_qp(struct mink_qp *qp, const struct mink_mkey *mkey)
 	struct mink_request request MINK_UNINITIALIZED;
 	struct mink_late_qp *late = &qp->late;
 
-	for_each_wqe(qp, &request, qp->sq.tail, qp->sq.head)
-	{
+	for_each_wqe(qp, &request, qp->sq.tail, qp->sq.head) {
 		if (!still_needs_buffers(qp, &request) ||
 		    !mink_sgl_names(request.sgl, mkey->obj.id))
 			continue;
@@ -259,9 +265,10 @@ void mink_check_deregistration(struct mink_function *fn, const struct mink_mkey 
 
 	if (!fn->runtime->strict.on)
 		return;
-	mink_late_for_each(fn, qp) if (mink_qp_is_sending(qp) && qp->rq.access_ctx.pd == mkey->pd &&
-				       !mink_budget_is_spent(&fn->runtime->budget, since))
-		check_qp(qp, mkey);
+	mink_late_for_each(fn, qp)
+		if (mink_qp_is_sending(qp) && qp->rq.access_ctx.pd == mkey->pd &&
+		    !mink_budget_is_spent(&fn->runtime->budget, since))
+			check_qp(qp, mkey);
 	if (fn->rdma->late.verdict.deadline)
 		await_verdict(fn, mink_get(mkey->ctx, MINK_MKC_LEN));
 }

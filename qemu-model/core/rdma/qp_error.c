@@ -15,6 +15,11 @@ void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp)
 	if (qp->state == MINK_QP_STATE_ERR)
 		return;
 	mink_qp_set_state(qp, MINK_QP_STATE_ERR);
+	/* No flush may pass the completion that says why the QP has failed. */
+	if (fn->runtime->strict.on && !qp->stopped) {
+		mink_hold_end(&qp->late.arrivals);
+		mink_hold_end(&qp->late.results);
+	}
 	mink_timer_stop(&qp->req.timer);
 	if (qp->sq.uar)
 		mink_sq_update_head(fn, &qp->sq);

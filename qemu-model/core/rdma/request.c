@@ -44,7 +44,8 @@ static const struct mink_wqe_opcode_info opcodes[] = {
 
 const char *mink_wqe_opcode_name(u8 opcode)
 {
-	return opcode < ARRAY_SIZE(opcodes) && opcodes[opcode].name ? opcodes[opcode].name : "request";
+	return opcode < ARRAY_SIZE(opcodes) && opcodes[opcode].name ? opcodes[opcode].name :
+								      "request";
 }
 
 static bool take_segments(const struct mink_qp *qp, struct mink_request *request)

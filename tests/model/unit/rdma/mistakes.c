@@ -95,7 +95,10 @@ UNIT_TEST(a_qp_that_has_stopped_or_finished_needs_no_region)
 		deregister();
 		mink_rig_wait(SEC);
 		expect_eq(stats(A)->mistakes, 0);
-		expect_reports(A, NOTE, 0);
+		if (*opcode && *opcode != MINK_OP_2ERR_QP)
+			expect_report(A, NOTE, "SEND of 100 bytes (WQE 0) was never sent");
+		else
+			expect_reports(A, NOTE, 0);
 	}
 }
 

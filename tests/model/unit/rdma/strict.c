@@ -41,8 +41,7 @@ static bool landed(struct mink_rig_node *node, struct mink_drv_span span, uint32
 
 UNIT_TEST(a_payload_is_read_late)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, LEN);
 		struct mink_rig_pair p = PAIR();
 
@@ -58,8 +57,7 @@ UNIT_TEST(a_payload_is_read_late)
 
 UNIT_TEST(received_data_lands_after_the_send_completes_and_its_middle_last)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, LEN);
 		struct mink_rig_pair p = PAIR();
 
@@ -76,8 +74,7 @@ UNIT_TEST(received_data_lands_after_the_send_completes_and_its_middle_last)
 
 UNIT_TEST(a_write_lands_slowly_but_in_order_and_before_its_ack)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, LEN);
 		struct mink_rig_pair p = PAIR();
 
@@ -100,8 +97,7 @@ static struct mink_drv_span relaxed(struct mink_drv_span span)
 
 UNIT_TEST(only_a_relaxed_flag_passes_its_data)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job data = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 40);
 		struct mink_rig_job flag = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 8);
 		struct mink_rig_pair p = PAIR();
@@ -137,8 +133,7 @@ UNIT_TEST(relaxed_writes_to_one_place_leave_the_later)
 
 UNIT_TEST(only_a_fence_gives_a_later_request_a_read_s_data)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job read = mink_rig_job(MINK_WQE_OP_RDMA_READ, LEN);
 		struct mink_drv_span copy = mink_rig_blank(B, LEN);
 		struct mink_rig_pair p = PAIR();
@@ -155,8 +150,7 @@ UNIT_TEST(only_a_fence_gives_a_later_request_a_read_s_data)
 
 UNIT_TEST(a_send_passes_a_read)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job read = mink_rig_job(MINK_WQE_OP_RDMA_READ, LEN);
 		struct mink_rig_job done = mink_rig_job(MINK_WQE_OP_SEND, 0);
 		struct mink_rig_pair p = PAIR();
@@ -172,8 +166,7 @@ UNIT_TEST(a_send_passes_a_read)
 
 UNIT_TEST(a_later_qp_overtakes_an_earlier)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_rig_job data = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 8);
 		struct mink_rig_job notice = mink_rig_job(MINK_WQE_OP_SEND, 8);
 		struct mink_rig_pair first = PAIR(), second = PAIR();
@@ -191,8 +184,7 @@ UNIT_TEST(a_later_qp_overtakes_an_earlier)
 
 UNIT_TEST(a_reply_passes_the_completion_of_its_request)
 {
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		struct mink_drv_ring *cq = mink_drv_create(mink_drv_prepare_cq(&A->drv, 4, 6));
 		struct mink_rig_pair p =
 			mink_rig_join(mink_drv_create_qp(QP(A, RC, .send_cq = cq, .recv_cq = cq)),
@@ -206,6 +198,24 @@ UNIT_TEST(a_reply_passes_the_completion_of_its_request)
 		await(has_cqe(cq));
 		expect_received(p.a);
 		expect_sent(p.a);
+	}
+}
+
+UNIT_TEST(no_flush_passes_the_error_that_caused_it)
+{
+	for_each_seed(seed) {
+		struct mink_drv_ring *cq = mink_drv_create(mink_drv_prepare_cq(&A->drv, 4, 6));
+		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, LEN);
+		struct mink_rig_pair p =
+			mink_rig_join(mink_drv_create_qp(QP(A, RC, .send_cq = cq, .recv_cq = cq)),
+				      mink_drv_create_qp(QP(B, RC)), PATH(.timeout = 14));
+
+		mink_drv_receive_list(&p.a->rq, NULL, 0);
+		mink_drv_receive_list(&p.b->rq, NULL, 0);
+		mink_drv_post(p.a, job.wr);
+		mink_rig_wait(SEC);
+		expect_send_error(p.a, REMOTE_INVAL_REQ);
+		expect_receive_error(p.a, WR_FLUSH);
 	}
 }
 
@@ -254,8 +264,7 @@ UNIT_TEST(numbers_differ_between_nodes_and_seeds)
 
 	expect_eq(p.a->number, p.b->number);
 	expect(A->drv.key >> 8 != B->drv.key >> 8);
-	for_each_seed(seed)
-	{
+	for_each_seed(seed) {
 		uint32_t new_key = relaxed(mink_rig_blank(B, 8)).key;
 
 		p = RC();
