@@ -37,8 +37,9 @@ struct race {
 	bool extended;
 	atomic_uint workers;
 	atomic_uint completions;
-	/* How many more sends may be outstanding. */
+	/* How many more sends and receives may be outstanding. */
 	atomic_int send_credits;
+	atomic_int receive_credits;
 	/* The doomed QPs with numbers below this have been destroyed. */
 	atomic_uint destroyed;
 	atomic_bool sent[MESSAGES];
@@ -62,8 +63,13 @@ static int post_receive(struct race *race, uint32_t number)
 {
 	struct mink_end *end = &race->pair->resp;
 	struct ibv_sge sge = mink_sge(end, number * sizeof(uint64_t), sizeof(uint64_t));
+	int err;
 
-	return mink_try_recv(end, wr_id(RECEIVE, number), &sge, 1);
+	err = --race->receive_credits < 0 ? ENOMEM :
+					    mink_try_recv(end, wr_id(RECEIVE, number), &sge, 1);
+	if (err)
+		race->receive_credits++;
+	return err;
 }
 
 static int post_send(struct race *race, uint32_t number)
@@ -124,6 +130,7 @@ static bool is_expected(struct race *race, const struct ibv_wc *wc, uint32_t des
 		race->send_credits++;
 		return !wc->status && mark_once(race->sent, number);
 	case RECEIVE:
+		race->receive_credits++;
 		if (wc->status || !mark_once(race->filled, number))
 			return false;
 		race->contents[number] = be32toh(wc->imm_data);
@@ -287,6 +294,11 @@ TEST_F(user, posts_polls_resizes_and_destroys)
 	 * WQE, which may not have been sent yet. So only there, the test avoids overfilling the queue.
 	 */
 	race.send_credits = variant->extended && mink_stack() == MINK_STACK_MLX5 ? DEPTH : MESSAGES;
+	/*
+	 * libmlx5 frees a receive's WQE before it reads from it where the payload in the CQE belongs.
+	 * On a full receive queue, another thread can post into that WQE in between.
+	 */
+	race.receive_credits = mink_stack() == MINK_STACK_MLX5 ? DEPTH : MESSAGES;
 	cq = ibv_cq_ex_to_cq(race.cq);
 	race.pair =
 		mink_pair_open(MINK_CONF(.depth = DEPTH, .send_cq = cq, .recv_cq = cq,
