@@ -52,12 +52,14 @@ static void push(struct port *port, struct peer *peer, const struct iovec *iov, 
 {
 	ring_push(&peer->tx, iov, count, size);
 
-	if (size > SMALL_FRAME || port->answering) {
+	if (size > SMALL_FRAME || port->answering)
 		ring_announce(&peer->tx);
-		/* Wake a sleeping peer at once. One that looks awake is checked after the burst. */
-		if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
-			mink_link_wake(peer);
-	}
+	/*
+	 * Wake a sleeping peer at once, since waking takes longer than most bursts. One that looks
+	 * awake, or that comes too early and sleeps again, is checked after the burst.
+	 */
+	if (!qatomic_read(&peer->inbox->awake) && !(port->answering && port->flowing))
+		mink_link_wake(peer);
 	if (port->answering) {
 		peer->wake_due = true;
 	} else {
