@@ -19,11 +19,6 @@
 	     mink_request_peek(qp, index_, request);                \
 	     index_ += (request)->wqe.blocks, left_--)
 
-static u8 fence_of(const struct mink_request *request)
-{
-	return request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
-}
-
 static bool sum_payload(struct mink_qp *qp, const struct mink_request *request, u32 *crc)
 {
 	u32 len = mink_min(request->length, SAMPLED_BYTES);
@@ -53,7 +48,7 @@ void mink_sample_payloads(struct mink_qp *qp, u16 first)
 
 		if (late->sample_count == MINK_PAYLOAD_SAMPLES)
 			return;
-		if (request.length && !request.rd_atomic && !fence_of(&request) &&
+		if (request.length && !request.rd_atomic && !mink_request_fence(&request) &&
 		    sum_payload(qp, &request, &sample->crc)) {
 			sample->index = request.wqe.index;
 			late->sample_count++;
@@ -95,7 +90,7 @@ static void check_before_umr(struct mink_qp *qp, const struct mink_request *umr,
 		return;
 	for_each_wqe(qp, &request, qp->late.batch, umr->wqe.index) {
 		sends &= !mink_request_waits_for_all(&request);
-		reads &= fence_of(&request) <= MINK_WQE_SMALL_FENCE;
+		reads &= mink_request_fence(&request) <= MINK_WQE_SMALL_FENCE;
 		if (mink_sgl_names(request.sgl, key >> 8)) {
 			*(request.rd_atomic ? &reads : &sends) = true;
 			user = request.wqe.index;
@@ -116,7 +111,7 @@ static void check_after_umr(struct mink_qp *qp, const struct mink_request *umr, 
 	if (mink_umr_frees(&umr->wqe))
 		return;
 	for_each_wqe(qp, &request, umr->wqe.index + umr->wqe.blocks, qp->sq.head) {
-		if (fence_of(&request))
+		if (mink_request_fence(&request))
 			return;
 		if (mink_sgl_names(request.sgl, key >> 8))
 			missing_fence(

@@ -17,6 +17,7 @@
 
 #define MINK_MAX_RD_ATOMIC BIT(MINK_LOG_MAX_RD_ATOMIC)
 #define MINK_ATOMIC_BYTES 8
+#define MINK_ACK_TIME_UNIT 4096 /* in nanoseconds */
 #define MINK_RNR_RETRY_FOREVER 7
 #define MINK_MAX_PATH_MTU 5 /* the code for 4096 bytes */
 
@@ -171,7 +172,7 @@ static inline u64 mink_qp_ack_timeout(const struct mink_qp *qp)
 {
 	u8 exponent = mink_get(mink_at(qp->ctx, MINK_QPC_PATH), MINK_PATH_ACK_TIMEOUT);
 
-	return exponent ? 4096ULL << exponent : 0;
+	return exponent ? (u64)MINK_ACK_TIME_UNIT << exponent : 0;
 }
 
 static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp *qp,
@@ -255,6 +256,12 @@ u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 in
 /* The same for a look ahead, which reports nothing. Returns false if the WQE is bad. */
 bool mink_request_peek(const struct mink_qp *qp, u16 index, struct mink_request *request);
 const char *mink_wqe_opcode_name(u8 opcode);
+
+static inline u8 mink_request_fence(const struct mink_request *request)
+{
+	return request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+}
+
 /* Whether its fence makes the request wait until all earlier ones have completed. */
 bool mink_request_waits_for_all(const struct mink_request *request);
 /* Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. */

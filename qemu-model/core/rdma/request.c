@@ -132,7 +132,7 @@ bool mink_request_peek(const struct mink_qp *qp, u16 index, struct mink_request 
 /* On a UMR, the fence for READs is InfiniBand's local invalidate fence, which waits for all. */
 bool mink_request_waits_for_all(const struct mink_request *request)
 {
-	u8 fence = request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK;
+	u8 fence = mink_request_fence(request);
 
 	return request->info->local ? fence > MINK_WQE_SMALL_FENCE :
 				      fence == MINK_WQE_STRONG_ORDERING;

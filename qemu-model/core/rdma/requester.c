@@ -37,7 +37,7 @@ static bool has_work(const struct mink_qp *qp)
 static bool must_wait(const struct mink_qp *qp, const struct mink_request *request)
 {
 	const struct mink_requester *req = &qp->req;
-	bool fenced = (request->wqe.ctrl.flags & MINK_WQE_FENCE_MASK) > MINK_WQE_SMALL_FENCE;
+	bool fenced = mink_request_fence(request) > MINK_WQE_SMALL_FENCE;
 	s32 outstanding = mink_psn_diff(req->psn, req->unacked);
 
 	if (fenced &&
@@ -204,8 +204,7 @@ enum mink_step mink_requester_step(struct mink_task *task)
 	if (must_wait(qp, &request))
 		return MINK_STEP_IDLE;
 	/* The READs that a fence waits for are done only once their data is in memory. */
-	if (qp->late.results.posted.open &&
-	    (request.wqe.ctrl.flags & MINK_WQE_FENCE_MASK) > MINK_WQE_SMALL_FENCE)
+	if (qp->late.results.posted.open && mink_request_fence(&request) > MINK_WQE_SMALL_FENCE)
 		mink_posted_land_data(fn, &qp->late.results.posted);
 	return request.info->local ? run_local(fn, qp, &request) : send_packet(fn, qp, &request);
 }
