@@ -16,7 +16,7 @@ FOUND_WRONG = 1
 
 _USER = parts.Part("gallery", "tests/gallery")
 _MODULE = dataclasses.replace(parts.TEST_MODULE, name="gallery-module",
-                              folder="tests/gallery/kernel")
+                              folder="tests/gallery/kernel", inputs=(parts.TEST_MODULE.folder,))
 
 
 @dataclasses.dataclass(frozen=True)

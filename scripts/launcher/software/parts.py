@@ -27,7 +27,7 @@ class Part:
 
 # Kbuild writes its output beside the sources, so this recipe copies them to the build folder.
 _KBUILD = """
-rsync -rtR firmware-iface "$FOLDER" "$O"
+rsync -rt ./ "$O"
 make -j"$JOBS" -C "$KDIR" M="$O/$FOLDER" KCPPFLAGS="-I$O" modules
 for module in "$O/$FOLDER"/*.ko; do
     strip --strip-debug -o "$DESTDIR/${module##*/}" "$module"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <rdma/ib_cache.h>
 
+#include "connect.h"
 #include "loop.h"
 
 #define PORT 1
@@ -49,37 +50,6 @@ static int create_qp(struct mink_loop *loop, struct ib_qp **qp, const struct min
 	return PTR_ERR_OR_ZERO(*qp);
 }
 
-static int connect_qp(struct ib_qp *qp, const struct ib_qp *peer, const struct ib_gid_attr *gid)
-{
-	static const int masks[] = {
-		[IB_QPS_INIT] = IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS,
-		[IB_QPS_RTR] = IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN |
-			       IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
-		[IB_QPS_RTS] = IB_QP_SQ_PSN | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY |
-			       IB_QP_MAX_QP_RD_ATOMIC,
-	};
-	struct ib_qp_attr attr = {
-		.port_num = PORT,
-		.qp_access_flags = IB_ACCESS_REMOTE_WRITE,
-		.ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
-		.path_mtu = IB_MTU_1024,
-		.dest_qp_num = peer->qp_num,
-		.min_rnr_timer = IB_RNR_TIMER_000_64,
-		.timeout = 20,
-		.retry_cnt = 7,
-		.rnr_retry = 7,
-	};
-	union ib_gid address = gid->gid;
-	int err;
-
-	rdma_ah_set_port_num(&attr.ah_attr, PORT);
-	rdma_ah_set_grh(&attr.ah_attr, &address, 0, gid->index, 64, 0);
-	err = rdma_read_gid_l2_fields(gid, NULL, attr.ah_attr.roce.dmac);
-	for (attr.qp_state = IB_QPS_INIT; !err && attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
-		err = ib_modify_qp(qp, &attr, IB_QP_STATE | masks[attr.qp_state]);
-	return err;
-}
-
 int mink_loop_open_as(struct mink_loop *loop, u32 gid_index, const struct mink_loop_shape *shape)
 {
 	const struct ib_gid_attr *gid = rdma_get_gid_attr(loop->device, PORT, gid_index);
@@ -97,8 +67,8 @@ int mink_loop_open_as(struct mink_loop *loop, u32 gid_index, const struct mink_l
 		err = create_srq(loop, shape->recv_depth);
 	err = err ?: create_qp(loop, &loop->req, shape);
 	err = err ?: create_qp(loop, &loop->resp, shape);
-	err = err ?: connect_qp(loop->req, loop->resp, gid);
-	err = err ?: connect_qp(loop->resp, loop->req, gid);
+	err = err ?: mink_connect_qp(loop->req, loop->resp, gid, IB_ACCESS_REMOTE_WRITE);
+	err = err ?: mink_connect_qp(loop->resp, loop->req, gid, IB_ACCESS_REMOTE_WRITE);
 	rdma_put_gid_attr(gid);
 	return err;
 }
