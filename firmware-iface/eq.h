@@ -36,6 +36,7 @@ enum mink_event {
 	MINK_EVENT_PORT_CHANGE = 0x09,
 	MINK_EVENT_CMD = 0x0a,
 	MINK_EVENT_PAGE_REQUEST = 0x0b,
+	MINK_EVENT_PAGE_FAULT = 0x0c,
 	MINK_EVENT_WQ_INVAL_REQ_ERROR = 0x10,
 	MINK_EVENT_WQ_ACCESS_ERROR = 0x11,
 	MINK_EVENT_SRQ_CATAS_ERROR = 0x12,
@@ -90,6 +91,25 @@ struct mink_eqe {
 			__be16 function;
 			__be32 count; /* signed: below 0, pages to take back */
 		} pages;
+		struct {
+			__be32 bytes_done; /* of the WQE's data, which need no pages any more */
+			__be16 reserved0;
+			__be16 index;
+			__be16 reserved1;
+			__be16 packet_length;
+			__be32 token;
+			__u8 reserved2[8];
+			__be32 type_queue; /* type << 24 | the number of the QP or SRQ */
+		} wqe_fault;
+		struct {
+			__be32 bytes_done; /* of the range */
+			__be32 rkey;
+			__be16 reserved;
+			__be16 packet_length;
+			__be32 length; /* 0 if the device knows only that of the packet */
+			__be64 addr;
+			__be32 type_token; /* type << 24 | token */
+		} __attribute__((packed)) rdma_fault;
 	};
 	__u8 reserved3[3];
 	__u8 owner;

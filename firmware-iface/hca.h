@@ -62,6 +62,8 @@ enum mink_adapter_layout {
 
 enum mink_special_contexts_out_layout {
 	MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY = MINK_FIELD(0x0c, 31, 0),
+	/* In a KSM, this key stands for a range whose pages are all absent. */
+	MINK_SPECIAL_CONTEXTS_OUT_NULL_MKEY = MINK_FIELD(0x10, 31, 0),
 	MINK_SPECIAL_CONTEXTS_OUT_BYTES = 0x20,
 };
 

@@ -7,7 +7,7 @@
 
 /* The input of CREATE_MKEY and the output of QUERY_MKEY. */
 enum mink_mkey_cmd_layout {
-	MINK_MKEY_CMD_PG_ACCESS = MINK_FIELD(0x0c, 31, 31), /* check each page's flags too */
+	MINK_MKEY_CMD_PG_ACCESS = MINK_FIELD(0x0c, 31, 31), /* the pages come with flags */
 	MINK_MKEY_CMD_IN_UMEM = MINK_FIELD(0x0c, 30, 30),
 	MINK_MKEY_CMD_CONTEXT = MINK_REGION(0x10),
 	MINK_MKEY_CMD_OCTOWORDS = MINK_FIELD(0x60, 31, 0), /* 16-byte units that follow */
@@ -39,10 +39,13 @@ enum mink_mkc_layout {
 	MINK_MKC_BYTES = 0x40,
 };
 
+/* The low two bits of a mode go in ACCESS_MODE, and the others in ACCESS_MODE_HIGH. */
 enum mink_access_mode {
 	MINK_ACCESS_MODE_PA = 0, /* addresses are bus addresses */
 	MINK_ACCESS_MODE_MTT = 1, /* a list of pages; the first holds start_addr */
 	MINK_ACCESS_MODE_KLMS = 2, /* a list of KLMs, each naming a range of another key */
+	MINK_ACCESS_MODE_KSM = 3, /* KLMs that all have the page size, whatever their byte_count */
+	MINK_ACCESS_MODE_MEMIC = 5, /* start_addr is in device memory, and addresses count from 0 */
 };
 
 enum mink_mkey_misc {

@@ -32,6 +32,14 @@ LAYOUTS = {
     "CQC": "cqc",
     "MKEY_CMD": "create_mkey_in",
     "MKC": "mkc",
+    "ODP_CAP": "odp_scheme_cap",
+    "ODP_HAS": "odp_per_transport_service_cap",
+    "PAGE_FAULT_RESUME_IN": "page_fault_resume_in",
+    "RESUME": "trans_page_fault_info",
+    "MEMIC_CAP": "device_mem_cap",
+    "ALLOC_MEMIC_IN": "alloc_memic_in",
+    "ALLOC_MEMIC_OUT": "alloc_memic_out",
+    "DEALLOC_MEMIC_IN": "dealloc_memic_in",
     "CREATE_UMEM_IN": "create_umem_in",
     "UMEM": "umem",
     "QP_CMD": "create_qp_in",
@@ -165,6 +173,25 @@ FIELDS = {
     "MKC_VARIANT": "mkey_7_0",
     "MKC_REMOTE_INVALIDATE": "en_rinval",
     "MKC_OCTOWORDS": "translations_octword_size",
+    "ODP_CAP_RC": "rc_odp_caps",
+    "ODP_CAP_UD": "ud_odp_caps",
+    "ODP_CAP_XRC": "xrc_odp_caps",
+    "ODP_CAP_DC": "dc_odp_caps",
+    "PAGE_FAULT_RESUME_IN_INFO": "page_fault_info",
+    "RESUME_TYPE": "page_fault_type",
+    "RESUME_QUEUE": "wq_number",
+    "RESUME_TOKEN": "fault_token",
+    "MEMIC_CAP_LOG_MIN_SIZE": "log_min_memic_alloc_size",
+    "MEMIC_CAP_LOG_MAX_ALIGNMENT": "log_max_memic_addr_alignment",
+    "MEMIC_CAP_WINDOW_START": "memic_bar_start_addr",
+    "MEMIC_CAP_WINDOW_SIZE": "memic_bar_size",
+    "MEMIC_CAP_MAX_SIZE": "max_memic_size",
+    "ALLOC_MEMIC_IN_LOG_ALIGNMENT": "log_memic_addr_alignment",
+    "ALLOC_MEMIC_IN_RANGE_START": "range_start_addr",
+    "ALLOC_MEMIC_IN_SIZE": "memic_size",
+    "ALLOC_MEMIC_OUT_START": "memic_start_addr",
+    "DEALLOC_MEMIC_IN_START": "memic_start_addr",
+    "DEALLOC_MEMIC_IN_SIZE": "memic_size",
     "QP_CMD_OPTIONAL": "opt_param_mask",
     "QP_CMD_CONTEXT": "qpc",
     "QPC_PATH": "primary_address_path",
@@ -332,6 +359,7 @@ PREFIXES = {
     "HASH_FN_": "MLX5_RX_HASH_FN_",
     "HASH_SEL_": "MLX5_HASH_FIELD_SEL_",
     "OP_": "MLX5_CMD_OP_",
+    "PAGE_FAULT_OF_": "MLX5_PFAULT_SUBTYPE_",
     "PORT_": "MLX5_PORT_",
     "PORT_CHANGE_": "MLX5_PORT_CHANGE_SUBTYPE_",
     "PORT_TYPE_": "MLX5_CAP_PORT_TYPE_",
@@ -412,6 +440,12 @@ CONSTANTS = {
     "LOG_WQE_BLOCK": "ilog2(MLX5_SEND_WQE_BB)",
     "OP_SQD2RTS_QP": "MLX5_CMD_OP_SQD_RTS_QP",
     "PAGE": "MLX5_ADAPTER_PAGE_SIZE",
+    "PAGE_FAULT_RECEIVE": "MLX5_WQE_PF_TYPE_RESP",
+    "PAGE_FAULT_REMOTE_READ": "MLX5_PFAULT_RDMA",
+    "PAGE_FAULT_REMOTE_WRITE": "MLX5_PFAULT_RDMA | MLX5_PFAULT_WRITE",
+    "PAGE_FAULT_RESULT": "MLX5_WQE_PF_TYPE_REQ_READ_OR_ATOMIC",
+    "PAGE_FAULT_SEND": "MLX5_WQE_PF_TYPE_REQ_SEND_OR_WRITE",
+    "PAGE_FAULT_SRQ": "MLX5_WQE_PF_TYPE_RMP",
     "PCI_VENDOR": "PCI_VENDOR_ID_MELLANOX",
     "PPCNT_GROUP_EXTENDED": "MLX5_ETHERNET_EXTENDED_COUNTERS_GROUP",
     "PPCNT_GROUP_IEEE_802_3": "MLX5_IEEE_802_3_COUNTERS_GROUP",
@@ -505,6 +539,14 @@ STRUCTS = [
      "cq_error.syndrome=data.cq_err.syndrome port.number=data.port.port "
      "cmd.slots=data.cmd.vector pages.function=data.req_pages.func_id "
      "pages.count=data.req_pages.num_pages"),
+    ("eqe", "eqe", " ".join(
+        f"{kind}_fault.{ours}=data.page_fault.{kind}.{theirs}" for kind, ours, theirs in [
+            ("wqe", "bytes_done", "bytes_committed"), ("wqe", "index", "wqe_index"),
+            ("wqe", "packet_length", "packet_length"), ("wqe", "token", "token"),
+            ("wqe", "type_queue", "pftype_wq"), ("rdma", "bytes_done", "bytes_committed"),
+            ("rdma", "rkey", "r_key"), ("rdma", "packet_length", "packet_length"),
+            ("rdma", "length", "rdma_op_len"), ("rdma", "addr", "rdma_va"),
+            ("rdma", "type_token", "pftype_token")])),
     ("cqe", "cqe64", "rss_hash=rss_hash_result rss_type=rss_hash_type checksum=check_sum slid "
      "flags_rqpn checks=hds_ip_ext headers=l4_l3_hdr_type vlan=vlan_info srqn_uidx=srqn "
      "imm=immediate byte_count=byte_cnt opcode_qpn=sop_drop_qpn wqe_counter signature op_own"),
@@ -551,6 +593,6 @@ UNPUBLISHED = """
     CMDIF_REVISION CMDQ_BLOCK_ALIGN CMDQ_INLINE CMDQ_OWNER_DEVICE COUNTER_MASK CQE_HDR_VLAN
     CQE_SOLICITED CQE_SRC_GRH CS_ DELIVERY_ FLOW_TABLE_ MKEY_ANY_QP MTT_ PCI_DEVICE
     HEALTH_WANTS_RESET ISSI$ PORT$ NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
-    LOG_CQE_ LOG_WQE_UNIT NUMBER_MASK POISON$ WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
+    LOG_CQE_ LOG_MEMIC_UNIT LOG_WQE_UNIT NUMBER_MASK POISON$ WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()
 UNPUBLISHED_STRUCTS = {"cq_dbr", "wq_dbr", "wqe_flush", "wqe_atomic_write"}
