@@ -47,6 +47,7 @@ static const struct mink_saved_field mink_stats_fields[] = {
 	MINK_SAVE_INT(mink_stats, roce_tx_packets),
 	MINK_SAVE_INT(mink_stats, roce_tx_bytes),
 	MINK_SAVE_INT(mink_stats, mistakes, .since = 2),
+	MINK_SAVE_INT(mink_stats, page_faults, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
 

@@ -14,6 +14,9 @@
 #include <stdint.h>
 
 #define MINK_BAR_BYTES (32U << 20)
+/* Device memory is seen through this window, at the end of the BAR. */
+#define MINK_MEMIC_WINDOW (256U << 10)
+#define MINK_MEMIC_START (MINK_BAR_BYTES - MINK_MEMIC_WINDOW)
 #define MINK_VECTORS 64
 #define MINK_NEVER UINT64_MAX
 #define MINK_MAX_FAULT_PEERS 32
@@ -21,7 +24,7 @@
 #define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
 /* The version of saved state. Any change to a table of saved fields must raise it. */
-#define MINK_STATE_VERSION 2
+#define MINK_STATE_VERSION 3
 
 struct mink_card;
 
@@ -44,6 +47,8 @@ struct mink_card;
 	X(eqe, (uint32_t eqn, uint8_t type, uint8_t sub_type, uint32_t queue), \
 	  (eqn, type, sub_type, queue)) \
 	X(qp_state, (uint32_t qpn, const char *from, const char *to), (qpn, from, to)) \
+	X(page_fault, (uint32_t qpn, const char *access, uint32_t key, uint64_t addr), \
+	  (qpn, access, key, addr)) \
 	/* The transport. */ \
 	X(nak_sent, (uint32_t qpn, uint32_t psn, uint8_t syndrome, const char *kind), \
 	  (qpn, psn, syndrome, kind)) \
@@ -122,6 +127,11 @@ struct mink_config {
 	uint8_t mac[6];
 	uint32_t speed; /* Gb/s */
 	uint32_t lanes;
+	/*
+	 * MINK_MEMIC_WINDOW bytes, which the host lets its guest read and write as that part of the
+	 * BAR. The core saves and loads what is in use of them.
+	 */
+	void *memic;
 	bool blueflame;
 	bool roce_v1;
 	bool rxe_flush_icrc;
@@ -156,6 +166,7 @@ struct mink_config {
 	X(injected_faults) \
 	X(icrc_errors) \
 	X(link_pauses) \
+	X(page_faults) \
 	X(retransmitted_packets) \
 	X(roce_rx_packets) \
 	X(roce_rx_bytes) \

@@ -236,6 +236,11 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	if (!mink_fault_read_properties(s, errp))
 		return;
 
+	/* The core's saved state has what is in use of this memory. */
+	if (!memory_region_init_ram_nomigrate(&s->memic, OBJECT(s), "mink-memic", MINK_MEMIC_WINDOW,
+					      errp))
+		return;
+	s->config.memic = memory_region_get_ram_ptr(&s->memic);
 	qemu_macaddr_default_if_unset(&s->conf.macaddr);
 	memcpy(s->config.mac, s->conf.macaddr.a, sizeof(s->config.mac));
 	s->core = mink_create(&s->config, &mink_qemu_host_ops, s);
@@ -251,6 +256,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 		return;
 
 	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
+	memory_region_add_subregion(&s->bar, MINK_MEMIC_START, &s->memic);
 	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
 			 &s->bar);
 	add_capabilities(s);

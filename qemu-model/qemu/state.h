@@ -20,6 +20,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
 struct MinkState {
 	PCIDevice pci;
 	MemoryRegion bar;
+	MemoryRegion memic;
 	MinkDma dma;
 	NICConf conf;
 	NICState *nic;

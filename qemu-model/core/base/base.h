@@ -39,6 +39,12 @@ static inline u64 mink_max(u64 a, u64 b)
 	return a > b ? a : b;
 }
 
+/* Whether the `size` bytes from `start` on include the `len` bytes at `addr`. */
+static inline bool mink_range_holds(u64 start, u64 size, u64 addr, u64 len)
+{
+	return addr >= start && addr - start <= size && len <= size - (addr - start);
+}
+
 /* Returns a random number that depends on both arguments, and on nothing else. */
 static inline u64 mink_mix(u64 state, u64 more)
 {

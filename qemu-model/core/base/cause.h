@@ -76,6 +76,12 @@
 	X(TRANSLATION_MEMORY, 0x727c3d, "no room for translations") \
 	X(UMEM_SHAPE, 0x2d68e2, "UMEM with no page, or an offset past its first") \
 	X(SHORT_UMEM, 0xbc4c2f, "UMEM's pages cut short") \
+	X(PAGE_FAULT_TYPE, 0x5e91a7, "unknown type of page fault") \
+	X(MEMIC_SHAPE, 0x7d03b2, "device memory of a bad size or alignment") \
+	X(MEMIC_WINDOW, 0x1c88e5, "range outside the window of device memory") \
+	X(MEMIC_TAKEN, 0xb2674d, "that range of device memory is taken") \
+	X(MEMIC_FULL, 0x49f0c8, "out of device memory") \
+	X(NO_MEMIC, 0xe63a19, "no such allocation of device memory") \
 	/* EQs and CQs */ \
 	X(EQ_SIZE, 0xe7c0ec, "EQ too large") \
 	X(NO_VECTOR, 0xac7a52, "no such interrupt vector") \

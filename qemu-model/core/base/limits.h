@@ -18,6 +18,7 @@ enum {
 	MINK_LOG_MAX_UAR = 13,
 	MINK_LOG_MAX_Q_COUNTER = 8,
 	MINK_LOG_MAX_MCG = 21,
+	MINK_LOG_MAX_MEMIC = 7,
 	MINK_LOG_MAX_OTHER = 14,
 
 	/* Numbers of entries. */
@@ -48,6 +49,8 @@ enum {
 	MINK_LOG_MAX_RECV_WQE = 9,
 	MINK_MAX_PORT_MTU = 10000,
 	MINK_MAX_COMMAND = 64 << 20,
+	MINK_MAX_MEMIC = 128 << 10,
+	MINK_LOG_MAX_MEMIC_ALIGNMENT = 6, /* of 64-byte units */
 	/* Host memory for page lists and EQ backlogs: enough to map 500 GiB of 4 KiB pages. */
 	MINK_MAX_LIST_MEMORY = 1 << 30,
 	/* Host memory for the data and CQEs that strict mode holds back. Any more land at once. */

@@ -15,7 +15,8 @@ void mink_objects_init(struct mink_objects *objects, const struct mink_type_info
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
 		if (types[type].log_max) {
 			table = &objects->spaces[type];
-			mink_table_init(table, types[type].first, BIT(types[type].log_max));
+			mink_table_init(table, types[type].first,
+					BIT(types[type].log_max) - types[type].reserved_top);
 		}
 		objects->table[type] = table;
 	}

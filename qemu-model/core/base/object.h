@@ -33,6 +33,7 @@ enum mink_type {
 	MINK_OBJ_FLOW_GROUP,
 	MINK_OBJ_FLOW_ENTRY,
 	MINK_OBJ_FLOW_COUNTER,
+	MINK_OBJ_MEMIC,
 	MINK_OBJ_TYPES,
 };
 
@@ -68,6 +69,7 @@ struct mink_type_info {
 	u8 log_max; /* 0 if the type shares the numbers of the type before it */
 	u16 first; /* lower numbers are reserved */
 	enum mink_numbering numbering;
+	u16 reserved_top; /* so are this many of the highest */
 };
 
 struct mink_objects {

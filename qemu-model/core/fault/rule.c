@@ -43,6 +43,10 @@ static const struct key {
 	[MINK_KEY_FAIL_WQE] = { "fail-wqe", mink_parse_syndrome, "LOC_QP_OP_ERR", MINK_AT_WQE,
 				WINDOW | K(QP) },
 	[MINK_KEY_OVERRUN_CQ] = { "overrun-cq", NULL, NULL, MINK_AT_CQE, WINDOW | K(QP) },
+	[MINK_KEY_FAIL_PAGE_FAULT] = { "fail-page-fault", NULL, NULL, MINK_AT_PAGE_FAULT,
+				       WINDOW | K(QP) },
+	[MINK_KEY_DELAY_PAGE_FAULT] = { "delay-page-fault", mink_parse_time, NULL,
+					MINK_AT_PAGE_FAULT, WINDOW | K(QP) },
 
 	[MINK_KEY_ASK_PAGES] = { "ask-pages", mink_parse_pages, NULL, EVENT },
 	[MINK_KEY_FLAP] = { "flap", NULL, NULL, EVENT | K(FOR) },

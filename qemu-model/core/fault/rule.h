@@ -15,12 +15,14 @@ enum mink_key {
 	MINK_KEY_REORDER,
 	MINK_KEY_CORRUPT,
 	MINK_KEY_DELAY,
-	/* Faults of one command, WQE or completion. */
+	/* Faults of one command, WQE, completion or page fault. */
 	MINK_KEY_FAIL_COMMAND,
 	MINK_KEY_STALL_COMMAND,
 	MINK_KEY_REFUSE_PAGES,
 	MINK_KEY_FAIL_WQE,
 	MINK_KEY_OVERRUN_CQ,
+	MINK_KEY_FAIL_PAGE_FAULT,
+	MINK_KEY_DELAY_PAGE_FAULT,
 	/* Events, which happen to the whole device. */
 	MINK_KEY_ASK_PAGES,
 	MINK_KEY_FLAP,
@@ -54,6 +56,7 @@ enum mink_injection_point {
 	MINK_AT_PAGES, /* the driver gives firmware pages */
 	MINK_AT_WQE,
 	MINK_AT_CQE,
+	MINK_AT_PAGE_FAULT,
 	MINK_INJECTION_POINTS,
 };
 

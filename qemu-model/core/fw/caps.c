@@ -5,6 +5,8 @@
 #include "core/rdma/qp.h"
 #include "core/wire/roce.h"
 #include "firmware-iface/caps.h"
+#include "firmware-iface/memic.h"
+#include "firmware-iface/paging.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/qp.h"
 
@@ -42,6 +44,10 @@ static const struct cap general[] = {
 	{ MINK_CAP_MAX_INDIRECTION, MINK_MAX_INDIRECTION },
 	{ MINK_CAP_UMR_EXTENDED_TRANSLATION_OFFSET, 1 },
 	{ MINK_CAP_UMEM_UID_0, 1 },
+	{ MINK_CAP_FIXED_BUFFER_SIZE, 1 },
+	{ MINK_CAP_NULL_MKEY, 1 },
+	{ MINK_CAP_PG, 1 },
+	{ MINK_CAP_DEVICE_MEMORY, 1 },
 	{ MINK_CAP_RELAXED_ORDERING_WRITE, 1 },
 
 	{ MINK_CAP_ROCE, 1 },
@@ -108,6 +114,33 @@ static const struct cap atomic[] = {
 	{ MINK_ATOMIC_CAP_SUPPORTS_HOST_ENDIANNESS, 1 },
 	{ MINK_ATOMIC_CAP_OPERATIONS, MINK_ATOMIC_OPS_CMP_SWAP | MINK_ATOMIC_OPS_FETCH_ADD },
 	{ MINK_ATOMIC_CAP_SIZE_QP, BIT(3) },
+	{},
+};
+
+/* What may fault on the reliable transports, and on UD. */
+static const struct cap reliable_paging[] = {
+	{ MINK_ODP_HAS_SEND, 1 },
+	{ MINK_ODP_HAS_RECEIVE, 1 },
+	{ MINK_ODP_HAS_WRITE, 1 },
+	{ MINK_ODP_HAS_READ, 1 },
+	{ MINK_ODP_HAS_ATOMIC, 1 },
+	{ MINK_ODP_HAS_SRQ_RECEIVE, 1 },
+	{},
+};
+
+static const struct cap datagram_paging[] = {
+	{ MINK_ODP_HAS_SEND, 1 },
+	{ MINK_ODP_HAS_SRQ_RECEIVE, 1 },
+	{},
+};
+
+static const struct cap device_memory[] = {
+	{ MINK_MEMIC_CAP_MEMIC, 1 },
+	{ MINK_MEMIC_CAP_LOG_MIN_SIZE, MINK_LOG_MEMIC_UNIT },
+	{ MINK_MEMIC_CAP_LOG_MAX_ALIGNMENT, MINK_LOG_MAX_MEMIC_ALIGNMENT },
+	{ MINK_MEMIC_CAP_WINDOW_START, MINK_MEMIC_START },
+	{ MINK_MEMIC_CAP_WINDOW_SIZE, MINK_MEMIC_WINDOW },
+	{ MINK_MEMIC_CAP_MAX_SIZE, MINK_MAX_MEMIC },
 	{},
 };
 
@@ -205,6 +238,13 @@ static void fill_flow_tables(u8 *properties)
 	fill(mink_at(properties, MINK_FLOW_PROP_MASKS), flow_fields);
 }
 
+static void fill_paging(u8 *page)
+{
+	fill(mink_at(page, MINK_ODP_CAP_RC), reliable_paging);
+	fill(mink_at(page, MINK_ODP_CAP_XRC), reliable_paging);
+	fill(mink_at(page, MINK_ODP_CAP_UD), datagram_paging);
+}
+
 int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	u8 *page = mink_at(cmd->out, MINK_HCA_CAP_CAPABILITY);
@@ -223,6 +263,12 @@ int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 		break;
 	case MINK_CAP_PAGE_ETHERNET:
 		fill(page, ethernet);
+		break;
+	case MINK_CAP_PAGE_ODP:
+		fill_paging(page);
+		break;
+	case MINK_CAP_PAGE_DEV_MEM:
+		fill(page, device_memory);
 		break;
 	case MINK_CAP_PAGE_ATOMIC:
 		fill(page, atomic);
@@ -264,6 +310,18 @@ static int set_general(struct mink_settings *settings, struct mink_cmd *cmd, con
 	return MINK_STATUS_OK;
 }
 
+/* All paging is on from the start, so a driver can only ask for what it has already. */
+static int set_paging(struct mink_cmd *cmd, const u8 *page)
+{
+	u8 offered[MINK_CAP_BYTES] = {};
+
+	fill_paging(offered);
+	for (size_t i = 0; i < sizeof(offered); i++)
+		if (page[i] & ~offered[i])
+			return mink_bad_param(cmd, MINK_CAUSE_CAP_TOO_HIGH);
+	return MINK_STATUS_OK;
+}
+
 /* Only the fields that can change are read, because drivers leave the others zero on some pages. */
 int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
@@ -275,6 +333,8 @@ int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 	switch (mink_get(cmd->in, MINK_IN_OP_MOD) >> 1) {
 	case MINK_CAP_PAGE_GENERAL:
 		return set_general(&fn->settings, cmd, page);
+	case MINK_CAP_PAGE_ODP:
+		return set_paging(cmd, page);
 	case MINK_CAP_PAGE_ATOMIC:
 		fn->settings.host_order_atomics = mink_get(page, MINK_ATOMIC_CAP_ENDIANNESS_MODE);
 		return MINK_STATUS_OK;

@@ -28,6 +28,7 @@ struct command {
 	u16 out_len;
 	u8 phases; /* one bit for each phase that allows it; 0 means only MINK_PHASE_RUNNING */
 	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
+	bool unnumbered; /* the driver does not learn the number of the new object */
 	bool needs_cqes; /* the driver then goes through a CQ, so strict mode may hold none back */
 };
 
@@ -89,6 +90,10 @@ static const struct command commands[] = {
 	OP(CREATE_UMEM) = { mink_create_umem, ON(CREATE, UMEM), UMEM_LEN },
 	OP(DESTROY_UMEM) = { ON(DESTROY, UMEM) },
 	OP(QUERY_SPECIAL_CONTEXTS) = { mink_query_special_contexts },
+	OP(PAGE_FAULT_RESUME) = { mink_resume_page_fault, .in_len = MINK_IN_BYTES },
+	OP(ALLOC_MEMIC) = { mink_create_memic, ON(CREATE, MEMIC), MINK_ALLOC_MEMIC_IN_BYTES,
+			    .unnumbered = true },
+	OP(DEALLOC_MEMIC) = { mink_destroy_memic, .in_len = MINK_DEALLOC_MEMIC_IN_BYTES },
 
 	OP(CREATE_QP) = { mink_create_qp, ON(CREATE, QP), QP_LEN },
 	OP(RST2INIT_QP) = { mink_modify_qp, ON(USE, QP), QP_LEN },
@@ -209,7 +214,8 @@ static int create(struct mink_function *fn, const struct command *command, struc
 	if (status)
 		return status;
 	*id = ((struct mink_obj *)cmd->obj)->id;
-	mink_set(cmd->out, MINK_OUT_OBJECT, *id);
+	if (!command->unnumbered)
+		mink_set(cmd->out, MINK_OUT_OBJECT, *id);
 	return MINK_STATUS_OK;
 }
 

@@ -21,7 +21,8 @@ static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL
 #define FIRST_MKEY ((MINK_RESERVED_LKEY >> 8) + 1)
 
 const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
-	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR },
+	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR,
+			   .reserved_top = MINK_MEMIC_WINDOW / MINK_PAGE },
 	[MINK_OBJ_PD] = { &plain, MINK_LOG_MAX_PD, 1, BY_NODE },
 	[MINK_OBJ_XRCD] = { &plain, MINK_LOG_MAX_XRCD, 1, BY_NODE },
 	[MINK_OBJ_TRANSPORT_DOMAIN] = { &plain, MINK_LOG_MAX_OTHER, 1 },
@@ -44,4 +45,5 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_FLOW_GROUP] = { &mink_flow_group_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_OTHER, 0 },
 	[MINK_OBJ_FLOW_COUNTER] = { &mink_flow_counter_class, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_MEMIC] = { &mink_memic_class, MINK_LOG_MAX_MEMIC, 0 },
 };

@@ -31,10 +31,12 @@ struct request {
 	u64 len;
 };
 
-/* The model's own end of a copy, which moves on as the copy does. */
+/* The model's own end of a copy, which moves on as the copy does. A trial has neither end. */
 struct transfer {
 	u8 *to; /* when the guest's memory is read */
 	const u8 *from; /* when it is written */
+	bool writes;
+	bool absent; /* it has stopped at a page that is absent */
 	u32 unordered; /* bytes still to write before those that the guest may be polling */
 	int depth; /* of indirect keys */
 	struct mink_posted *posted;
@@ -102,9 +104,9 @@ static const struct mink_mkey *find_range(const struct request *r)
 
 	if (!mkey || mink_get(mkey->ctx, MINK_MKC_LENGTH64))
 		return mkey;
-	start = mink_get(mkey->ctx, MINK_MKC_START_ADDR);
+	start = mkey->memic ? 0 : mink_get(mkey->ctx, MINK_MKC_START_ADDR);
 	size = mink_get(mkey->ctx, MINK_MKC_LEN);
-	if (r->at.addr < start || r->at.addr - start > size || r->len > size - (r->at.addr - start))
+	if (!mink_range_holds(start, size, r->at.addr, r->len))
 		return refuse_as(r, "range outside its memory key", size,
 				 mink_phrase("covers %" PRIu64 " bytes at 0x%" PRIx64
 					     ", which do not hold the %" PRIu64
@@ -144,18 +146,46 @@ static bool store(struct mink_function *fn, struct transfer *t, u64 addr, u32 le
 	return true;
 }
 
-static bool move(struct mink_function *fn, struct transfer *t, u64 addr, u32 len)
+/* Device memory is not behind the bus, so writes to it are never posted. */
+static void store_memic(struct mink_function *fn, struct transfer *t, u8 *to, u32 len, u32 polled)
 {
-	if (t->from) {
-		u32 body = mink_min(len, t->unordered);
-		bool stored = store(fn, t, addr, len, len - body);
+	if (mink_posted_is_open(t->posted))
+		mink_posted_land_data(fn, t->posted);
+	mink_memic_store(to, t->from, len, polled);
+}
 
+static bool writes(enum mink_access access)
+{
+	return access != MINK_LOCAL_READ && access != MINK_REMOTE_READ;
+}
+
+/* Moves `len` bytes at a bus address or, if `memic` is not NULL, there. */
+static bool move(struct mink_function *fn, struct transfer *t, u64 addr, u8 *memic, u32 len)
+{
+	u32 body = mink_min(len, t->unordered);
+	bool moved = true;
+
+	if (t->from) {
+		if (memic)
+			store_memic(fn, t, memic, len, len - body);
+		else
+			moved = store(fn, t, addr, len, len - body);
 		t->from += len;
 		t->unordered -= body;
-		return stored;
+	} else if (t->to) {
+		if (memic)
+			memcpy(t->to, memic, len);
+		else
+			moved = mink_dma_read(fn, addr, t->to, len);
+		t->to += len;
 	}
-	t->to += len;
-	return mink_dma_read(fn, addr, t->to - len, len);
+	return moved;
+}
+
+static bool lack_page(const struct request *r, struct transfer *t)
+{
+	t->absent = true;
+	return refuse(r, "page that lacks the access right");
 }
 
 static bool copy_pages(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
@@ -172,10 +202,10 @@ static bool copy_pages(const struct request *r, struct transfer *t, const struct
 		if (log_page < MINK_LOG_PAGE || index >= mkey->translation_bytes / 8)
 			return refuse(r, "memory key longer than its pages");
 		page = mink_load64(mkey->translations + index * 8);
-		if (mkey->check_page_access && !(page & (t->from ? MINK_MTT_WRITE : MINK_MTT_READ)))
-			return refuse(r, "page that lacks the access right");
+		if (!(page & (t->writes ? MINK_MTT_WRITE : MINK_MTT_READ)))
+			return lack_page(r, t);
 		piece = mink_min(len, mask - (offset & mask) + 1);
-		if (!move(r->fn, t, (page & ~(u64)MINK_MTT_FLAGS) + (offset & mask), piece))
+		if (!move(r->fn, t, (page & ~(u64)MINK_MTT_FLAGS) + (offset & mask), NULL, piece))
 			return false;
 	}
 	return true;
@@ -183,21 +213,29 @@ static bool copy_pages(const struct request *r, struct transfer *t, const struct
 
 static bool copy(const struct request *r, struct transfer *t);
 
-/* The indirect key grants remote access, so the keys that its KLMs name need only local access. */
+/*
+ * The indirect key grants remote access, so the keys that its KLMs name need only local access.
+ * A KSM's entries all have one size, so the first that is needed can be found without a search.
+ */
 static bool copy_klms(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
 		      u64 offset)
 {
 	struct request inner = { r->fn, r->access_ctx,
-				 t->from ? MINK_LOCAL_WRITE : MINK_LOCAL_READ };
-	const struct mink_klm *klm = (const struct mink_klm *)mkey->translations;
+				 t->writes ? MINK_LOCAL_WRITE : MINK_LOCAL_READ };
+	const struct mink_klm *klms = (const struct mink_klm *)mkey->translations;
 	struct mink_budget *budget = &r->fn->runtime->budget;
+	u64 fixed = 0, index = 0;
 	u32 len = r->len;
 
 	if (t->depth++ == MINK_MAX_INDIRECTION)
 		return refuse(r, "memory keys nested too deeply");
-
-	for (size_t left = mkey->translation_bytes / sizeof(*klm); len && left; left--, klm++) {
-		u32 size = __be32_to_cpu(klm->byte_count);
+	if (mink_access_mode(mkey->ctx) == MINK_ACCESS_MODE_KSM) {
+		fixed = 1ULL << mink_get(mkey->ctx, MINK_MKC_LOG_PAGE_SIZE);
+		index = offset / fixed;
+		offset %= fixed;
+	}
+	for (; len && index < mkey->translation_bytes / sizeof(*klms); index++) {
+		u64 size = fixed ? fixed : __be32_to_cpu(klms[index].byte_count);
 
 		budget->spent += MINK_COST_LIST_ENTRY;
 		if (budget->packet_klms++ >= MINK_MAX_KLM_VISITS)
@@ -206,9 +244,11 @@ static bool copy_klms(const struct request *r, struct transfer *t, const struct 
 			offset -= size;
 			continue;
 		}
-		inner.at.key = __be32_to_cpu(klm->key);
-		inner.at.addr = __be64_to_cpu(klm->addr) + offset;
+		inner.at.key = __be32_to_cpu(klms[index].key);
+		inner.at.addr = __be64_to_cpu(klms[index].addr) + offset;
 		inner.len = mink_min(len, size - offset);
+		if (inner.at.key == MINK_NULL_MKEY)
+			return lack_page(r, t);
 		if (!copy(&inner, t))
 			return false;
 		offset = 0;
@@ -218,29 +258,54 @@ static bool copy_klms(const struct request *r, struct transfer *t, const struct 
 	return !len || refuse(r, "memory key longer than its KLMs");
 }
 
+static bool copy_memic(const struct request *r, struct transfer *t, const struct mink_mkey *mkey)
+{
+	u64 start = mink_get(mkey->ctx, MINK_MKC_START_ADDR) + r->at.addr;
+	u8 *bytes = mkey->memic ? mink_memic_bytes(mkey->memic, start, r->len) : NULL;
+
+	if (!bytes)
+		return refuse(r, "memory key longer than its device memory");
+	return move(r->fn, t, 0, bytes, r->len);
+}
+
 static bool copy(const struct request *r, struct transfer *t)
 {
 	const struct mink_mkey *mkey;
 	u64 offset;
 
 	if (r->at.key == MINK_RESERVED_LKEY && r->access_ctx->rlky && r->access <= MINK_LOCAL_WRITE)
-		return move(r->fn, t, r->at.addr, r->len);
-
+		return move(r->fn, t, r->at.addr, NULL, r->len);
 	mkey = find_range(r);
 	if (!mkey)
 		return false;
+
 	offset = r->at.addr - mink_get(mkey->ctx, MINK_MKC_START_ADDR);
 	if (!t->depth)
 		t->relaxed |= mink_get(mkey->ctx, MINK_MKC_RELAXED_ORDERING_WRITE);
-
-	switch (mink_get(mkey->ctx, MINK_MKC_ACCESS_MODE)) {
+	switch (mink_access_mode(mkey->ctx)) {
 	case MINK_ACCESS_MODE_PA:
-		return move(r->fn, t, r->at.addr, r->len);
+		return move(r->fn, t, r->at.addr, NULL, r->len);
 	case MINK_ACCESS_MODE_MTT:
 		return copy_pages(r, t, mkey, offset);
+	case MINK_ACCESS_MODE_MEMIC:
+		return copy_memic(r, t, mkey);
 	default:
 		return copy_klms(r, t, mkey, offset);
 	}
+}
+
+bool mink_mkey_lacks_page(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+			  enum mink_access access, struct mink_key_addr at, u32 len)
+{
+	struct transfer t = { .writes = writes(access) };
+	u32 klms = fn->runtime->budget.packet_klms;
+
+	fn->runtime->peeking = true;
+	if (len)
+		copy(&(struct request){ fn, access_ctx, access, at, len }, &t);
+	fn->runtime->peeking = false;
+	fn->runtime->budget.packet_klms = klms;
+	return t.absent;
 }
 
 bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
@@ -258,6 +323,7 @@ bool mink_mkey_write(struct mink_function *fn, const struct mink_access_ctx *acc
 	struct request r = { fn, access_ctx, access, at, len };
 	struct transfer t = {
 		.from = from,
+		.writes = true,
 		.unordered = len - (polled ? mink_min(len, MINK_POLLED_BYTES) : 0),
 		.posted = access_ctx->posted,
 		.relaxed = access == MINK_LOCAL_WRITE,

@@ -4,11 +4,14 @@
 #define MINK_CORE_MEM_MKEY_H
 
 #include "core/base/command.h"
+#include "core/mem/memic.h"
 #include "core/mem/posted.h"
 #include "firmware-iface/mkey.h"
 
 /* This lkey gives access to all bus addresses, but only on a queue whose context has `rlky`. */
 #define MINK_RESERVED_LKEY 0x200
+/* In an indirect key, this stands for a range whose pages are all absent. */
+#define MINK_NULL_MKEY 0x280
 
 struct mink_mkey {
 	struct mink_obj obj;
@@ -17,7 +20,7 @@ struct mink_mkey {
 	/* MTT entries or KLMs, as the guest wrote them */
 	u8 *translations;
 	size_t translation_bytes; /* the room that `translations` has */
-	bool check_page_access;
+	struct mink_memic *memic; /* the device memory that it covers, or NULL */
 	u64 registered; /* how many commands had run when it last came into use */
 };
 
@@ -46,9 +49,21 @@ struct mink_key_addr {
 	u64 addr;
 };
 
+static inline enum mink_access_mode mink_access_mode(const u8 *mkc)
+{
+	return mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) << 2 | mink_get(mkc, MINK_MKC_ACCESS_MODE);
+}
+
+/* Whether the key's translations name other keys, and so hold no bus address. */
+static inline bool mink_mkey_is_indirect(const u8 *mkc)
+{
+	return mink_access_mode(mkc) == MINK_ACCESS_MODE_KLMS ||
+	       mink_access_mode(mkc) == MINK_ACCESS_MODE_KSM;
+}
+
 /* mkey_cmd.c */
 extern const struct mink_class mink_mkey_class;
-extern const struct mink_saved_field mink_access_ctx_fields[];
+extern const struct mink_saved_field mink_access_ctx_fields[], mink_key_addr_fields[];
 mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
 
 /* mkey.c: returns the key if it allows this queue that access, whatever the range. */
@@ -57,6 +72,9 @@ struct mink_mkey *mink_mkey_lookup(struct mink_function *fn,
 				   enum mink_access access);
 bool mink_mkey_allows(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		      enum mink_access access, struct mink_key_addr at, u64 len);
+/* Whether the access would stop at an absent page. It reports nothing, and moves no data. */
+bool mink_mkey_lacks_page(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+			  enum mink_access access, struct mink_key_addr at, u32 len);
 bool mink_mkey_read(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    enum mink_access access, struct mink_key_addr at, void *to, u32 len);
 /* If `polled`, the last word lands after the rest, and is stored exactly once. */

@@ -9,9 +9,9 @@
 
 static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 {
-	u8 mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
+	enum mink_access_mode mode = mink_access_mode(mkc);
 
-	if (mode > MINK_ACCESS_MODE_KLMS || mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) ||
+	if ((mode > MINK_ACCESS_MODE_KSM && mode != MINK_ACCESS_MODE_MEMIC) ||
 	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM))
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KIND);
 	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
@@ -19,8 +19,8 @@ static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 	if (mode == MINK_ACCESS_MODE_KLMS &&
 	    mink_get(mkc, MINK_MKC_OCTOWORDS) > BIT(MINK_LOG_MAX_KLM_LIST))
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KLMS);
-	if (mode == MINK_ACCESS_MODE_MTT && !mink_get(mkc, MINK_MKC_FREE) &&
-	    mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
+	if ((mode == MINK_ACCESS_MODE_MTT || mode == MINK_ACCESS_MODE_KSM) &&
+	    !mink_get(mkc, MINK_MKC_FREE) && mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_PAGE_SIZE);
 	return MINK_STATUS_OK;
 }
@@ -39,7 +39,13 @@ static int begin_mkey(struct mink_function *fn, struct mink_cmd *cmd, u64 given)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
 	mkey->registered = fn->runtime->stats.commands;
-	mkey->check_page_access = mink_get(cmd->in, MINK_MKEY_CMD_PG_ACCESS);
+	if (mink_access_mode(mkc) == MINK_ACCESS_MODE_MEMIC) {
+		mkey->memic = mink_memic_find(fn, mink_get(mkc, MINK_MKC_START_ADDR),
+					      mink_get(mkc, MINK_MKC_LEN));
+		if (!mkey->memic)
+			return mink_bad_resource(cmd, MINK_CAUSE_NO_MEMIC);
+		mkey->memic->obj.users++;
+	}
 	mkey->translation_bytes = mink_get(mkc, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->translation_bytes)
 		return mink_bad_param(cmd, MINK_CAUSE_EXCESS_TRANSLATIONS);
@@ -64,18 +70,30 @@ static int copy_slice(struct mink_function *fn, struct mink_cmd *cmd, u8 *to, co
 	return cmd->progress < len ? MINK_STATUS_AGAIN : MINK_STATUS_OK;
 }
 
+static void make_present(u8 *mtts, size_t start, size_t end)
+{
+	for (size_t at = start; at + 8 <= end; at += 8)
+		mtts[at + 7] |= MINK_MTT_READ | MINK_MTT_WRITE;
+}
+
 int mink_create_mkey(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	u64 given = mink_get(cmd->in, MINK_MKEY_CMD_OCTOWORDS) * MINK_WQE_UNIT;
 	int status = cmd->progress ? MINK_STATUS_OK : begin_mkey(fn, cmd, given);
+	const u8 *mkc = mink_at(cmd->in, MINK_MKEY_CMD_CONTEXT);
 	struct mink_mkey *mkey = cmd->obj;
+	u32 start = cmd->progress;
 
-	if (!status)
-		status = copy_slice(fn, cmd, mkey->translations,
-				    mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
+	if (status)
+		return status;
+	status = copy_slice(fn, cmd, mkey->translations,
+			    mink_at(cmd->in, MINK_MKEY_CMD_TRANSLATIONS), given);
+	if (mink_access_mode(mkc) == MINK_ACCESS_MODE_MTT &&
+	    !mink_get(cmd->in, MINK_MKEY_CMD_PG_ACCESS))
+		make_present(mkey->translations, start, cmd->progress);
 	/* The context comes last. While it is all zero, it allows no access to the half-made key. */
 	if (!status)
-		memcpy(mkey->ctx, mink_at(cmd->in, MINK_MKEY_CMD_CONTEXT), sizeof(mkey->ctx));
+		memcpy(mkey->ctx, mkc, sizeof(mkey->ctx));
 	return status;
 }
 
@@ -92,6 +110,8 @@ int mink_query_mkey(struct mink_function *fn, struct mink_cmd *cmd)
 int mink_query_special_contexts(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	mink_set(cmd->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY, MINK_RESERVED_LKEY);
+	if (cmd->out_len >= MINK_SPECIAL_CONTEXTS_OUT_BYTES)
+		mink_set(cmd->out, MINK_SPECIAL_CONTEXTS_OUT_NULL_MKEY, MINK_NULL_MKEY);
 	return MINK_STATUS_OK;
 }
 
@@ -115,6 +135,7 @@ static void mink_release_mkey(struct mink_function *fn, void *obj)
 
 	mink_list_free(fn->runtime, mkey->translations, mkey->translation_bytes);
 	mink_put(mkey->pd);
+	mink_put(mkey->memic);
 }
 
 static void mink_move_translations(struct mink_stream *s, void *obj)
@@ -125,6 +146,10 @@ static void mink_move_translations(struct mink_stream *s, void *obj)
 		mkey->translations = mink_list_alloc(s->fn->runtime, mkey->translation_bytes);
 	if (mink_stream_allocated(s, mkey->translations))
 		mink_stream_bytes(s, mkey->translations, mkey->translation_bytes);
+	/* Up to version 2, a flag followed that said whether the pages' own flags count. */
+	if (s->version < 3 && !mink_stream_int(s, 0, 1) && !mink_stream_failed(s) &&
+	    mink_access_mode(mkey->ctx) == MINK_ACCESS_MODE_MTT)
+		make_present(mkey->translations, 0, mkey->translation_bytes);
 }
 
 static const struct mink_saved_field mink_mkey_fields[] = {
@@ -133,13 +158,19 @@ static const struct mink_saved_field mink_mkey_fields[] = {
 	MINK_SAVE_BYTES(mink_mkey, ctx),
 	MINK_SAVE_INT(mink_mkey, translation_bytes),
 	MINK_SAVE_CUSTOM(mink_mkey, translations, mink_move_translations),
-	MINK_SAVE_INT(mink_mkey, check_page_access),
 	MINK_SAVE_INT(mink_mkey, registered, .since = 2),
+	MINK_SAVE_REF(mink_mkey, memic, MEMIC, .flags = MINK_REF_OPTIONAL, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
 
 const struct mink_class mink_mkey_class = { sizeof(struct mink_mkey), mink_release_mkey,
 					    mink_mkey_fields };
+
+const struct mink_saved_field mink_key_addr_fields[] = {
+	MINK_SAVE_INT(mink_key_addr, key),
+	MINK_SAVE_INT(mink_key_addr, addr),
+	MINK_POST_LOAD(NULL),
+};
 
 const struct mink_saved_field mink_access_ctx_fields[] = {
 	MINK_SAVE_REF(mink_access_ctx, pd, PD, .flags = MINK_REF_OPTIONAL),

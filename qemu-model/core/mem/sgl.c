@@ -143,6 +143,22 @@ u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *acce
 	return 0;
 }
 
+bool mink_sgl_lacks_page(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+			 struct mink_sgl sgl, enum mink_access access, u64 offset, u32 len,
+			 struct mink_key_addr *at)
+{
+	struct segment seg;
+
+	for (; len && next_piece(&sgl, &offset, len, &seg); len -= seg.len) {
+		if (!seg.inline_data &&
+		    mink_mkey_lacks_page(fn, access_ctx, access, seg.at, seg.len)) {
+			*at = seg.at;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool mink_sgl_takes(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    struct mink_sgl sgl, u32 len)
 {

@@ -23,6 +23,10 @@ u8 mink_sgl_gather(struct mink_function *fn, const struct mink_access_ctx *acces
 		   struct mink_sgl sgl, u64 offset, void *to, u32 len);
 u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    struct mink_sgl sgl, u64 offset, const void *from, u32 len);
+/* Whether gathering or scattering would stop at an absent page. If so, `at` is its segment. */
+bool mink_sgl_lacks_page(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
+			 struct mink_sgl sgl, enum mink_access access, u64 offset, u32 len,
+			 struct mink_key_addr *at);
 /* Whether scattering `len` bytes would pass the checks of the list's keys. It reports nothing. */
 bool mink_sgl_takes(struct mink_function *fn, const struct mink_access_ctx *access_ctx,
 		    struct mink_sgl sgl, u32 len);

@@ -41,6 +41,7 @@ static u32 queue_of(const struct mink_eqe *eqe)
 	switch (eqe->type) {
 	case MINK_EVENT_CMD:
 	case MINK_EVENT_PAGE_REQUEST:
+	case MINK_EVENT_PAGE_FAULT:
 	case MINK_EVENT_PORT_CHANGE:
 		return 0;
 	case MINK_EVENT_CQ_ERROR:

@@ -5,6 +5,8 @@
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 
+#define AWAITS_PAGE 0xff /* no CQE has this syndrome */
+
 static const struct retry_reason {
 	unsigned int counter;
 	const char *text;
@@ -212,7 +214,7 @@ static void time_out(struct mink_function *fn, struct mink_qp *qp)
 
 	if (obstacle == MINK_OBSTACLE_PEER) {
 		time_out_paused(fn, qp, resumed);
-	} else if (obstacle || req->task.list) {
+	} else if (obstacle || req->task.list || mink_paging_waits(&qp->paging, MINK_PAGED_SEND)) {
 		/* The packet that asks for the ACK may not have left, so nothing is lost yet. */
 		mink_completer_start_timer(fn, qp);
 	} else if (resumed && !req->timeout_extended) {
@@ -297,7 +299,7 @@ static void take_nak(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
 
 /*
  * Scatters a READ's data or an atomic's result, or leaves it for the request's CQE. `word` is room
- * for that result. Returns 0 or a CQE syndrome.
+ * for that result. Returns 0, a CQE syndrome or AWAITS_PAGE.
  */
 static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mink_request *request,
 			 const struct mink_packet *packet, u32 part, u8 word[MINK_ATOMIC_BYTES])
@@ -308,6 +310,7 @@ static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mi
 	bool last = packet->flags & MINK_IS_LAST;
 	const u8 *data = atomic ? word : packet->payload;
 	struct mink_access_ctx access_ctx = qp->rq.access_ctx;
+	enum mink_presence presence;
 
 	if (part >= request->psns || last != (part + 1 == request->psns) ||
 	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE) ||
@@ -327,6 +330,9 @@ static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mi
 		request->wqe.result = data;
 		return 0;
 	}
+	presence = mink_page_in_request(qp, request, offset, len);
+	if (presence)
+		return presence == MINK_PAGES_AWAITED ? AWAITS_PAGE : MINK_SYNDROME_LOCAL_PROT_ERR;
 	access_ctx.posted = &qp->late.results.posted;
 	return mink_sgl_scatter(fn, &access_ctx, request->sgl, offset, data, len);
 }
@@ -339,6 +345,13 @@ static void take_response(struct mink_function *fn, struct mink_qp *qp,
 	u8 word[MINK_ATOMIC_BYTES];
 	u8 syndrome = store_response(fn, qp, request, packet, part, word);
 
+	/* The response is lost. The requester asks for it again once the page has come. */
+	if (syndrome == AWAITS_PAGE) {
+		mink_packet_drop(fn, packet, "response for an absent page");
+		retry_from_unacked(fn, qp);
+		req->rnr_wait = req->rnr_naked = false;
+		return;
+	}
 	if (syndrome) {
 		mink_qp_fail_send(fn, qp, syndrome);
 		return;

@@ -77,6 +77,7 @@ static void explain(const struct mink_qp *qp, const struct mink_frame *frame,
 const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 				  const struct mink_frame *frame, const struct mink_packet *packet)
 {
+	enum mink_presence presence;
 	struct mink_target target;
 	struct mink_receive wqe;
 	struct mink_cqe cqe;
@@ -100,9 +101,14 @@ const char *mink_datagram_receive(struct mink_function *fn, struct mink_qp *qp,
 					 "that UD QP has no receive posted");
 	}
 
+	/* The receive stays for the next datagram. */
+	presence = mink_page_in_receive(qp, &target, &wqe, 0, GRH_BYTES + packet->payload_len);
+	if (presence == MINK_PAGES_AWAITED)
+		return "datagram for an absent page";
 	if (fn->runtime->strict.on)
 		mink_late_arrival(qp, packet);
-	syndrome = scatter(fn, &target, wqe.sgl, frame, packet);
+	syndrome = presence ? MINK_SYNDROME_LOCAL_PROT_ERR :
+			      scatter(fn, &target, wqe.sgl, frame, packet);
 	if (syndrome)
 		explain(qp, frame, packet, syndrome);
 	cqe = syndrome ? mink_receive_error(syndrome) : datagram_cqe(qp, frame, packet);

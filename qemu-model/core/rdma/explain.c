@@ -114,7 +114,11 @@ static bool is_stuck(const struct mink_qp *qp)
 
 	if (!mink_qp_is_sending(qp) || qp->sq.tail == qp->sq.head)
 		return false;
-	if (req->rnr_naked)
+	if (mink_paging_waits(&qp->paging, MINK_PAGED_RESULT))
+		mink_paging_explain(qp, MINK_PAGED_RESULT);
+	else if (mink_paging_waits(&qp->paging, MINK_PAGED_SEND) && req->next == qp->sq.tail)
+		mink_paging_explain(qp, MINK_PAGED_SEND);
+	else if (req->rnr_naked)
 		mink_because(
 			runtime, "receiver not ready",
 			"%s keeps answering with an RNR NAK (receiver not ready), and rnr_retry is %u",

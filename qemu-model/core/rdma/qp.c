@@ -111,6 +111,7 @@ void mink_qp_init_engines(struct mink_qp *qp)
 {
 	qp->req.task = (struct mink_task){ mink_requester_step, MINK_PRIORITY_REQUESTS };
 	qp->req.timer.fire = mink_completer_timeout;
+	qp->paging.delay.fire = mink_paging_end_delay;
 	qp->resp.task = (struct mink_task){ mink_response_step, MINK_PRIORITY_RESPONSES };
 }
 
@@ -119,6 +120,7 @@ static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 	mink_task_cancel(&qp->req.task);
 	mink_task_cancel(&qp->resp.task);
 	mink_timer_remove(fn->runtime, &qp->req.timer);
+	mink_paging_reset(qp);
 }
 
 static void reset(struct mink_function *fn, struct mink_qp *qp)
@@ -250,4 +252,4 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 }
 
 const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp, mink_qp_fields,
-					  .more_timers = 3 };
+					  .more_timers = 4 };

@@ -12,6 +12,7 @@
 #include "core/queue/q_counter.h"
 #include "core/queue/wq.h"
 #include "core/rdma/late.h"
+#include "core/rdma/paging.h"
 #include "core/wire/roce.h"
 #include "firmware-iface/qp.h"
 
@@ -102,6 +103,7 @@ struct mink_responder {
 	/* These responses go out first, in the order of their PSNs, and then the one ACK or NAK. */
 	struct mink_response resources[MINK_MAX_RD_ATOMIC];
 	u8 resource_count;
+	bool stalled; /* the first waits for a page, and an RNR NAK has said so */
 	u8 ack; /* the AETH syndrome of the ACK or NAK that is due, or 0 */
 	u32 ack_psn;
 
@@ -129,6 +131,7 @@ struct mink_qp {
 	struct mink_requester req;
 	struct mink_responder resp;
 	struct mink_late_qp late;
+	struct mink_paging paging;
 };
 
 /* What RDMA keeps for a vport. */

@@ -60,12 +60,6 @@ static const struct mink_saved_field mink_atomic_result_fields[] = {
 	MINK_POST_LOAD(NULL),
 };
 
-static const struct mink_saved_field mink_key_addr_fields[] = {
-	MINK_SAVE_INT(mink_key_addr, key),
-	MINK_SAVE_INT(mink_key_addr, addr),
-	MINK_POST_LOAD(NULL),
-};
-
 static const struct mink_saved_field mink_responder_fields[] = {
 	MINK_SAVE_TASK(mink_responder, task),
 	MINK_SAVE_INT(mink_responder, psn, .max = MINK_PSN_MASK),
@@ -86,6 +80,7 @@ static const struct mink_saved_field mink_responder_fields[] = {
 	MINK_SAVE_INT(mink_responder, ack_psn, .max = MINK_PSN_MASK),
 	MINK_SAVE_STRUCTS(mink_responder, atomics, mink_atomic_result),
 	MINK_SAVE_INT(mink_responder, next_atomic, .max = MINK_MAX_RD_ATOMIC - 1),
+	MINK_SAVE_INT(mink_responder, stalled, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
 
@@ -147,6 +142,7 @@ const struct mink_saved_field mink_qp_fields[] = {
 	MINK_SAVE_STRUCT(mink_qp, resp, mink_responder),
 	MINK_SAVE_INT(mink_qp, stopped, .since = 2),
 	MINK_SAVE_STRUCT(mink_qp, late, mink_late_qp, .since = 2),
+	MINK_SAVE_STRUCT(mink_qp, paging, mink_paging, .since = 3),
 	MINK_POST_LOAD(mink_qp_post_load),
 };
 

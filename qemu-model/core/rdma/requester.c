@@ -26,7 +26,8 @@ static bool has_work(const struct mink_qp *qp)
 {
 	const struct mink_requester *req = &qp->req;
 
-	if (req->rnr_wait || (qp->late.stage && req->next == qp->late.batch))
+	if (req->rnr_wait || mink_paging_waits(&qp->paging, MINK_PAGED_RESULT) ||
+	    (qp->late.stage && req->next == qp->late.batch))
 		return false;
 	if (qp->state == MINK_QP_STATE_SQ_DRAINING)
 		return req->next != req->unstarted;
@@ -142,6 +143,15 @@ static bool link_is_paused(struct mink_function *fn, struct mink_qp *qp, const s
 	return obstacle;
 }
 
+static enum mink_presence page_in(struct mink_qp *qp, const struct mink_request *request, u32 part)
+{
+	u32 mtu = mink_qp_mtu(qp), offset = part * mtu;
+
+	if (request->rd_atomic)
+		return MINK_PAGES_PRESENT;
+	return mink_page_in_request(qp, request, offset, mink_min(request->length - offset, mtu));
+}
+
 static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 				  const struct mink_request *request)
 {
@@ -149,6 +159,7 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	u32 part = mink_psn_diff(req->psn, req->wqe_psn);
 	const struct mink_av *av = &qp->av;
 	struct mink_av datagram_av;
+	enum mink_presence presence;
 	u32 psns;
 	u8 syndrome;
 
@@ -163,7 +174,11 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 			    mink_sq_refuse(fn, &qp->sq, &request->wqe,
 					   MINK_SYNDROME_LOCAL_QP_OP_ERR,
 					   "WQE changed while it was being sent"));
-	syndrome = mink_request_build(fn, qp, request, av, part);
+	presence = page_in(qp, request, part);
+	if (presence == MINK_PAGES_AWAITED)
+		return MINK_STEP_IDLE;
+	syndrome = presence ? MINK_SYNDROME_LOCAL_PROT_ERR :
+			      mink_request_build(fn, qp, request, av, part);
 	if (syndrome)
 		return fail(fn, qp, syndrome);
 

@@ -50,6 +50,25 @@ static bool store(const struct job *job, struct mink_key_addr at, const u8 *data
 			       job->packet->flags & MINK_IS_LAST);
 }
 
+static u8 not_ready(const struct job *job)
+{
+	return MINK_AETH_RNR | mink_get(job->qp->ctx, MINK_QPC_MIN_RNR_NAK);
+}
+
+/* Makes sure of the pages for the next `len` of the `rest` bytes that the request writes. */
+static u8 page_in(const struct job *job, enum mink_access access, struct mink_key_addr at, u32 len,
+		  u32 rest)
+{
+	switch (mink_page_in_remote(job->qp, &job->target, access, at, len, rest)) {
+	case MINK_PAGES_AWAITED:
+		return not_ready(job);
+	case MINK_PAGES_FAILED:
+		return MINK_AETH_NAK_ACCESS;
+	default:
+		return MINK_AETH_ACK;
+	}
+}
+
 static u8 take_receive(struct job *job, struct mink_receive *wqe)
 {
 	if (mink_target_receive(job->fn, job->qp, &job->target, wqe))
@@ -57,7 +76,7 @@ static u8 take_receive(struct job *job, struct mink_receive *wqe)
 	mink_qp_count(job->fn, job->qp, MINK_Q_COUNTER_OUT_OF_BUFFER);
 	mink_because(job->fn->runtime, "no receive WQE", "no receive is posted%s",
 		     job->target.srq ? " to its SRQ" : "");
-	return MINK_AETH_RNR | mink_get(job->qp->ctx, MINK_QPC_MIN_RNR_NAK);
+	return not_ready(job);
 }
 
 static u8 complete_receive(struct job *job, const void *payload)
@@ -91,6 +110,7 @@ static u8 run_send(struct job *job)
 	struct mink_responder *resp = &job->qp->resp;
 	struct mink_receive wqe MINK_UNINITIALIZED;
 	u8 result = take_receive(job, &wqe);
+	enum mink_presence presence = MINK_PAGES_PRESENT;
 	const void *in_cqe = NULL;
 	u8 syndrome = 0;
 
@@ -100,9 +120,17 @@ static u8 run_send(struct job *job)
 	    mink_qp_scatters_to_cqe(job->qp, MINK_QPC_CS_RES, job->target.binding.cq,
 				    &job->target.receive_ctx, wqe.sgl, packet->payload_len))
 		in_cqe = packet->payload;
+	else
+		presence = mink_page_in_receive(job->qp, &job->target, &wqe, resp->received,
+						packet->payload_len);
+	if (presence == MINK_PAGES_AWAITED)
+		return not_ready(job);
+
+	if (presence == MINK_PAGES_FAILED)
+		syndrome = MINK_SYNDROME_LOCAL_PROT_ERR;
 	else if (packet->payload_len > BIT(MINK_LOG_MAX_MESSAGE) - resp->received)
 		syndrome = too_long(job);
-	else
+	else if (!in_cqe)
 		syndrome = mink_sgl_scatter(job->fn, &job->target.receive_ctx, wqe.sgl,
 					    resp->received, packet->payload, packet->payload_len);
 	if (syndrome)
@@ -172,10 +200,11 @@ static u8 run_write(struct job *job)
 	left = resp->length - resp->received;
 	if (last ? packet->payload_len != left : packet->payload_len >= left)
 		return invalid(job, "WRITE whose packets disagree with its length");
-	if (packet->flags & MINK_HAS_IMM)
+	result = page_in(job, MINK_REMOTE_WRITE, resp->target, packet->payload_len, left);
+	if (result == MINK_AETH_ACK && packet->flags & MINK_HAS_IMM)
 		result = take_receive(job, &wqe);
 	if (result != MINK_AETH_ACK)
-		return result;
+		return result == MINK_AETH_NAK_ACCESS ? fail_write(job) : result;
 
 	if (!store(job, resp->target, packet->payload, packet->payload_len))
 		return fail_write(job);
@@ -188,12 +217,17 @@ static u8 run_write(struct job *job)
 
 static u8 check_word(const struct job *job, unsigned int qp_access, enum mink_access access)
 {
+	u8 result;
+
 	if (job->packet->addr % MINK_ATOMIC_BYTES)
 		return invalid_as(job, "unaligned atomic",
 				  mink_phrase("its address 0x%" PRIx64 " is not a multiple of 8",
 					      job->packet->addr)
 					  .text);
-	return check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
+	result = check_range(job, qp_access, access, MINK_ATOMIC_BYTES);
+	if (result != MINK_AETH_ACK)
+		return result;
+	return page_in(job, access, key_addr_of(job->packet), MINK_ATOMIC_BYTES, MINK_ATOMIC_BYTES);
 }
 
 /* Converts between a word's value and its bytes in guest memory, read as big-endian. */

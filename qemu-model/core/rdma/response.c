@@ -61,6 +61,12 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 	struct mink_response *resources = resp->resources;
 	u32 i;
 
+	/* A requester that asks again must hear again that the QP is not ready. */
+	if (response->duplicate && resp->stalled) {
+		resp->stalled = false;
+		mink_task_wake(fn->runtime, &resp->task);
+	}
+
 	/*
 	 * If the response to a duplicate request is still being sent, move it back to the PSN
 	 * that the duplicate asks for, and queue no second one.
@@ -120,16 +126,49 @@ static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operat
 	return true;
 }
 
+static void acknowledge(struct mink_function *fn, struct mink_qp *qp, u8 syndrome, u32 psn)
+{
+	if (syndrome != MINK_AETH_ACK)
+		mink_trace(fn->runtime, nak_sent, mink_qp_number(qp), psn, syndrome,
+			   mink_nak_name(syndrome));
+	build(fn, qp, MINK_ACKNOWLEDGE, syndrome,
+	      &(struct mink_response){ .psn = psn, .msn = qp->resp.msn });
+}
+
 static void send_ack(struct mink_function *fn, struct mink_qp *qp)
 {
-	struct mink_responder *resp = &qp->resp;
+	acknowledge(fn, qp, qp->resp.ack, qp->resp.ack_psn);
+	qp->resp.ack = 0;
+}
 
-	if (resp->ack != MINK_AETH_ACK)
-		mink_trace(fn->runtime, nak_sent, qp->obj.id, resp->ack_psn, resp->ack,
-			   mink_nak_name(resp->ack));
-	build(fn, qp, MINK_ACKNOWLEDGE, resp->ack,
-	      &(struct mink_response){ .psn = resp->ack_psn, .msn = resp->msn });
-	resp->ack = 0;
+static void explain_read(const struct mink_qp *qp, enum mink_report_kind kind,
+			 const struct mink_response *response, const char *verb,
+			 const char *outcome)
+{
+	struct mink_packet packet = { .operation = MINK_READ_REQUEST, .psn = response->psn };
+
+	mink_explain_packet(qp, kind, &packet, verb, outcome);
+}
+
+/* An RNR NAK keeps the requester from timing out while a READ waits for a page. */
+static enum mink_presence page_in(struct mink_function *fn, struct mink_qp *qp,
+				  const struct mink_response *response)
+{
+	enum mink_presence presence = MINK_PAGES_PRESENT;
+	struct mink_target target;
+
+	if (response->length && mink_target_find(fn, qp, response->srqn, &target))
+		presence = mink_page_in_remote(
+			qp, &target, MINK_REMOTE_READ,
+			(struct mink_key_addr){ response->rkey, response->value },
+			mink_min(response->length, mink_qp_mtu(qp)), response->length);
+	if (presence == MINK_PAGES_AWAITED && !qp->resp.stalled) {
+		explain_read(qp, MINK_REPORT_SETBACK, response, "could not go on with", "");
+		acknowledge(fn, qp, MINK_AETH_RNR | mink_get(qp->ctx, MINK_QPC_MIN_RNR_NAK),
+			    response->psn);
+	}
+	qp->resp.stalled = presence == MINK_PAGES_AWAITED;
+	return presence;
 }
 
 static enum mink_operation operation_of(const struct mink_response *response, bool last)
@@ -147,8 +186,11 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 	struct mink_response *response = &resp->resources[0];
 	u32 mtu = mink_qp_mtu(qp);
 	bool last = response->length <= mtu;
+	enum mink_presence presence = page_in(fn, qp, response);
 
-	if (build(fn, qp, operation_of(response, last), MINK_AETH_ACK, response)) {
+	if (presence == MINK_PAGES_AWAITED)
+		return;
+	if (!presence && build(fn, qp, operation_of(response, last), MINK_AETH_ACK, response)) {
 		response->started = true;
 		response->psn = mink_psn_add(response->psn, 1);
 		response->value += mtu;
@@ -162,10 +204,8 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 		 */
 		free_resource(resp, 0);
 	} else {
-		mink_explain_packet(qp, MINK_REPORT_REFUSAL,
-				    &(struct mink_packet){ .operation = MINK_READ_REQUEST,
-							   .psn = response->psn },
-				    "could not finish", ", and raised IBV_EVENT_QP_ACCESS_ERR");
+		explain_read(qp, MINK_REPORT_REFUSAL, response, "could not finish",
+			     ", and raised IBV_EVENT_QP_ACCESS_ERR");
 		resp->resource_count = 0;
 		mink_response_ack(fn, qp, MINK_AETH_NAK_ACCESS, response->psn);
 		mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
@@ -187,7 +227,8 @@ enum mink_step mink_response_step(struct mink_task *task)
 		send_response(fn, qp);
 	else
 		send_ack(fn, qp);
-	return resp->resource_count || resp->ack ? MINK_STEP_AGAIN : MINK_STEP_IDLE;
+	return !resp->stalled && (resp->resource_count || resp->ack) ? MINK_STEP_AGAIN :
+								       MINK_STEP_IDLE;
 }
 
 void mink_response_stop(struct mink_function *fn, struct mink_qp *qp)
@@ -200,5 +241,6 @@ void mink_response_stop(struct mink_function *fn, struct mink_qp *qp)
 		fn->runtime->sched.transmit(fn->runtime);
 	}
 	resp->resource_count = 0;
+	resp->stalled = false;
 	resp->ack = 0;
 }

@@ -9,6 +9,7 @@ static const struct {
 	unsigned int field;
 } fields[] = {
 	{ MINK_UMR_MASK_LEN, MINK_MKC_LEN },
+	{ MINK_UMR_MASK_LEN, MINK_MKC_LENGTH64 },
 	{ MINK_UMR_MASK_PAGE_SIZE, MINK_MKC_LOG_PAGE_SIZE },
 	{ MINK_UMR_MASK_START_ADDR, MINK_MKC_START_ADDR },
 	{ MINK_UMR_MASK_PD, MINK_MKC_PD },
@@ -37,8 +38,7 @@ static const char *check_authority(const struct mink_qp *qp, const struct mink_m
 		return NULL;
 	if (mkey->pd != qp->rq.access_ctx.pd || mask & MINK_UMR_MASK_PD)
 		return "UMR outside the QP's PD";
-	if (mink_get(mkey->ctx, MINK_MKC_ACCESS_MODE) != MINK_ACCESS_MODE_KLMS &&
-	    !mink_get(qp->ctx, MINK_QPC_FRE))
+	if (!mink_mkey_is_indirect(mkey->ctx) && !mink_get(qp->ctx, MINK_QPC_FRE))
 		return "UMR of bus addresses on a QP without fre";
 	return NULL;
 }
@@ -76,6 +76,7 @@ static const char *load_translations(struct mink_function *fn, const struct mink
 	    offset + bytes >= mkey->translation_bytes + MINK_WQE_BLOCK)
 		return "UMR with more translations than the key has room for";
 	bytes = mink_min(bytes, mkey->translation_bytes - offset);
+	fn->runtime->budget.spent += bytes / MINK_BYTES_PER_COST;
 
 	if (!(umr->flags & MINK_UMR_INLINE))
 		return mink_sgl_gather(fn, &qp->rq.access_ctx, mink_wqe_rest(wqe), 0,

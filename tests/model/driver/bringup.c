@@ -3,7 +3,9 @@
 #include "driver.h"
 
 #define SPARE_PAGES 128
-#define OWN_EVENTS (1 << MINK_EVENT_COMP | 1 << MINK_EVENT_CMD | 1 << MINK_EVENT_PAGE_REQUEST)
+#define OWN_EVENTS                                                                   \
+	(1 << MINK_EVENT_COMP | 1 << MINK_EVENT_CMD | 1 << MINK_EVENT_PAGE_REQUEST | \
+	 1 << MINK_EVENT_PAGE_FAULT)
 
 int32_t mink_drv_query_pages(struct mink_drv *drv, enum mink_query_pages_mod stage)
 {

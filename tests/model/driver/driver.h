@@ -101,7 +101,8 @@ struct mink_drv {
 
 	uint32_t uar, pd, counters;
 	uint32_t key; /* allows everything, everywhere */
-	struct mink_drv_ring *events; /* on vector 0: all but those of commands and pages */
+	struct mink_drv_ring
+		*events; /* on vector 0: all but those of commands, pages and page faults */
 	struct mink_drv_ring *completions; /* on vector 1 */
 
 	struct mink_drv_ring rings[4 * MINK_DRV_QUEUES];

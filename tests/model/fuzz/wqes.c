@@ -40,7 +40,8 @@ static void change_key(struct mink_fuzz_world *world, struct mink_drv_qp *qp)
 		mink_store32(list, span->len);
 		mink_store32(list + 4, span->key);
 	}
-	mink_store64(list + 8 * klms, klms ? span->addr : span->addr / MINK_PAGE * MINK_PAGE);
+	mink_store64(list + 8 * klms,
+		     klms ? span->addr : span->addr / MINK_PAGE * MINK_PAGE | MINK_MTT_FLAGS);
 	mink_set(mkc, MINK_MKC_LEN, span->len);
 
 	mink_drv_prepare_key(&A->drv, *span);

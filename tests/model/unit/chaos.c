@@ -2,7 +2,7 @@
 /* Mixed requests over a link that drops, duplicates, reorders, corrupts and pauses at random. */
 #include <stdlib.h>
 
-#include "lib/verbs.h"
+#include "lib/pager.h"
 
 #define DEPTH 24
 #define JOBS 400
@@ -28,6 +28,9 @@ static struct mink_rig_job random_job(void)
 		mink_rig_job(opcode, mink_rig_random(mink_rig_random(8) ? 600 : 6000));
 
 	job.wr.flags = mink_rig_random(10) ? 0 : MINK_WQE_FENCE;
+	for (struct mink_rig_node *node = A; node <= B; node++)
+		if (node->pager.key && mink_rig_random(2))
+			mink_rig_page_job(node, &job);
 	return job;
 }
 
@@ -62,6 +65,16 @@ static void tend(struct stream *s)
 
 static void jostle(struct mink_rig_node *node)
 {
+	struct mink_rig_pager *pager = &node->pager;
+
+	if (pager->used && !mink_rig_random(8))
+		mink_rig_serve_faults(node);
+	if (pager->used > 4 * MINK_PAGE && !mink_rig_random(16)) {
+		uint64_t recent = pager->start + pager->used - mink_rig_random(4 * MINK_PAGE);
+
+		mink_rig_map(node, (struct mink_drv_span){ recent, 1 },
+			     mink_rig_random(2) * MINK_MTT_READ);
+	}
 	if (node->paused && !mink_rig_random(4)) {
 		node->credit = 1 + mink_rig_random(40);
 		mink_rig_resume(node);
@@ -144,6 +157,18 @@ UNIT_TEST(strict_mode_keeps_every_promise)
 		run_on_bad_links(migrating ? 1 : 6, migrating, 20 * USEC);
 	}
 	expect_eq(stats(A)->mistakes + stats(B)->mistakes, 0);
+}
+
+UNIT_TEST(pages_come_and_go_under_traffic)
+{
+	mink_rig_start_pager(A);
+	mink_rig_start_pager(B);
+	run_on_bad_links(3, false, 2 * USEC);
+	run_on_bad_links(1, true, 2 * USEC);
+	mink_set_strict(A->card, true, 1);
+	mink_set_strict(B->card, true, 1);
+	run_on_bad_links(2, false, 20 * USEC);
+	expect(stats(A)->page_faults > 100 && stats(B)->page_faults > 100);
 }
 
 /* The suite full/million raises the number of operations through MINK_OPERATIONS. */

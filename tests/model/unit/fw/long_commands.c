@@ -129,7 +129,7 @@ UNIT_TEST(long_key_is_made_and_queried_a_little_at_a_time)
 	slot = submit_long_output(KEY_COMMAND);
 	ring(1 << SLOT);
 	finish(slot, MINK_STATUS_OK);
-	expect_eq(output_word(slot, KEY_COMMAND - 8), page.addr);
+	expect_eq(output_word(slot, KEY_COMMAND - 8), page.addr | MINK_MTT_READ | MINK_MTT_WRITE);
 }
 
 UNIT_TEST(many_pages_are_given_and_taken_a_little_at_a_time)

@@ -14,8 +14,12 @@ struct mink_rig mink_rig;
 struct mink_rig_node mink_rig_nodes[2];
 
 /* The first page is not memory, so that a null address fails. */
-static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t len)
+static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t len, uint8_t access)
 {
+	uint64_t page = (addr - node->pager.start) / MINK_PAGE;
+
+	assert(!node->pager.start || page >= sizeof(node->pager.flags) ||
+	       node->pager.flags[page] & access);
 	node->dma_bytes += len;
 	if (addr < MINK_PAGE || addr > MEMORY_BYTES || len > MEMORY_BYTES - addr)
 		return NULL;
@@ -24,7 +28,7 @@ static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t le
 
 static bool mink_rig_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
-	const uint8_t *memory = find_memory(host, addr, len);
+	const uint8_t *memory = find_memory(host, addr, len, MINK_MTT_READ);
 
 	if (memory)
 		memcpy(buf, memory, len);
@@ -33,7 +37,7 @@ static bool mink_rig_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 
 static bool mink_rig_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
 {
-	uint8_t *memory = find_memory(host, addr, len);
+	uint8_t *memory = find_memory(host, addr, len, MINK_MTT_WRITE);
 
 	if (memory)
 		memcpy(memory, buf, len);
@@ -205,6 +209,7 @@ void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
 
 	mink_drv_mac(drv->id, config.mac);
 	node->deadline = MINK_NEVER;
+	config.memic = node->memic;
 	node->config = config;
 	node->card = mink_create(&config, &ops, node);
 	expect(node->card);

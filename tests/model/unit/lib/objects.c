@@ -2,6 +2,22 @@
 /* Valid commands, for tests to spoil. */
 #include "objects.h"
 
+void mink_rig_prepare_memic(struct mink_drv *drv, uint32_t page, uint32_t size)
+{
+	uint8_t *in = mink_drv_prepare(drv, MINK_OP_ALLOC_MEMIC, MINK_ALLOC_MEMIC_IN_BYTES);
+
+	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_START, MINK_MEMIC_START + page * MINK_PAGE);
+	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_SIZE, (size + MINK_PAGE - 1) & -MINK_PAGE);
+	mink_set(in, MINK_ALLOC_MEMIC_IN_SIZE, size);
+}
+
+void mink_rig_prepare_memic_key(struct mink_drv *drv, uint32_t offset, uint32_t len)
+{
+	mink_drv_prepare_key(drv, (struct mink_drv_span){ MINK_MEMIC_START + offset, len });
+	mink_set(drv->in, MKC(ACCESS_MODE), MINK_ACCESS_MODE_MEMIC);
+	mink_set(drv->in, MKC(ACCESS_MODE_HIGH), MINK_ACCESS_MODE_MEMIC >> 2);
+}
+
 struct mink_rig_objects mink_rig_objects(void)
 {
 	struct mink_rig_objects o = { .nic = mink_rig_nic(A), .rc = RC(), .ud = UD() };
@@ -26,6 +42,9 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 	case MINK_OP_CREATE_UMEM:
 		mink_drv_prepare(drv, opcode, MINK_OFFSET(UMEM(MTT)) + 8);
 		mink_set(drv->in, UMEM(NUM_OF_MTT), 1);
+		return true;
+	case MINK_OP_ALLOC_MEMIC:
+		mink_rig_prepare_memic(drv, 9, 64);
 		return true;
 	case MINK_OP_CREATE_EQ:
 		return mink_drv_prepare_eq(drv, 4, 2, 0);

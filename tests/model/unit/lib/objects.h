@@ -4,6 +4,7 @@
 #define MINK_UNIT_OBJECTS_H
 
 #include "firmware-iface/flow.h"
+#include "firmware-iface/memic.h"
 #include "verbs.h"
 
 #define FTC(field) (MINK_FLOW_CMD_CONTEXT + MINK_FTC_##field)
@@ -56,7 +57,10 @@ struct mink_rig_objects {
 	uint32_t xrcd;
 };
 
-/* objects.c: on A. */
+/* objects.c: device memory at a page of the window, and a key at an offset in the window. */
+void mink_rig_prepare_memic(struct mink_drv *drv, uint32_t page, uint32_t size);
+void mink_rig_prepare_memic_key(struct mink_drv *drv, uint32_t offset, uint32_t len);
+/* On A. */
 struct mink_rig_objects mink_rig_objects(void);
 /* Prepares a command that would succeed. False, and a bare header, if it knows of none. */
 bool mink_rig_prepare_valid(const struct mink_rig_objects *objects, uint16_t opcode);

@@ -32,10 +32,21 @@ struct mink_rig_frame {
 	uint8_t *data;
 };
 
+/* See pager.h. */
+struct mink_rig_pager {
+	struct mink_drv_ring *eq;
+	struct mink_drv_qp *qp;
+	uint32_t key;
+	uint64_t start, used;
+	uint8_t flags[1024]; /* of each page's MTT */
+};
+
 struct mink_rig_node {
 	struct mink_drv drv;
+	struct mink_rig_pager pager;
 	struct mink_card *card;
 	struct mink_config config;
+	_Alignas(8) uint8_t memic[MINK_MEMIC_WINDOW];
 	uint64_t clock_skew; /* what the node's host has added to the rig's clock */
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];

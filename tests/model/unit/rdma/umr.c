@@ -54,8 +54,10 @@ static struct umr registration(enum mink_access_mode mode, struct mink_drv_span 
 	if (mode == MINK_ACCESS_MODE_KLMS) {
 		mink_store32(umr.list, target.len);
 		mink_store32(umr.list + 4, target.key);
+		mink_store64(umr.list + 8, target.addr);
+	} else {
+		mink_store64(umr.list, target.addr | MINK_MTT_READ | MINK_MTT_WRITE);
 	}
-	mink_store64(umr.list + (mode == MINK_ACCESS_MODE_KLMS ? 8 : 0), target.addr);
 	return umr;
 }
 
