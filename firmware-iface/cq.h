@@ -9,16 +9,19 @@
 enum mink_cq_cmd_layout {
 	MINK_CQ_CMD_SELECT = MINK_FIELD(0x0c, 31, 0), /* MODIFY_CQ only */
 	MINK_CQ_CMD_CONTEXT = MINK_REGION(0x10),
+	MINK_CQ_CMD_RING_UMEM = MINK_REGION(0x50),
 	MINK_CQ_CMD_PAS = MINK_REGION(0x110),
 };
 
 enum mink_cqc_layout {
 	MINK_CQC_STATUS = MINK_FIELD(0x00, 31, 28),
-	MINK_CQC_CQE_SZ = MINK_FIELD(0x00, 23, 21), /* 0: 64 bytes, 1: 128 */
-	MINK_CQC_CC = MINK_FIELD(0x00, 20, 20),
+	MINK_CQC_DBR_UMEM_VALID = MINK_FIELD(0x00, 25, 25),
+	MINK_CQC_CQE_SZ = MINK_FIELD(0x00, 23, 21), /* enum mink_cqe_stride */
+	MINK_CQC_CC = MINK_FIELD(0x00, 20, 20), /* collapsed: every entry goes in the first slot */
 	MINK_CQC_OI = MINK_FIELD(0x00, 17, 17), /* ignore overruns */
 	MINK_CQC_CQ_PERIOD_MODE = MINK_FIELD(0x00, 16, 15),
 	MINK_CQC_CQE_COMP_EN = MINK_FIELD(0x00, 14, 14),
+	MINK_CQC_DBR_UMEM_ID = MINK_FIELD(0x04, 31, 0),
 	MINK_CQC_PAGE_OFFSET = MINK_FIELD(0x08, 11, 6), /* in 64ths of a page */
 	MINK_CQC_LOG_CQ_SIZE = MINK_FIELD(0x0c, 28, 24),
 	MINK_CQC_UAR_PAGE = MINK_FIELD(0x0c, 23, 0),
@@ -30,6 +33,12 @@ enum mink_cqc_layout {
 	MINK_CQC_PRODUCER_COUNTER = MINK_FIELD(0x2c, 23, 0),
 	MINK_CQC_DBR_ADDR = MINK_FIELD64(0x38),
 	MINK_CQC_BYTES = 0x40,
+};
+
+enum mink_cqe_stride {
+	MINK_CQE_STRIDE_64 = 0,
+	MINK_CQE_STRIDE_128 = 1,
+	MINK_CQE_STRIDE_128_PAD = 2, /* the device writes all 128 bytes of every entry */
 };
 
 enum mink_modify_cq_mod {

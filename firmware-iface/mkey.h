@@ -11,6 +11,8 @@ enum mink_mkey_cmd_layout {
 	MINK_MKEY_CMD_IN_UMEM = MINK_FIELD(0x0c, 30, 30),
 	MINK_MKEY_CMD_CONTEXT = MINK_REGION(0x10),
 	MINK_MKEY_CMD_OCTOWORDS = MINK_FIELD(0x60, 31, 0), /* 16-byte units that follow */
+	MINK_MKEY_CMD_UMEM_ID = MINK_FIELD(0x64, 31, 0),
+	MINK_MKEY_CMD_UMEM_OFFSET = MINK_FIELD64(0x68),
 	MINK_MKEY_CMD_TRANSLATIONS = MINK_REGION(0x110),
 };
 
@@ -55,23 +57,34 @@ enum mink_mkey_misc {
 	MINK_MTT_WRITE = 1 << 1,
 };
 
-/* A UMEM is a list of pages with a number. */
-enum mink_create_umem_in_layout {
-	MINK_CREATE_UMEM_IN_UMEM = MINK_REGION(0x10),
-};
-
-enum mink_umem_layout {
-	MINK_UMEM_LOG_PAGE_SIZE = MINK_FIELD(0x10, 4, 0),
-	MINK_UMEM_PAGE_OFFSET = MINK_FIELD(0x14, 31, 0),
-	MINK_UMEM_NUM_OF_MTT = MINK_FIELD64(0x18),
-	MINK_UMEM_MTT = MINK_REGION(0x20),
-};
-
 struct mink_klm {
 	__be32 byte_count;
 	__be32 key;
 	__be64 addr;
 };
 MINK_ASSERT_SIZE(struct mink_klm, 16);
+
+/*
+ * A list of KLMs may be replaced by this header and its entries, which make an interleaved key.
+ * Each round takes some bytes from every entry, and then moves each on by its stride.
+ */
+#define MINK_REPEAT_OP 0x400U
+
+struct mink_repeat_block {
+	__be32 byte_count; /* of one round */
+	__be32 op;
+	__be32 rounds;
+	__be16 reserved;
+	__be16 entries;
+};
+MINK_ASSERT_SIZE(struct mink_repeat_block, 16);
+
+struct mink_repeat_entry {
+	__be16 stride;
+	__be16 byte_count;
+	__be32 key;
+	__be64 addr;
+};
+MINK_ASSERT_SIZE(struct mink_repeat_entry, 16);
 
 #endif

@@ -17,6 +17,11 @@ enum mink_wq_cmd_layout {
 	MINK_WQ_CMD_CONTEXT = MINK_REGION(0x20),
 };
 
+enum mink_query_tis_out_layout {
+	MINK_QUERY_TIS_OUT_CONTEXT = MINK_REGION(0x10),
+	MINK_QUERY_TIS_OUT_BYTES = 0xb0,
+};
+
 enum mink_wq_state {
 	MINK_WQ_STATE_RST = 0,
 	MINK_WQ_STATE_RDY = 1,
@@ -41,6 +46,11 @@ enum mink_wq_layout {
 	MINK_WQ_LOG_STRIDE = MINK_FIELD(0x20, 19, 16), /* of bytes */
 	MINK_WQ_LOG_PAGE_SIZE = MINK_FIELD(0x20, 12, 8),
 	MINK_WQ_LOG_SIZE = MINK_FIELD(0x20, 4, 0),
+	MINK_WQ_DBR_UMEM_VALID = MINK_FIELD(0x24, 31, 31),
+	MINK_WQ_UMEM_VALID = MINK_FIELD(0x24, 30, 30),
+	MINK_WQ_DBR_UMEM_ID = MINK_FIELD(0x28, 31, 0),
+	MINK_WQ_UMEM_ID = MINK_FIELD(0x2c, 31, 0),
+	MINK_WQ_UMEM_OFFSET = MINK_FIELD64(0x30),
 	MINK_WQ_PAS = MINK_REGION(0xc0),
 };
 
@@ -71,6 +81,8 @@ enum mink_rqc_layout {
 
 enum mink_rmpc_layout {
 	MINK_RMPC_STATE = MINK_FIELD(0x00, 23, 20),
+	/* Without this, the WQEs of a cyclic RMP start with a link too, which the device ignores. */
+	MINK_RMPC_BASIC_CYCLIC_RCV_WQE = MINK_FIELD(0x04, 31, 31),
 	MINK_RMPC_WQ = MINK_REGION(0x30),
 };
 

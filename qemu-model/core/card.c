@@ -173,6 +173,8 @@ uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int siz
 
 void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size)
 {
+	if (mink_uar_ignores(&card->pf.fn, offset, size))
+		return;
 	read_clock(card);
 	card->runtime.running = true;
 	mink_function_write(&card->pf.fn, offset, value, size);

@@ -81,7 +81,7 @@ static const struct mink_saved_field mink_settings_fields[] = {
 };
 
 static const struct mink_saved_field mink_function_fields[] = {
-	MINK_NOT_SAVED(mink_function, queues, fw, vport, rdma, eth, runtime, faults, port),
+	MINK_NOT_SAVED(mink_function, caller, queues, fw, vport, rdma, eth, runtime, faults, port),
 	MINK_SAVE_STRUCT(mink_function, objects, mink_objects),
 	MINK_SAVE_STRUCT(mink_function, settings, mink_settings),
 	MINK_SAVE_INT(mink_function, interrupts),

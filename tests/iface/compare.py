@@ -108,7 +108,8 @@ def against_rdma_core():
 def main():
     constants, structs = read_iface()
     checks, orphans = linux_checks(constants)
-    orphans += structs - {row[0] for row in names.STRUCTS} - names.UNPUBLISHED_STRUCTS
+    orphans += structs - {row[0] for row in names.STRUCTS + names.USER_STRUCTS} - \
+        names.UNPUBLISHED_STRUCTS
     moved = ("qp.h", "MINK_QPC_PD = MINK_FIELD(0x04", "MINK_QPC_PD = MINK_FIELD(0x08")
     noticed = any("MINK_QPC_PD" in line for line in against_linux(checks, moved))
     results = {

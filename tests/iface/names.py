@@ -40,6 +40,8 @@ LAYOUTS = {
     "ALLOC_MEMIC_IN": "alloc_memic_in",
     "ALLOC_MEMIC_OUT": "alloc_memic_out",
     "DEALLOC_MEMIC_IN": "dealloc_memic_in",
+    "CREATE_UCTX_IN": "create_uctx_in",
+    "QUERY_TIS_OUT": "query_tis_out",
     "CREATE_UMEM_IN": "create_umem_in",
     "UMEM": "umem",
     "QP_CMD": "create_qp_in",
@@ -192,6 +194,12 @@ FIELDS = {
     "ALLOC_MEMIC_OUT_START": "memic_start_addr",
     "DEALLOC_MEMIC_IN_START": "memic_start_addr",
     "DEALLOC_MEMIC_IN_SIZE": "memic_size",
+    "CREATE_UCTX_IN_RIGHTS": "uctx.cap",
+    "QUERY_TIS_OUT_CONTEXT": "tis_context",
+    "WQ_UMEM_VALID": "wq_umem_valid",
+    "WQ_UMEM_ID": "wq_umem_id",
+    "WQ_UMEM_OFFSET": "wq_umem_offset",
+    "QP_CMD_RING_UMEM": "wq_umem_offset",
     "QP_CMD_OPTIONAL": "opt_param_mask",
     "QP_CMD_CONTEXT": "qpc",
     "QPC_PATH": "primary_address_path",
@@ -372,6 +380,8 @@ PREFIXES = {
     "ROCE_": "MLX5_ROCE_",
     "SELF_LB_BLOCK_": "MLX5_TIRC_SELF_LB_BLOCK_BLOCK_",
     "SYNDROME_": "MLX5_CQE_SYNDROME_",
+    "UCTX_CAP_": "MLX5_UCTX_CAP_",
+    "CQE_STRIDE_": "CQE_STRIDE_",
     "UMR_FENCE_": "MLX5_CAP_UMR_FENCE_",
     "UMR_MASK_": "MLX5_MKEY_MASK_",
     "WQE_ETH_": "MLX5_ETH_WQE_",
@@ -388,6 +398,17 @@ def init_seg(member):
 def low_bit(layout, field):
     """The mask of a one-bit field in a 64-bit layout."""
     return f"1ULL << (63 - __mlx5_bit_off({layout}, {field}))"
+
+
+def in_ring_umem(field):
+    """A field of CREATE_QP, counted from the start of its ring's place in a UMEM."""
+    return (f"((__mlx5_bit_off(create_qp_in, {field}) << 8) - MINK_QP_CMD_RING_UMEM) | "
+            f"__mlx5_bit_sz(create_qp_in, {field})")
+
+
+def before_ring_umem(layout, valid):
+    """The start of a ring's place in a UMEM, of which Linux names only the last bit."""
+    return f"(__mlx5_bit_off({layout}, {valid}) - MINK_FIELD_BIT(MINK_RING_UMEM_VALID)) << 8"
 
 
 # Constants that no prefix gives.
@@ -412,6 +433,7 @@ CONSTANTS = {
     "CQE_SRC_ROCE_V1": "MLX5_CQE_ROCE_L3_HEADER_TYPE_GRH << 24",
     "CQE_SRC_IPV4": "MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV4 << 24",
     "CQE_SRC_IPV6": "MLX5_CQE_ROCE_L3_HEADER_TYPE_IPV6 << 24",
+    "CQ_CMD_RING_UMEM": before_ring_umem("create_cq_in", "cq_umem_valid"),
     "CQ_ARM_NEXT": "MLX5_CQ_DB_REQ_NOT",
     "CQ_ARM_SOLICITED": "MLX5_CQ_DB_REQ_NOT_SOL",
     "CQ_ERROR_ACCESS": "MLX5_CQ_ERROR_SYNDROME_CQ_ACCESS_VIOLATION_ERROR",
@@ -467,6 +489,9 @@ CONSTANTS = {
     "ROCE_HAS_IPV6": "MLX5_ROCE_L3_TYPE_IPV6_CAP",
     "ROCE_HAS_V1": "MLX5_ROCE_VERSION_1_CAP",
     "ROCE_HAS_V2": "MLX5_ROCE_VERSION_2_CAP",
+    "RING_UMEM_ID": in_ring_umem("wq_umem_id"),
+    "RING_UMEM_OFFSET": in_ring_umem("wq_umem_offset"),
+    "RING_UMEM_VALID": in_ring_umem("wq_umem_valid"),
     "RQ_TYPE_NONE": "MLX5_ZERO_LEN_RQ",
     "RQ_TYPE_OWN": "MLX5_NON_ZERO_RQ",
     "RQ_TYPE_SRQ": "MLX5_SRQ_RQ",
@@ -510,6 +535,7 @@ CONSTANTS = {
     "WQE_SOLICITED": "MLX5_WQE_CTRL_SOLICITED",
     "WQE_STRONG_ORDERING": "MLX5_FENCE_MODE_STRONG_ORDERING",
     "WQE_UNIT": "MLX5_SEND_WQE_DS",
+    "XRC_SRQ_CMD_RING_UMEM": before_ring_umem("create_xrc_srq_in", "xrc_srq_umem_valid"),
 }
 
 # Constants in <infiniband/mlx5dv.h>.
@@ -573,6 +599,9 @@ USER_STRUCTS = [
      "wqe_counter op_own"),
     ("cqe", "err_cqe", "vendor_syndrome=vendor_err_synd syndrome"),
     ("klm", "wqe_umr_klm_seg", "byte_count key=mkey addr=address"),
+    ("repeat_block", "wqe_umr_repeat_block_seg", "byte_count op rounds=repeat_count "
+     "entries=num_ent"),
+    ("repeat_entry", "wqe_umr_repeat_ent_seg", "stride byte_count key=memkey addr=va"),
     ("wqe_ctrl", "wqe_ctrl_seg", "index_opcode=opmod_idx_opcode qpn_units=qpn_ds flags=fm_ce_se "
      "imm"),
     ("wqe_av", "wqe_av", "qkey=key.qkey.qkey dqpn=dqp_dct udp_sport=rlid rmac tclass hop_limit "
@@ -593,6 +622,8 @@ UNPUBLISHED = """
     CMDIF_REVISION CMDQ_BLOCK_ALIGN CMDQ_INLINE CMDQ_OWNER_DEVICE COUNTER_MASK CQE_HDR_VLAN
     CQE_SOLICITED CQE_SRC_GRH CS_ DELIVERY_ FLOW_TABLE_ MKEY_ANY_QP MTT_ PCI_DEVICE
     HEALTH_WANTS_RESET ISSI$ PORT$ NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
+    CAP_RTS2RTS_QP_UDP_SPORT QP_CMD_MORE_ QP_MORE_ MKEY_CMD_UMEM_ CQC_DBR_UMEM_ID QPC_DBR_UMEM_ID
+    XRC_SRQC_DBR_UMEM_ID REPEAT_OP
     LOG_CQE_ LOG_MEMIC_UNIT LOG_WQE_UNIT NUMBER_MASK POISON$ WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()
 UNPUBLISHED_STRUCTS = {"cq_dbr", "wq_dbr", "wqe_flush", "wqe_atomic_write"}

@@ -17,6 +17,11 @@
 	X(SHORT_INPUT, 0xbe5d48, "input too short") \
 	X(SHORT_OUTPUT, 0x6f2f1b, "output too short") \
 	X(NO_UCTX, 0x21449a, "no such user context") \
+	X(DRIVER_ONLY, 0x8f4c21, "command that only the driver may give") \
+	X(FOREIGN_OBJECT, 0x3d7be4, "object of the driver, or of another user context") \
+	X(PRIVILEGE, 0xc5d96a, "reserved lkey, fast registration or special QP for a user context") \
+	X(RAW_TX, 0x62e0fd, "Ethernet send queue for a user context without CAP_NET_RAW") \
+	X(UCTX_RIGHTS, 0xa91735, "right of a user context that the device does not advertise") \
 	X(NO_OBJECT, 0xdd386f, "no such object") \
 	X(OBJECT_IN_USE, 0x22b08f, "object is still in use") \
 	X(TOO_MANY_OBJECTS, 0x6922dc, "too many objects of a type") \
@@ -76,6 +81,10 @@
 	X(TRANSLATION_MEMORY, 0x727c3d, "no room for translations") \
 	X(UMEM_SHAPE, 0x2d68e2, "UMEM with no page, or an offset past its first") \
 	X(SHORT_UMEM, 0xbc4c2f, "UMEM's pages cut short") \
+	X(NO_UMEM, 0x17ac53, "no such UMEM") \
+	X(UMEM_RANGE, 0xf82e06, "queue, doorbell record or key that runs past its UMEM") \
+	X(UMEM_ALIGNMENT, 0x54b9c1, "queue or doorbell record at an unaligned place in its UMEM") \
+	X(UMEM_READ_ONLY, 0xd0638e, "CQ or writable key in a read-only UMEM") \
 	X(PAGE_FAULT_TYPE, 0x5e91a7, "unknown type of page fault") \
 	X(MEMIC_SHAPE, 0x7d03b2, "device memory of a bad size or alignment") \
 	X(MEMIC_WINDOW, 0x1c88e5, "range outside the window of device memory") \

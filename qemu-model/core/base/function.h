@@ -14,6 +14,12 @@ struct mink_settings {
 	bool big_endian_host;
 };
 
+/* Who has given the command that is running. Between commands, this is all zero. */
+struct mink_caller {
+	struct mink_uctx *uctx; /* NULL for the driver itself */
+	bool trespassed; /* it has named an object that is not its own */
+};
+
 /*
  * Each higher folder declares the structure for its own state, and finds it through a
  * pointer here. A file can follow a pointer only if it may include that folder's header.
@@ -21,6 +27,7 @@ struct mink_settings {
 struct mink_function {
 	struct mink_objects objects;
 	struct mink_settings settings;
+	struct mink_caller caller;
 	u64 interrupts; /* one bit for each MSI-X vector to raise before returning to the host */
 	struct mink_queues *queues;
 	struct mink_firmware *fw;

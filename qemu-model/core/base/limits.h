@@ -19,6 +19,8 @@ enum {
 	MINK_LOG_MAX_Q_COUNTER = 8,
 	MINK_LOG_MAX_MCG = 21,
 	MINK_LOG_MAX_MEMIC = 7,
+	MINK_LOG_MAX_UCTX = 16,
+	MINK_LOG_MAX_UMEM = 20,
 	MINK_LOG_MAX_OTHER = 14,
 
 	/* Numbers of entries. */

@@ -2,6 +2,8 @@
 /* Object tables and reference counts. */
 #include "core/base/function.h"
 #include "core/base/limits.h"
+#include "core/base/uctx.h"
+#include "firmware-iface/cmd.h"
 
 #define GOLDEN_RATIO 0x9e3779b1U
 #define LOG_NODE_OFFSETS 14
@@ -91,6 +93,7 @@ static void release_object(struct mink_obj *obj)
 {
 	if (class_of(obj)->release)
 		class_of(obj)->release(obj->fn, obj);
+	mink_put(mink_find(obj->fn, MINK_OBJ_UCTX, obj->uid));
 }
 
 static void free_object(struct mink_obj *obj)
@@ -126,9 +129,32 @@ void mink_objects_clear(struct mink_objects *objects)
 	}
 }
 
-void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id)
+bool mink_obj_set_uid(struct mink_obj *obj, u16 uid)
+{
+	struct mink_obj *uctx = mink_find(obj->fn, MINK_OBJ_UCTX, uid);
+
+	if (!uctx && uid && uid != MINK_SHARED_UID)
+		return false;
+	if (uctx)
+		uctx->users++;
+	obj->uid = uid;
+	return true;
+}
+
+void *mink_lookup(struct mink_function *fn, enum mink_type type, u32 id)
 {
 	struct mink_obj *obj = mink_find(fn, type, id);
+	const struct mink_uctx *uctx = fn->caller.uctx;
+
+	if (!obj || !uctx || obj->uid == uctx->obj.id || obj->uid == MINK_SHARED_UID)
+		return obj;
+	fn->caller.trespassed = true;
+	return NULL;
+}
+
+void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id)
+{
+	struct mink_obj *obj = mink_lookup(fn, type, id);
 
 	if (obj)
 		obj->users++;

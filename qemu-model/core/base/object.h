@@ -34,6 +34,7 @@ enum mink_type {
 	MINK_OBJ_FLOW_ENTRY,
 	MINK_OBJ_FLOW_COUNTER,
 	MINK_OBJ_MEMIC,
+	MINK_OBJ_UCTX,
 	MINK_OBJ_TYPES,
 };
 
@@ -43,6 +44,7 @@ struct mink_obj {
 	u32 id;
 	u32 users;
 	enum mink_type type;
+	u16 uid; /* of the command that made it: 0, MINK_SHARED_UID or that of a context, which it holds */
 };
 
 struct mink_class {
@@ -88,8 +90,12 @@ void mink_objects_renumber(struct mink_function *fn);
 /* Returns a zeroed object, or NULL at the type's limit or without memory. */
 void *mink_obj_create(struct mink_function *fn, enum mink_type type);
 void mink_obj_destroy(void *obj);
+/* Returns false if no context has that uid. */
+bool mink_obj_set_uid(struct mink_obj *obj, u16 uid);
 
-/* Finds an object and keeps it from being destroyed until mink_put(), which ignores NULL. */
+/* Returns the object if the command that is running may name it, and otherwise NULL. */
+void *mink_lookup(struct mink_function *fn, enum mink_type type, u32 id);
+/* The same, and keeps it from being destroyed until mink_put(), which ignores NULL. */
 void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id);
 void mink_put(void *obj);
 

@@ -81,7 +81,17 @@ const struct mink_saved_field mink_objects_fields[] = {
 	MINK_POST_LOAD(NULL),
 };
 
+static void mink_move_uid(struct mink_stream *s, void *structure)
+{
+	struct mink_obj *obj = structure;
+	u16 uid = mink_stream_int(s, obj->uid, UINT16_MAX);
+
+	if (s->loading)
+		mink_stream_check(s, mink_obj_set_uid(obj, uid), "is that of no user context");
+}
+
 const struct mink_saved_field mink_obj_fields[] = {
 	MINK_NOT_SAVED(mink_obj, fn, id, users, type),
+	MINK_SAVE_CUSTOM(mink_obj, uid, mink_move_uid, .since = 3),
 	MINK_POST_LOAD(NULL),
 };

@@ -64,7 +64,8 @@ static inline int mink_wq_check_transition(struct mink_cmd *cmd, enum mink_wq_st
 
 /* eth_sq.c */
 extern const struct mink_class mink_tis_class, mink_eth_sq_class;
-mink_handler mink_create_tis, mink_modify_tis, mink_create_sq, mink_modify_sq, mink_query_sq;
+mink_handler mink_create_tis, mink_modify_tis, mink_query_tis;
+mink_handler mink_create_sq, mink_modify_sq, mink_query_sq;
 void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq);
 
 /* eth_tx.c: builds the WQE's next frame in the port's buffer. Returns 0 or a CQE syndrome. */
@@ -80,7 +81,7 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 
 /* tir.c */
 extern const struct mink_class mink_tir_class, mink_rqt_class;
-mink_handler mink_create_tir, mink_modify_tir, mink_create_rqt, mink_modify_rqt;
+mink_handler mink_create_tir, mink_modify_tir, mink_query_tir, mink_create_rqt, mink_modify_rqt;
 /* Returns false if the TIR keeps the frame out, because its own transport domain sent it. */
 bool mink_tir_receive(struct mink_function *fn, const struct mink_tir *tir,
 		      const struct mink_frame *frame, u32 flow_tag);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Ethernet receive queues. */
 #include "core/base/trace.h"
+#include "core/base/uctx.h"
 #include "core/eth/eth.h"
 #include "core/queue/eq.h"
 #include "core/queue/q_counter.h"
@@ -125,6 +126,18 @@ static enum mink_step mink_eth_rq_flush_step(struct mink_task *task)
 		       MINK_STEP_IDLE;
 }
 
+/* The driver may name a set that does not exist, which then counts nothing. */
+static int set_counters(struct mink_function *fn, struct mink_cmd *cmd, struct mink_eth_rq *rq,
+			const u8 *rqc)
+{
+	u8 set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
+
+	if (set && mink_caller_is_user(fn) && !mink_lookup(fn, MINK_OBJ_Q_COUNTER, set))
+		return mink_bad_param(cmd, MINK_CAUSE_NO_COUNTER_SET);
+	rq->counter_set = set;
+	return MINK_STATUS_OK;
+}
+
 int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *rqc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
@@ -137,10 +150,8 @@ int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 
 	rq->flushes = mink_get(rqc, MINK_RQC_FLUSH_IN_ERROR_EN);
 	rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
-	rq->counter_set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
 	rq->task = (struct mink_task){ .step = mink_eth_rq_flush_step,
 				       .priority = MINK_PRIORITY_REQUESTS };
-	rq->rq.access_ctx.rlky = mink_get(rqc, MINK_RQC_RLKY);
 	rq->binding = (struct mink_cq_binding){
 		.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(rqc, MINK_RQC_CQN)),
 		.number = rq->obj.id,
@@ -148,7 +159,9 @@ int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 	};
 	if (!rq->binding.cq)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_CQ);
-	return mink_rq_init(fn, cmd, &rq->rq, mink_at(rqc, MINK_RQC_WQ));
+	return mink_wq_set_rlky(fn, cmd, &rq->rq.access_ctx, mink_get(rqc, MINK_RQC_RLKY)) ?:
+		       set_counters(fn, cmd, rq, rqc)					   ?:
+		       mink_rq_init(fn, cmd, &rq->rq, mink_at(rqc, MINK_RQC_WQ));
 }
 
 int mink_modify_rq(struct mink_function *fn, struct mink_cmd *cmd)
@@ -163,10 +176,12 @@ int mink_modify_rq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (select & ~(u64)(MINK_SELECT_RQ_VSD | MINK_SELECT_RQ_COUNTER_SET))
 		return mink_bad_param(cmd, MINK_CAUSE_RQ_FIELD);
 
+	status = select & MINK_SELECT_RQ_COUNTER_SET ? set_counters(fn, cmd, rq, rqc) :
+						       MINK_STATUS_OK;
+	if (status)
+		return status;
 	if (select & MINK_SELECT_RQ_VSD)
 		rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
-	if (select & MINK_SELECT_RQ_COUNTER_SET)
-		rq->counter_set = mink_get(rqc, MINK_RQC_COUNTER_SET_ID);
 	rq->state = mink_get(rqc, MINK_RQC_STATE);
 	if (rq->state == MINK_WQ_STATE_RST)
 		rq->rq.posted = rq->rq.taken = rq->rq.next = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Ethernet send queues. */
 #include "core/base/trace.h"
+#include "core/base/uctx.h"
 #include "core/eth/eth.h"
 #include "core/queue/eq.h"
 #include "core/wire/port.h"
@@ -21,6 +22,15 @@ int mink_modify_tis(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_TIS_PRIO)
 		return mink_bad_param(cmd, MINK_CAUSE_TIS_FIELD);
+	return MINK_STATUS_OK;
+}
+
+int mink_query_tis(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const struct mink_tis *tis = cmd->obj;
+
+	mink_set(mink_at(cmd->out, MINK_QUERY_TIS_OUT_CONTEXT), MINK_TISC_TRANSPORT_DOMAIN,
+		 tis->domain->id);
 	return MINK_STATUS_OK;
 }
 
@@ -108,6 +118,8 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	    mink_get(wq, MINK_WQ_LOG_STRIDE) != MINK_LOG_WQE_BLOCK ||
 	    mink_get(wq, MINK_WQ_LOG_SIZE) > MINK_LOG_MAX_WQ_SIZE)
 		return mink_bad_param(cmd, MINK_CAUSE_SQ_SHAPE);
+	if (tis_count && mink_caller_is_user(fn) && !fn->caller.uctx->raw_tx)
+		return mink_bad_param(cmd, MINK_CAUSE_RAW_TX);
 
 	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
 	sq->task =
@@ -115,12 +127,10 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	sq->access_ctx = (struct mink_access_ctx){
 		.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD)),
 		.qpn = sq->obj.id,
-		.rlky = mink_get(sqc, MINK_SQC_RLKY),
 	};
 	sq->sq = (struct mink_sq){
 		.buffer = &sq->buffer,
 		.log_size = mink_get(wq, MINK_WQ_LOG_SIZE),
-		.dbr = mink_get(wq, MINK_WQ_DBR_ADDR),
 		.uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(wq, MINK_WQ_UAR_PAGE)),
 		.binding.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(sqc, MINK_SQC_CQN)),
 		.binding.number = sq->obj.id,
@@ -130,7 +140,8 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 		sq->tis = mink_hold(fn, MINK_OBJ_TIS, mink_get(sqc, MINK_SQC_TIS_NUM_0));
 	if (!sq->access_ctx.pd || !sq->sq.uar || !sq->sq.binding.cq || (tis_count && !sq->tis))
 		return mink_bad_resource(cmd, MINK_CAUSE_SQ_OBJECTS);
-	return mink_wq_init_buffer(fn, cmd, &sq->buffer, wq);
+	return mink_wq_set_rlky(fn, cmd, &sq->access_ctx, mink_get(sqc, MINK_SQC_RLKY)) ?:
+		       mink_wq_init_buffer(fn, cmd, &sq->buffer, &sq->sq.dbr, wq);
 }
 
 int mink_modify_sq(struct mink_function *fn, struct mink_cmd *cmd)

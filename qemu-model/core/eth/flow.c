@@ -2,13 +2,15 @@
 /* The commands for flow tables and their groups. */
 #include "core/eth/flow.h"
 
+#include "core/base/uctx.h"
+
 #define MATCH_OUTER_HEADERS 1
 #define SELECT_MISS_TABLE 1
 
 struct mink_flow_table *mink_flow_table_above(struct mink_function *fn,
 					      const struct mink_flow_table *from, u32 id)
 {
-	struct mink_flow_table *table = mink_find(fn, MINK_OBJ_FLOW_TABLE, id);
+	struct mink_flow_table *table = mink_lookup(fn, MINK_OBJ_FLOW_TABLE, id);
 
 	return table && table->level > from->level && table->rdma == from->rdma ? table : NULL;
 }
@@ -148,6 +150,9 @@ int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
 		mink_hold(fn, MINK_OBJ_FLOW_TABLE, mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
 	if (!group->table)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
+	/* A context may lead to a table that is shared with it, but not fill one. */
+	if (mink_caller_is_user(fn) && group->table->obj.uid != group->obj.uid)
+		return mink_bad_resource(cmd, MINK_CAUSE_FOREIGN_OBJECT);
 	if (criteria & ~MATCH_OUTER_HEADERS)
 		return mink_bad_param(cmd, MINK_CAUSE_FG_CRITERIA);
 	if (criteria)

@@ -131,7 +131,7 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	const u8 *fte = mink_at(cmd->in, MINK_SET_FTE_IN_CONTEXT);
 	u32 index = mink_get(cmd->in, MINK_SET_FTE_IN_INDEX);
 	u32 group_id = mink_get(fte, MINK_FTE_GROUP_ID);
-	struct mink_flow_group *group = mink_find(fn, MINK_OBJ_FLOW_GROUP, group_id);
+	struct mink_flow_group *group = mink_lookup(fn, MINK_OBJ_FLOW_GROUP, group_id);
 	struct mink_flow_table *table = cmd->obj;
 	struct mink_flow_entry *old = entry_at(table, index), *entry;
 	bool replace = mink_get(cmd->in, MINK_IN_OP_MOD);

@@ -94,7 +94,7 @@ bool mink_tir_receive(struct mink_function *fn, const struct mink_tir *tir,
 							      MINK_SELF_LB_BLOCK_MULTICAST;
 	struct mink_cqe cqe = {};
 
-	if (frame->transport_domain == tir->domain->id &&
+	if (tir->domain && frame->transport_domain == tir->domain->id &&
 	    !(mink_get(tir->ctx, MINK_TIRC_SELF_LB_BLOCK) & kind))
 		return false;
 	mink_eth_receive(fn, tir->rq ? tir->rq : spread(tir, frame, &cqe), frame, flow_tag, &cqe);
@@ -122,7 +122,8 @@ int mink_create_tir(struct mink_function *fn, struct mink_cmd *cmd)
 		tir->rqt = mink_hold(fn, MINK_OBJ_RQT, mink_get(ctx, MINK_TIRC_INDIRECT_TABLE));
 	else
 		tir->rq = mink_hold(fn, MINK_OBJ_RQ, mink_get(ctx, MINK_TIRC_INLINE_RQN));
-	if (!tir->domain || (!tir->rq && !tir->rqt))
+	/* Domain 0 stands for none, and so admits the frames of all. */
+	if ((!tir->domain && mink_get(ctx, MINK_TIRC_TRANSPORT_DOMAIN)) || (!tir->rq && !tir->rqt))
 		return mink_bad_resource(cmd, MINK_CAUSE_TIR_OBJECTS);
 	return check_hash(cmd, ctx);
 }
@@ -152,6 +153,14 @@ int mink_modify_tir(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
+int mink_query_tir(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	const struct mink_tir *tir = cmd->obj;
+
+	memcpy(mink_at(cmd->out, MINK_WQ_CMD_CONTEXT), tir->ctx, sizeof(tir->ctx));
+	return MINK_STATUS_OK;
+}
+
 static void mink_release_tir(struct mink_function *fn, void *obj)
 {
 	struct mink_tir *tir = obj;
@@ -171,7 +180,7 @@ static void mink_tir_post_load(struct mink_stream *s, void *obj)
 static const struct mink_saved_field mink_tir_fields[] = {
 	MINK_SAVE_STRUCT(mink_tir, obj, mink_obj),
 	MINK_SAVE_BYTES(mink_tir, ctx),
-	MINK_SAVE_REF(mink_tir, domain, TRANSPORT_DOMAIN),
+	MINK_SAVE_REF(mink_tir, domain, TRANSPORT_DOMAIN, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_REF(mink_tir, rq, RQ, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_REF(mink_tir, rqt, RQT, .flags = MINK_REF_OPTIONAL),
 	MINK_POST_LOAD(mink_tir_post_load),
@@ -216,7 +225,7 @@ static int fill_rqt(struct mink_function *fn, struct mink_cmd *cmd, struct mink_
 	if (list - cmd->in + size * 4 > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_RQ_LIST);
 	for (u32 i = 0; i < size; i++)
-		if (!mink_find(fn, MINK_OBJ_RQ, mink_load32(list + i * 4)))
+		if (!mink_lookup(fn, MINK_OBJ_RQ, mink_load32(list + i * 4)))
 			return mink_bad_resource(cmd, MINK_CAUSE_NO_RQ);
 
 	mink_release_rqt(fn, rqt);

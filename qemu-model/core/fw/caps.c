@@ -5,6 +5,7 @@
 #include "core/rdma/qp.h"
 #include "core/wire/roce.h"
 #include "firmware-iface/caps.h"
+#include "firmware-iface/devx.h"
 #include "firmware-iface/memic.h"
 #include "firmware-iface/paging.h"
 #include "firmware-iface/ext.h"
@@ -33,6 +34,8 @@ static const struct cap general[] = {
 	{ MINK_CAP_LOG_MAX_CQ, MINK_LOG_MAX_CQ },
 	{ MINK_CAP_LOG_MAX_CQ_SZ, MINK_LOG_MAX_CQ_SIZE },
 	{ MINK_CAP_CQ_RESIZE, 1 },
+	{ MINK_CAP_CQ_OI, 1 },
+	{ MINK_CAP_CQE_128_ALWAYS, 1 },
 	{ MINK_CAP_CQ_MODERATION, 1 },
 	{ MINK_CAP_SCTR_DATA_CQE, 1 },
 	{ MINK_CAP_IMAICL, 1 },
@@ -43,11 +46,15 @@ static const struct cap general[] = {
 	{ MINK_CAP_LOG_MAX_KLM_LIST_SIZE, MINK_LOG_MAX_KLM_LIST },
 	{ MINK_CAP_MAX_INDIRECTION, MINK_MAX_INDIRECTION },
 	{ MINK_CAP_UMR_EXTENDED_TRANSLATION_OFFSET, 1 },
-	{ MINK_CAP_UMEM_UID_0, 1 },
 	{ MINK_CAP_FIXED_BUFFER_SIZE, 1 },
 	{ MINK_CAP_NULL_MKEY, 1 },
 	{ MINK_CAP_PG, 1 },
 	{ MINK_CAP_DEVICE_MEMORY, 1 },
+
+	{ MINK_CAP_LOG_MAX_UCTX, MINK_LOG_MAX_UCTX },
+	{ MINK_CAP_UCTX_CAP, MINK_UCTX_CAP_RAW_TX },
+	{ MINK_CAP_LOG_MAX_UMEM, MINK_LOG_MAX_UMEM },
+	{ MINK_CAP_UMEM_UID_0, 1 },
 	{ MINK_CAP_RELAXED_ORDERING_WRITE, 1 },
 
 	{ MINK_CAP_ROCE, 1 },
@@ -66,6 +73,7 @@ static const struct cap general[] = {
 	{ MINK_CAP_LOG_MAX_MSG, MINK_LOG_MAX_MESSAGE },
 	{ MINK_CAP_LOG_MAX_RA_REQ_QP, MINK_LOG_MAX_RD_ATOMIC },
 	{ MINK_CAP_LOG_MAX_RA_RES_QP, MINK_LOG_MAX_RD_ATOMIC },
+	{ MINK_CAP_RTS2RTS_QP_UDP_SPORT, 1 },
 	{ MINK_CAP_LOCAL_CA_ACK_DELAY, 16 },
 	{ MINK_CAP_LOG_MAX_MCG, MINK_LOG_MAX_MCG },
 	{ MINK_CAP_MAX_QP_MCG, MINK_MAX_MCG_QPS },
@@ -245,9 +253,8 @@ static void fill_paging(u8 *page)
 	fill(mink_at(page, MINK_ODP_CAP_UD), datagram_paging);
 }
 
-int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
+static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 {
-	u8 *page = mink_at(cmd->out, MINK_HCA_CAP_CAPABILITY);
 	u8 *rdma_tables = mink_at(page, MINK_FLOW_CAP_RECEIVE_RDMA);
 	u16 op_mod = mink_get(cmd->in, MINK_IN_OP_MOD);
 	const struct mink_settings *settings = &fn->settings;
@@ -294,6 +301,16 @@ int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_bad_param(cmd, MINK_CAUSE_UNKNOWN_CAP_PAGE);
 	}
 	return MINK_STATUS_OK;
+}
+
+/* Programs often leave room for only as much of a page as they know. */
+int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 out[MINK_HCA_CAP_BYTES] = {};
+	int status = fill_page(fn, cmd, mink_at(out, MINK_HCA_CAP_CAPABILITY));
+
+	memcpy(cmd->out, out, mink_min(cmd->out_len, sizeof(out)));
+	return status;
 }
 
 static int set_general(struct mink_settings *settings, struct mink_cmd *cmd, const u8 *page)

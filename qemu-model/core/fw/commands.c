@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Every command that the firmware knows, and the checks that all of them share. */
 #include "core/base/trace.h"
+#include "core/base/uctx.h"
 #include "core/eth/eth.h"
 #include "core/eth/flow.h"
 #include "core/fw/firmware.h"
@@ -28,6 +29,7 @@ struct command {
 	u16 out_len;
 	u8 phases; /* one bit for each phase that allows it; 0 means only MINK_PHASE_RUNNING */
 	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
+	bool public; /* a user context may give it, although it is about none of its objects */
 	bool unnumbered; /* the driver does not learn the number of the new object */
 	bool needs_cqes; /* the driver then goes through a CQ, so strict mode may hold none back */
 };
@@ -48,6 +50,7 @@ struct command {
 
 #define OP(name) [MINK_OP_##name]
 #define ON(act, kind) .action = (act), .type = MINK_OBJ_##kind
+#define PUBLIC .public = true
 #define ON_TABLE(act) ON(act, FLOW_TABLE), .id_field = MINK_FLOW_CMD_TABLE_ID
 
 /* clang-format off */
@@ -56,16 +59,21 @@ static const struct command commands[] = {
 	OP(DISABLE_HCA) = { mink_disable_hca, .phases = ENABLED },
 	OP(INIT_HCA) = { mink_init_hca, .phases = ENABLED },
 	OP(TEARDOWN_HCA) = { mink_teardown_hca },
-	OP(QUERY_ISSI) = { mink_query_issi, .out_len = MINK_QUERY_ISSI_OUT_BYTES, .phases = AWAKE },
+	OP(QUERY_ISSI) = { mink_query_issi, .out_len = MINK_QUERY_ISSI_OUT_BYTES, .phases = AWAKE,
+			   PUBLIC },
 	OP(SET_ISSI) = { mink_set_issi, .phases = ENABLED },
 	OP(QUERY_PAGES) = { mink_query_pages, .phases = AWAKE },
 	OP(MANAGE_PAGES) = { mink_manage_pages, .phases = AWAKE },
-	OP(QUERY_HCA_CAP) = { mink_query_hca_cap, .out_len = CAP_LEN, .phases = AWAKE },
+	OP(QUERY_HCA_CAP) = { mink_query_hca_cap, .out_len = MINK_OUT_BYTES + 4, .phases = AWAKE,
+			      PUBLIC },
 	OP(SET_HCA_CAP) = { mink_set_hca_cap, .in_len = CAP_LEN, .phases = ENABLED },
 	OP(QUERY_ADAPTER) = { mink_query_adapter, .out_len = MINK_QUERY_ADAPTER_OUT_BYTES,
-			      .phases = AWAKE },
+			      .phases = AWAKE, PUBLIC },
 	OP(ACCESS_REG) = { mink_access_reg, .phases = AWAKE },
-	OP(NOP) = { .phases = AWAKE },
+	OP(NOP) = { .phases = AWAKE, PUBLIC },
+
+	OP(CREATE_UCTX) = { mink_create_uctx, ON(CREATE, UCTX), MINK_CREATE_UCTX_IN_BYTES },
+	OP(DESTROY_UCTX) = { ON(DESTROY, UCTX) },
 
 	OP(ALLOC_UAR) = { ON(CREATE, UAR) },
 	OP(DEALLOC_UAR) = { ON(DESTROY, UAR) },
@@ -122,17 +130,21 @@ static const struct command commands[] = {
 	OP(ARM_XRC_SRQ) = { mink_arm_srq, ON(USE, XRC_SRQ) },
 	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ), .needs_cqes = true },
 
-	OP(QUERY_VPORT_STATE) = { mink_query_vport_state },
+	OP(QUERY_VPORT_STATE) = { mink_query_vport_state, PUBLIC },
 	OP(QUERY_NIC_VPORT_CONTEXT) = { mink_query_vport, .out_len = MINK_QUERY_VPORT_OUT_BYTES,
-					.phases = AWAKE },
+					.phases = AWAKE, PUBLIC },
 	OP(MODIFY_NIC_VPORT_CONTEXT) = { mink_modify_vport, .in_len = MINK_MODIFY_VPORT_IN_BYTES },
 	OP(SET_ROCE_ADDRESS) = { mink_set_roce_address, .in_len = MINK_SET_ROCE_ADDRESS_IN_BYTES },
+	OP(QUERY_ROCE_ADDRESS) = { mink_query_roce_address, .in_len = MINK_IN_BYTES,
+				   .out_len = MINK_SET_ROCE_ADDRESS_IN_BYTES, PUBLIC },
+	OP(QUERY_LAG) = { mink_query_lag, .out_len = MINK_OUT_BYTES, PUBLIC },
 	OP(QUERY_HCA_VPORT_PKEY) = { mink_query_pkey, .out_len = MINK_OUT_BYTES + 4 },
 	OP(QUERY_VPORT_COUNTER) = { mink_query_vport_counter,
 				    .in_len = MINK_QUERY_VPORT_COUNTER_IN_BYTES,
-				    .out_len = MINK_VPORT_COUNTER_BYTES },
-	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES },
-	OP(QUERY_CONG_STATISTICS) = { mink_query_cong_statistics, .out_len = MINK_CONG_BYTES },
+				    .out_len = MINK_VPORT_COUNTER_BYTES, PUBLIC },
+	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES, PUBLIC },
+	OP(QUERY_CONG_STATISTICS) = { mink_query_cong_statistics, .out_len = MINK_CONG_BYTES,
+				      PUBLIC },
 	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER) },
 	OP(QUERY_Q_COUNTER) = { mink_query_q_counter, ON(USE, Q_COUNTER),
 				MINK_QUERY_Q_COUNTER_IN_BYTES, MINK_Q_COUNTER_BYTES,
@@ -141,6 +153,7 @@ static const struct command commands[] = {
 
 	OP(CREATE_TIS) = { mink_create_tis, ON(CREATE, TIS), TIS_LEN },
 	OP(MODIFY_TIS) = { mink_modify_tis, ON(USE, TIS), TIS_LEN },
+	OP(QUERY_TIS) = { mink_query_tis, ON(USE, TIS), .out_len = MINK_QUERY_TIS_OUT_BYTES },
 	OP(DESTROY_TIS) = { ON(DESTROY, TIS) },
 	OP(CREATE_SQ) = { mink_create_sq, ON(CREATE, SQ), WQ_LEN },
 	OP(MODIFY_SQ) = { mink_modify_sq, ON(USE, SQ), WQ_LEN },
@@ -155,6 +168,7 @@ static const struct command commands[] = {
 	OP(DESTROY_RQT) = { ON(DESTROY, RQT) },
 	OP(CREATE_TIR) = { mink_create_tir, ON(CREATE, TIR), WQ_LEN },
 	OP(MODIFY_TIR) = { mink_modify_tir, ON(USE, TIR), WQ_LEN },
+	OP(QUERY_TIR) = { mink_query_tir, ON(USE, TIR), .out_len = WQ_LEN },
 	OP(DESTROY_TIR) = { ON(DESTROY, TIR) },
 
 	OP(CREATE_FLOW_TABLE) = { mink_create_flow_table, ON(CREATE, FLOW_TABLE),
@@ -198,6 +212,7 @@ static int begin_create(struct mink_function *fn, const struct command *command,
 	cmd->obj = mink_obj_create(fn, command->type);
 	if (!cmd->obj)
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_OBJECTS);
+	mink_obj_set_uid(cmd->obj, mink_get(cmd->in, MINK_IN_UID));
 	return MINK_STATUS_OK;
 }
 
@@ -229,6 +244,8 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 	obj = mink_find(fn, command->type, *id);
 	if (!obj)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_OBJECT);
+	if (fn->caller.uctx && obj->uid != fn->caller.uctx->obj.id)
+		return mink_bad_resource(cmd, MINK_CAUSE_FOREIGN_OBJECT);
 	if (command->action == DESTROY && obj->users)
 		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_OBJECT_IN_USE);
 
@@ -251,10 +268,36 @@ void *mink_cmd_unfinished_object(const struct mink_cmd *cmd)
 	return find_command(mink_get(cmd->in, MINK_IN_OPCODE))->action == CREATE ? cmd->obj : NULL;
 }
 
+static bool is_for_users(const struct command *command)
+{
+	if (command->action == CALL)
+		return command->public;
+	return command->type != MINK_OBJ_EQ && command->type != MINK_OBJ_MEMIC &&
+	       command->type != MINK_OBJ_UCTX;
+}
+
+static bool can_be_shared(const struct command *command)
+{
+	return command->action == CREATE &&
+	       (command->type == MINK_OBJ_EQ || command->type == MINK_OBJ_Q_COUNTER ||
+		command->type == MINK_OBJ_FLOW_TABLE);
+}
+
+static int execute(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
+		   u32 *id)
+{
+	if (fn->caller.uctx && !is_for_users(command))
+		return mink_bad_param(cmd, MINK_CAUSE_DRIVER_ONLY);
+	if (command->action == CALL)
+		return call(fn, command, cmd);
+	return command->action == CREATE ? create(fn, command, cmd, id) : use(fn, command, cmd, id);
+}
+
 static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, u32 *id)
 {
 	const struct command *command = find_command(opcode);
 	u16 uid = mink_get(cmd->in, MINK_IN_UID);
+	int status;
 
 	if (!command->handler && command->action == CALL && opcode != MINK_OP_NOP)
 		return mink_refuse(cmd, MINK_STATUS_BAD_OPCODE, MINK_CAUSE_UNKNOWN_COMMAND);
@@ -266,13 +309,15 @@ static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, 
 	if (cmd->out_len < command->out_len ||
 	    (command->action == CREATE && cmd->out_len < MINK_OUT_BYTES))
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_OUTPUT);
-	/* There are no user contexts, but mlx5_ib asks to share a QP's counters with them all. */
-	if (uid && (uid != MINK_SHARED_UID || opcode != MINK_OP_ALLOC_Q_COUNTER))
-		return mink_bad_param(cmd, MINK_CAUSE_NO_UCTX);
 
-	if (command->action == CALL)
-		return call(fn, command, cmd);
-	return command->action == CREATE ? create(fn, command, cmd, id) : use(fn, command, cmd, id);
+	fn->caller.uctx = mink_find(fn, MINK_OBJ_UCTX, uid);
+	if (!fn->caller.uctx && uid && (uid != MINK_SHARED_UID || !can_be_shared(command)))
+		return mink_bad_param(cmd, MINK_CAUSE_NO_UCTX);
+	status = execute(fn, command, cmd, id);
+	if (status > 0 && fn->caller.trespassed)
+		status = mink_bad_resource(cmd, MINK_CAUSE_FOREIGN_OBJECT);
+	fn->caller = (struct mink_caller){};
+	return status;
 }
 
 static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd,

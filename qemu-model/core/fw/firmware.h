@@ -56,6 +56,10 @@ void mink_firmware_reset(struct mink_function *fn);
 mink_handler mink_enable_hca, mink_disable_hca, mink_init_hca, mink_teardown_hca;
 mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
 
+/* uctx.c */
+extern const struct mink_class mink_uctx_class;
+mink_handler mink_create_uctx;
+
 /* caps.c */
 mink_handler mink_query_hca_cap, mink_set_hca_cap;
 
@@ -76,7 +80,7 @@ mink_handler mink_query_pages, mink_manage_pages;
 
 /* vport.c */
 mink_handler mink_query_vport_state, mink_query_vport, mink_modify_vport;
-mink_handler mink_set_roce_address, mink_query_pkey;
+mink_handler mink_set_roce_address, mink_query_roce_address, mink_query_pkey, mink_query_lag;
 
 /* registers.c */
 mink_handler mink_access_reg;
@@ -88,6 +92,8 @@ mink_handler mink_query_cong_statistics, mink_query_vnic_env;
 
 /* uar.c */
 extern const struct mink_saved_field mink_queues_fields[];
+/* Whether a write to the BAR is a later part of a BlueFlame write, which changes nothing. */
+bool mink_uar_ignores(const struct mink_function *fn, u32 offset, unsigned int size);
 void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size);
 void mink_uar_reset(struct mink_function *fn);
 

@@ -30,7 +30,7 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_EQ] = { &mink_eq_class, MINK_LOG_MAX_EQ, 1 },
 	[MINK_OBJ_CQ] = { &mink_cq_class, MINK_LOG_MAX_CQ, 1, BY_NODE },
 	[MINK_OBJ_MKEY] = { &mink_mkey_class, MINK_LOG_MAX_MKEY, FIRST_MKEY, BY_NODE },
-	[MINK_OBJ_UMEM] = { &plain, MINK_LOG_MAX_OTHER, 1 },
+	[MINK_OBJ_UMEM] = { &mink_umem_class, MINK_LOG_MAX_UMEM, 1 },
 	/* Fault rules name QPs by their numbers, so those are the same in every run. */
 	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16, MINK_NUMBERS_BY_SEED },
 	[MINK_OBJ_SQ] = { &mink_eth_sq_class, 0, 0 },
@@ -46,4 +46,5 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_OTHER, 0 },
 	[MINK_OBJ_FLOW_COUNTER] = { &mink_flow_counter_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_MEMIC] = { &mink_memic_class, MINK_LOG_MAX_MEMIC, 0 },
+	[MINK_OBJ_UCTX] = { &mink_uctx_class, MINK_LOG_MAX_UCTX, 1, .reserved_top = 1 },
 };

@@ -10,7 +10,7 @@
 
 #define SEND_REGISTER 0x100
 
-/* How long a doorbell waits to see whether it is the start of a BlueFlame write. */
+/* How long the doorbell of a NOP waits to see whether it is the start of a BlueFlame write. */
 #define BLUEFLAME_WAIT (50 * MINK_USEC)
 
 static void refuse(struct mink_function *fn, u32 offset, u64 value, const char *why)
@@ -68,37 +68,46 @@ static void mink_ring_blueflame(struct mink_timer *timer)
 }
 
 /*
- * Collects the first block of a WQE, which mink_sq_fetch() then prefers to the
- * copy in memory. Later blocks are always read from memory.
+ * A BlueFlame write repeats a WQE that is in its ring already, so its first 8 bytes serve as a
+ * doorbell, and the rest can be ignored. Only a NOP waits for its first block, which
+ * mink_sq_fetch() then prefers to the ring's: that is how Linux tests for write combining.
  */
-static void write_blueflame(struct mink_function *fn, u32 offset, u64 value)
+static void write_send_register(struct mink_function *fn, u32 offset, u64 value)
 {
 	struct mink_blueflame *bf = &fn->queues->blueflame;
 
 	if (offset % SEND_REGISTER == 0) {
 		if (bf->timer.deadline)
 			mink_ring_blueflame(&bf->timer);
-		bf->offset = offset;
 		bf->filled = 0;
+		if (!fn->runtime->config.blueflame || (u8)(value >> 32) != MINK_WQE_OP_NOP) {
+			ring_send(fn, offset, value);
+			return;
+		}
+		bf->offset = offset;
 		mink_timer_start(fn->runtime, &bf->timer, BLUEFLAME_WAIT);
 	}
 	if (!bf->timer.deadline || offset != bf->offset + bf->filled)
 		return;
-
 	mink_store64(bf->block + bf->filled, value);
 	bf->filled += 8;
 	if (bf->filled == sizeof(bf->block))
 		mink_ring_blueflame(&bf->timer);
 }
 
+bool mink_uar_ignores(const struct mink_function *fn, u32 offset, unsigned int size)
+{
+	return size == 8 && offset >= MINK_FIRST_UAR * MINK_PAGE &&
+	       offset % MINK_PAGE >= MINK_UAR_SEND && offset % SEND_REGISTER &&
+	       !fn->queues->blueflame.timer.deadline;
+}
+
 void mink_uar_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size)
 {
 	u32 reg = offset % MINK_PAGE;
 
-	if (size == 8 && reg >= MINK_UAR_SEND && fn->runtime->config.blueflame)
-		write_blueflame(fn, offset, value);
-	else if (size == 8 && reg >= MINK_UAR_SEND && reg % SEND_REGISTER == 0)
-		ring_send(fn, offset, value);
+	if (size == 8 && reg >= MINK_UAR_SEND)
+		write_send_register(fn, offset, value);
 	else if (size == 8 && reg == MINK_UAR_CQ_ARM)
 		ring_cq(fn, offset, value);
 	else if (size == 4 && (reg == MINK_UAR_EQ_ARM || reg == MINK_UAR_EQ_UPDATE))

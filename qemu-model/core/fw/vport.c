@@ -125,6 +125,33 @@ int mink_set_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
+int mink_query_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	u8 *address = mink_at(cmd->out, MINK_SET_ROCE_ADDRESS_IN_ADDRESS);
+	u32 index = mink_get(cmd->in, MINK_SET_ROCE_ADDRESS_IN_INDEX);
+	const struct mink_gid *gid;
+
+	if (index >= MINK_GIDS)
+		return mink_refuse(cmd, MINK_STATUS_BAD_INDEX, MINK_CAUSE_GID_INDEX);
+	gid = &fn->vport->gids[index];
+	memcpy(mink_at(address, MINK_ROCE_ADDR_GID), gid->ip, sizeof(gid->ip));
+	mink_set(address, MINK_ROCE_ADDR_MAC_HIGH, mink_load16(gid->mac));
+	mink_set(address, MINK_ROCE_ADDR_MAC_LOW, mink_load32(gid->mac + 2));
+	mink_set(address, MINK_ROCE_ADDR_VLAN_VALID, gid->tagged);
+	mink_set(address, MINK_ROCE_ADDR_VLAN_ID, gid->vlan);
+	mink_set(address, MINK_ROCE_ADDR_L3_TYPE,
+		 gid->ipv4 ? MINK_ROCE_L3_TYPE_IPV4 : MINK_ROCE_L3_TYPE_IPV6);
+	mink_set(address, MINK_ROCE_ADDR_VERSION,
+		 gid->v1 ? MINK_ROCE_VERSION_1 : MINK_ROCE_VERSION_2);
+	return MINK_STATUS_OK;
+}
+
+/* One port cannot be bonded, and a context of zeros says that it is not. */
+int mink_query_lag(struct mink_function *fn, struct mink_cmd *cmd)
+{
+	return MINK_STATUS_OK;
+}
+
 int mink_query_pkey(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	u32 index = mink_get(cmd->in, MINK_QUERY_PKEY_IN_INDEX);

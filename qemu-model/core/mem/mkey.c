@@ -213,49 +213,138 @@ static bool copy_pages(const struct request *r, struct transfer *t, const struct
 
 static bool copy(const struct request *r, struct transfer *t);
 
-/*
- * The indirect key grants remote access, so the keys that its KLMs name need only local access.
- * A KSM's entries all have one size, so the first that is needed can be found without a search.
- */
+/* The indirect key grants remote access, so the keys that it names need only local access. */
+static bool copy_inner(const struct request *r, struct transfer *t, struct mink_key_addr at,
+		       u32 len)
+{
+	enum mink_access access = t->writes ? MINK_LOCAL_WRITE : MINK_LOCAL_READ;
+
+	if (at.key == MINK_NULL_MKEY)
+		return lack_page(r, t);
+	return copy(&(struct request){ r->fn, r->access_ctx, access, at, len }, t);
+}
+
+static bool may_visit(const struct request *r, u32 klms)
+{
+	struct mink_budget *budget = &r->fn->runtime->budget;
+
+	budget->spent += klms * MINK_COST_LIST_ENTRY;
+	budget->packet_klms += klms;
+	return budget->packet_klms <= MINK_MAX_KLM_VISITS ||
+	       refuse(r, "too many KLMs for one packet");
+}
+
+/* A KSM's entries all have one size, so the first that is needed can be found without a search. */
 static bool copy_klms(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
 		      u64 offset)
 {
-	struct request inner = { r->fn, r->access_ctx,
-				 t->writes ? MINK_LOCAL_WRITE : MINK_LOCAL_READ };
 	const struct mink_klm *klms = (const struct mink_klm *)mkey->translations;
-	struct mink_budget *budget = &r->fn->runtime->budget;
 	u64 fixed = 0, index = 0;
-	u32 len = r->len;
+	u32 len = r->len, piece;
 
-	if (t->depth++ == MINK_MAX_INDIRECTION)
-		return refuse(r, "memory keys nested too deeply");
 	if (mink_access_mode(mkey->ctx) == MINK_ACCESS_MODE_KSM) {
 		fixed = 1ULL << mink_get(mkey->ctx, MINK_MKC_LOG_PAGE_SIZE);
 		index = offset / fixed;
 		offset %= fixed;
 	}
 	for (; len && index < mkey->translation_bytes / sizeof(*klms); index++) {
-		u64 size = fixed ? fixed : __be32_to_cpu(klms[index].byte_count);
+		const struct mink_klm *klm = &klms[index];
+		struct mink_key_addr at = { __be32_to_cpu(klm->key),
+					    __be64_to_cpu(klm->addr) + offset };
+		u64 size = fixed ?: __be32_to_cpu(klm->byte_count);
 
-		budget->spent += MINK_COST_LIST_ENTRY;
-		if (budget->packet_klms++ >= MINK_MAX_KLM_VISITS)
-			return refuse(r, "too many KLMs for one packet");
+		if (!may_visit(r, 1))
+			return false;
 		if (offset >= size) {
 			offset -= size;
 			continue;
 		}
-		inner.at.key = __be32_to_cpu(klms[index].key);
-		inner.at.addr = __be64_to_cpu(klms[index].addr) + offset;
-		inner.len = mink_min(len, size - offset);
-		if (inner.at.key == MINK_NULL_MKEY)
-			return lack_page(r, t);
-		if (!copy(&inner, t))
+		piece = mink_min(len, size - offset);
+		if (!copy_inner(r, t, at, piece))
 			return false;
 		offset = 0;
-		len -= inner.len;
+		len -= piece;
 	}
-	t->depth--;
 	return !len || refuse(r, "memory key longer than its KLMs");
+}
+
+/* The header's op stands where a KLM has its key, so the rest must agree that it is a header. */
+static bool is_interleaved(const struct request *r, const struct mink_mkey *mkey)
+{
+	const struct mink_repeat_block *block = (const void *)mkey->translations;
+	const struct mink_repeat_entry *entries = (const void *)(block + 1);
+	u32 room = mkey->translation_bytes / sizeof(*block), count, bytes = 0;
+
+	if (mink_access_mode(mkey->ctx) != MINK_ACCESS_MODE_KLMS || !room ||
+	    __be32_to_cpu(block->op) != MINK_REPEAT_OP)
+		return false;
+	count = __be16_to_cpu(block->entries);
+	if (count >= room || !may_visit(r, count))
+		return false;
+	while (count)
+		bytes += __be16_to_cpu(entries[--count].byte_count);
+	return bytes && bytes == __be32_to_cpu(block->byte_count);
+}
+
+static bool copy_interleaved(const struct request *r, struct transfer *t,
+			     const struct mink_mkey *mkey, u64 offset)
+{
+	const struct mink_repeat_block *block = (const void *)mkey->translations;
+	const struct mink_repeat_entry *entries = (const void *)(block + 1);
+	u32 count = __be16_to_cpu(block->entries), len = r->len;
+	u64 first = offset / __be32_to_cpu(block->byte_count);
+
+	offset %= __be32_to_cpu(block->byte_count);
+	for (u32 i = 0; len; i++) {
+		const struct mink_repeat_entry *entry = &entries[i % count];
+		u32 size = __be16_to_cpu(entry->byte_count), piece;
+		u64 round = first + i / count;
+		struct mink_key_addr at = { __be32_to_cpu(entry->key),
+					    __be64_to_cpu(entry->addr) + offset +
+						    round * __be16_to_cpu(entry->stride) };
+
+		if (round >= __be32_to_cpu(block->rounds))
+			return refuse(r, "memory key longer than its KLMs");
+		if (!may_visit(r, 1))
+			return false;
+		piece = offset < size ? mink_min(len, size - offset) : 0;
+		if (piece && !copy_inner(r, t, at, piece))
+			return false;
+		offset -= mink_min(offset, size);
+		len -= piece;
+	}
+	return true;
+}
+
+static bool copy_indirect(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
+			  u64 offset)
+{
+	bool copied;
+
+	if (t->depth++ == MINK_MAX_INDIRECTION)
+		return refuse(r, "memory keys nested too deeply");
+	copied = is_interleaved(r, mkey) ? copy_interleaved(r, t, mkey, offset) :
+					   copy_klms(r, t, mkey, offset);
+	t->depth--;
+	return copied;
+}
+
+static bool copy_umem(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
+		      u64 offset)
+{
+	const struct mink_buffer *buffer = &mkey->umem->buffer;
+
+	offset += mkey->umem_offset;
+	if (!mink_buffer_has_range(buffer, offset, r->len) || (t->writes && !mkey->umem->writable))
+		return refuse(r, "access that the key's UMEM does not allow");
+	for (u32 len = r->len, piece; len; len -= piece, offset += piece) {
+		u64 addr = mink_buffer_addr(buffer, offset);
+
+		piece = mink_min(len, MINK_PAGE - addr % MINK_PAGE);
+		if (!move(r->fn, t, addr, NULL, piece))
+			return false;
+	}
+	return true;
 }
 
 static bool copy_memic(const struct request *r, struct transfer *t, const struct mink_mkey *mkey)
@@ -286,11 +375,11 @@ static bool copy(const struct request *r, struct transfer *t)
 	case MINK_ACCESS_MODE_PA:
 		return move(r->fn, t, r->at.addr, NULL, r->len);
 	case MINK_ACCESS_MODE_MTT:
-		return copy_pages(r, t, mkey, offset);
+		return mkey->umem ? copy_umem(r, t, mkey, offset) : copy_pages(r, t, mkey, offset);
 	case MINK_ACCESS_MODE_MEMIC:
 		return copy_memic(r, t, mkey);
 	default:
-		return copy_klms(r, t, mkey, offset);
+		return copy_indirect(r, t, mkey, offset);
 	}
 }
 

@@ -4,6 +4,7 @@
 #define MINK_CORE_MEM_MKEY_H
 
 #include "core/base/command.h"
+#include "core/mem/buffer.h"
 #include "core/mem/memic.h"
 #include "core/mem/posted.h"
 #include "firmware-iface/mkey.h"
@@ -20,7 +21,10 @@ struct mink_mkey {
 	/* MTT entries or KLMs, as the guest wrote them */
 	u8 *translations;
 	size_t translation_bytes; /* the room that `translations` has */
-	struct mink_memic *memic; /* the device memory that it covers, or NULL */
+	/* A key in device memory or in a UMEM has that in place of translations. */
+	struct mink_memic *memic;
+	struct mink_umem *umem;
+	u64 umem_offset;
 	u64 registered; /* how many commands had run when it last came into use */
 };
 
@@ -64,7 +68,7 @@ static inline bool mink_mkey_is_indirect(const u8 *mkc)
 /* mkey_cmd.c */
 extern const struct mink_class mink_mkey_class;
 extern const struct mink_saved_field mink_access_ctx_fields[], mink_key_addr_fields[];
-mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts, mink_create_umem;
+mink_handler mink_create_mkey, mink_query_mkey, mink_query_special_contexts;
 
 /* mkey.c: returns the key if it allows this queue that access, whatever the range. */
 struct mink_mkey *mink_mkey_lookup(struct mink_function *fn,

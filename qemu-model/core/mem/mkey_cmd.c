@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The commands that create and query memory keys and UMEMs. */
+/* The commands that create and query memory keys. */
 #include "core/base/limits.h"
 #include "core/mem/mkey.h"
 #include "firmware-iface/hca.h"
@@ -10,9 +10,10 @@
 static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 {
 	enum mink_access_mode mode = mink_access_mode(mkc);
+	bool in_umem = mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM);
 
 	if ((mode > MINK_ACCESS_MODE_KSM && mode != MINK_ACCESS_MODE_MEMIC) ||
-	    mink_get(mkc, MINK_MKC_BSF_EN) || mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM))
+	    mink_get(mkc, MINK_MKC_BSF_EN) || (in_umem && mode != MINK_ACCESS_MODE_MTT))
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_KIND);
 	if (mode != MINK_ACCESS_MODE_PA && mink_get(mkc, MINK_MKC_LENGTH64))
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_LENGTH64);
@@ -22,6 +23,31 @@ static int check_context(struct mink_cmd *cmd, const u8 *mkc)
 	if ((mode == MINK_ACCESS_MODE_MTT || mode == MINK_ACCESS_MODE_KSM) &&
 	    !mink_get(mkc, MINK_MKC_FREE) && mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE) < MINK_LOG_PAGE)
 		return mink_bad_param(cmd, MINK_CAUSE_MKEY_PAGE_SIZE);
+	return MINK_STATUS_OK;
+}
+
+static int hold_memory(struct mink_function *fn, struct mink_cmd *cmd, const u8 *mkc)
+{
+	struct mink_umem_range range = {
+		.id = mink_get(cmd->in, MINK_MKEY_CMD_UMEM_ID),
+		.offset = mink_get(cmd->in, MINK_MKEY_CMD_UMEM_OFFSET),
+		.bytes = mink_get(mkc, MINK_MKC_LEN),
+		.alignment = 1,
+		.written = mink_get(mkc, MINK_MKC_LOCAL_WRITE) ||
+			   mink_get(mkc, MINK_MKC_REMOTE_WRITE) || mink_get(mkc, MINK_MKC_ATOMIC),
+	};
+	struct mink_mkey *mkey = cmd->obj;
+
+	if (mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM)) {
+		mkey->umem_offset = range.offset;
+		return mink_umem_hold(fn, cmd, range, &mkey->umem);
+	}
+	if (mink_access_mode(mkc) != MINK_ACCESS_MODE_MEMIC)
+		return MINK_STATUS_OK;
+	mkey->memic = mink_memic_find(fn, mink_get(mkc, MINK_MKC_START_ADDR), range.bytes);
+	if (!mkey->memic)
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_MEMIC);
+	mkey->memic->obj.users++;
 	return MINK_STATUS_OK;
 }
 
@@ -39,14 +65,11 @@ static int begin_mkey(struct mink_function *fn, struct mink_cmd *cmd, u64 given)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
 	mkey->registered = fn->runtime->stats.commands;
-	if (mink_access_mode(mkc) == MINK_ACCESS_MODE_MEMIC) {
-		mkey->memic = mink_memic_find(fn, mink_get(mkc, MINK_MKC_START_ADDR),
-					      mink_get(mkc, MINK_MKC_LEN));
-		if (!mkey->memic)
-			return mink_bad_resource(cmd, MINK_CAUSE_NO_MEMIC);
-		mkey->memic->obj.users++;
-	}
-	mkey->translation_bytes = mink_get(mkc, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
+	status = hold_memory(fn, cmd, mkc);
+	if (status)
+		return status;
+	mkey->translation_bytes = mkey->umem ? 0 :
+					       mink_get(mkc, MINK_MKC_OCTOWORDS) * MINK_WQE_UNIT;
 	if (given > mkey->translation_bytes)
 		return mink_bad_param(cmd, MINK_CAUSE_EXCESS_TRANSLATIONS);
 	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
@@ -78,7 +101,9 @@ static void make_present(u8 *mtts, size_t start, size_t end)
 
 int mink_create_mkey(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	u64 given = mink_get(cmd->in, MINK_MKEY_CMD_OCTOWORDS) * MINK_WQE_UNIT;
+	u64 given = mink_get(cmd->in, MINK_MKEY_CMD_IN_UMEM) ?
+			    0 :
+			    mink_get(cmd->in, MINK_MKEY_CMD_OCTOWORDS) * MINK_WQE_UNIT;
 	int status = cmd->progress ? MINK_STATUS_OK : begin_mkey(fn, cmd, given);
 	const u8 *mkc = mink_at(cmd->in, MINK_MKEY_CMD_CONTEXT);
 	struct mink_mkey *mkey = cmd->obj;
@@ -115,20 +140,6 @@ int mink_query_special_contexts(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* Only DEVX can place a queue or a key in a UMEM, and the device lacks it, so no page is kept. */
-int mink_create_umem(struct mink_function *fn, struct mink_cmd *cmd)
-{
-	const u8 *umem = mink_at(cmd->in, MINK_CREATE_UMEM_IN_UMEM);
-	u64 pages = mink_get(umem, MINK_UMEM_NUM_OF_MTT);
-	u8 log_page = MINK_LOG_PAGE + mink_get(umem, MINK_UMEM_LOG_PAGE_SIZE);
-
-	if (!pages || mink_get(umem, MINK_UMEM_PAGE_OFFSET) >> log_page)
-		return mink_bad_param(cmd, MINK_CAUSE_UMEM_SHAPE);
-	if (pages > (cmd->in + cmd->in_len - mink_at(umem, MINK_UMEM_MTT)) / 8U)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_UMEM);
-	return MINK_STATUS_OK;
-}
-
 static void mink_release_mkey(struct mink_function *fn, void *obj)
 {
 	struct mink_mkey *mkey = obj;
@@ -136,6 +147,7 @@ static void mink_release_mkey(struct mink_function *fn, void *obj)
 	mink_list_free(fn->runtime, mkey->translations, mkey->translation_bytes);
 	mink_put(mkey->pd);
 	mink_put(mkey->memic);
+	mink_put(mkey->umem);
 }
 
 static void mink_move_translations(struct mink_stream *s, void *obj)
@@ -160,6 +172,8 @@ static const struct mink_saved_field mink_mkey_fields[] = {
 	MINK_SAVE_CUSTOM(mink_mkey, translations, mink_move_translations),
 	MINK_SAVE_INT(mink_mkey, registered, .since = 2),
 	MINK_SAVE_REF(mink_mkey, memic, MEMIC, .flags = MINK_REF_OPTIONAL, .since = 3),
+	MINK_SAVE_REF(mink_mkey, umem, UMEM, .flags = MINK_REF_OPTIONAL, .since = 3),
+	MINK_SAVE_INT(mink_mkey, umem_offset, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
 

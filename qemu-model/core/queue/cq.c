@@ -19,7 +19,7 @@ static u8 log_size(const u8 *cqc)
 
 static u8 log_stride(const u8 *cqc)
 {
-	return 6 + mink_get(cqc, MINK_CQC_CQE_SZ);
+	return mink_get(cqc, MINK_CQC_CQE_SZ) == MINK_CQE_STRIDE_64 ? 6 : 7;
 }
 
 static u64 ring_bytes(const u8 *cqc)
@@ -37,7 +37,7 @@ u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq)
 {
 	__be32 consumer;
 
-	if (mink_dma_read(fn, mink_get(cq->ctx, MINK_CQC_DBR_ADDR), &consumer, sizeof(consumer)))
+	if (mink_dma_read(fn, cq->dbr, &consumer, sizeof(consumer)))
 		cq->consumer = __be32_to_cpu(consumer);
 	return since(cq, cq->consumer);
 }
@@ -128,9 +128,14 @@ static bool write_entry(struct mink_function *fn, struct mink_cq *cq, struct min
 			const void *payload)
 {
 	struct mink_ring_shape shape = { log_size(cq->ctx), log_stride(cq->ctx), 0 };
-	u64 start = mink_ring_offset(shape, cq->producer), end = start + BIT(shape.log_stride);
+	u64 start = mink_get(cq->ctx, MINK_CQC_CC) ? 0 : mink_ring_offset(shape, cq->producer);
+	u64 end = start + BIT(shape.log_stride);
 	u32 len = __be32_to_cpu(cqe->byte_count);
 
+	if (mink_get(cq->ctx, MINK_CQC_CQE_SZ) == MINK_CQE_STRIDE_128_PAD &&
+	    !mink_dma_write(fn, mink_buffer_addr(&cq->buffer, start), &(struct mink_cqe){},
+			    sizeof(*cqe)))
+		return false;
 	if (payload && len <= SMALL_PAYLOAD) {
 		cqe->op_own |= MINK_CQE_INLINE_32;
 		memcpy(cqe, payload, len);
@@ -264,15 +269,27 @@ static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mi
 
 	if (log_size(cqc) > MINK_LOG_MAX_CQ_SIZE)
 		return mink_bad_param(cmd, MINK_CAUSE_CQ_SIZE);
-	if (mink_get(cqc, MINK_CQC_CQE_SZ) > 1)
+	if (mink_get(cqc, MINK_CQC_CQE_SZ) > MINK_CQE_STRIDE_128_PAD)
 		return mink_bad_param(cmd, MINK_CAUSE_CQE_SIZE);
-	return mink_buffer_init(fn, cmd, buffer,
-				(struct mink_buffer_spec){
-					.pas = mink_at(cmd->in, MINK_CQ_CMD_PAS),
-					.bytes = ring_bytes(cqc),
-					.log_page_size = mink_get(cqc, MINK_CQC_LOG_PAGE_SIZE),
-					.page_offset = mink_get(cqc, MINK_CQC_PAGE_OFFSET),
-				});
+	return mink_buffer_init(
+		fn, cmd, buffer,
+		(struct mink_buffer_spec){
+			.pas = mink_at(cmd->in, MINK_CQ_CMD_PAS),
+			.bytes = ring_bytes(cqc),
+			.log_page_size = mink_get(cqc, MINK_CQC_LOG_PAGE_SIZE),
+			.page_offset = mink_get(cqc, MINK_CQC_PAGE_OFFSET),
+			.umem = mink_ring_umem(mink_at(cmd->in, MINK_CQ_CMD_RING_UMEM)),
+			.written = true,
+		});
+}
+
+static int init_dbr(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq *cq)
+{
+	struct mink_umem_place place = { mink_get(cq->ctx, MINK_CQC_DBR_UMEM_VALID),
+					 mink_get(cq->ctx, MINK_CQC_DBR_UMEM_ID),
+					 mink_get(cq->ctx, MINK_CQC_DBR_ADDR) };
+
+	return mink_buffer_init_dbr(fn, cmd, &cq->buffer, place, &cq->dbr);
 }
 
 int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
@@ -283,14 +300,13 @@ int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
 	cq->fired_sequence = NO_SEQUENCE;
 	cq->timer.fire = mink_cq_period_over;
 
-	if (mink_get(cq->ctx, MINK_CQC_CC) || mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) ||
-	    mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
+	if (mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) || mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
 		return mink_bad_param(cmd, MINK_CAUSE_CQ_MODE);
 	cq->uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(cq->ctx, MINK_CQC_UAR_PAGE));
 	cq->eq = mink_hold(fn, MINK_OBJ_EQ, mink_get(cq->ctx, MINK_CQC_EQN));
 	if (!cq->uar || !cq->eq)
 		return mink_bad_resource(cmd, MINK_CAUSE_CQ_OBJECTS);
-	return init_buffer(fn, cmd, &cq->buffer);
+	return init_buffer(fn, cmd, &cq->buffer) ?: init_dbr(fn, cmd, cq);
 }
 
 /*
@@ -303,7 +319,7 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
 	struct mink_cqe mark = { .op_own = MINK_CQE_RESIZE_CQ << 4 };
 	u32 pending = mink_cq_read_pending(fn, cq);
-	struct mink_buffer buffer;
+	struct mink_buffer buffer = {};
 	int status;
 
 	if (cq->in_error)
@@ -314,14 +330,18 @@ static int resize(struct mink_function *fn, struct mink_cmd *cmd, struct mink_cq
 	if (pending >= mink_ring_size(mink_min(log_size(cqc), log_size(cq->ctx))))
 		return mink_refuse(cmd, MINK_STATUS_BAD_CQ_SIZE, MINK_CAUSE_CQ_TOO_FULL);
 	status = init_buffer(fn, cmd, &buffer);
-	if (status)
+	if (status) {
+		mink_buffer_release(fn, &buffer);
 		return status;
+	}
 
 	if (!write_entry(fn, cq, &mark, NULL))
 		fail(fn, cq, MINK_CQ_ERROR_ACCESS);
 	cq->solicited++;
 	cq->notified++;
 
+	buffer.dbr_umem = cq->buffer.dbr_umem;
+	cq->buffer.dbr_umem = NULL;
 	mink_buffer_release(fn, &cq->buffer);
 	cq->buffer = buffer;
 	mink_copy_field(cq->ctx, cqc, MINK_CQC_LOG_CQ_SIZE);
@@ -383,9 +403,11 @@ static void mink_cq_post_load(struct mink_stream *s, void *obj)
 	struct mink_cq *cq = obj;
 
 	cq->timer.fire = mink_cq_period_over;
+	if (s->version < 3)
+		cq->dbr = mink_get(cq->ctx, MINK_CQC_DBR_ADDR);
 	mink_stream_check(s,
 			  log_size(cq->ctx) <= MINK_LOG_MAX_CQ_SIZE &&
-				  mink_get(cq->ctx, MINK_CQC_CQE_SZ) <= 1 &&
+				  mink_get(cq->ctx, MINK_CQC_CQE_SZ) <= MINK_CQE_STRIDE_128_PAD &&
 				  mink_buffer_holds(&cq->buffer, ring_bytes(cq->ctx)),
 			  "has a CQ that is too large for the device or for its buffer");
 }
@@ -406,6 +428,7 @@ static const struct mink_saved_field mink_cq_fields[] = {
 	MINK_SAVE_INT(mink_cq, fired_sequence),
 	MINK_SAVE_INT(mink_cq, moderated),
 	MINK_SAVE_TIMER(mink_cq, timer),
+	MINK_SAVE_INT(mink_cq, dbr, .since = 3),
 	MINK_POST_LOAD(mink_cq_post_load),
 };
 

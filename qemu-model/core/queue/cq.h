@@ -19,6 +19,7 @@ struct mink_cq {
 	struct mink_obj *uar;
 	struct mink_eq *eq;
 	struct mink_buffer buffer;
+	u64 dbr;
 	u8 ctx[MINK_CQC_BYTES];
 	bool in_error;
 

@@ -2,20 +2,36 @@
 /* Taking and completing receive WQEs, for QPs, SRQs and Ethernet queues alike. */
 #include "core/base/dma.h"
 #include "core/base/trace.h"
+#include "core/base/uctx.h"
 #include "core/queue/wq.h"
 
+int mink_wq_set_rlky(struct mink_function *fn, struct mink_cmd *cmd,
+		     struct mink_access_ctx *access_ctx, bool rlky)
+{
+	if (rlky && mink_caller_is_user(fn))
+		return mink_bad_param(cmd, MINK_CAUSE_PRIVILEGE);
+	access_ctx->rlky = rlky;
+	return MINK_STATUS_OK;
+}
+
 int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
-			const u8 *wq)
+			u64 *dbr, const u8 *wq)
 {
 	u8 log_bytes = mink_get(wq, MINK_WQ_LOG_SIZE) + mink_get(wq, MINK_WQ_LOG_STRIDE);
+	struct mink_buffer_spec spec = {
+		.pas = mink_at(wq, MINK_WQ_PAS),
+		.bytes = 1ULL << log_bytes,
+		.log_page_size = mink_get(wq, MINK_WQ_LOG_PAGE_SIZE),
+		.page_offset = mink_get(wq, MINK_WQ_PAGE_OFFSET),
+		.umem = { mink_get(wq, MINK_WQ_UMEM_VALID), mink_get(wq, MINK_WQ_UMEM_ID),
+			  mink_get(wq, MINK_WQ_UMEM_OFFSET) },
+	};
+	struct mink_umem_place place = { mink_get(wq, MINK_WQ_DBR_UMEM_VALID),
+					 mink_get(wq, MINK_WQ_DBR_UMEM_ID),
+					 mink_get(wq, MINK_WQ_DBR_ADDR) };
 
-	return mink_buffer_init(fn, cmd, buffer,
-				(struct mink_buffer_spec){
-					.pas = mink_at(wq, MINK_WQ_PAS),
-					.bytes = 1ULL << log_bytes,
-					.log_page_size = mink_get(wq, MINK_WQ_LOG_PAGE_SIZE),
-					.page_offset = mink_get(wq, MINK_WQ_PAGE_OFFSET),
-				});
+	return mink_buffer_init(fn, cmd, buffer, spec) ?:
+		       mink_buffer_init_dbr(fn, cmd, buffer, place, dbr);
 }
 
 int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq)
@@ -37,7 +53,6 @@ int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq 
 	rq->log_stride = mink_get(wq, MINK_WQ_LOG_STRIDE);
 	rq->linked = mink_get(wq, MINK_WQ_TYPE) == MINK_WQ_TYPE_LINKED_LIST;
 	rq->has_header = rq->linked || mink_get(wq, MINK_WQ_SIGNATURE);
-	rq->dbr = mink_get(wq, MINK_WQ_DBR_ADDR);
 	status = mink_rq_check_shape(cmd, rq);
 	if (status)
 		return status;
@@ -47,7 +62,7 @@ int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq 
 	/* Linux gives PD 0, which has no keys, to the RQ that it uses for dropping frames. */
 	if (!rq->access_ctx.pd && mink_get(wq, MINK_WQ_PD))
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
-	return mink_wq_init_buffer(fn, cmd, &rq->buffer, wq);
+	return mink_wq_init_buffer(fn, cmd, &rq->buffer, &rq->dbr, wq);
 }
 
 void mink_rq_release(struct mink_function *fn, struct mink_rq *rq)
@@ -60,7 +75,7 @@ void mink_rq_query(const struct mink_rq *rq, u8 *wq)
 {
 	mink_set(wq, MINK_WQ_TYPE, rq->linked ? MINK_WQ_TYPE_LINKED_LIST : MINK_WQ_TYPE_CYCLIC);
 	mink_set(wq, MINK_WQ_PD, rq->access_ctx.pd ? rq->access_ctx.pd->id : 0);
-	mink_set(wq, MINK_WQ_DBR_ADDR, rq->dbr);
+	mink_set(wq, MINK_WQ_DBR_ADDR, rq->buffer.dbr_umem ? 0 : rq->dbr);
 	mink_set(wq, MINK_WQ_LOG_SIZE, rq->log_size);
 	mink_set(wq, MINK_WQ_LOG_STRIDE, rq->log_stride);
 	mink_set(wq, MINK_WQ_HW_COUNTER, rq->taken);

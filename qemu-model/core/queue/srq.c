@@ -42,6 +42,7 @@ int mink_create_rmp(struct mink_function *fn, struct mink_cmd *cmd)
 	if (mink_get(rmpc, MINK_RMPC_STATE) != MINK_WQ_STATE_RDY)
 		return mink_bad_param(cmd, MINK_CAUSE_RMP_FIRST_STATE);
 	status = mink_rq_init(fn, cmd, &srq->rq, wq);
+	srq->rq.has_header |= !mink_get(rmpc, MINK_RMPC_BASIC_CYCLIC_RCV_WQE);
 	return status ? status : set_limit(cmd, mink_get(wq, MINK_WQ_LWM));
 }
 
@@ -68,6 +69,24 @@ int mink_query_rmp(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
+static int place_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq)
+{
+	const u8 *ctx = mink_at(cmd->in, MINK_XRC_SRQ_CMD_CONTEXT);
+	struct mink_buffer_spec spec = {
+		.pas = mink_at(cmd->in, MINK_XRC_SRQ_CMD_PAS),
+		.bytes = BIT(rq->log_size + rq->log_stride),
+		.log_page_size = mink_get(ctx, MINK_XRC_SRQC_LOG_PAGE_SIZE),
+		.page_offset = mink_get(ctx, MINK_XRC_SRQC_PAGE_OFFSET),
+		.umem = mink_ring_umem(mink_at(cmd->in, MINK_XRC_SRQ_CMD_RING_UMEM)),
+	};
+	struct mink_umem_place place = { mink_get(ctx, MINK_XRC_SRQC_DBR_UMEM_VALID),
+					 mink_get(ctx, MINK_XRC_SRQC_DBR_UMEM_ID),
+					 mink_load64(mink_at(ctx, MINK_XRC_SRQC_DBR_ADDR)) };
+
+	return mink_buffer_init(fn, cmd, &rq->buffer, spec) ?:
+		       mink_buffer_init_dbr(fn, cmd, &rq->buffer, place, &rq->dbr);
+}
+
 int mink_create_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *ctx = mink_at(cmd->in, MINK_XRC_SRQ_CMD_CONTEXT);
@@ -79,13 +98,13 @@ int mink_create_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 	rq->log_stride = mink_get(ctx, MINK_XRC_SRQC_LOG_STRIDE) + 4;
 	rq->linked = true;
 	rq->has_header = true;
-	rq->dbr = mink_load64(mink_at(ctx, MINK_XRC_SRQC_DBR_ADDR));
-	status = mink_rq_check_shape(cmd, rq);
+	status = mink_rq_check_shape(cmd, rq) ?:
+						mink_wq_set_rlky(fn, cmd, &rq->access_ctx,
+								 mink_get(ctx, MINK_XRC_SRQC_RLKY));
 	if (status)
 		return status;
 
 	rq->access_ctx.qpn = MINK_MKEY_ANY_QP;
-	rq->access_ctx.rlky = mink_get(ctx, MINK_XRC_SRQC_RLKY);
 	rq->access_ctx.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(ctx, MINK_XRC_SRQC_PD));
 	srq->xrcd = mink_hold(fn, MINK_OBJ_XRCD, mink_get(ctx, MINK_XRC_SRQC_XRCD));
 	srq->binding.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(ctx, MINK_XRC_SRQC_CQN));
@@ -93,15 +112,7 @@ int mink_create_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (!rq->access_ctx.pd || !srq->xrcd || !srq->binding.cq)
 		return mink_bad_resource(cmd, MINK_CAUSE_XRC_SRQ_OBJECTS);
 
-	status = mink_buffer_init(fn, cmd, &rq->buffer,
-				  (struct mink_buffer_spec){
-					  .pas = mink_at(cmd->in, MINK_XRC_SRQ_CMD_PAS),
-					  .bytes = BIT(rq->log_size + rq->log_stride),
-					  .log_page_size =
-						  mink_get(ctx, MINK_XRC_SRQC_LOG_PAGE_SIZE),
-					  .page_offset = mink_get(ctx, MINK_XRC_SRQC_PAGE_OFFSET),
-				  });
-	return status ? status : set_limit(cmd, mink_get(ctx, MINK_XRC_SRQC_LWM));
+	return place_xrc_srq(fn, cmd, rq) ?: set_limit(cmd, mink_get(ctx, MINK_XRC_SRQC_LWM));
 }
 
 int mink_query_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
@@ -117,7 +128,8 @@ int mink_query_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_set(ctx, MINK_XRC_SRQC_USER_INDEX, srq->binding.user_index);
 	mink_set(ctx, MINK_XRC_SRQC_LWM, srq->limit);
 	mink_set(ctx, MINK_XRC_SRQC_WQE_CNT, srq->rq.taken);
-	mink_store64(mink_at(ctx, MINK_XRC_SRQC_DBR_ADDR), srq->rq.dbr);
+	mink_store64(mink_at(ctx, MINK_XRC_SRQC_DBR_ADDR),
+		     srq->rq.buffer.dbr_umem ? 0 : srq->rq.dbr);
 	return MINK_STATUS_OK;
 }
 

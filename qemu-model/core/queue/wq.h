@@ -89,9 +89,12 @@ struct mink_receive {
 /* rq.c: the owner of a loaded queue must check it, if it is to be used. */
 extern const struct mink_saved_field mink_rq_fields[];
 bool mink_rq_is_sound(const struct mink_rq *rq);
+/* Sets `rlky` as a command asks, which a user context may not. Returns a firmware status. */
+int mink_wq_set_rlky(struct mink_function *fn, struct mink_cmd *cmd,
+		     struct mink_access_ctx *access_ctx, bool rlky);
 /* These two set up a queue from a wq context, which SQs, RQs and RMPs all have. */
 int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
-			const u8 *wq);
+			u64 *dbr, const u8 *wq);
 int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq);
 int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq);
 void mink_rq_release(struct mink_function *fn, struct mink_rq *rq);

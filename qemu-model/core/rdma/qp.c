@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The life of a QP: creation, doorbells, queries, reset and destruction. */
 #include "core/base/trace.h"
+#include "core/base/uctx.h"
 #include "core/queue/eq.h"
 #include "core/rdma/qp.h"
 
@@ -87,7 +88,6 @@ static int init_receive_side(struct mink_function *fn, struct mink_cmd *cmd, str
 	rq->log_size = mink_get(qp->ctx, MINK_QPC_LOG_RQ_SIZE);
 	rq->log_stride = mink_get(qp->ctx, MINK_QPC_LOG_RQ_STRIDE) + 4;
 	rq->has_header = mink_get(qp->ctx, MINK_QPC_WQ_SIGNATURE);
-	rq->dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR);
 	return mink_rq_check_shape(cmd, rq);
 }
 
@@ -98,7 +98,6 @@ static int init_send_side(struct mink_function *fn, struct mink_cmd *cmd, struct
 		.buffer = &qp->rq.buffer,
 		.offset = offset,
 		.log_size = mink_get(qp->ctx, MINK_QPC_LOG_SQ_SIZE),
-		.dbr = mink_get(qp->ctx, MINK_QPC_DBR_ADDR),
 		.uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(qp->ctx, MINK_QPC_UAR_PAGE)),
 		.binding = bind_cq(fn, qp, MINK_QPC_CQN_SND),
 	};
@@ -135,6 +134,36 @@ static void reset(struct mink_function *fn, struct mink_qp *qp)
 	mink_qp_init_engines(qp);
 }
 
+/* These give access to bus addresses, or to the port's connection management. */
+static bool needs_privilege(const u8 *qpc)
+{
+	u8 service = mink_get(qpc, MINK_QPC_ST);
+
+	return mink_get(qpc, MINK_QPC_RLKY) || mink_get(qpc, MINK_QPC_FRE) ||
+	       service == MINK_QP_ST_QP1 || service == MINK_QP_ST_REG_UMR;
+}
+
+static int place_rings(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp,
+		       u32 bytes)
+{
+	struct mink_buffer_spec spec = {
+		.pas = mink_at(cmd->in, MINK_QP_CMD_PAS),
+		.bytes = bytes,
+		.log_page_size = mink_get(qp->ctx, MINK_QPC_LOG_PAGE_SIZE),
+		.page_offset = mink_get(qp->ctx, MINK_QPC_PAGE_OFFSET),
+		.umem = mink_ring_umem(mink_at(cmd->in, MINK_QP_CMD_RING_UMEM)),
+	};
+	struct mink_umem_place place = { mink_get(qp->ctx, MINK_QPC_DBR_UMEM_VALID),
+					 mink_get(qp->ctx, MINK_QPC_DBR_UMEM_ID),
+					 mink_get(qp->ctx, MINK_QPC_DBR_ADDR) };
+	int status = mink_buffer_init(fn, cmd, &qp->rq.buffer, spec);
+
+	if (!status && bytes)
+		status = mink_buffer_init_dbr(fn, cmd, &qp->rq.buffer, place, &qp->rq.dbr);
+	qp->sq.dbr = qp->rq.dbr;
+	return status;
+}
+
 int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	struct mink_qp *qp = cmd->obj;
@@ -146,6 +175,8 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	reset(fn, qp);
 	if (fn->objects.table[MINK_OBJ_QP]->used > BIT(fn->settings.log_max_qp))
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_QPS);
+	if (mink_caller_is_user(fn) && needs_privilege(qp->ctx))
+		return mink_bad_param(cmd, MINK_CAUSE_PRIVILEGE);
 	status = mink_qp_set_service(fn, cmd, qp);
 	if (status)
 		return status;
@@ -171,13 +202,7 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 
 	mink_late_init_qp(qp);
 	qp->late.created = fn->runtime->stats.commands;
-	return mink_buffer_init(fn, cmd, &qp->rq.buffer,
-				(struct mink_buffer_spec){
-					.pas = mink_at(cmd->in, MINK_QP_CMD_PAS),
-					.bytes = bytes,
-					.log_page_size = mink_get(qp->ctx, MINK_QPC_LOG_PAGE_SIZE),
-					.page_offset = mink_get(qp->ctx, MINK_QPC_PAGE_OFFSET),
-				});
+	return place_rings(fn, cmd, qp, bytes);
 }
 
 int mink_reset_qp(struct mink_function *fn, struct mink_cmd *cmd)

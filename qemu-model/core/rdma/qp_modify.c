@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The transitions of a QP that carry attributes. */
+#include "core/base/uctx.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
 #include "firmware-iface/ext.h"
@@ -11,6 +12,8 @@
 #define AT_INIT BIT(28)
 #define AT_RTR BIT(29)
 #define AT_RTS BIT(30)
+/* This one has a bit in a second mask. */
+#define UDP_SPORT BIT(27)
 
 #define OPT(name) MINK_QP_OPTPAR_##name
 #define ACCESS (OPT(RRE) | OPT(RWE) | OPT(RAE))
@@ -75,7 +78,7 @@ static const struct attribute path_attributes[] = {
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_FLOW_LABEL },
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_ECN },
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_DSCP },
-	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_UDP_SPORT },
+	{ OPT(PRIMARY_ADDR_PATH) | UDP_SPORT, MINK_PATH_UDP_SPORT },
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_ETH_PRIO },
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_SL },
 	{ OPT(PRIMARY_ADDR_PATH), MINK_PATH_RMAC_HIGH },
@@ -113,14 +116,16 @@ static enum mink_cause check(struct mink_function *fn, const struct mink_qp *qp,
 	u8 mtu = mink_get(qpc, MINK_QPC_MTU);
 	u8 counters = mink_get(qpc, MINK_QPC_COUNTER_SET_ID);
 
-	if (!mink_find(fn, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD)))
+	if (mink_get(qpc, MINK_QPC_RLKY) && mink_caller_is_user(fn))
+		return MINK_CAUSE_PRIVILEGE;
+	if (!mink_lookup(fn, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD)))
 		return MINK_CAUSE_NO_PD;
 	if (mink_get(path, MINK_PATH_PORT) != MINK_PORT)
 		return MINK_CAUSE_NO_PORT;
 	if (mink_get(path, MINK_PATH_PKEY_INDEX) >= MINK_PKEYS)
 		return MINK_CAUSE_NO_PKEY;
 	if (groups & OPT(COUNTER_SET_ID) && counters &&
-	    !mink_find(fn, MINK_OBJ_Q_COUNTER, counters))
+	    !mink_lookup(fn, MINK_OBJ_Q_COUNTER, counters))
 		return MINK_CAUSE_NO_COUNTER_SET;
 	if (groups & AT_RTR && (!mtu || mtu > MINK_MAX_PATH_MTU))
 		return MINK_CAUSE_PATH_MTU;
@@ -172,6 +177,13 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	if (groups & ~(transition->required | transition->optional))
 		return mink_bad_param(cmd, MINK_CAUSE_QP_FIELD);
 	groups |= transition->required;
+	if (transition->opcode == MINK_OP_RTS2RTS_QP) {
+		u64 more = mink_get(cmd->in, MINK_QP_CMD_MORE_OPTIONAL);
+
+		if (more & ~(u64)MINK_QP_MORE_UDP_SPORT)
+			return mink_bad_param(cmd, MINK_CAUSE_QP_FIELD);
+		groups |= more ? UDP_SPORT : 0;
+	}
 
 	memcpy(qpc, qp->ctx, sizeof(qpc));
 	merge(qpc, mink_at(cmd->in, MINK_QP_CMD_CONTEXT), groups);

@@ -43,16 +43,23 @@ static const char *check_authority(const struct mink_qp *qp, const struct mink_m
 	return NULL;
 }
 
+/* Any QP may invalidate a key that a user context has made and bound to none. A window differs. */
+static bool is_unbound(const struct mink_mkey *mkey)
+{
+	return mkey->obj.uid && mink_get(mkey->ctx, MINK_MKC_QPN) == MINK_MKEY_ANY_QP;
+}
+
 static const char *check_conditions(const struct mink_qp *qp, const struct mink_mkey *mkey,
 				    u8 flags)
 {
 	bool is_free = mink_get(mkey->ctx, MINK_MKC_FREE);
+	u32 qpn = mink_get(mkey->ctx, MINK_MKC_QPN);
 
 	if (flags & MINK_UMR_CHECK_FREE && !is_free)
 		return "UMR expects a free key";
 	if (flags & MINK_UMR_CHECK_IN_USE && is_free)
 		return "UMR expects a key in use";
-	if (flags & MINK_UMR_CHECK_QPN && mink_get(mkey->ctx, MINK_MKC_QPN) != qp->obj.id)
+	if (flags & MINK_UMR_CHECK_QPN && qpn != qp->obj.id && !is_unbound(mkey))
 		return "UMR expects a key bound to its QP";
 	return NULL;
 }

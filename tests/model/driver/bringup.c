@@ -154,7 +154,9 @@ void mink_drv_start(struct mink_drv *drv)
 	drv->pd = mink_drv_allocate(drv, MINK_OP_ALLOC_PD);
 	drv->counters = mink_drv_allocate(drv, MINK_OP_ALLOC_Q_COUNTER);
 	drv->events = mink_drv_create(mink_drv_prepare_eq(drv, 6, 0, ~(uint64_t)OWN_EVENTS));
-	drv->completions = mink_drv_create(mink_drv_prepare_eq(drv, 6, 1, 0));
+	drv->completions = mink_drv_prepare_eq(drv, 6, 1, 0);
+	mink_set(drv->in, MINK_IN_UID, MINK_SHARED_UID);
+	mink_drv_create(drv->completions);
 
 	mink_drv_prepare_key(drv, (struct mink_drv_span){});
 	mink_set(drv->in, MKC(LENGTH64), 1);

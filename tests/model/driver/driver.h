@@ -16,6 +16,7 @@
 #include "firmware-iface/caps.h"
 #include "firmware-iface/cmd.h"
 #include "firmware-iface/cq.h"
+#include "firmware-iface/devx.h"
 #include "firmware-iface/eq.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/hca.h"

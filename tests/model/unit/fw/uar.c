@@ -87,6 +87,31 @@ static void write_block(struct mink_drv_qp *qp, const uint8_t *block, uint32_t l
 			       mink_load64(block + at), 8);
 }
 
+/* UCX posts like this whatever the device advertises. */
+UNIT_TEST(whole_wqe_in_the_register_is_one_doorbell_at_its_first_word)
+{
+	for (int advertised = false; advertised <= true; advertised++) {
+		struct mink_config config = MINK_RIG_CONFIG;
+		struct mink_drv_span span;
+		struct mink_drv_qp *qp;
+		const uint8_t *block;
+
+		config.blueflame = advertised;
+		mink_rig_plug(A, config);
+		mink_drv_start(&A->drv);
+		qp = loop_qp(NULL, NULL);
+		span = mink_rig_filled(A, 8);
+		for (uint32_t len = 8; len <= MINK_WQE_BLOCK; len += MINK_WQE_BLOCK - 8) {
+			block = mink_drv_entry(&qp->sq,
+					       mink_drv_queue(qp, WR(RDMA_WRITE, .local = { span },
+								     .remote = span)));
+			write_block(qp, block, len);
+			expect_sent(qp);
+		}
+		expect_eq(stats(A)->guest_errors, 0);
+	}
+}
+
 UNIT_TEST(blueflame)
 {
 	struct mink_config config = MINK_RIG_CONFIG;

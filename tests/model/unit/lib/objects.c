@@ -46,6 +46,8 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 	case MINK_OP_ALLOC_MEMIC:
 		mink_rig_prepare_memic(drv, 9, 64);
 		return true;
+	case MINK_OP_CREATE_UCTX:
+		return mink_drv_prepare(drv, opcode, MINK_CREATE_UCTX_IN_BYTES);
 	case MINK_OP_CREATE_EQ:
 		return mink_drv_prepare_eq(drv, 4, 2, 0);
 	case MINK_OP_CREATE_CQ:
@@ -102,6 +104,9 @@ static bool prepare_change(const struct mink_rig_objects *o, uint16_t opcode)
 		{ MINK_OP_QUERY_QP, 0x10, o->rc.a->number },
 		{ MINK_OP_QUERY_RMP, 0x10, o->srq->number },
 		{ MINK_OP_QUERY_XRC_SRQ, 0x10, o->xrc_srq->number },
+		{ MINK_OP_QUERY_ROCE_ADDRESS, 0x10 },
+		{ MINK_OP_QUERY_TIS, 0x10, o->nic.tis },
+		{ MINK_OP_QUERY_TIR, 0x10, o->nic.tir },
 		{ MINK_OP_QUERY_SQ, 0x10, o->nic.sq.wq->number },
 		{ MINK_OP_QUERY_RQ, 0x10, o->nic.rq.wq->number },
 	};

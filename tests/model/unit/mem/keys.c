@@ -428,3 +428,40 @@ UNIT_TEST(a_key_can_obey_its_pages_flags)
 		}
 	}
 }
+
+UNIT_TEST(interleaved_key_takes_turns_between_its_entries)
+{
+	struct mink_drv_span first = mink_rig_filled(B, 5000), second = mink_rig_filled(B, 300);
+	struct mink_drv_span whole = { 0, 100 * (30 + 3) + 1 }, to = mink_rig_blank(A, 3000);
+	const struct {
+		struct mink_repeat_block block;
+		struct mink_repeat_entry entries[2];
+	} list = {
+		{ __cpu_to_be32(30 + 3), __cpu_to_be32(MINK_REPEAT_OP), __cpu_to_be32(100), 0,
+		  __cpu_to_be16(2) },
+		{ { __cpu_to_be16(50), __cpu_to_be16(30), __cpu_to_be32(first.key),
+		    __cpu_to_be64(first.addr) },
+		  { __cpu_to_be16(3), __cpu_to_be16(3), __cpu_to_be32(second.key),
+		    __cpu_to_be64(second.addr) } },
+	};
+	struct mink_rig_pair pair = RC();
+
+	mink_drv_prepare_key(&B->drv, whole);
+	mink_set(B->drv.in, MKC(ACCESS_MODE), MINK_ACCESS_MODE_KLMS);
+	mink_set(B->drv.in, MKC(OCTOWORDS), 4);
+	mink_set(B->drv.in, MINK_MKEY_CMD_OCTOWORDS, 3);
+	memcpy(B->drv.in + B->drv.in_len, &list, sizeof(list));
+	B->drv.in_len += sizeof(list);
+	whole.key = mink_drv_create_key(&B->drv);
+
+	mink_drv_post(pair.a, WR(RDMA_READ, .local = { to }, .remote = part(whole, 300, to.len)));
+	expect_sent(pair.a);
+	for (uint32_t i = 0; i < to.len; i++) {
+		uint32_t round = (300 + i) / 33, at = (300 + i) % 33;
+
+		expect_eq(bytes(A, to)[i], at < 30 ? bytes(B, first)[round * 50 + at] :
+						     bytes(B, second)[round * 3 + at - 30]);
+	}
+	mink_drv_post(pair.a, WR(RDMA_READ, .local = { to }, .remote = part(whole, 301, to.len)));
+	expect_send_error(pair.a, REMOTE_ACCESS);
+}

@@ -253,7 +253,7 @@ UNIT_TEST(rq_in_reset_counts_what_it_drops)
 	expect_counter(B, OUT_OF_BUFFER, 1);
 }
 
-UNIT_TEST(only_a_set_of_counters_can_be_shared)
+UNIT_TEST(a_set_of_counters_can_be_shared_and_a_pd_cannot)
 {
 	mink_set(mink_drv_prepare(&A->drv, MINK_OP_ALLOC_Q_COUNTER, MINK_IN_BYTES), MINK_IN_UID,
 		 MINK_SHARED_UID);
