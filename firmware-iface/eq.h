@@ -42,6 +42,8 @@ enum mink_event {
 	MINK_EVENT_SRQ_CATAS_ERROR = 0x12,
 	MINK_EVENT_SRQ_LAST_WQE = 0x13,
 	MINK_EVENT_SRQ_RQ_LIMIT = 0x14,
+	MINK_EVENT_DCT_DRAINED = 0x1c,
+	MINK_EVENT_DCT_KEY_VIOLATION = 0x1d,
 };
 
 enum mink_port_change {
@@ -72,7 +74,7 @@ struct mink_eqe {
 			__u8 reserved[20];
 			__u8 type;
 			__u8 reserved1[3];
-			__be32 number; /* of the CQ, QP or SRQ */
+			__be32 number; /* of the CQ, QP, SRQ or DCT */
 		} queue;
 		struct {
 			__be32 cqn;

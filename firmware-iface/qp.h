@@ -116,6 +116,7 @@ enum mink_qp_service {
 	MINK_QP_ST_UC = 0x1,
 	MINK_QP_ST_UD = 0x2,
 	MINK_QP_ST_XRC = 0x3,
+	MINK_QP_ST_DCI = 0x5,
 	MINK_QP_ST_QP1 = 0x8,
 	MINK_QP_ST_REG_UMR = 0xc,
 };

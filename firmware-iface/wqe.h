@@ -75,7 +75,7 @@ struct mink_wqe_xrc {
 };
 MINK_ASSERT_SIZE(struct mink_wqe_xrc, 16);
 
-/* Follows the control segment on a UD QP. */
+/* Follows the control segment on a UD QP. On a DCI, its first 8 bytes are the access key. */
 struct mink_wqe_av {
 	__be32 qkey;
 	__be32 reserved0;

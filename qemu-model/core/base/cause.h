@@ -132,6 +132,7 @@
 	X(MESSAGE_SIZE, 0xda4016, "log_msg_max above the device's") \
 	X(RD_ATOMIC, 0x179567, "too many outstanding READs and atomics") \
 	X(NO_SGID, 0x0faa11, "no such source GID") \
+	X(DCT_OBJECTS, 0x96d1b8, "no such PD, SRQ or CQ") \
 	/* Multicast */ \
 	X(MCG_SERVICE, 0x0eb5d1, "only a UD QP can join a group") \
 	X(TOO_MANY_MCGS, 0xc196d7, "too many groups") \

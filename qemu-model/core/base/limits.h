@@ -5,8 +5,8 @@
 
 enum {
 	/*
-	 * Numbers of objects. Those that verbs can query are a ConnectX-5's. QPs, SQs and RQs
-	 * share one space of numbers, and so do both kinds of SRQ.
+	 * Numbers of objects. Those that verbs can query are a ConnectX-5's. QPs, DCTs, SQs and
+	 * RQs share one space of numbers, and so do both kinds of SRQ.
 	 */
 	MINK_LOG_MAX_QP = 18,
 	MINK_LOG_MAX_CQ = 24,
@@ -19,6 +19,7 @@ enum {
 	MINK_LOG_MAX_Q_COUNTER = 8,
 	MINK_LOG_MAX_MCG = 21,
 	MINK_LOG_MAX_MEMIC = 7,
+	MINK_LOG_MAX_DCR = 16,
 	MINK_LOG_MAX_UCTX = 16,
 	MINK_LOG_MAX_UMEM = 20,
 	MINK_LOG_MAX_OTHER = 14,

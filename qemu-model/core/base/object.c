@@ -11,16 +11,14 @@
 
 void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types)
 {
-	struct mink_table *table = NULL;
-
 	objects->types = types;
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
-		if (types[type].log_max) {
-			table = &objects->spaces[type];
-			mink_table_init(table, types[type].first,
-					BIT(types[type].log_max) - types[type].reserved_top);
-		}
-		objects->table[type] = table;
+		const struct mink_type_info *info = &types[type];
+
+		objects->table[type] = &objects->spaces[info->log_max ? type : info->shares];
+		if (info->log_max)
+			mink_table_init(objects->table[type], info->first,
+					BIT(info->log_max) - info->reserved_top);
 	}
 }
 

@@ -35,6 +35,8 @@ enum mink_type {
 	MINK_OBJ_FLOW_COUNTER,
 	MINK_OBJ_MEMIC,
 	MINK_OBJ_UCTX,
+	MINK_OBJ_DCT,
+	MINK_OBJ_DCR,
 	MINK_OBJ_TYPES,
 };
 
@@ -68,10 +70,11 @@ enum mink_numbering {
 
 struct mink_type_info {
 	const struct mink_class *class;
-	u8 log_max; /* 0 if the type shares the numbers of the type before it */
+	u8 log_max; /* 0 if the type shares the numbers of `shares`, which is an earlier one */
 	u16 first; /* lower numbers are reserved */
 	enum mink_numbering numbering;
 	u16 reserved_top; /* so are this many of the highest */
+	enum mink_type shares;
 };
 
 struct mink_objects {

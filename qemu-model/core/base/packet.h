@@ -18,6 +18,7 @@ enum mink_transport {
 	MINK_UC = 0x20,
 	MINK_UD = 0x60,
 	MINK_XRC = 0xa0,
+	MINK_DC = 0xc0, /* in the range that is left to manufacturers */
 };
 
 /* The whole BTH opcode of a congestion notification packet. */
@@ -50,6 +51,8 @@ enum mink_operation {
 	MINK_SEND_ONLY_INVALIDATE = 0x17,
 	MINK_FLUSH = 0x1c,
 	MINK_ATOMIC_WRITE = 0x1d,
+	MINK_DC_CONNECT = 0x1e,
+	MINK_DC_ACCEPT = 0x1f,
 	MINK_OPERATIONS = 0x20,
 };
 

@@ -249,6 +249,8 @@ const char *mink_parse_packet(const char *text, u64 *value)
 		OPERATION(FETCH_ADD),
 		OPERATION(FLUSH),
 		OPERATION(ATOMIC_WRITE),
+		OPERATION(DC_CONNECT),
+		OPERATION(DC_ACCEPT),
 	};
 	u64 operations = strcasecmp(text, "any") ? 0 : UINT32_MAX;
 	size_t len = strlen(text);

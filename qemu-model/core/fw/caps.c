@@ -62,6 +62,11 @@ static const struct cap general[] = {
 	{ MINK_CAP_UC, 1 },
 	{ MINK_CAP_UD, 1 },
 	{ MINK_CAP_XRC, 1 },
+	{ MINK_CAP_DCT, 1 },
+	{ MINK_CAP_DC_REQ_SCAT_DATA_CQE, 1 },
+	{ MINK_CAP_MAX_WQE_SZ_SQ_DC, MINK_MAX_SEND_WQE },
+	{ MINK_CAP_LOG_MAX_RA_REQ_DC, MINK_LOG_MAX_RD_ATOMIC },
+	{ MINK_CAP_LOG_MAX_RA_RES_DC, MINK_LOG_MAX_RD_ATOMIC },
 	{ MINK_CAP_ATOMIC, 1 },
 	{ MINK_CAP_LOG_MAX_QP_SZ, MINK_LOG_MAX_WQ_SIZE },
 	{ MINK_CAP_LOG_MAX_SRQ, MINK_LOG_MAX_SRQ },
@@ -122,6 +127,7 @@ static const struct cap atomic[] = {
 	{ MINK_ATOMIC_CAP_SUPPORTS_HOST_ENDIANNESS, 1 },
 	{ MINK_ATOMIC_CAP_OPERATIONS, MINK_ATOMIC_OPS_CMP_SWAP | MINK_ATOMIC_OPS_FETCH_ADD },
 	{ MINK_ATOMIC_CAP_SIZE_QP, BIT(3) },
+	{ MINK_ATOMIC_CAP_SIZE_DC, BIT(3) },
 	{},
 };
 
@@ -250,6 +256,7 @@ static void fill_paging(u8 *page)
 {
 	fill(mink_at(page, MINK_ODP_CAP_RC), reliable_paging);
 	fill(mink_at(page, MINK_ODP_CAP_XRC), reliable_paging);
+	fill(mink_at(page, MINK_ODP_CAP_DC), reliable_paging);
 	fill(mink_at(page, MINK_ODP_CAP_UD), datagram_paging);
 }
 

@@ -120,6 +120,12 @@ static const struct command commands[] = {
 	OP(ATTACH_TO_MCG) = { mink_attach_to_mcg, ON(USE, QP), MINK_MCG_IN_BYTES },
 	OP(DETACH_FROM_MCG) = { mink_detach_from_mcg, ON(USE, QP), MINK_MCG_IN_BYTES },
 
+	OP(CREATE_DCT) = { mink_create_dct, ON(CREATE, DCT), MINK_DCT_CMD_BYTES },
+	OP(QUERY_DCT) = { mink_query_dct, ON(USE, DCT), .out_len = MINK_DCT_CMD_BYTES },
+	OP(ARM_DCT_FOR_KEY_VIOLATION) = { mink_arm_dct, ON(USE, DCT) },
+	OP(DRAIN_DCT) = { mink_drain_dct, ON(USE, DCT) },
+	OP(DESTROY_DCT) = { mink_destroy_dct, ON(DESTROY, DCT) },
+
 	OP(CREATE_RMP) = { mink_create_rmp, ON(CREATE, RMP), WQ_LEN },
 	OP(MODIFY_RMP) = { mink_modify_rmp, ON(USE, RMP), WQ_LEN },
 	OP(QUERY_RMP) = { mink_query_rmp, ON(USE, RMP), .out_len = WQ_LEN },

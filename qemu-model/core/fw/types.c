@@ -33,10 +33,10 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_UMEM] = { &mink_umem_class, MINK_LOG_MAX_UMEM, 1 },
 	/* Fault rules name QPs by their numbers, so those are the same in every run. */
 	[MINK_OBJ_QP] = { &mink_qp_class, MINK_LOG_MAX_QP, 16, MINK_NUMBERS_BY_SEED },
-	[MINK_OBJ_SQ] = { &mink_eth_sq_class, 0, 0 },
-	[MINK_OBJ_RQ] = { &mink_eth_rq_class, 0, 0 },
+	[MINK_OBJ_SQ] = { &mink_eth_sq_class, .shares = MINK_OBJ_QP },
+	[MINK_OBJ_RQ] = { &mink_eth_rq_class, .shares = MINK_OBJ_QP },
 	[MINK_OBJ_RMP] = { &mink_srq_class, MINK_LOG_MAX_SRQ, 1, BY_NODE },
-	[MINK_OBJ_XRC_SRQ] = { &mink_srq_class, 0, 0 },
+	[MINK_OBJ_XRC_SRQ] = { &mink_srq_class, .shares = MINK_OBJ_RMP },
 	[MINK_OBJ_MCG] = { &mink_mcg_class, MINK_LOG_MAX_MCG, 0 },
 	[MINK_OBJ_TIS] = { &mink_tis_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_TIR] = { &mink_tir_class, MINK_LOG_MAX_OTHER, 1 },
@@ -47,4 +47,6 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_FLOW_COUNTER] = { &mink_flow_counter_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_MEMIC] = { &mink_memic_class, MINK_LOG_MAX_MEMIC, 0 },
 	[MINK_OBJ_UCTX] = { &mink_uctx_class, MINK_LOG_MAX_UCTX, 1, .reserved_top = 1 },
+	[MINK_OBJ_DCT] = { &mink_dct_class, .shares = MINK_OBJ_QP },
+	[MINK_OBJ_DCR] = { &mink_dcr_class, MINK_LOG_MAX_DCR, 0 },
 };

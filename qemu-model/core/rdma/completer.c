@@ -126,6 +126,8 @@ static void retry_from_unacked(struct mink_function *fn, struct mink_qp *qp)
 {
 	restart_at_tail(qp);
 	qp->req.retrying = true;
+	if (mink_dci_is_connecting(qp))
+		qp->dc.handshake = MINK_HANDSHAKE_DUE;
 	mink_timer_stop(&qp->req.timer);
 	mink_task_wake(fn->runtime, &qp->req.task);
 }
@@ -142,8 +144,11 @@ static bool may_retry(struct mink_function *fn, struct mink_qp *qp,
 	if (used < limit)
 		return true;
 	mink_because(fn->runtime, "no answer",
-		     "%s did not take PSN 0x%x in %u tries, the last of which ended in %s",
-		     mink_describe_peer(qp).text, qp->req.unacked, used + 1, reason->text)
+		     "%s did not take %s in %u tries, the last of which ended in %s",
+		     mink_describe_peer(qp).text,
+		     mink_dci_is_connecting(qp) ? "a DC connection" :
+						  mink_phrase("PSN 0x%x", qp->req.unacked).text,
+		     used + 1, reason->text)
 		->waited = (used + 1) * mink_qp_ack_timeout(qp);
 	mink_qp_fail_send(fn, qp, MINK_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
 	return false;
@@ -209,7 +214,8 @@ static void time_out(struct mink_function *fn, struct mink_qp *qp)
 	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, mink_qp_ack_timeout(qp));
 	struct mink_requester *req = &qp->req;
 
-	if (!mink_qp_is_sending(qp) || (req->unacked == req->psn && !req->task.list))
+	if (!mink_qp_is_sending(qp) ||
+	    (req->unacked == req->psn && !req->task.list && !mink_dci_is_connecting(qp)))
 		return;
 
 	if (obstacle == MINK_OBSTACLE_PEER) {

@@ -8,9 +8,11 @@
 #include "core/rdma/qp.h"
 #include "firmware-iface/paging.h"
 
-/* A token is a serial number above the QP's number. */
+/* A token is a serial number above the QP's number, and then a bit that is set for a DCR. */
 #define SERIAL_SHIFT MINK_LOG_MAX_QP
 #define SERIALS 32
+#define OF_DCR BIT(23)
+#define NO_SUBJECT UINT64_MAX
 
 /* An access that has found a page absent. */
 struct miss {
@@ -42,6 +44,12 @@ static bool has_paging(const struct mink_qp *qp)
 	return qp->obj.fn->queues->listeners[MINK_EVENT_PAGE_FAULT] && qp->transport != MINK_UC;
 }
 
+static u64 subject_of(const struct miss *miss)
+{
+	return miss->type >= MINK_PAGE_FAULT_REMOTE_READ ? miss->at.addr :
+							   (u64)miss->index << 32 | miss->offset;
+}
+
 static void raise_event(struct mink_qp *qp, struct mink_page_fault *fault, const struct miss *miss)
 {
 	struct mink_eqe eqe = { .type = MINK_EVENT_PAGE_FAULT };
@@ -50,7 +58,7 @@ static void raise_event(struct mink_qp *qp, struct mink_page_fault *fault, const
 
 	fault->state = MINK_PAGE_FAULT_RAISED;
 	fault->serial = (fault->serial + 1) % SERIALS;
-	token = fault->serial << SERIAL_SHIFT | qp->obj.id;
+	token = (qp->dc.dct ? OF_DCR : 0) | fault->serial << SERIAL_SHIFT | qp->obj.id;
 	if (miss->type >= MINK_PAGE_FAULT_REMOTE_READ) {
 		eqe.sub_type = MINK_PAGE_FAULT_OF_RDMA;
 		eqe.rdma_fault.rkey = __cpu_to_be32(miss->at.key);
@@ -78,6 +86,7 @@ static void begin_fault(struct mink_qp *qp, struct mink_page_fault *fault, const
 	const struct mink_rule *rule =
 		mink_fault_at_qp(fn->faults, MINK_AT_PAGE_FAULT, mink_qp_for_faults(qp));
 
+	fault->subject = subject_of(miss);
 	fault->at = miss->at;
 	if (!rule) {
 		raise_event(qp, fault, miss);
@@ -119,10 +128,14 @@ static enum mink_presence handle(struct mink_qp *qp, const struct miss *miss, bo
 	struct mink_page_fault *fault = &qp->paging.faults[what];
 
 	if (!absent) {
-		fault->state = MINK_PAGE_FAULT_NONE;
+		/* The page has come by another way, so the fault's outcome no longer matters. */
+		if (fault->subject == subject_of(miss))
+			fault->subject = NO_SUBJECT;
 		return MINK_PAGES_PRESENT;
 	}
-	if (!fault->state || fault->at.key != miss->at.key || fault->at.addr != miss->at.addr)
+	/* However often retries meet absent pages, only one fault is outstanding. */
+	if (!mink_paging_waits(&qp->paging, what) &&
+	    (!fault->state || fault->subject != subject_of(miss)))
 		begin_fault(qp, fault, miss);
 	else if (fault->state == MINK_PAGE_FAULT_DUE)
 		raise_event(qp, fault, miss);
@@ -130,7 +143,7 @@ static enum mink_presence handle(struct mink_qp *qp, const struct miss *miss, bo
 	mink_paging_explain(qp, what);
 	if (fault->state < MINK_PAGE_FAULT_FAILED)
 		return MINK_PAGES_AWAITED;
-	/* A request fails only once it is the oldest, so it may have to ask again. */
+	/* A request fails only once it is the oldest, so it may come here again. */
 	if (what != MINK_PAGED_SEND || qp->req.next == qp->sq.tail)
 		fault->state = MINK_PAGE_FAULT_NONE;
 	return MINK_PAGES_FAILED;
@@ -204,7 +217,8 @@ int mink_resume_page_fault(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *info = mink_at(cmd->in, MINK_PAGE_FAULT_RESUME_IN_INFO);
 	u32 token = mink_get(info, MINK_RESUME_TOKEN);
-	struct mink_qp *qp = mink_find(fn, MINK_OBJ_QP, token % BIT(SERIAL_SHIFT));
+	struct mink_qp *qp = mink_find(fn, token & OF_DCR ? MINK_OBJ_DCR : MINK_OBJ_QP,
+				       token % BIT(SERIAL_SHIFT));
 	u8 type = mink_get(info, MINK_RESUME_TYPE);
 	struct mink_page_fault *fault;
 
@@ -228,6 +242,7 @@ void mink_paging_reset(struct mink_qp *qp)
 }
 
 static const struct mink_saved_field mink_page_fault_fields[] = {
+	MINK_SAVE_INT(mink_page_fault, subject),
 	MINK_SAVE_STRUCT(mink_page_fault, at, mink_key_addr),
 	MINK_SAVE_INT(mink_page_fault, state, .max = MINK_PAGE_FAULT_INJECTED),
 	MINK_SAVE_INT(mink_page_fault, serial, .max = SERIALS - 1),

@@ -41,6 +41,7 @@ enum mink_page_fault_state {
 };
 
 struct mink_page_fault {
+	u64 subject; /* which packet has met it: a remote address, or a place in a WQE */
 	struct mink_key_addr at;
 	u8 state;
 	u8 serial; /* part of the token, so that a late answer cannot fail a later access */

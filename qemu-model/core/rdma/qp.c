@@ -19,10 +19,16 @@ const char *mink_qp_state_name(enum mink_qp_state state)
 
 void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
 {
-	if (state != qp->state)
+	if (state != qp->state && !qp->dc.dct)
 		mink_trace(qp->obj.fn->runtime, qp_state, mink_qp_number(qp),
 			   mink_qp_state_name(qp->state), mink_qp_state_name(state));
 	qp->state = state;
+}
+
+void mink_qp_event(struct mink_function *fn, const struct mink_qp *qp, u8 event)
+{
+	if (!qp->dc.dct)
+		mink_queue_event(fn, event, &qp->obj);
 }
 
 int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
@@ -37,6 +43,9 @@ int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct m
 		return MINK_STATUS_OK;
 	case MINK_QP_ST_XRC:
 		qp->transport = MINK_XRC;
+		return MINK_STATUS_OK;
+	case MINK_QP_ST_DCI:
+		qp->transport = MINK_DC;
 		return MINK_STATUS_OK;
 	case MINK_QP_ST_QP1:
 		if (fn->rdma->qp1)
@@ -122,16 +131,22 @@ static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 	mink_paging_reset(qp);
 }
 
-static void reset(struct mink_function *fn, struct mink_qp *qp)
+void mink_qp_reset_engines(struct mink_function *fn, struct mink_qp *qp)
 {
 	stop_engines(fn, qp);
+	qp->req = (struct mink_requester){};
+	qp->resp = (struct mink_responder){};
+	mink_qp_init_engines(qp);
+}
+
+static void reset(struct mink_function *fn, struct mink_qp *qp)
+{
+	mink_qp_reset_engines(fn, qp);
 	mink_qp_set_state(qp, MINK_QP_STATE_RST);
 	qp->stopped = false;
 	qp->sq.head = qp->sq.tail = 0;
 	qp->rq.posted = qp->rq.taken = 0;
-	qp->req = (struct mink_requester){};
-	qp->resp = (struct mink_responder){};
-	mink_qp_init_engines(qp);
+	qp->dc.handshake = MINK_HANDSHAKE_NONE;
 }
 
 /* These give access to bus addresses, or to the port's connection management. */
@@ -277,4 +292,4 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 }
 
 const struct mink_class mink_qp_class = { sizeof(struct mink_qp), mink_release_qp, mink_qp_fields,
-					  .more_timers = 4 };
+					  .more_timers = MINK_QP_MORE_TIMERS };

@@ -11,6 +11,7 @@
 
 #include "core/queue/q_counter.h"
 #include "core/queue/wq.h"
+#include "core/rdma/dc.h"
 #include "core/rdma/late.h"
 #include "core/rdma/paging.h"
 #include "core/wire/roce.h"
@@ -20,6 +21,7 @@
 #define MINK_ATOMIC_BYTES 8
 #define MINK_ACK_TIME_UNIT 4096 /* in nanoseconds */
 #define MINK_RNR_RETRY_FOREVER 7
+#define MINK_QP_MORE_TIMERS 4
 #define MINK_MAX_PATH_MTU 5 /* the code for 4096 bytes */
 
 /*
@@ -132,6 +134,7 @@ struct mink_qp {
 	struct mink_responder resp;
 	struct mink_late_qp late;
 	struct mink_paging paging;
+	struct mink_dc dc;
 };
 
 /* What RDMA keeps for a vport. */
@@ -141,9 +144,11 @@ struct mink_rdma_vport {
 	struct mink_late late;
 };
 
-/* The QP's number as peers and applications know it, which for QP1 is not its object's. */
+/* The QP's number as peers and applications know it, which may not be its object's. */
 static inline u32 mink_qp_number(const struct mink_qp *qp)
 {
+	if (qp->dc.dct)
+		return qp->dc.dct->obj.id;
 	return qp->service == MINK_QP_ST_QP1 ? 1 : qp->obj.id;
 }
 
@@ -162,12 +167,18 @@ static inline u32 mink_qp_mtu(const struct mink_qp *qp)
 
 static inline bool mink_qp_is_reliable(const struct mink_qp *qp)
 {
-	return qp->transport == MINK_RC || qp->transport == MINK_XRC;
+	return qp->transport == MINK_RC || qp->transport == MINK_XRC || qp->transport == MINK_DC;
 }
 
 static inline bool mink_qp_is_sending(const struct mink_qp *qp)
 {
 	return qp->state == MINK_QP_STATE_RTS || qp->state == MINK_QP_STATE_SQ_DRAINING;
+}
+
+static inline bool mink_dci_is_connecting(const struct mink_qp *qp)
+{
+	return mink_qp_is_sending(qp) &&
+	       (qp->dc.handshake == MINK_HANDSHAKE_DUE || qp->dc.handshake == MINK_HANDSHAKE_SENT);
 }
 
 /* Returns the QP's ACK timeout in nanoseconds, or 0 if it waits for ever. */
@@ -206,6 +217,10 @@ mink_handler mink_create_qp, mink_query_qp, mink_reset_qp;
 int mink_qp_set_service(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp);
 /* Sets the callbacks of the requester and the responder. */
 void mink_qp_init_engines(struct mink_qp *qp);
+/* Stops them, and forgets all that they know. */
+void mink_qp_reset_engines(struct mink_function *fn, struct mink_qp *qp);
+/* Raises an asynchronous event, unless the QP is a DCR, of which the guest knows nothing. */
+void mink_qp_event(struct mink_function *fn, const struct mink_qp *qp, u8 event);
 const char *mink_qp_state_name(enum mink_qp_state state);
 void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state);
 void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp);
@@ -273,6 +288,9 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 
 /* requester.c */
 enum mink_step mink_requester_step(struct mink_task *task);
+/* If the link cannot take a frame for that address, the requester waits until it can. */
+bool mink_requester_is_paused(struct mink_function *fn, struct mink_qp *qp,
+			      const struct mink_av *av);
 void mink_requester_start(struct mink_qp *qp, u32 psn);
 
 /* completer.c */

@@ -37,7 +37,7 @@ void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 ev
 			    "QP 0x%x went to the error state, and raised IBV_EVENT_QP_FATAL",
 			    mink_qp_number(qp));
 	}
-	mink_queue_event(fn, event, &qp->obj);
+	mink_qp_event(fn, qp, event);
 	mink_qp_fail(fn, qp);
 }
 
@@ -132,7 +132,7 @@ enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp)
 		req->flush_delay = FIRST_POLL;
 		if (qp->srq || (qp->xrcd && !qp->sq.uar)) {
 			mink_hold_end(&qp->late.arrivals);
-			mink_queue_event(fn, MINK_EVENT_SRQ_LAST_WQE, &qp->obj);
+			mink_qp_event(fn, qp, MINK_EVENT_SRQ_LAST_WQE);
 		}
 	}
 	if (qp->has_rq)

@@ -135,6 +135,7 @@ static enum mink_cause check(struct mink_function *fn, const struct mink_qp *qp,
 	    mink_get(qpc, MINK_QPC_LOG_RRA_MAX) > MINK_LOG_MAX_RD_ATOMIC)
 		return MINK_CAUSE_RD_ATOMIC;
 	if (groups & OPT(PRIMARY_ADDR_PATH) && qp->transport != MINK_UD &&
+	    qp->transport != MINK_DC &&
 	    !fn->vport->gids[mink_get(path, MINK_PATH_SRC_ADDR_INDEX)].valid)
 		return MINK_CAUSE_NO_SGID;
 	return MINK_CAUSE_NONE;
@@ -199,7 +200,8 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 	if (!qp->rq.access_ctx.pd)
 		qp->rq.access_ctx.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(qpc, MINK_QPC_PD));
 	qp->rq.access_ctx.rlky = mink_get(qpc, MINK_QPC_RLKY);
-	decode_av(fn->vport, &qp->av, mink_at(qpc, MINK_QPC_PATH));
+	if (qp->transport != MINK_DC)
+		decode_av(fn->vport, &qp->av, mink_at(qpc, MINK_QPC_PATH));
 	if (groups & AT_RTR)
 		qp->resp.psn = mink_get(qpc, MINK_QPC_NEXT_RCV_PSN);
 	if (groups & AT_RTS)

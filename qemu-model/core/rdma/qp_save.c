@@ -84,6 +84,18 @@ static const struct mink_saved_field mink_responder_fields[] = {
 	MINK_POST_LOAD(NULL),
 };
 
+static const struct mink_saved_field mink_dc_fields[] = {
+	MINK_SAVE_REF(mink_dc, dct, DCT, .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK),
+	MINK_SAVE_INT(mink_dc, key),
+	MINK_SAVE_INT(mink_dc, last_used),
+	MINK_SAVE_INT(mink_dc, session),
+	MINK_SAVE_INT(mink_dc, first_psn, .max = MINK_PSN_MASK),
+	MINK_SAVE_INT(mink_dc, nonce, .max = MINK_PSN_MASK),
+	MINK_SAVE_INT(mink_dc, handshake, .max = MINK_HANDSHAKE_DONE),
+	MINK_NOT_SAVED(mink_dc, entered),
+	MINK_POST_LOAD(NULL),
+};
+
 /* The MTU is checked on the way to RTR, so a QP that has never been there can have any. */
 static bool has_sound_mtu(const struct mink_qp *qp)
 {
@@ -121,6 +133,7 @@ static void mink_qp_post_load(struct mink_stream *s, void *obj)
 	qp->sq.buffer = &qp->rq.buffer;
 	mink_stream_check(s, !mink_qp_set_service(s->fn, &(struct mink_cmd){}, qp),
 			  "has a QP of an unknown service, or a second QP1");
+	mink_stream_check(s, !qp->dc.dct || qp->obj.type == MINK_OBJ_DCR, "has a QP with a DCT");
 	mink_stream_check(s, has_sound_mtu(qp), "has a QP with a bad MTU");
 	mink_stream_check(s, has_sound_receive_side(qp), "has a QP with a bad receive queue");
 	mink_stream_check(s, has_sound_send_side(qp), "has a QP with a bad send queue");
@@ -143,6 +156,7 @@ const struct mink_saved_field mink_qp_fields[] = {
 	MINK_SAVE_INT(mink_qp, stopped, .since = 2),
 	MINK_SAVE_STRUCT(mink_qp, late, mink_late_qp, .since = 2),
 	MINK_SAVE_STRUCT(mink_qp, paging, mink_paging, .since = 3),
+	MINK_SAVE_STRUCT(mink_qp, dc, mink_dc, .since = 3),
 	MINK_POST_LOAD(mink_qp_post_load),
 };
 

@@ -10,7 +10,7 @@
 #define CONTROLLED_QKEY BIT(31)
 
 #define ON(transport) BIT((transport) >> 5)
-#define RELIABLE (ON(MINK_RC) | ON(MINK_XRC))
+#define RELIABLE (ON(MINK_RC) | ON(MINK_XRC) | ON(MINK_DC))
 #define CONNECTED (RELIABLE | ON(MINK_UC))
 #define ALL (CONNECTED | ON(MINK_UD))
 
@@ -58,7 +58,7 @@ static bool take_segments(const struct mink_qp *qp, struct mink_request *request
 		if (!xrc)
 			return false;
 		request->srqn = __be32_to_cpu(xrc->srqn) & MINK_PSN_MASK;
-	} else if (qp->transport == MINK_UD) {
+	} else if (qp->transport == MINK_UD || qp->transport == MINK_DC) {
 		request->wqe_av = mink_wqe_take(wqe, sizeof(*request->wqe_av));
 		if (!request->wqe_av || !(__be32_to_cpu(request->wqe_av->dqpn) & MINK_AV_EXTENDED))
 			return false;
@@ -189,6 +189,8 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		.sqpn = mink_qp_number(qp),
 		.psn = qp->req.psn,
 		.srqn = request->srqn,
+		.session = qp->dc.session,
+		.first_psn = qp->dc.first_psn,
 		/* A READ that is retried asks only for the data that has not come yet. */
 		.length = request->length - offset,
 		.imm = __be32_to_cpu(ctrl->imm),
@@ -202,7 +204,7 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 	packet.solicited = last && ctrl->flags & MINK_WQE_SOLICITED &&
 			   packet.flags & (MINK_IS_SEND | MINK_HAS_IMM);
 	packet.ack_request = mink_qp_is_reliable(qp) && (last || (part + 1) % ACK_INTERVAL == 0);
-	if (request->wqe_av)
+	if (qp->transport == MINK_UD)
 		address_datagram(qp, request->wqe_av, &packet);
 	if (request->info->remote_address) {
 		packet.addr = __be64_to_cpu(request->raddr->addr) + offset;

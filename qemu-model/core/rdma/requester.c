@@ -130,7 +130,8 @@ static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 	return MINK_STEP_AGAIN;
 }
 
-static bool link_is_paused(struct mink_function *fn, struct mink_qp *qp, const struct mink_av *av)
+bool mink_requester_is_paused(struct mink_function *fn, struct mink_qp *qp,
+			      const struct mink_av *av)
 {
 	enum mink_sender sender = qp->transport == MINK_UD ? MINK_SENDER_DATAGRAM :
 							     MINK_SENDER_CONNECTED;
@@ -163,11 +164,13 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	u32 psns;
 	u8 syndrome;
 
-	if (request->wqe_av) {
+	if (qp->transport == MINK_DC && !mink_dci_reach(fn, qp, request))
+		return MINK_STEP_IDLE;
+	if (qp->transport == MINK_UD) {
 		mink_datagram_av(request->wqe_av, &datagram_av);
 		av = &datagram_av;
 	}
-	if (link_is_paused(fn, qp, av))
+	if (mink_requester_is_paused(fn, qp, av))
 		return MINK_STEP_IDLE;
 	if (part >= request->psns)
 		return fail(fn, qp,

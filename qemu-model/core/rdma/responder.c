@@ -481,7 +481,7 @@ static void explain_refusal(const struct job *job, enum mink_report_kind kind, c
 		outcome = mink_phrase(", and its receive (WQE %u) failed with %s",
 				      job->qp->resp.receive,
 				      mink_describe_status(job->syndrome).text);
-	else if (event && !job->reported)
+	else if (event && !job->reported && !job->qp->dc.dct)
 		outcome = mink_phrase(", and raised IBV_EVENT_QP_%s_ERR", event);
 	mink_explain_packet(job->qp, kind, job->packet, verb, outcome.text);
 }
@@ -562,7 +562,7 @@ void mink_responder_receive(struct mink_function *fn, struct mink_qp *qp,
 
 	if (qp->state == MINK_QP_STATE_RTR && !qp->resp.established) {
 		qp->resp.established = true;
-		mink_queue_event(fn, MINK_EVENT_COMM_EST, &qp->obj);
+		mink_qp_event(fn, qp, MINK_EVENT_COMM_EST);
 	}
 	if (mink_qp_is_reliable(qp))
 		receive_reliable(&job);

@@ -111,7 +111,7 @@ static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operat
 		.operation = operation,
 		.flags = mink_packet_flags(qp->transport, operation),
 		.dqpn = mink_get(qp->ctx, MINK_QPC_REMOTE_QPN),
-		.sqpn = qp->obj.id,
+		.sqpn = mink_qp_number(qp),
 		.psn = response->psn,
 		.syndrome = syndrome,
 		.msn = response->msn,
@@ -205,7 +205,7 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 		free_resource(resp, 0);
 	} else {
 		explain_read(qp, MINK_REPORT_REFUSAL, response, "could not finish",
-			     ", and raised IBV_EVENT_QP_ACCESS_ERR");
+			     qp->dc.dct ? "" : ", and raised IBV_EVENT_QP_ACCESS_ERR");
 		resp->resource_count = 0;
 		mink_response_ack(fn, qp, MINK_AETH_NAK_ACCESS, response->psn);
 		mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_REMOTE_ACCESS_ERRORS);
@@ -217,13 +217,17 @@ enum mink_step mink_response_step(struct mink_task *task)
 {
 	struct mink_qp *qp = container_of(task, struct mink_qp, resp.task);
 	struct mink_function *fn = qp->obj.fn;
+	bool accepts = qp->dc.dct && qp->dc.handshake == MINK_HANDSHAKE_DUE;
 	const struct mink_responder *resp = &qp->resp;
 
-	if ((!resp->resource_count && !resp->ack) || mink_hold_stops_responses(&qp->late.arrivals))
+	if (!accepts && ((!resp->resource_count && !resp->ack) ||
+			 mink_hold_stops_responses(&qp->late.arrivals)))
 		return MINK_STEP_IDLE;
 	if (mink_pause_wait(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac, task))
 		return MINK_STEP_IDLE;
-	if (resp->resource_count)
+	if (accepts)
+		mink_dcr_send_accept(fn, qp);
+	else if (resp->resource_count)
 		send_response(fn, qp);
 	else
 		send_ack(fn, qp);

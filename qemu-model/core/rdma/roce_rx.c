@@ -66,10 +66,28 @@ static const char *from_stranger(struct mink_function *fn, const struct mink_qp 
 			.text);
 }
 
+static const char *deliver_to_dct(struct mink_function *fn, const struct mink_frame *frame,
+				  const struct mink_packet *packet)
+{
+	struct mink_dct *dct = mink_find(fn, MINK_OBJ_DCT, packet->dqpn);
+
+	if (!dct)
+		return mink_drop_because(fn, "no such DCT", "there is no such DCT");
+	if (!packet->flags)
+		return mink_drop_because(fn, "unknown opcode", "its opcode is not DC's");
+	if (!suits(&fn->vport->gids[mink_get(dct->ctx, MINK_DCTC_MY_ADDR_INDEX)], frame))
+		return mink_drop_because(
+			fn, "packet that does not suit its DCT's GID",
+			"that DCT's GID has another version of RoCE or another VLAN");
+	return mink_dcr_receive(fn, dct, frame, packet);
+}
+
 /* Returns why the packet is dropped, with a report begun, or NULL. */
 static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
 			   const struct mink_frame *frame, const struct mink_packet *packet)
 {
+	if (packet->transport == MINK_DC && !(packet->flags & MINK_IS_RESPONSE))
+		return deliver_to_dct(fn, frame, packet);
 	if (!qp)
 		return mink_drop_because(fn, "no such QP", "there is no such QP");
 	if (qp->state == MINK_QP_STATE_RST || qp->state == MINK_QP_STATE_INIT ||
@@ -88,7 +106,9 @@ static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
 	if (!is_peer(fn, qp, frame))
 		return from_stranger(fn, qp);
 
-	if (packet->flags & MINK_IS_RESPONSE)
+	if (packet->transport == MINK_DC && packet->operation == MINK_DC_ACCEPT)
+		mink_dci_take_accept(fn, qp, packet);
+	else if (packet->flags & MINK_IS_RESPONSE)
 		mink_completer_receive(fn, qp, packet);
 	else
 		mink_responder_receive(fn, qp, packet);

@@ -77,8 +77,8 @@ bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
 	}
 
 	qp->resp.holds_receive = false;
-	mink_rq_label(fn, &target->binding, qp->obj.id, target->srq ? target->srq->obj.id : 0,
-		      qp->resp.receive, cqe);
+	mink_rq_label(fn, &target->binding, target->binding.number,
+		      target->srq ? target->srq->obj.id : 0, qp->resp.receive, cqe);
 	if (mink_cq_push(fn, &target->binding, cqe, payload))
 		return true;
 	mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);

@@ -19,7 +19,7 @@
 #define RD_ATOMIC (MINK_IS_RD_ATOMIC | ONLY)
 #define DATA_RESPONSE (MINK_IS_RESPONSE | MINK_HAS_PAYLOAD)
 
-static const u16 operations[MINK_OPERATIONS] = {
+static const u32 operations[MINK_OPERATIONS] = {
 	[MINK_SEND_FIRST] = SEND | MINK_IS_FIRST,
 	[MINK_SEND_MIDDLE] = SEND,
 	[MINK_SEND_LAST] = SEND | MINK_IS_LAST,
@@ -56,6 +56,12 @@ u32 mink_packet_flags(enum mink_transport transport, enum mink_operation operati
 		return flags;
 	case MINK_XRC:
 		return !flags || flags & MINK_IS_RESPONSE ? flags : flags | MINK_HAS_XRCETH;
+	case MINK_DC:
+		if (operation == MINK_DC_CONNECT)
+			return ONLY | MINK_HAS_DCETH | MINK_HAS_DCKETH;
+		if (operation == MINK_DC_ACCEPT)
+			return ONLY | MINK_HAS_DCETH | MINK_IS_RESPONSE;
+		return !flags || flags & MINK_IS_RESPONSE ? flags : flags | MINK_HAS_DCETH;
 	case MINK_UC:
 		return operation <= MINK_WRITE_ONLY_IMM ? flags : 0;
 	case MINK_UD:
@@ -84,7 +90,7 @@ const char *mink_nak_name(u8 syndrome)
 static u32 header_bytes(u32 flags)
 {
 	/* The sizes of the extended headers, in the order of their MINK_HAS_ bits. */
-	static const u8 sizes[] = { 8, 4, 4, 16, 28, 4, 8, 4, 4 };
+	static const u8 sizes[] = { 8, 4, 12, 8, 4, 16, 28, 4, 8, 4, 4 };
 	u32 bytes = MINK_BTH_BYTES;
 
 	for (flags &= MINK_HAS_PAYLOAD - 1; flags; flags &= flags - 1)
@@ -202,6 +208,10 @@ static u8 *put_transport(u8 *p, const struct mink_packet *packet)
 		p = put32(put32(p, packet->qkey), packet->sqpn);
 	if (flags & MINK_HAS_XRCETH)
 		p = put32(p, packet->srqn);
+	if (flags & MINK_HAS_DCETH)
+		p = put32(put32(put32(p, packet->sqpn), packet->session), packet->first_psn);
+	if (flags & MINK_HAS_DCKETH)
+		p = put64(p, packet->dc_key);
 	if (flags & MINK_HAS_FETH)
 		p = put32(p, (packet->selectivity & 3) << 4 | (packet->placement & 0xf));
 	if (flags & (MINK_HAS_RETH | MINK_HAS_ATOMICETH))
@@ -334,6 +344,13 @@ static void take_extended_headers(const u8 *p, struct mink_packet *packet)
 	}
 	if (flags & MINK_HAS_XRCETH)
 		packet->srqn = take32(&p) & MINK_PSN_MASK;
+	if (flags & MINK_HAS_DCETH) {
+		packet->sqpn = take32(&p) & MINK_PSN_MASK;
+		packet->session = take32(&p);
+		packet->first_psn = take32(&p) & MINK_PSN_MASK;
+	}
+	if (flags & MINK_HAS_DCKETH)
+		packet->dc_key = take64(&p);
 	if (flags & MINK_HAS_FETH) {
 		u32 feth = take32(&p);
 

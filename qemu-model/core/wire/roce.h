@@ -15,27 +15,29 @@ enum mink_packet_flags {
 	/* The headers that a packet has after its BTH, in their order on the wire. */
 	MINK_HAS_DETH = BIT(0),
 	MINK_HAS_XRCETH = BIT(1),
-	MINK_HAS_FETH = BIT(2),
-	MINK_HAS_RETH = BIT(3),
-	MINK_HAS_ATOMICETH = BIT(4),
-	MINK_HAS_AETH = BIT(5),
-	MINK_HAS_ATOMICACKETH = BIT(6),
-	MINK_HAS_IMM = BIT(7),
-	MINK_HAS_IETH = BIT(8),
-	MINK_HAS_PAYLOAD = BIT(9),
+	MINK_HAS_DCETH = BIT(2),
+	MINK_HAS_DCKETH = BIT(3),
+	MINK_HAS_FETH = BIT(4),
+	MINK_HAS_RETH = BIT(5),
+	MINK_HAS_ATOMICETH = BIT(6),
+	MINK_HAS_AETH = BIT(7),
+	MINK_HAS_ATOMICACKETH = BIT(8),
+	MINK_HAS_IMM = BIT(9),
+	MINK_HAS_IETH = BIT(10),
+	MINK_HAS_PAYLOAD = BIT(11),
 
 	/* The packet's position in its message. */
-	MINK_IS_FIRST = BIT(10),
-	MINK_IS_LAST = BIT(11),
+	MINK_IS_FIRST = BIT(12),
+	MINK_IS_LAST = BIT(13),
 
-	MINK_IS_SEND = BIT(12),
-	MINK_IS_WRITE = BIT(13),
+	MINK_IS_SEND = BIT(14),
+	MINK_IS_WRITE = BIT(15),
 	/*
 	 * A READ, an atomic, a FLUSH or an ATOMIC WRITE. These count against max_rd_atomic, and
 	 * need a response of their own, because an ACK does not complete them.
 	 */
-	MINK_IS_RD_ATOMIC = BIT(14),
-	MINK_IS_RESPONSE = BIT(15),
+	MINK_IS_RD_ATOMIC = BIT(16),
+	MINK_IS_RESPONSE = BIT(17),
 };
 
 /* The syndrome, which is the first byte of an AETH. */
@@ -62,6 +64,8 @@ struct mink_packet {
 	/* DETH. A packet that is being sent always has `sqpn`, so that fault rules can match it. */
 	u32 qkey, sqpn;
 	u32 srqn; /* XRCETH */
+	u32 session, first_psn; /* DCETH, which starts with `sqpn` */
+	u64 dc_key; /* DCKETH */
 	u8 placement, selectivity; /* FETH */
 	u64 addr; /* RETH and AtomicETH */
 	u32 rkey;

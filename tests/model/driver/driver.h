@@ -16,6 +16,7 @@
 #include "firmware-iface/caps.h"
 #include "firmware-iface/cmd.h"
 #include "firmware-iface/cq.h"
+#include "firmware-iface/dct.h"
 #include "firmware-iface/devx.h"
 #include "firmware-iface/eq.h"
 #include "firmware-iface/ext.h"
@@ -34,6 +35,7 @@
 #define UMEM(field) (MINK_CREATE_UMEM_IN_UMEM + MINK_UMEM_##field)
 #define QPC(field) (MINK_QP_CMD_CONTEXT + MINK_QPC_##field)
 #define QP_PATH(field) (QPC(PATH) + MINK_PATH_##field)
+#define DCTC(field) (MINK_DCT_CMD_CONTEXT + MINK_DCTC_##field)
 #define XRC_SRQC(field) (MINK_XRC_SRQ_CMD_CONTEXT + MINK_XRC_SRQC_##field)
 #define WQ_CONTEXT(field) (MINK_WQ_CMD_CONTEXT + MINK_##field)
 #define WQ(field) (WQ_CONTEXT(RQC_WQ) + MINK_WQ_##field)
@@ -43,6 +45,8 @@
 #define MINK_DRV_QUEUES 1024
 #define MINK_DRV_SGES 4
 #define MINK_DRV_QKEY 0x11223344
+/* That Q_Key, as an address vector holds it, is also the key of every DCT. */
+#define MINK_DRV_DC_KEY ((uint64_t)MINK_DRV_QKEY << 32)
 #define MINK_DRV_VLAN 100
 #define MINK_DRV_PORT_MTU 9022
 
@@ -198,6 +202,8 @@ struct mink_drv_ring *mink_drv_prepare_wq(struct mink_drv *drv, uint16_t opcode,
 					  enum mink_wq_type type);
 struct mink_drv_ring *mink_drv_prepare_srq(struct mink_drv *drv, uint8_t log_size);
 struct mink_drv_ring *mink_drv_prepare_xrc_srq(struct mink_drv_ring *cq, uint32_t xrcd);
+/* A DCT, as a QP whose `rq` is its SRQ. mink_drv_finish_qp() creates it. */
+struct mink_drv_qp *mink_drv_prepare_dct(struct mink_drv_qp wanted, struct mink_drv_path path);
 
 struct mink_drv_wr {
 	uint8_t opcode;

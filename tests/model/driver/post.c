@@ -98,7 +98,8 @@ uint16_t mink_drv_queue(struct mink_drv_qp *qp, struct mink_drv_wr wr)
 			   wr.imm);
 	if (qp->service == MINK_QP_ST_XRC)
 		mink_drv_append(&wqe, &xrc, sizeof(xrc));
-	if (qp->service == MINK_QP_ST_UD || qp->service == MINK_QP_ST_QP1)
+	if (qp->service == MINK_QP_ST_UD || qp->service == MINK_QP_ST_QP1 ||
+	    qp->service == MINK_QP_ST_DCI)
 		mink_drv_append(&wqe, &wr.av, sizeof(wr.av));
 	if (!sends && wr.opcode != MINK_WQE_OP_NOP)
 		append_remote(&wqe, &wr);

@@ -35,7 +35,7 @@ struct mink_drv_qp *mink_drv_prepare_qp(struct mink_drv_qp wanted)
 	*qp = wanted;
 	if (qp->srq || qp->xrcd)
 		type = MINK_RQ_TYPE_SRQ;
-	else if (qp->service == MINK_QP_ST_XRC)
+	else if (qp->service == MINK_QP_ST_XRC || qp->service == MINK_QP_ST_DCI)
 		type = MINK_RQ_TYPE_NONE;
 	qp->send_cq = cq_or_new(drv, qp->send_cq);
 	qp->recv_cq = cq_or_new(drv, qp->recv_cq);
@@ -166,4 +166,43 @@ struct mink_drv_ring *mink_drv_prepare_xrc_srq(struct mink_drv_ring *cq, uint32_
 	mink_store64(mink_at(in, XRC_SRQC(DBR_ADDR)), srq->dbr);
 	mink_drv_list_pages(srq, MINK_XRC_SRQ_CMD_PAS);
 	return srq;
+}
+
+static struct mink_drv_ring *create_cyclic_srq(struct mink_drv *drv)
+{
+	struct mink_drv_ring *srq =
+		mink_drv_prepare_wq(drv, MINK_OP_CREATE_RMP, LOG_WQ_SIZE, MINK_WQ_TYPE_CYCLIC);
+
+	mink_set(drv->in, WQ_CONTEXT(RMPC_STATE), MINK_WQ_STATE_RDY);
+	mink_set(drv->in, WQ_CONTEXT(RMPC_BASIC_CYCLIC_RCV_WQE), 1);
+	return mink_drv_create(srq);
+}
+
+struct mink_drv_qp *mink_drv_prepare_dct(struct mink_drv_qp wanted, struct mink_drv_path path)
+{
+	struct mink_drv *drv = wanted.drv;
+	struct mink_drv_qp *dct = &drv->qps[drv->qp_count++];
+	uint8_t *in = drv->in;
+
+	expect(drv->qp_count <= MINK_DRV_QUEUES);
+	*dct = wanted;
+	dct->recv_cq = cq_or_new(drv, dct->recv_cq);
+	dct->srq = dct->srq ?: create_cyclic_srq(drv);
+	dct->rq = *dct->srq;
+
+	mink_drv_prepare(drv, MINK_OP_CREATE_DCT, MINK_DCT_CMD_BYTES);
+	mink_set(in, DCTC(PD), drv->pd);
+	mink_set(in, DCTC(SRQN), dct->srq->number);
+	mink_set(in, DCTC(CQN), dct->recv_cq->number);
+	mink_set(in, DCTC(COUNTER_SET_ID), drv->counters);
+	mink_set(in, DCTC(RRE), 1);
+	mink_set(in, DCTC(RWE), 1);
+	mink_set(in, DCTC(RAE), 1);
+	mink_set(in, DCTC(ACCESS_KEY), MINK_DRV_DC_KEY);
+	mink_set(in, DCTC(MTU), path.mtu);
+	mink_set(in, DCTC(MIN_RNR_NAK), path.rnr_timer);
+	mink_set(in, DCTC(PORT), 1);
+	mink_set(in, DCTC(MY_ADDR_INDEX), path.gid);
+	mink_set(in, DCTC(HOP_LIMIT), 64);
+	return dct;
 }

@@ -6,11 +6,13 @@
 
 #define DEPTH 24
 #define JOBS 400
-#define STREAMS 2
+#define STREAMS 2 /* one on RC, and one from a DCI to two DCTs */
 
 struct stream {
 	struct mink_rig_pair pair;
+	struct mink_drv_qp *other_dct;
 	struct mink_rig_job jobs[DEPTH];
+	struct mink_rig_pair pairs[DEPTH]; /* of each job */
 	unsigned int started, done;
 };
 
@@ -46,20 +48,24 @@ static bool oldest_is_done(const struct stream *s)
 {
 	return has_completion(s->pair.a->send_cq) &&
 	       (!mink_rig_job_receives(&s->jobs[s->done % DEPTH]) ||
-		has_completion(s->pair.b->recv_cq));
+		has_completion(s->pairs[s->done % DEPTH].b->recv_cq));
 }
 
 static void tend(struct stream *s)
 {
-	while (oldest_is_done(s))
-		expect_done(s->pair, &s->jobs[s->done++ % DEPTH]);
+	for (; oldest_is_done(s); s->done++)
+		expect_done(s->pairs[s->done % DEPTH], &s->jobs[s->done % DEPTH]);
 	while (s->started < JOBS && s->started - s->done < DEPTH) {
+		struct mink_rig_pair *pair = &s->pairs[s->started % DEPTH];
 		struct mink_rig_job *job = &s->jobs[s->started++ % DEPTH];
 
+		*pair = s->pair;
+		if (s->other_dct && !mink_rig_random(4))
+			pair->b = s->other_dct;
 		*job = random_job();
 		if (!mink_rig_random(10))
 			mink_drv_queue(s->pair.a, WR(NOP, .unsignaled = true));
-		mink_rig_start(s->pair, job);
+		mink_rig_start(*pair, job);
 	}
 }
 
@@ -87,11 +93,13 @@ static void run_streams(bool pauses, uint64_t tick)
 
 	for_each_row(s, streams) {
 		struct mink_drv_path path = PATH(.mtu = 1, .timeout = 7);
+		bool dc = s != streams;
 
 		path.psn = PSN_MASK - mink_rig_random(JOBS);
-		path.gid = mink_rig_random(MINK_DRV_GIDS);
+		path.gid = dc ? MINK_DRV_IPV4 : mink_rig_random(MINK_DRV_GIDS);
 		path.log_reads = mink_rig_random(5);
-		s->pair = mink_rig_connect(MINK_QP_ST_RC, path);
+		s->pair = mink_rig_connect(dc ? MINK_QP_ST_DCI : MINK_QP_ST_RC, path);
+		s->other_dct = dc ? mink_rig_dct(B, path) : NULL;
 	}
 	A->credit = B->credit = pauses;
 
@@ -112,8 +120,8 @@ static void run_streams(bool pauses, uint64_t tick)
 		expect_no_cqe(s->pair.a->send_cq);
 		expect_no_cqe(s->pair.b->recv_cq);
 		expect_state(s->pair.a, RTS);
-		expect_state(s->pair.b, RTS);
 	}
+	expect_state(streams[0].pair.b, RTS);
 }
 
 static void run_on_bad_links(uint64_t seeds, bool migrating, uint64_t tick)

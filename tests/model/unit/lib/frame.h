@@ -60,6 +60,8 @@ enum {
 	SEND_ONLY_INVALIDATE,
 	FLUSH_REQUEST = 0x1c,
 	ATOMIC_WRITE_REQUEST,
+	DC_CONNECT,
+	DC_ACCEPT,
 };
 
 /* The high three. */
@@ -68,6 +70,7 @@ enum {
 	ON_UC = 0x20,
 	ON_UD = 0x60,
 	ON_XRC = 0xa0,
+	ON_DC = 0xc0, /* as docs/dc.md has it */
 };
 
 /* AETH syndromes. */
@@ -84,6 +87,7 @@ enum {
 struct mink_wire_packet {
 	uint64_t opcode, solicited, version, pkey, dqpn, ack_request, psn;
 	uint64_t qkey, sqpn, srqn, selectivity, placement;
+	uint64_t session, first_psn, dc_key;
 	uint64_t addr, rkey, length, operand, compare;
 	uint64_t syndrome, msn, original, imm;
 	const uint8_t *payload; /* NULL: bytes of 0x77 */

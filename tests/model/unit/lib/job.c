@@ -52,6 +52,7 @@ void mink_rig_start(struct mink_rig_pair pair, struct mink_rig_job *job)
 		mink_drv_receive_list(&pair.b->rq, NULL, 0);
 	else if (mink_rig_job_receives(job))
 		mink_drv_receive(&pair.b->rq, job->on_b);
+	job->wr.av = mink_drv_av(pair.b, MINK_DRV_IPV4);
 	job->index = mink_drv_post(pair.a, job->wr);
 }
 

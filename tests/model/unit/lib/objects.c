@@ -27,6 +27,7 @@ struct mink_rig_objects mink_rig_objects(void)
 	o.xrcd = mink_drv_allocate(drv, MINK_OP_ALLOC_XRCD);
 	o.srq = mink_drv_create(mink_drv_prepare_srq(drv, 4));
 	o.xrc_srq = mink_drv_create(mink_drv_prepare_xrc_srq(o.cq, o.xrcd));
+	o.dct = mink_rig_dct(A, PATH());
 	return o;
 }
 
@@ -54,6 +55,8 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 		return mink_drv_prepare_cq(drv, 4, 6);
 	case MINK_OP_CREATE_QP:
 		return mink_drv_prepare_qp(QP(A, RC, .send_cq = o->cq, .recv_cq = o->cq));
+	case MINK_OP_CREATE_DCT:
+		return mink_drv_prepare_dct(*o->dct, PATH());
 	case MINK_OP_CREATE_RMP:
 		return mink_drv_prepare_srq(drv, 4);
 	case MINK_OP_CREATE_XRC_SRQ:
@@ -102,6 +105,7 @@ static bool prepare_change(const struct mink_rig_objects *o, uint16_t opcode)
 		{ MINK_OP_QUERY_MKEY, 0x10, o->nic.drv->key >> 8 },
 		{ MINK_OP_QUERY_CQ, 0x10, o->cq->number },
 		{ MINK_OP_QUERY_QP, 0x10, o->rc.a->number },
+		{ MINK_OP_QUERY_DCT, 0x10, o->dct->number },
 		{ MINK_OP_QUERY_RMP, 0x10, o->srq->number },
 		{ MINK_OP_QUERY_XRC_SRQ, 0x10, o->xrc_srq->number },
 		{ MINK_OP_QUERY_ROCE_ADDRESS, 0x10 },

@@ -53,6 +53,7 @@ void mink_rig_arrive(struct mink_rig_node *node, const struct mink_wire_inet *in
 struct mink_rig_objects {
 	struct mink_rig_nic nic;
 	struct mink_rig_pair rc, ud;
+	struct mink_drv_qp *dct;
 	struct mink_drv_ring *cq, *srq, *xrc_srq;
 	uint32_t xrcd;
 };

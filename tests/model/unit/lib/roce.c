@@ -55,6 +55,13 @@ static uint32_t walk(struct cursor c, struct mink_wire_packet *p, uint64_t *pad)
 	}
 	if ((p->opcode & 0xe0) == ON_XRC && (op < RESPONSE_FIRST || op > ATOMIC_ACKNOWLEDGE))
 		field(&c, &p->srqn, 32);
+	if ((p->opcode & 0xe0) == ON_DC && (op < RESPONSE_FIRST || op > ATOMIC_ACKNOWLEDGE)) {
+		field(&c, &p->sqpn, 32);
+		field(&c, &p->session, 32);
+		field(&c, &p->first_psn, 32);
+	}
+	if (p->opcode == (ON_DC | DC_CONNECT))
+		field(&c, &p->dc_key, 64);
 
 	switch (op) {
 	case FLUSH_REQUEST:

@@ -6,14 +6,23 @@ struct mink_rig_pair mink_rig_join(struct mink_drv_qp *a, struct mink_drv_qp *b,
 				   struct mink_drv_path path)
 {
 	mink_drv_connect(a, b, path);
-	mink_drv_connect(b, a, path);
+	if (b->service != MINK_QP_ST_DCI)
+		mink_drv_connect(b, a, path);
 	return (struct mink_rig_pair){ a, b };
+}
+
+struct mink_drv_qp *mink_rig_dct(struct mink_rig_node *node, struct mink_drv_path path)
+{
+	return mink_drv_finish_qp(mink_drv_prepare_dct((struct mink_drv_qp){ &node->drv, MINK_QP_ST_DCI }, path));
 }
 
 struct mink_rig_pair mink_rig_connect(enum mink_qp_service service, struct mink_drv_path path)
 {
 	struct mink_drv_qp *a = mink_drv_create_qp((struct mink_drv_qp){ &A->drv, service });
-	struct mink_drv_qp *b = mink_drv_create_qp((struct mink_drv_qp){ &B->drv, service });
+	struct mink_drv_qp *b =
+		service == MINK_QP_ST_DCI ?
+			mink_rig_dct(B, path) :
+			mink_drv_create_qp((struct mink_drv_qp){ &B->drv, service });
 
 	settle();
 	mink_rig_forget(A);

@@ -22,10 +22,12 @@ struct mink_rig_pair {
 
 struct mink_rig_pair mink_rig_join(struct mink_drv_qp *a, struct mink_drv_qp *b,
 				   struct mink_drv_path path);
+struct mink_drv_qp *mink_rig_dct(struct mink_rig_node *node, struct mink_drv_path path);
 /* The frames that earlier pairs sent are forgotten. */
 struct mink_rig_pair mink_rig_connect(enum mink_qp_service service, struct mink_drv_path path);
 #define RC(...) mink_rig_connect(MINK_QP_ST_RC, PATH(__VA_ARGS__))
 #define UC(...) mink_rig_connect(MINK_QP_ST_UC, PATH(__VA_ARGS__))
+#define DC(...) mink_rig_connect(MINK_QP_ST_DCI, PATH(__VA_ARGS__))
 #define UD(...) mink_rig_connect(MINK_QP_ST_UD, PATH(__VA_ARGS__))
 
 /* Buffers: one of zeros, and one of random bytes none of which is zero. */

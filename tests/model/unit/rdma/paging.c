@@ -152,6 +152,21 @@ UNIT_TEST(a_failed_send_waits_for_the_requests_before_it)
 	expect_send_error(pair.a, LOCAL_PROT);
 }
 
+UNIT_TEST(retries_of_earlier_requests_raise_no_further_fault)
+{
+	struct mink_rig_job first = mink_rig_job(MINK_WQE_OP_SEND, 8);
+	struct mink_rig_job second = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 8);
+	struct mink_rig_pair pair = RC();
+
+	mink_rig_start_pager(A);
+	mink_rig_page_job(A, &second);
+	mink_drv_post(pair.a, first.wr);
+	mink_rig_start(pair, &second);
+	mink_rig_wait(100 * RNR_DELAY);
+	expect(stats(A)->retransmitted_packets >= 99);
+	expect_eq(stats(A)->page_faults, 1);
+}
+
 UNIT_TEST(writing_to_a_read_only_page_faults)
 {
 	struct mink_rig_job read = mink_rig_job(MINK_WQE_OP_RDMA_READ, 8);
