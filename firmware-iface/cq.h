@@ -21,6 +21,8 @@ enum mink_cqc_layout {
 	MINK_CQC_OI = MINK_FIELD(0x00, 17, 17), /* ignore overruns */
 	MINK_CQC_CQ_PERIOD_MODE = MINK_FIELD(0x00, 16, 15),
 	MINK_CQC_CQE_COMP_EN = MINK_FIELD(0x00, 14, 14),
+	MINK_CQC_MINI_CQE_RES_FORMAT = MINK_FIELD(0x00, 13, 12), /* enum mink_mini_cqe_format */
+	MINK_CQC_CQE_COMPRESSION_LAYOUT = MINK_FIELD(0x00, 1, 0),
 	MINK_CQC_DBR_UMEM_ID = MINK_FIELD(0x04, 31, 0),
 	MINK_CQC_PAGE_OFFSET = MINK_FIELD(0x08, 11, 6), /* in 64ths of a page */
 	MINK_CQC_LOG_CQ_SIZE = MINK_FIELD(0x0c, 28, 24),
@@ -122,6 +124,7 @@ enum mink_cqe_own {
 	MINK_CQE_SOLICITED = 1 << 1,
 	MINK_CQE_INLINE_32 = 1 << 2, /* the data is in the first 32 bytes of the CQE */
 	MINK_CQE_INLINE_64 = 1 << 3, /* it is in the 64 bytes before the CQE */
+	MINK_CQE_COMPRESSED = 3 << 2, /* the CQE is a title: see struct mink_mini_cqe */
 };
 
 enum mink_cqe_checks {
@@ -185,6 +188,30 @@ struct mink_cqe {
 	__u8 op_own; /* opcode << 4 | enum mink_cqe_own; the device writes it last */
 };
 MINK_ASSERT_SIZE(struct mink_cqe, 64);
+
+/*
+ * Receive CQEs that differ in little may be compressed into a session, which takes as many slots
+ * as they would. The first slot has a title, whose byte_count is their number and whose other
+ * fields stand for them all. An array of the first eight mini CQEs is in the second slot, and
+ * further ones are in slots 8, 16 and so on. The device does not write the other slots.
+ */
+struct mink_mini_cqe {
+	union {
+		__be32 rss_hash;
+		struct {
+			__be16 checksum;
+			__be16 wqe_counter;
+		};
+	};
+	__be32 byte_count;
+};
+MINK_ASSERT_SIZE(struct mink_mini_cqe, 8);
+
+enum mink_mini_cqe_format {
+	MINK_MINI_CQE_HASH = 0,
+	MINK_MINI_CQE_CSUM = 1,
+	MINK_MINI_CQE_CSUM_STRIDX = 3, /* with wqe_counter too */
+};
 
 /* Whether `op_own`, read from the slot of entry number `counter`, is that entry's. */
 MINK_INLINE int mink_cqe_is_ready(__u8 op_own, __u32 counter, unsigned int log_size)

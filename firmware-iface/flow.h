@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Flow tables: which TIRs get a received Ethernet frame.
+ * Flow tables: which TIRs get a received Ethernet frame, and how frames are changed on the way.
  *
  * A table's entries are split into groups, each with one mask. The matching entry
  * with the lowest index wins.
@@ -21,11 +21,12 @@ enum mink_flow_cmd_layout {
 
 enum mink_flow_table_type {
 	MINK_FLOW_TABLE_NIC_RX = 0,
+	MINK_FLOW_TABLE_NIC_TX = 1, /* for the frames that Ethernet SQs send */
 	MINK_FLOW_TABLE_RDMA_RX = 7, /* for the RoCE packets that are addressed to the port */
 };
 
 enum mink_flow_miss {
-	MINK_FLOW_MISS_DEF = 0, /* drop the frame or, in an RDMA_RX table, give it to its QP */
+	MINK_FLOW_MISS_DEF = 0, /* a NIC_RX table drops the frame, and the others allow it */
 	MINK_FLOW_MISS_FWD = 1, /* go to miss_id */
 	MINK_FLOW_MISS_SWITCH_DOMAIN = 2, /* go from an RDMA_RX table to the NIC_RX root */
 };
@@ -47,7 +48,7 @@ enum mink_flow_root_in_layout {
 enum mink_flow_group_in_layout {
 	MINK_FLOW_GROUP_IN_START = MINK_FIELD(0x1c, 31, 0),
 	MINK_FLOW_GROUP_IN_END = MINK_FIELD(0x24, 31, 0),
-	MINK_FLOW_GROUP_IN_CRITERIA = MINK_FIELD(0x3c, 7, 0), /* bit 0: outer headers */
+	MINK_FLOW_GROUP_IN_CRITERIA = MINK_FIELD(0x3c, 7, 0), /* enum mink_match_criteria */
 	MINK_FLOW_GROUP_IN_MASK = MINK_REGION(0x40),
 	MINK_FLOW_GROUP_IN_BYTES = 0x400,
 };
@@ -74,6 +75,8 @@ enum mink_fte_layout {
 	MINK_FTE_ACTION = MINK_FIELD(0x0c, 15, 0),
 	MINK_FTE_DESTINATIONS = MINK_FIELD(0x10, 23, 0),
 	MINK_FTE_COUNTERS = MINK_FIELD(0x14, 23, 0), /* their numbers follow the destinations */
+	MINK_FTE_PACKET_REFORMAT_ID = MINK_FIELD(0x18, 31, 0),
+	MINK_FTE_MODIFY_HEADER_ID = MINK_FIELD(0x1c, 31, 0),
 	MINK_FTE_VALUE = MINK_REGION(0x40),
 	MINK_FTE_DESTINATION = MINK_REGION(0x300),
 };
@@ -83,6 +86,9 @@ enum mink_flow_action {
 	MINK_FLOW_ACTION_DROP = 1 << 1,
 	MINK_FLOW_ACTION_FWD_DEST = 1 << 2,
 	MINK_FLOW_ACTION_COUNT = 1 << 3,
+	MINK_FLOW_ACTION_PACKET_REFORMAT = 1 << 4,
+	MINK_FLOW_ACTION_DECAP = 1 << 5, /* take the Ethernet frame out of its tunnel */
+	MINK_FLOW_ACTION_MOD_HDR = 1 << 6,
 };
 
 enum mink_flow_dest_layout {
@@ -94,6 +100,11 @@ enum mink_flow_dest_layout {
 enum mink_flow_dest_type {
 	MINK_FLOW_TO_FLOW_TABLE = 1,
 	MINK_FLOW_TO_TIR = 2,
+};
+
+enum mink_match_criteria {
+	MINK_CRITERIA_OUTER_HEADERS = 1 << 0,
+	MINK_CRITERIA_MISC_PARAMETERS = 1 << 1,
 };
 
 /* The outer headers: the first part of a mask or a value. */
@@ -120,6 +131,90 @@ enum mink_match_layout {
 	MINK_MATCH_SRC_IP = MINK_REGION(0x20), /* IPv4 in the last 4 of 16 bytes */
 	MINK_MATCH_DST_IP = MINK_REGION(0x30),
 	MINK_MATCH_BYTES = 0x40,
+};
+
+/* The second part. */
+enum mink_misc_layout {
+	MINK_MISC_GRE_C_PRESENT = MINK_FIELD(0x00, 31, 31),
+	MINK_MISC_GRE_K_PRESENT = MINK_FIELD(0x00, 29, 29),
+	MINK_MISC_GRE_S_PRESENT = MINK_FIELD(0x00, 28, 28),
+	MINK_MISC_GRE_PROTOCOL = MINK_FIELD(0x0c, 15, 0),
+	MINK_MISC_GRE_KEY = MINK_FIELD(0x10, 31, 0),
+	MINK_MISC_VXLAN_VNI = MINK_FIELD(0x14, 31, 8),
+	MINK_MISC_GENEVE_VNI = MINK_FIELD(0x18, 31, 8),
+	MINK_MISC_GENEVE_OAM = MINK_FIELD(0x18, 0, 0),
+	MINK_MISC_OUTER_IPV6_FLOW_LABEL = MINK_FIELD(0x1c, 19, 0),
+	MINK_MISC_GENEVE_OPT_LEN = MINK_FIELD(0x24, 21, 16),
+	MINK_MISC_GENEVE_PROTOCOL_TYPE = MINK_FIELD(0x24, 15, 0),
+	MINK_MISC_BYTES = 0x40,
+};
+
+enum mink_alloc_reformat_in_layout {
+	MINK_ALLOC_REFORMAT_IN_CONTEXT = MINK_REGION(0x1c),
+};
+
+enum mink_reformat_layout {
+	MINK_REFORMAT_TYPE = MINK_FIELD(0x00, 31, 24), /* enum mink_reformat_type */
+	MINK_REFORMAT_DATA_SIZE = MINK_FIELD(0x00, 9, 0),
+};
+
+#define MINK_REFORMAT_DATA_AT 6 /* bytes into the context */
+
+/* The data is the headers that the frame gets. */
+enum mink_reformat_type {
+	MINK_REFORMAT_L2_TO_L2_TUNNEL = 2, /* they go before the frame */
+	MINK_REFORMAT_L3_TUNNEL_TO_L2 = 3, /* they replace the outer headers and the tunnel's */
+	MINK_REFORMAT_L2_TO_L3_TUNNEL = 4, /* they replace the Ethernet header */
+};
+
+enum mink_alloc_modify_header_in_layout {
+	MINK_ALLOC_MODIFY_HEADER_IN_TABLE_TYPE = MINK_FIELD(0x0c, 31, 24),
+	MINK_ALLOC_MODIFY_HEADER_IN_NUM_OF_ACTIONS = MINK_FIELD(0x0c, 7, 0),
+	MINK_ALLOC_MODIFY_HEADER_IN_ACTIONS = MINK_REGION(0x10),
+};
+
+/* One change to a header. Only SET has an offset and a length, in bits; a length of 0 means 32. */
+enum mink_rewrite_layout {
+	MINK_REWRITE_ACTION_TYPE = MINK_FIELD(0x00, 31, 28),
+	MINK_REWRITE_FIELD = MINK_FIELD(0x00, 27, 16), /* enum mink_rewritten_field */
+	MINK_REWRITE_OFFSET = MINK_FIELD(0x00, 12, 8),
+	MINK_REWRITE_LENGTH = MINK_FIELD(0x00, 4, 0),
+	MINK_REWRITE_DATA = MINK_FIELD(0x04, 31, 0),
+	MINK_REWRITE_BYTES = 0x8,
+};
+
+enum mink_rewrite_action {
+	MINK_ACTION_TYPE_SET = 1,
+	MINK_ACTION_TYPE_ADD = 2,
+};
+
+enum mink_rewritten_field {
+	MINK_OUTER_SMAC_47_16 = 0x01,
+	MINK_OUTER_SMAC_15_0 = 0x02,
+	MINK_OUTER_ETHERTYPE = 0x03,
+	MINK_OUTER_DMAC_47_16 = 0x04,
+	MINK_OUTER_DMAC_15_0 = 0x05,
+	MINK_OUTER_IP_DSCP = 0x06,
+	MINK_OUTER_TCP_FLAGS = 0x07,
+	MINK_OUTER_TCP_SPORT = 0x08,
+	MINK_OUTER_TCP_DPORT = 0x09,
+	MINK_OUTER_IP_TTL = 0x0a,
+	MINK_OUTER_UDP_SPORT = 0x0b,
+	MINK_OUTER_UDP_DPORT = 0x0c,
+	MINK_OUTER_SIPV6_127_96 = 0x0d,
+	MINK_OUTER_SIPV6_95_64 = 0x0e,
+	MINK_OUTER_SIPV6_63_32 = 0x0f,
+	MINK_OUTER_SIPV6_31_0 = 0x10,
+	MINK_OUTER_DIPV6_127_96 = 0x11,
+	MINK_OUTER_DIPV6_95_64 = 0x12,
+	MINK_OUTER_DIPV6_63_32 = 0x13,
+	MINK_OUTER_DIPV6_31_0 = 0x14,
+	MINK_OUTER_SIPV4 = 0x15,
+	MINK_OUTER_DIPV4 = 0x16,
+	MINK_OUTER_FIRST_VID = 0x17,
+	MINK_OUTER_IPV6_HOPLIMIT = 0x47,
+	MINK_OUTER_TCP_SEQ_NUM = 0x59,
+	MINK_OUTER_TCP_ACK_NUM = 0x5b,
 };
 
 #endif

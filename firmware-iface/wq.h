@@ -61,9 +61,16 @@ enum mink_sqc_layout {
 	MINK_SQC_STATE = MINK_FIELD(0x00, 23, 20),
 	MINK_SQC_USER_INDEX = MINK_FIELD(0x04, 23, 0),
 	MINK_SQC_CQN = MINK_FIELD(0x08, 23, 0),
+	MINK_SQC_PACKET_PACING_RATE_LIMIT_INDEX = MINK_FIELD(0x1c, 15, 0), /* 0: no limit */
 	MINK_SQC_TIS_LST_SZ = MINK_FIELD(0x20, 31, 16),
 	MINK_SQC_TIS_NUM_0 = MINK_FIELD(0x2c, 23, 0),
 	MINK_SQC_WQ = MINK_REGION(0x30),
+};
+
+enum mink_set_rate_in_layout {
+	MINK_SET_RATE_IN_RATE_LIMIT_INDEX = MINK_FIELD(0x08, 15, 0),
+	MINK_SET_RATE_IN_RATE = MINK_FIELD(0x10, 31, 0), /* kbit/s; 0 frees the index */
+	MINK_SET_RATE_IN_BYTES = 0x40,
 };
 
 enum mink_rqc_layout {
@@ -143,6 +150,7 @@ enum mink_self_lb {
 
 /* Bits of MINK_WQ_CMD_SELECT. */
 enum mink_wq_select {
+	MINK_SELECT_SQ_RATE = 1 << 0,
 	MINK_SELECT_RQ_VSD = 1 << 1,
 	MINK_SELECT_RQ_COUNTER_SET = 1 << 3,
 	MINK_SELECT_RMP_LWM = 1 << 0,

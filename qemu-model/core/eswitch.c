@@ -58,9 +58,11 @@ void mink_eswitch_transmit(struct mink_runtime *runtime)
 
 	if (!frame->len)
 		return;
-	count_sent(runtime, frame);
-	if (mink_link_faults_apply(&port->delay_line, frame) == MINK_VERDICT_ACCEPT)
-		forward(card, frame);
+	if (frame->qpn || !card->pf.fn.eth->tx_root || mink_flow_steer_built(&card->pf.fn)) {
+		count_sent(runtime, frame);
+		if (mink_link_faults_apply(&port->delay_line, frame) == MINK_VERDICT_ACCEPT)
+			forward(card, frame);
+	}
 	port->built.len = 0;
 }
 

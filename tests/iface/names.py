@@ -72,6 +72,13 @@ LAYOUTS = {
     "FTE": "flow_context",
     "FLOW_DEST": "dest_format_struct",
     "MATCH": "fte_match_set_lyr_2_4",
+    "MISC": "fte_match_set_misc",
+    "ALLOC_REFORMAT_IN": "alloc_packet_reformat_context_in",
+    "REFORMAT": "packet_reformat_context_in",
+    "ALLOC_MODIFY_HEADER_IN": "alloc_modify_header_context_in",
+    "REWRITE": "set_action_in",
+    "QOS_CAP": "qos_cap",
+    "SET_RATE_IN": "set_pp_rate_limit_in",
     "VPORT_STATE_OUT": "query_vport_state_out",
     "QUERY_VPORT_IN": "query_nic_vport_context_in",
     "QUERY_VPORT_OUT": "query_nic_vport_context_out",
@@ -158,6 +165,18 @@ FIELDS = {
     "FLOW_HAS_TCP_SPORT": "outer_tcp_sport",
     "FLOW_HAS_TCP_DPORT": "outer_tcp_dport",
     "FLOW_HAS_TCP_FLAGS": "outer_tcp_flags",
+    "FLOW_HAS_GRE_PROTOCOL": "outer_gre_protocol",
+    "FLOW_HAS_GRE_KEY": "outer_gre_key",
+    "FLOW_HAS_VXLAN_VNI": "outer_vxlan_vni",
+    "FLOW_HAS_GENEVE_VNI": "outer_geneve_vni",
+    "FLOW_HAS_GENEVE_OAM": "outer_geneve_oam",
+    "FLOW_HAS_GENEVE_PROTOCOL_TYPE": "outer_geneve_protocol_type",
+    "FLOW_HAS_GENEVE_OPT_LEN": "outer_geneve_opt_len",
+    "FLOW_CAP_TRANSMIT": "flow_table_properties_nic_transmit",
+    "ALLOC_REFORMAT_IN_CONTEXT": "packet_reformat_context",
+    "REFORMAT_TYPE": "reformat_type",
+    "REFORMAT_DATA_SIZE": "reformat_data_size",
+    "SET_RATE_IN_RATE": "ctx.rate_limit",
     "CREATE_EQ_IN_CONTEXT": "eq_context_entry",
     "QUERY_EQ_OUT_CONTEXT": "eq_context_entry",
     "CREATE_EQ_IN_EVENT_MASK": "event_bitmask",
@@ -362,11 +381,13 @@ FIELDS = {
 # Constants: our prefix, and Linux's.
 PREFIXES = {
     "ACCESS_MODE_": "MLX5_MKC_ACCESS_MODE_",
+    "ACTION_TYPE_": "MLX5_ACTION_TYPE_",
     "ATOMIC_OPS_": "MLX5_ATOMIC_OPS_",
     "CAP_INLINE_MODE_": "MLX5_CAP_INLINE_MODE_",
     "CAP_PAGE_": "MLX5_CAP_",
     "CQE_": "MLX5_CQE_",
     "CQ_MODIFY_": "MLX5_CQ_MODIFY_",
+    "CRITERIA_": "MLX5_MATCH_",
     "DCT_STATE_": "MLX5_DCTC_STATE_",
     "EVENT_": "MLX5_EVENT_TYPE_",
     "FLOW_ACTION_": "MLX5_FLOW_CONTEXT_ACTION_",
@@ -374,6 +395,8 @@ PREFIXES = {
     "FLOW_TO_": "MLX5_IFC_FLOW_DESTINATION_TYPE_",
     "HASH_FN_": "MLX5_RX_HASH_FN_",
     "HASH_SEL_": "MLX5_HASH_FIELD_SEL_",
+    "MINI_CQE_": "MLX5_CQE_FORMAT_",
+    "OUTER_": "MLX5_ACTION_IN_FIELD_OUT_",
     "OP_": "MLX5_CMD_OP_",
     "PAGE_FAULT_OF_": "MLX5_PFAULT_SUBTYPE_",
     "PORT_": "MLX5_PORT_",
@@ -384,6 +407,7 @@ PREFIXES = {
     "QP_STATE_": "MLX5_QP_STATE_",
     "QP_ST_": "MLX5_QP_ST_",
     "QUEUE_TYPE_": "MLX5_EVENT_QUEUE_TYPE_",
+    "REFORMAT_L": "MLX5_REFORMAT_TYPE_L",
     "REG_": "MLX5_REG_",
     "ROCE_": "MLX5_ROCE_",
     "SELF_LB_BLOCK_": "MLX5_TIRC_SELF_LB_BLOCK_BLOCK_",
@@ -426,6 +450,7 @@ CONSTANTS = {
     "CAP_PAGE_ETHERNET": "MLX5_CAP_ETHERNET_OFFLOADS",
     "CMDQ_BLOCK_DATA": "MLX5_CMD_DATA_BLOCK_SIZE",
     "CMDQ_TYPE_PCI": "MLX5_PCI_CMD_XPORT",
+    "CQE_COMPRESSED": "MLX5_COMPRESSED << 2",
     "CQE_HDR_TCP": "CQE_L4_HDR_TYPE_TCP_NO_ACK << 4",
     "CQE_HDR_TCP_ACK": "CQE_L4_HDR_TYPE_TCP_ACK_NO_DATA << 4",
     "CQE_HDR_TCP_ACK_DATA": "CQE_L4_HDR_TYPE_TCP_ACK_AND_DATA << 4",
@@ -500,6 +525,7 @@ CONSTANTS = {
     "RING_UMEM_ID": in_ring_umem("wq_umem_id"),
     "RING_UMEM_OFFSET": in_ring_umem("wq_umem_offset"),
     "RING_UMEM_VALID": in_ring_umem("wq_umem_valid"),
+    "REFORMAT_DATA_AT": "MLX5_BYTE_OFF(packet_reformat_context_in, reformat_data)",
     "RQ_TYPE_NONE": "MLX5_ZERO_LEN_RQ",
     "RQ_TYPE_OWN": "MLX5_NON_ZERO_RQ",
     "RQ_TYPE_SRQ": "MLX5_SRQ_RQ",
@@ -585,6 +611,8 @@ STRUCTS = [
      "flags_rqpn checks=hds_ip_ext headers=l4_l3_hdr_type vlan=vlan_info srqn_uidx=srqn "
      "imm=immediate byte_count=byte_cnt opcode_qpn=sop_drop_qpn wqe_counter signature op_own"),
     ("cqe", "err_cqe", "vendor_syndrome=vendor_err_synd syndrome"),
+    ("mini_cqe", "mini_cqe8", "rss_hash=rx_hash_result checksum wqe_counter=stridx "
+     "byte_count=byte_cnt"),
     ("klm", "klm", "byte_count=bcount key addr=va"),
     ("wqe_ctrl", "wqe_ctrl_seg", "index_opcode=opmod_idx_opcode qpn_units=qpn_ds signature "
      "flags=fm_ce_se imm"),
@@ -631,7 +659,7 @@ UNPUBLISHED = """
     CQE_SOLICITED CQE_SRC_GRH CS_ DELIVERY_ FLOW_TABLE_ MKEY_ANY_QP MTT_ PCI_DEVICE
     HEALTH_WANTS_RESET ISSI$ PORT$ NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
     CAP_RTS2RTS_QP_UDP_SPORT QP_CMD_MORE_ QP_MORE_ MKEY_CMD_UMEM_ CQC_DBR_UMEM_ID QPC_DBR_UMEM_ID
-    XRC_SRQC_DBR_UMEM_ID REPEAT_OP
+    XRC_SRQC_DBR_UMEM_ID REPEAT_OP MINI_CQE_HASH SELECT_SQ_RATE QOS_CAP_FLOW_METER_REG_ID
     LOG_CQE_ LOG_MEMIC_UNIT LOG_WQE_UNIT NUMBER_MASK POISON$ WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()
 UNPUBLISHED_STRUCTS = {"cq_dbr", "wq_dbr", "wqe_flush", "wqe_atomic_write"}

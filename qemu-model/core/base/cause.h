@@ -144,6 +144,8 @@
 	X(SQ_FIRST_STATE, 0x8893fd, "an SQ starts in reset, with one TIS at most") \
 	X(SQ_SHAPE, 0x97c09e, "SQ of the wrong type, stride or size") \
 	X(SQ_OBJECTS, 0xb12853, "no such PD, UAR, CQ or TIS") \
+	X(RATE, 0x2fd6c4, "rate limit with a bad index, or above the port's speed") \
+	X(NO_RATE, 0xb4583e, "no such rate limit") \
 	X(SQ_FIELD, 0xd6593c, "SQ field that cannot be changed") \
 	X(RQ_FIRST_STATE, 0x472422, "an RQ starts in reset") \
 	X(RQ_KIND, 0xb51de1, "kind of RQ that the device does not advertise") \
@@ -176,7 +178,12 @@
 	X(TOO_MANY_FTES, 0xeb0f7c, "too many flow entries") \
 	X(NO_FTE, 0xb67110, "no such flow entry") \
 	X(FLOW_COUNTER_BULK, 0x5b07c1, "more than one flow counter at a time") \
-	X(NO_FLOW_COUNTER, 0x7e31d4, "no such flow counter")
+	X(NO_FLOW_COUNTER, 0x7e31d4, "no such flow counter") \
+	X(FTE_ALTERS, 0x3b8e52, "flow action that its table was not made for") \
+	X(NO_ALTERATION, 0x91c7a6, "no such header rewrite or packet reformat") \
+	X(REFORMAT_KIND, 0xe25d18, "packet reformat of an unknown type, or of a bad size") \
+	X(REWRITE_COUNT, 0x6a04bd, "header rewrite with no actions, or too many") \
+	X(REWRITE_FIELD, 0xc9f371, "header field that cannot be rewritten in that way")
 /* clang-format on */
 
 #define MINK_DEFINE_CAUSE(name, syndrome, text) MINK_CAUSE_##name = syndrome,

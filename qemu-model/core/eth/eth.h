@@ -13,6 +13,17 @@ struct mink_tis {
 	struct mink_obj *domain;
 };
 
+struct mink_rate {
+	u32 kbps; /* 0 in an entry that is free */
+	u16 uid;
+};
+
+struct mink_pacer {
+	u16 index; /* in the table of rates, whose entry 0 stays free */
+	u64 next; /* when the next frame may be sent */
+	struct mink_timer timer;
+};
+
 struct mink_eth_sq {
 	struct mink_obj obj;
 	enum mink_wq_state state;
@@ -23,6 +34,7 @@ struct mink_eth_sq {
 	struct mink_sq sq;
 	struct mink_task task;
 	u32 segment; /* the next segment to send of the LSO WQE at the tail */
+	struct mink_pacer pacer;
 };
 
 struct mink_eth_rq {
@@ -33,6 +45,7 @@ struct mink_eth_rq {
 	u8 counter_set;
 	struct mink_rq rq;
 	struct mink_cq_binding binding;
+	struct mink_cqe_session session; /* which `task` ends */
 	struct mink_task task;
 };
 
@@ -71,6 +84,15 @@ void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq);
 /* eth_tx.c: builds the WQE's next frame in the port's buffer. Returns 0 or a CQE syndrome. */
 u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe,
 		  bool *last);
+
+/* pacing.c */
+extern const struct mink_saved_field mink_rate_fields[], mink_pacer_fields[];
+mink_handler mink_set_rate_limit;
+int mink_pacer_set(struct mink_function *fn, struct mink_cmd *cmd, struct mink_pacer *pacer,
+		   const u8 *sqc);
+/* Returns true, with the timer started, if it is too early for the next frame. */
+bool mink_pacer_waits(struct mink_function *fn, struct mink_pacer *pacer);
+void mink_pacer_charge(struct mink_function *fn, struct mink_pacer *pacer, u32 bytes);
 
 /* eth_rq.c */
 extern const struct mink_class mink_eth_rq_class;

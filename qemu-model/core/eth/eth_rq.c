@@ -71,6 +71,18 @@ static void fail(struct mink_function *fn, struct mink_eth_rq *rq)
 	mink_task_wake(fn->runtime, &rq->task);
 }
 
+static void lose_cq(struct mink_function *fn, struct mink_eth_rq *rq)
+{
+	mink_queue_event(fn, MINK_EVENT_WQ_CATAS_ERROR, &rq->obj);
+	fail(fn, rq);
+}
+
+static void end_session(struct mink_function *fn, struct mink_eth_rq *rq)
+{
+	if (!mink_cqe_session_end(fn, &rq->session, &rq->binding))
+		lose_cq(fn, rq);
+}
+
 void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		      const struct mink_frame *frame, u32 flow_tag, struct mink_cqe *cqe)
 {
@@ -106,19 +118,21 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		/* The user index names the queue, so the field for its number is free for the tag. */
 		number = flow_tag;
 	}
-	if (!mink_rq_complete(fn, &rq->binding, number, 0, wqe.index, cqe)) {
-		mink_queue_event(fn, MINK_EVENT_WQ_CATAS_ERROR, &rq->obj);
-		fail(fn, rq);
-	}
+	mink_rq_label(fn, &rq->binding, number, 0, wqe.index, cqe);
+	if (!mink_cqe_session_add(fn, &rq->session, &rq->binding, cqe))
+		lose_cq(fn, rq);
+	if (rq->session.count)
+		mink_task_wake(fn->runtime, &rq->task);
 }
 
-static enum mink_step mink_eth_rq_flush_step(struct mink_task *task)
+static enum mink_step mink_eth_rq_step(struct mink_task *task)
 {
 	struct mink_eth_rq *rq = container_of(task, struct mink_eth_rq, task);
 	struct mink_function *fn = rq->obj.fn;
 	struct mink_cqe cqe = mink_receive_error(MINK_SYNDROME_WR_FLUSH_ERR);
 	struct mink_receive wqe;
 
+	end_session(fn, rq);
 	if (rq->state != MINK_WQ_STATE_ERR || !rq->flushes || !mink_rq_take(fn, &rq->rq, &wqe))
 		return MINK_STEP_IDLE;
 	return mink_rq_complete(fn, &rq->binding, rq->obj.id, 0, wqe.index, &cqe) ?
@@ -150,8 +164,8 @@ int mink_create_rq(struct mink_function *fn, struct mink_cmd *cmd)
 
 	rq->flushes = mink_get(rqc, MINK_RQC_FLUSH_IN_ERROR_EN);
 	rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
-	rq->task = (struct mink_task){ .step = mink_eth_rq_flush_step,
-				       .priority = MINK_PRIORITY_REQUESTS };
+	rq->task =
+		(struct mink_task){ .step = mink_eth_rq_step, .priority = MINK_PRIORITY_REQUESTS };
 	rq->binding = (struct mink_cq_binding){
 		.cq = mink_hold(fn, MINK_OBJ_CQ, mink_get(rqc, MINK_RQC_CQN)),
 		.number = rq->obj.id,
@@ -182,6 +196,7 @@ int mink_modify_rq(struct mink_function *fn, struct mink_cmd *cmd)
 		return status;
 	if (select & MINK_SELECT_RQ_VSD)
 		rq->keeps_vlan = mink_get(rqc, MINK_RQC_VSD);
+	end_session(fn, rq);
 	rq->state = mink_get(rqc, MINK_RQC_STATE);
 	if (rq->state == MINK_WQ_STATE_RST)
 		rq->rq.posted = rq->rq.taken = rq->rq.next = 0;
@@ -216,7 +231,7 @@ static void mink_eth_rq_post_load(struct mink_stream *s, void *obj)
 {
 	struct mink_eth_rq *rq = obj;
 
-	rq->task = (struct mink_task){ mink_eth_rq_flush_step, MINK_PRIORITY_REQUESTS };
+	rq->task = (struct mink_task){ mink_eth_rq_step, MINK_PRIORITY_REQUESTS };
 	mink_stream_check(s, rq->binding.cq && mink_rq_is_sound(&rq->rq), "has a bad Ethernet RQ");
 }
 
@@ -229,6 +244,7 @@ static const struct mink_saved_field mink_eth_rq_fields[] = {
 	MINK_SAVE_STRUCT(mink_eth_rq, rq, mink_rq),
 	MINK_SAVE_STRUCT(mink_eth_rq, binding, mink_cq_binding),
 	MINK_SAVE_TASK(mink_eth_rq, task),
+	MINK_SAVE_STRUCT(mink_eth_rq, session, mink_cqe_session, .since = 3),
 	MINK_POST_LOAD(mink_eth_rq_post_load),
 };
 

@@ -67,7 +67,8 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 	if (sq->state == MINK_WQ_STATE_ERR && sq->flushes &&
 	    mink_sq_fail_one(fn, &sq->sq, MINK_SYNDROME_WR_FLUSH_ERR))
 		return MINK_STEP_AGAIN;
-	if (sq->state != MINK_WQ_STATE_RDY || sq->sq.tail == sq->sq.head)
+	if (sq->state != MINK_WQ_STATE_RDY || sq->sq.tail == sq->sq.head ||
+	    mink_pacer_waits(fn, &sq->pacer))
 		return MINK_STEP_IDLE;
 
 	syndrome = mink_sq_fetch(fn, &sq->sq, sq->sq.tail, &wqe);
@@ -79,6 +80,7 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 		built->len = 0;
 		return MINK_STEP_IDLE;
 	}
+	mink_pacer_charge(fn, &sq->pacer, built->len);
 	if (!syndrome && !last) {
 		sq->segment++;
 		return MINK_STEP_AGAIN;
@@ -92,6 +94,13 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 	if (!mink_sq_complete(fn, &sq->sq, &wqe, syndrome, 0))
 		fail_with_event(fn, sq);
 	return MINK_STEP_AGAIN;
+}
+
+static void mink_eth_sq_may_send(struct mink_timer *timer)
+{
+	struct mink_eth_sq *sq = container_of(timer, struct mink_eth_sq, pacer.timer);
+
+	mink_task_wake(sq->obj.fn->runtime, &sq->task);
 }
 
 void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq)
@@ -124,6 +133,7 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
 	sq->task =
 		(struct mink_task){ .step = mink_eth_sq_step, .priority = MINK_PRIORITY_REQUESTS };
+	sq->pacer.timer.fire = mink_eth_sq_may_send;
 	sq->access_ctx = (struct mink_access_ctx){
 		.pd = mink_hold(fn, MINK_OBJ_PD, mink_get(wq, MINK_WQ_PD)),
 		.qpn = sq->obj.id,
@@ -141,19 +151,25 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	if (!sq->access_ctx.pd || !sq->sq.uar || !sq->sq.binding.cq || (tis_count && !sq->tis))
 		return mink_bad_resource(cmd, MINK_CAUSE_SQ_OBJECTS);
 	return mink_wq_set_rlky(fn, cmd, &sq->access_ctx, mink_get(sqc, MINK_SQC_RLKY)) ?:
+		       mink_pacer_set(fn, cmd, &sq->pacer, sqc)				?:
 		       mink_wq_init_buffer(fn, cmd, &sq->buffer, &sq->sq.dbr, wq);
 }
 
 int mink_modify_sq(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	u8 to = mink_get(mink_at(cmd->in, MINK_WQ_CMD_CONTEXT), MINK_SQC_STATE);
+	const u8 *sqc = mink_at(cmd->in, MINK_WQ_CMD_CONTEXT);
+	u64 select = mink_get(cmd->in, MINK_WQ_CMD_SELECT);
+	u8 to = mink_get(sqc, MINK_SQC_STATE);
 	struct mink_eth_sq *sq = cmd->obj;
 	int status = mink_wq_check_transition(cmd, sq->state, to);
 
 	if (status)
 		return status;
-	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT))
+	if (select & ~(u64)MINK_SELECT_SQ_RATE)
 		return mink_bad_param(cmd, MINK_CAUSE_SQ_FIELD);
+	status = select ? mink_pacer_set(fn, cmd, &sq->pacer, sqc) : MINK_STATUS_OK;
+	if (status)
+		return status;
 
 	sq->state = to;
 	if (to == MINK_WQ_STATE_RST)
@@ -171,6 +187,7 @@ int mink_query_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	mink_set(sqc, MINK_SQC_STATE, sq->state);
 	mink_set(sqc, MINK_SQC_CQN, sq->sq.binding.cq->obj.id);
 	mink_set(sqc, MINK_SQC_USER_INDEX, sq->sq.binding.user_index);
+	mink_set(sqc, MINK_SQC_PACKET_PACING_RATE_LIMIT_INDEX, sq->pacer.index);
 	mink_set(wq, MINK_WQ_LOG_SIZE, sq->sq.log_size);
 	mink_set(wq, MINK_WQ_HW_COUNTER, sq->sq.tail);
 	mink_set(wq, MINK_WQ_SW_COUNTER, sq->sq.head);
@@ -182,6 +199,7 @@ static void mink_release_sq(struct mink_function *fn, void *obj)
 	struct mink_eth_sq *sq = obj;
 
 	mink_task_cancel(&sq->task);
+	mink_timer_remove(fn->runtime, &sq->pacer.timer);
 	mink_buffer_release(fn, &sq->buffer);
 	mink_put(sq->access_ctx.pd);
 	mink_put(sq->sq.uar);
@@ -194,6 +212,7 @@ static void mink_eth_sq_post_load(struct mink_stream *s, void *obj)
 	struct mink_eth_sq *sq = obj;
 
 	sq->task = (struct mink_task){ mink_eth_sq_step, MINK_PRIORITY_REQUESTS };
+	sq->pacer.timer.fire = mink_eth_sq_may_send;
 	sq->sq.buffer = &sq->buffer;
 	mink_stream_check(s, mink_sq_is_sound(&sq->sq), "has a bad Ethernet SQ");
 }
@@ -208,6 +227,7 @@ static const struct mink_saved_field mink_eth_sq_fields[] = {
 	MINK_SAVE_STRUCT(mink_eth_sq, sq, mink_sq),
 	MINK_SAVE_TASK(mink_eth_sq, task),
 	MINK_SAVE_INT(mink_eth_sq, segment),
+	MINK_SAVE_STRUCT(mink_eth_sq, pacer, mink_pacer, .since = 3),
 	MINK_POST_LOAD(mink_eth_sq_post_load),
 };
 

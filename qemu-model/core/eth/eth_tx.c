@@ -15,17 +15,11 @@ static void rewrite_segment(u8 *data, const struct mink_frame *frame, u32 number
 {
 	u8 *ip = data + frame->l3, *l4 = data + frame->l4;
 
-	if (frame->ip_version == 4) {
-		mink_store16(ip + MINK_IPV4_LENGTH, frame->len - frame->l3);
+	mink_frame_set_lengths(frame, data);
+	if (frame->ip_version == 4)
 		mink_store16(ip + MINK_IPV4_ID, mink_load16(ip + MINK_IPV4_ID) + number);
-	} else {
-		mink_store16(ip + MINK_IPV6_LENGTH, frame->len - frame->l3 - MINK_IPV6_HEADER);
-	}
-
-	if (frame->protocol == MINK_PROTO_UDP) {
-		mink_store16(l4 + MINK_UDP_LENGTH, frame->len - frame->l4);
+	if (frame->protocol == MINK_PROTO_UDP)
 		return;
-	}
 	mink_store32(l4 + MINK_TCP_SEQUENCE, mink_load32(l4 + MINK_TCP_SEQUENCE) + offset);
 	if (number)
 		l4[MINK_TCP_FLAGS] &= ~TCP_CWR;

@@ -7,11 +7,26 @@
 #include "core/wire/counters.h"
 #include "firmware-iface/flow.h"
 
+/* Saved state holds these numbers. */
+enum mink_steering_domain {
+	MINK_STEER_RX,
+	MINK_STEER_RDMA_RX,
+	MINK_STEER_TX,
+	MINK_STEERING_DOMAINS,
+};
+
+/* The parts of a mask or a value that the device knows. */
+struct mink_match {
+	u8 outer[MINK_MATCH_BYTES];
+	u8 misc[MINK_MISC_BYTES];
+};
+
 struct mink_flow_table {
 	struct mink_obj obj;
 	u8 level; /* a table leads only to tables of a higher level, so steering cannot loop */
 	u8 log_size;
-	bool rdma; /* its type is RDMA_RX, and so is that of every table that it leads to */
+	enum mink_steering_domain domain; /* and that of every table that it leads to */
+	bool may_reformat, may_decap;
 	bool switches_domain; /* a miss goes on to the Ethernet root */
 	struct mink_flow_table *miss;
 	TAILQ_HEAD(mink_flow_groups, mink_flow_group) groups; /* in the order of their indexes */
@@ -22,7 +37,7 @@ struct mink_flow_group {
 	struct mink_obj obj;
 	struct mink_flow_table *table;
 	u32 first, last; /* the range of indexes that the group has in its table */
-	u8 mask[MINK_MATCH_BYTES];
+	struct mink_match mask;
 	/*
 	 * A tsearch() tree, ordered by value and then by index. Unlike a hash table, a tree has
 	 * no slow case that a guest could aim its values at.
@@ -37,21 +52,40 @@ struct mink_flow_counter {
 	struct mink_traffic traffic;
 };
 
+struct mink_reformat {
+	struct mink_obj obj;
+	enum mink_reformat_type type;
+	u16 size;
+	u8 headers[MINK_MAX_ENCAP_HEADER];
+};
+
+struct mink_rewrite {
+	struct mink_obj obj;
+	bool transmit; /* it is for NIC_TX tables, and not for NIC_RX tables */
+	u8 count;
+	u8 actions[MINK_MAX_REWRITES][MINK_REWRITE_BYTES];
+};
+
 struct mink_flow_entry {
 	struct mink_obj obj;
 	struct mink_flow_group *group;
 	u32 index;
 	u32 tag;
-	u8 value[MINK_MATCH_BYTES]; /* with the group's mask applied */
-	bool allows; /* a RoCE packet goes on to its QP */
-	struct mink_flow_counter *counter; /* may be NULL */
+	struct mink_match value; /* with the group's mask applied */
+	bool allows; /* a RoCE packet goes on to its QP, or a frame that is sent to the port */
+	bool decap;
+	/* Each of these may be NULL. */
+	struct mink_flow_counter *counter;
+	struct mink_reformat *reformat;
+	struct mink_rewrite *rewrite;
 	u32 count; /* the number of destinations. With none, the frame is allowed or dropped. */
 	struct mink_obj *destinations[BIT(MINK_LOG_MAX_FLOW_DESTS)]; /* TIRs and tables */
 };
 
 /* What Ethernet keeps for a vport. */
 struct mink_eth_vport {
-	struct mink_flow_table *root, *rdma_root;
+	struct mink_flow_table *root, *rdma_root, *tx_root;
+	struct mink_rate rates[MINK_RATES];
 };
 
 /* flow.c */
@@ -70,13 +104,37 @@ mink_handler mink_alloc_flow_counter, mink_query_flow_counter;
 /* flow_entry.c */
 extern const struct mink_class mink_flow_entry_class;
 mink_handler mink_set_flow_entry, mink_delete_flow_entry;
-/* Returns the group's first entry that matches `headers`, which are laid out as a value is. */
+/* Returns the group's first entry that matches. */
 const struct mink_flow_entry *mink_flow_group_match(const struct mink_flow_group *group,
-						    const u8 *headers);
+						    const struct mink_match *headers);
+
+/* match.c */
+extern const struct mink_saved_field mink_match_fields[];
+struct mink_match mink_match_of(const struct mink_frame *frame);
+/* Returns false if the mask asks for a tunnel's or a port's field that the device lacks. */
+bool mink_match_is_possible(const struct mink_match *mask);
+
+/* reformat.c. Both functions write the new frame to `to`, and return its length. */
+extern const struct mink_class mink_reformat_class;
+mink_handler mink_alloc_reformat;
+u32 mink_encapsulate(const struct mink_reformat *reformat, const struct mink_frame *frame, u8 *to);
+/*
+ * With `reformat`, the tunnel must carry IP, and without it Ethernet. For any other frame this
+ * returns 0.
+ */
+u32 mink_decapsulate(const struct mink_reformat *reformat, const struct mink_frame *frame, u8 *to);
+
+/* rewrite.c */
+extern const struct mink_class mink_rewrite_class;
+mink_handler mink_alloc_rewrite;
+/* Leaves out the actions for headers that the frame does not have. */
+void mink_rewrite_headers(const struct mink_rewrite *rewrite, u8 *data, u32 len);
 
 /* steering.c */
 void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame);
 /* Takes a RoCE packet through the RDMA tables. Returns true if it goes on to its QP. */
 bool mink_flow_steer_roce(struct mink_function *fn, const struct mink_frame *frame);
+/* Takes the frame that an SQ has built through the transmit tables. Returns true if it is sent. */
+bool mink_flow_steer_built(struct mink_function *fn);
 
 #endif

@@ -4,6 +4,11 @@
 
 #include "core/eth/flow.h"
 
+/* The actions that do not say where a frame goes. */
+#define SIDE_ACTIONS                                                                          \
+	(MINK_FLOW_ACTION_COUNT | MINK_FLOW_ACTION_PACKET_REFORMAT | MINK_FLOW_ACTION_DECAP | \
+	 MINK_FLOW_ACTION_MOD_HDR)
+
 static int mink_compare_indexes(const void *a, const void *b)
 {
 	const struct mink_flow_entry *first = a, *second = b;
@@ -14,19 +19,21 @@ static int mink_compare_indexes(const void *a, const void *b)
 static int mink_compare_values(const void *a, const void *b)
 {
 	const struct mink_flow_entry *first = a, *second = b;
-	int order = memcmp(first->value, second->value, sizeof(first->value));
+	int order = memcmp(&first->value, &second->value, sizeof(first->value));
 
 	return order ? order : mink_compare_indexes(a, b);
 }
 
-static void apply_mask(u8 *to, const u8 *from, const struct mink_flow_group *group)
+static void apply_mask(struct mink_match *to, const void *from, const struct mink_flow_group *group)
 {
-	for (size_t i = 0; i < sizeof(group->mask); i++)
-		to[i] = from[i] & group->mask[i];
+	const u8 *mask = (const u8 *)&group->mask;
+
+	for (size_t i = 0; i < sizeof(*to); i++)
+		((u8 *)to)[i] = ((const u8 *)from)[i] & mask[i];
 }
 
 struct search {
-	u8 value[MINK_MATCH_BYTES];
+	struct mink_match value;
 	const struct mink_flow_entry **found;
 };
 
@@ -35,7 +42,7 @@ static int mink_search_value(const void *key, const void *node)
 {
 	const struct mink_flow_entry *entry = node;
 	const struct search *search = key;
-	int order = memcmp(search->value, entry->value, sizeof(entry->value));
+	int order = memcmp(&search->value, &entry->value, sizeof(entry->value));
 
 	if (order)
 		return order;
@@ -44,12 +51,12 @@ static int mink_search_value(const void *key, const void *node)
 }
 
 const struct mink_flow_entry *mink_flow_group_match(const struct mink_flow_group *group,
-						    const u8 *headers)
+						    const struct mink_match *headers)
 {
 	const struct mink_flow_entry *found = NULL;
 	struct search search = { .found = &found };
 
-	apply_mask(search.value, headers, group);
+	apply_mask(&search.value, headers, group);
 	tfind(&search, &group->entries, mink_search_value);
 	return found;
 }
@@ -68,14 +75,15 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 {
 	const u8 *dest = mink_at(fte, MINK_FTE_DESTINATION);
 	u32 count = mink_get(fte, MINK_FTE_DESTINATIONS);
-	u32 action = mink_get(fte, MINK_FTE_ACTION) & ~MINK_FLOW_ACTION_COUNT;
+	u32 action = mink_get(fte, MINK_FTE_ACTION) & ~SIDE_ACTIONS;
 	const struct mink_flow_table *table = cmd->obj;
+	bool transmit = table->domain == MINK_STEER_TX;
 
-	entry->allows = action == MINK_FLOW_ACTION_ALLOW && table->rdma;
+	entry->allows = action == MINK_FLOW_ACTION_ALLOW && table->domain != MINK_STEER_RX;
 	if (action == MINK_FLOW_ACTION_DROP || entry->allows)
 		return MINK_STATUS_OK;
 	if (action != MINK_FLOW_ACTION_FWD_DEST || !count ||
-	    count > ARRAY_SIZE(entry->destinations))
+	    count > (transmit ? 1 : ARRAY_SIZE(entry->destinations)))
 		return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
 	if (dest - cmd->in + count * MINK_FLOW_DEST_BYTES > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
@@ -86,7 +94,7 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 		u32 id = mink_get(dest, MINK_FLOW_DEST_ID);
 		struct mink_obj *obj = NULL;
 
-		if (type == MINK_FLOW_TO_TIR)
+		if (type == MINK_FLOW_TO_TIR && !transmit)
 			obj = mink_hold(fn, MINK_OBJ_TIR, id);
 		else if (type == MINK_FLOW_TO_FLOW_TABLE && mink_flow_table_above(fn, table, id))
 			obj = mink_hold(fn, MINK_OBJ_FLOW_TABLE, id);
@@ -112,6 +120,41 @@ static int hold_counter(struct mink_function *fn, struct mink_cmd *cmd,
 				   MINK_CAUSE_SHORT_DESTINATIONS);
 	entry->counter = mink_hold(fn, MINK_OBJ_FLOW_COUNTER, mink_load32(cmd->in + at));
 	return entry->counter ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_FLOW_COUNTER);
+}
+
+/* Frames enter tunnels as they are sent, and leave them as they are received. */
+static bool may_alter(const struct mink_flow_table *table, const struct mink_flow_entry *entry)
+{
+	const struct mink_reformat *reformat = entry->reformat;
+	bool transmit = table->domain == MINK_STEER_TX;
+
+	if (entry->rewrite &&
+	    (table->domain == MINK_STEER_RDMA_RX || entry->rewrite->transmit != transmit))
+		return false;
+	if (entry->decap)
+		return table->may_decap && !reformat;
+	return !reformat || (table->may_reformat &&
+			     transmit != (reformat->type == MINK_REFORMAT_L3_TUNNEL_TO_L2));
+}
+
+static int hold_alterations(struct mink_function *fn, struct mink_cmd *cmd,
+			    struct mink_flow_entry *entry, const u8 *fte)
+{
+	u32 action = mink_get(fte, MINK_FTE_ACTION);
+	bool reformats = action & MINK_FLOW_ACTION_PACKET_REFORMAT;
+	bool rewrites = action & MINK_FLOW_ACTION_MOD_HDR;
+
+	entry->decap = action & MINK_FLOW_ACTION_DECAP;
+	if (reformats)
+		entry->reformat = mink_hold(fn, MINK_OBJ_REFORMAT,
+					    mink_get(fte, MINK_FTE_PACKET_REFORMAT_ID));
+	if (rewrites)
+		entry->rewrite =
+			mink_hold(fn, MINK_OBJ_REWRITE, mink_get(fte, MINK_FTE_MODIFY_HEADER_ID));
+	if ((reformats && !entry->reformat) || (rewrites && !entry->rewrite))
+		return mink_bad_resource(cmd, MINK_CAUSE_NO_ALTERATION);
+	return may_alter(cmd->obj, entry) ? MINK_STATUS_OK :
+					    mink_bad_param(cmd, MINK_CAUSE_FTE_ALTERS);
 }
 
 static bool add_to_trees(struct mink_flow_entry *entry)
@@ -147,10 +190,12 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 
 	entry->index = index;
 	entry->tag = mink_get(fte, MINK_FTE_FLOW_TAG);
-	apply_mask(entry->value, mink_at(fte, MINK_FTE_VALUE), group);
+	apply_mask(&entry->value, mink_at(fte, MINK_FTE_VALUE), group);
 	status = hold_destinations(fn, cmd, entry, fte);
 	if (!status)
 		status = hold_counter(fn, cmd, entry, fte);
+	if (!status)
+		status = hold_alterations(fn, cmd, entry, fte);
 	if (!status && old)
 		mink_obj_destroy(old);
 	if (!status && !add_to_group(fn, entry, group_id))
@@ -181,6 +226,8 @@ static void mink_release_flow_entry(struct mink_function *fn, void *obj)
 	}
 	mink_put(entry->group);
 	mink_put(entry->counter);
+	mink_put(entry->reformat);
+	mink_put(entry->rewrite);
 	for (u32 i = 0; i < entry->count; i++)
 		mink_put(entry->destinations[i]);
 }
@@ -202,12 +249,15 @@ static const struct mink_saved_field mink_flow_entry_fields[] = {
 	MINK_SAVE_REF(mink_flow_entry, group, FLOW_GROUP),
 	MINK_SAVE_INT(mink_flow_entry, index, .max = BIT(MINK_LOG_MAX_FLOW_TABLE_SIZE)),
 	MINK_SAVE_INT(mink_flow_entry, tag),
-	MINK_SAVE_BYTES(mink_flow_entry, value),
+	MINK_SAVE_STRUCT(mink_flow_entry, value, mink_match),
 	MINK_SAVE_REF_LIST(mink_flow_entry, destinations, count,
 			   MINK_TYPE_BIT(TIR) | MINK_TYPE_BIT(FLOW_TABLE)),
 	MINK_SAVE_INT(mink_flow_entry, allows, .since = 2),
 	MINK_SAVE_REF(mink_flow_entry, counter, FLOW_COUNTER, .flags = MINK_REF_OPTIONAL,
 		      .since = 2),
+	MINK_SAVE_INT(mink_flow_entry, decap, .since = 3),
+	MINK_SAVE_REF(mink_flow_entry, reformat, REFORMAT, .flags = MINK_REF_OPTIONAL, .since = 3),
+	MINK_SAVE_REF(mink_flow_entry, rewrite, REWRITE, .flags = MINK_REF_OPTIONAL, .since = 3),
 	MINK_POST_LOAD(mink_flow_entry_post_load),
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Taking a received frame through the flow tables. */
+/* Taking a frame through the flow tables. */
 #include "core/base/trace.h"
 #include "core/eth/flow.h"
 #include "core/wire/port.h"
@@ -8,88 +8,141 @@
 #define MAX_VISITS 128
 
 struct walk {
-	const struct mink_frame *frame;
-	u8 key[MINK_MATCH_BYTES];
 	u64 since; /* what the budget had spent when the frame arrived */
 	int visits;
 	bool delivered;
-	bool allowed; /* the frame is a RoCE packet, and goes on to its QP */
+	bool allowed; /* a RoCE packet goes on to its QP, or a frame that is sent to the port */
 	bool missed; /* a path through the Ethernet tables has ended with no entry */
-	bool cut_short; /* the frame has caused as much work as one frame may */
+	const char *lost; /* why the walk has been given up, or NULL */
 };
 
-static void describe_ip(const struct mink_frame *frame, u8 *key)
-{
-	const u8 *ip = frame->data + frame->l3;
-	u32 size = mink_ip_address_len(frame);
-	bool ipv4 = frame->ip_version == 4;
-	u8 tclass = mink_ip_class(frame);
+/* A frame as it is at one point of one path. */
+struct passage {
+	const struct mink_frame *frame;
+	struct mink_match key;
+	u32 tag;
+};
 
-	mink_set(key, MINK_MATCH_IP_VERSION, frame->ip_version);
-	mink_set(key, MINK_MATCH_IP_PROTOCOL, frame->protocol);
-	mink_set(key, MINK_MATCH_IP_DSCP, tclass >> 2);
-	mink_set(key, MINK_MATCH_IP_ECN, tclass);
-	mink_set(key, MINK_MATCH_FRAG, frame->fragment);
-	mink_set(key, MINK_MATCH_TTL_HOPLIMIT, ip[ipv4 ? MINK_IPV4_TTL : MINK_IPV6_HOP_LIMIT]);
-	memcpy(mink_at(key, MINK_MATCH_SRC_IP) + 16 - size, mink_ip_addresses(frame), size);
-	memcpy(mink_at(key, MINK_MATCH_DST_IP) + 16 - size, mink_ip_addresses(frame) + size, size);
-}
+static const char too_much_work[] = "too much work for one frame";
 
-/* Lays the frame's headers out in the format of a flow entry's value. */
-static void describe(const struct mink_frame *frame, u8 *key)
-{
-	const u8 *l4 = frame->data + frame->l4;
-	bool tcp = frame->protocol == MINK_PROTO_TCP;
-
-	memcpy(mink_at(key, MINK_MATCH_DMAC), frame->data, MINK_MAC_LEN);
-	memcpy(mink_at(key, MINK_MATCH_SMAC), frame->data + MINK_MAC_LEN, MINK_MAC_LEN);
-	mink_set(key, MINK_MATCH_ETHERTYPE, frame->ethertype);
-	mink_set(key, MINK_MATCH_CVLAN_TAG, frame->tag_type == MINK_ETHERTYPE_CVLAN);
-	mink_set(key, MINK_MATCH_SVLAN_TAG, frame->tag_type == MINK_ETHERTYPE_SVLAN);
-	mink_set(key, MINK_MATCH_FIRST_PRIO, frame->tci >> 13);
-	mink_set(key, MINK_MATCH_FIRST_CFI, frame->tci >> 12);
-	mink_set(key, MINK_MATCH_FIRST_VID, frame->tci);
-	if (frame->ip_version)
-		describe_ip(frame, key);
-	if (!frame->l4)
-		return;
-	mink_set(key, tcp ? MINK_MATCH_TCP_SPORT : MINK_MATCH_UDP_SPORT, mink_load16(l4));
-	mink_set(key, tcp ? MINK_MATCH_TCP_DPORT : MINK_MATCH_UDP_DPORT, mink_load16(l4 + 2));
-	if (tcp)
-		mink_set(key, MINK_MATCH_TCP_FLAGS, mink_load16(l4 + MINK_TCP_OFFSET));
-}
+static void visit(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
+		  const struct passage *passage);
 
 static const struct mink_flow_entry *match(struct mink_budget *budget, struct walk *walk,
-					   const struct mink_flow_table *table)
+					   const struct mink_flow_table *table,
+					   const struct mink_match *key)
 {
 	const struct mink_flow_entry *entry = NULL;
 	const struct mink_flow_group *group;
 
 	TAILQ_FOREACH(group, &table->groups, link) {
-		walk->cut_short |= mink_budget_is_spent(budget, walk->since);
-		if (walk->cut_short)
+		if (mink_budget_is_spent(budget, walk->since))
+			walk->lost = too_much_work;
+		if (walk->lost)
 			break;
 		budget->spent += MINK_COST_FLOW_GROUP;
-		entry = mink_flow_group_match(group, walk->key);
+		entry = mink_flow_group_match(group, key);
 		if (entry)
 			break;
 	}
 	return entry;
 }
 
-static void visit(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
-		  u32 tag)
+/* A frame that is sent has only one path, so it can take the place of the one that was built. */
+static void allow(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
+		  const struct mink_frame *frame)
 {
-	struct mink_budget *budget = &fn->runtime->budget;
-	const struct mink_flow_entry *entry = NULL;
+	struct mink_port *port = fn->port;
 
-	while (table && !walk->cut_short) {
-		walk->cut_short = walk->visits++ == MAX_VISITS;
-		entry = match(budget, walk, table);
+	walk->allowed = true;
+	if (table->domain != MINK_STEER_TX || frame == &port->built)
+		return;
+	if (frame->len > sizeof(port->buffer)) {
+		walk->lost = "frame too long for its tunnel";
+		return;
+	}
+	port->built = *frame;
+	port->built.data = memcpy(port->buffer, frame->data, frame->len);
+}
+
+static void go_on(struct mink_function *fn, struct walk *walk, const struct mink_flow_entry *entry,
+		  const struct passage *passage)
+{
+	if (entry->allows)
+		allow(fn, walk, entry->group->table, passage->frame);
+	for (u32 i = 0; i < entry->count; i++) {
+		const void *next = entry->destinations[i];
+
+		if (entry->destinations[i]->type != MINK_OBJ_TIR)
+			visit(fn, walk, next, passage);
+		else if (mink_budget_deliver(&fn->runtime->budget, walk->since))
+			walk->delivered |= mink_tir_receive(fn, next, passage->frame, passage->tag);
+		else
+			walk->lost = too_much_work;
+	}
+}
+
+/*
+ * It is the inner headers that are rewritten, whichever way the frame goes. One that is not in the
+ * kind of tunnel that the entry expects stays in it. `to` has room for the frame twice.
+ */
+static u32 alter(const struct mink_flow_entry *entry, const struct mink_frame *frame, u8 *to)
+{
+	bool enters = entry->reformat && entry->reformat->type != MINK_REFORMAT_L3_TUNNEL_TO_L2;
+	u8 *inner = enters ? to + frame->len + MINK_MAX_ENCAP_HEADER : to;
+	struct mink_frame rewritten;
+	u32 len = 0;
+
+	if (entry->decap || (entry->reformat && !enters))
+		len = mink_decapsulate(entry->reformat, frame, inner);
+	if (!len) {
+		len = frame->len;
+		memcpy(inner, frame->data, len);
+	}
+	if (entry->rewrite)
+		mink_rewrite_headers(entry->rewrite, inner, len);
+	if (!enters)
+		return len;
+	mink_frame_parse(&rewritten, inner, len);
+	return mink_encapsulate(entry->reformat, &rewritten, to);
+}
+
+/* Other paths must still see the frame as it was, so this one goes on with a copy. */
+static void go_on_altered(struct mink_function *fn, struct walk *walk,
+			  const struct mink_flow_entry *entry, struct passage passage)
+{
+	const struct mink_frame *frame = passage.frame;
+	u8 *data = malloc(2 * frame->len + MINK_MAX_ENCAP_HEADER);
+	struct mink_frame altered;
+
+	if (!data) {
+		walk->lost = "no host memory to alter a frame";
+		return;
+	}
+	fn->runtime->budget.spent += MINK_COST_DELIVERY + 2 * frame->len / MINK_BYTES_PER_COST;
+	mink_frame_parse(&altered, data, alter(entry, frame, data));
+	altered.source = frame->source;
+	altered.transport_domain = frame->transport_domain;
+	passage.frame = &altered;
+	passage.key = mink_match_of(&altered);
+	go_on(fn, walk, entry, &passage);
+	free(data);
+}
+
+static void visit(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
+		  const struct passage *passage)
+{
+	const struct mink_flow_entry *entry = NULL;
+	struct passage next = *passage;
+
+	while (table && !walk->lost) {
+		if (walk->visits++ == MAX_VISITS)
+			walk->lost = too_much_work;
+		entry = match(&fn->runtime->budget, walk, table, &passage->key);
 		if (entry)
 			break;
-		if (table->rdma && !table->miss && !table->switches_domain) {
-			walk->allowed = true;
+		if (table->domain != MINK_STEER_RX && !table->miss && !table->switches_domain) {
+			allow(fn, walk, table, passage->frame);
 			return;
 		}
 		table = table->switches_domain ? fn->eth->root : table->miss;
@@ -99,38 +152,38 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 		return;
 	}
 
-	walk->allowed |= entry->allows;
 	if (entry->counter)
-		mink_traffic_add(&entry->counter->traffic, walk->frame->len);
+		mink_traffic_add(&entry->counter->traffic, passage->frame->len);
 	if (entry->tag)
-		tag = entry->tag;
-	for (u32 i = 0; i < entry->count; i++) {
-		const void *next = entry->destinations[i];
+		next.tag = entry->tag;
+	if (entry->decap || entry->reformat || entry->rewrite)
+		go_on_altered(fn, walk, entry, next);
+	else
+		go_on(fn, walk, entry, &next);
+}
 
-		if (entry->destinations[i]->type != MINK_OBJ_TIR)
-			visit(fn, walk, next, tag);
-		else if (mink_budget_deliver(budget, walk->since))
-			walk->delivered |= mink_tir_receive(fn, next, walk->frame, tag);
-		else
-			walk->cut_short = true;
+static struct walk walk_from(struct mink_function *fn, const struct mink_flow_table *root,
+			     const struct mink_frame *frame)
+{
+	struct walk walk = { .since = fn->runtime->budget.spent };
+
+	visit(fn, &walk, root, &(struct passage){ frame, mink_match_of(frame) });
+	if (walk.lost) {
+		mink_drop(fn->runtime, walk.lost, frame->ethertype);
+		walk.allowed = false;
 	}
+	return walk;
 }
 
 static bool steer(struct mink_function *fn, const struct mink_frame *frame,
 		  const struct mink_flow_table *root)
 {
-	struct walk walk = { .frame = frame, .since = fn->runtime->budget.spent };
+	struct walk walk = walk_from(fn, root, frame);
 
-	describe(frame, walk.key);
-	visit(fn, &walk, root, 0);
 	if (walk.delivered)
 		mink_traffic_add(&fn->vport->counters.eth[MINK_RX][mink_cast_of(frame->data)],
 				 frame->len);
-	if (walk.cut_short) {
-		mink_drop(fn->runtime, "too much work for one frame", frame->ethertype);
-		return false;
-	}
-	if (!walk.delivered && !walk.allowed && !frame->source) {
+	if (!walk.lost && !walk.delivered && !walk.allowed && !frame->source) {
 		fn->vport->steering_misses += walk.missed;
 		mink_drop(fn->runtime, "no flow rule takes the frame", frame->ethertype);
 	}
@@ -145,4 +198,15 @@ void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame)
 bool mink_flow_steer_roce(struct mink_function *fn, const struct mink_frame *frame)
 {
 	return steer(fn, frame, fn->eth->rdma_root);
+}
+
+bool mink_flow_steer_built(struct mink_function *fn)
+{
+	const struct mink_frame *frame = &fn->port->built;
+	struct walk walk = walk_from(fn, fn->eth->tx_root, frame);
+
+	if (!walk.allowed && !walk.lost)
+		mink_drop(fn->runtime, "a flow rule drops the frame that is sent",
+			  frame->ethertype);
+	return walk.allowed;
 }

@@ -36,6 +36,10 @@ static const struct cap general[] = {
 	{ MINK_CAP_CQ_RESIZE, 1 },
 	{ MINK_CAP_CQ_OI, 1 },
 	{ MINK_CAP_CQE_128_ALWAYS, 1 },
+	{ MINK_CAP_CQE_COMPRESSION, 1 },
+	{ MINK_CAP_CQE_COMPRESSION_128, 1 },
+	{ MINK_CAP_CQE_COMPRESSION_MAX_NUM, MINK_MAX_COMPRESSED_CQES },
+	{ MINK_CAP_MINI_CQE_RESP_STRIDE_INDEX, 1 },
 	{ MINK_CAP_CQ_MODERATION, 1 },
 	{ MINK_CAP_SCTR_DATA_CQE, 1 },
 	{ MINK_CAP_IMAICL, 1 },
@@ -99,6 +103,7 @@ static const struct cap general[] = {
 
 	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
 	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
+	{ MINK_CAP_QOS, 1 },
 	{ MINK_CAP_LOG_MAX_SQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_RQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_WQ_SZ, MINK_LOG_MAX_WQ_SIZE },
@@ -168,6 +173,37 @@ static const struct cap roce[] = {
 	{},
 };
 
+static const struct cap qos[] = {
+	{ MINK_QOS_CAP_PACKET_PACING, 1 },
+	{ MINK_QOS_CAP_PACKET_PACING_UID, 1 },
+	{ MINK_QOS_CAP_PACKET_PACING_MIN_RATE, 1 },
+	{ MINK_QOS_CAP_PACKET_PACING_MAX_RATE, MINK_MAX_RATE },
+	{ MINK_QOS_CAP_PACKET_PACING_RATE_TABLE_SIZE, MINK_RATES },
+	/*
+	 * The register that meters would use. The device offers no meters, but rdma-core's tests
+	 * take a 0 here for an error before they find that out.
+	 */
+	{ MINK_QOS_CAP_FLOW_METER_REG_ID, BIT(2) },
+	{},
+};
+
+static const struct cap steering[] = {
+	{ MINK_FLOW_CAP_MULTI_PATH_TIRS, 1 },
+	{ MINK_FLOW_CAP_ENCAP_GENERAL_HEADER, 1 },
+	{ MINK_FLOW_CAP_LOG_MAX_PACKET_REFORMAT_CONTEXT, MINK_LOG_MAX_OTHER },
+	{ MINK_FLOW_CAP_MAX_ENCAP_HEADER_SIZE, MINK_MAX_ENCAP_HEADER },
+	{},
+};
+
+/* What the receive and transmit tables have, and the RDMA tables do not. */
+static const struct cap alterations[] = {
+	{ MINK_FLOW_PROP_REFORMAT, 1 },
+	{ MINK_FLOW_PROP_REFORMAT_AND_MODIFY_ACTION, 1 },
+	{ MINK_FLOW_PROP_LOG_MAX_MODIFY_HEADER_CONTEXT, MINK_LOG_MAX_OTHER },
+	{ MINK_FLOW_PROP_MAX_MODIFY_HEADER_ACTIONS, MINK_MAX_REWRITES },
+	{},
+};
+
 static const struct cap flow_tables[] = {
 	{ MINK_FLOW_PROP_FT_SUPPORT, 1 },
 	{ MINK_FLOW_PROP_FLOW_COUNTER, 1 },
@@ -184,16 +220,33 @@ static const struct cap flow_tables[] = {
 };
 
 static const struct cap flow_fields[] = {
-	{ MINK_FLOW_HAS_DMAC, 1 },	 { MINK_FLOW_HAS_SMAC, 1 },
-	{ MINK_FLOW_HAS_ETHER_TYPE, 1 }, { MINK_FLOW_HAS_FIRST_PRIO, 1 },
-	{ MINK_FLOW_HAS_FIRST_CFI, 1 },	 { MINK_FLOW_HAS_FIRST_VID, 1 },
-	{ MINK_FLOW_HAS_IP_VERSION, 1 }, { MINK_FLOW_HAS_IPV4_TTL, 1 },
-	{ MINK_FLOW_HAS_SIP, 1 },	 { MINK_FLOW_HAS_DIP, 1 },
-	{ MINK_FLOW_HAS_FRAG, 1 },	 { MINK_FLOW_HAS_IP_PROTOCOL, 1 },
-	{ MINK_FLOW_HAS_IP_ECN, 1 },	 { MINK_FLOW_HAS_IP_DSCP, 1 },
-	{ MINK_FLOW_HAS_UDP_SPORT, 1 },	 { MINK_FLOW_HAS_UDP_DPORT, 1 },
-	{ MINK_FLOW_HAS_TCP_SPORT, 1 },	 { MINK_FLOW_HAS_TCP_DPORT, 1 },
-	{ MINK_FLOW_HAS_TCP_FLAGS, 1 },	 {},
+	{ MINK_FLOW_HAS_DMAC, 1 },
+	{ MINK_FLOW_HAS_SMAC, 1 },
+	{ MINK_FLOW_HAS_ETHER_TYPE, 1 },
+	{ MINK_FLOW_HAS_FIRST_PRIO, 1 },
+	{ MINK_FLOW_HAS_FIRST_CFI, 1 },
+	{ MINK_FLOW_HAS_FIRST_VID, 1 },
+	{ MINK_FLOW_HAS_IP_VERSION, 1 },
+	{ MINK_FLOW_HAS_IPV4_TTL, 1 },
+	{ MINK_FLOW_HAS_SIP, 1 },
+	{ MINK_FLOW_HAS_DIP, 1 },
+	{ MINK_FLOW_HAS_FRAG, 1 },
+	{ MINK_FLOW_HAS_IP_PROTOCOL, 1 },
+	{ MINK_FLOW_HAS_IP_ECN, 1 },
+	{ MINK_FLOW_HAS_IP_DSCP, 1 },
+	{ MINK_FLOW_HAS_UDP_SPORT, 1 },
+	{ MINK_FLOW_HAS_UDP_DPORT, 1 },
+	{ MINK_FLOW_HAS_TCP_SPORT, 1 },
+	{ MINK_FLOW_HAS_TCP_DPORT, 1 },
+	{ MINK_FLOW_HAS_TCP_FLAGS, 1 },
+	{ MINK_FLOW_HAS_GRE_PROTOCOL, 1 },
+	{ MINK_FLOW_HAS_GRE_KEY, 1 },
+	{ MINK_FLOW_HAS_VXLAN_VNI, 1 },
+	{ MINK_FLOW_HAS_GENEVE_VNI, 1 },
+	{ MINK_FLOW_HAS_GENEVE_OAM, 1 },
+	{ MINK_FLOW_HAS_GENEVE_PROTOCOL_TYPE, 1 },
+	{ MINK_FLOW_HAS_GENEVE_OPT_LEN, 1 },
+	{},
 };
 
 #define SEND_AND_WRITE (MINK_EXT_OP_SEND | MINK_EXT_OP_WRITE)
@@ -252,6 +305,25 @@ static void fill_flow_tables(u8 *properties)
 	fill(mink_at(properties, MINK_FLOW_PROP_MASKS), flow_fields);
 }
 
+static void fill_steering(u8 *page)
+{
+	u8 *receive = mink_at(page, MINK_FLOW_CAP_RECEIVE);
+	u8 *rdma = mink_at(page, MINK_FLOW_CAP_RECEIVE_RDMA);
+	u8 *transmit = mink_at(page, MINK_FLOW_CAP_TRANSMIT);
+
+	fill(page, steering);
+	fill_flow_tables(receive);
+	fill(receive, alterations);
+	mink_set(receive, MINK_FLOW_PROP_DECAP, 1);
+	mink_set(receive, MINK_FLOW_PROP_REFORMAT_L3_TUNNEL_TO_L2, 1);
+	fill_flow_tables(rdma);
+	mink_set(rdma, MINK_FLOW_PROP_TABLE_MISS_ACTION_DOMAIN, 1);
+	fill_flow_tables(transmit);
+	fill(transmit, alterations);
+	mink_set(transmit, MINK_FLOW_PROP_REFORMAT_L2_TO_L3_TUNNEL, 1);
+	mink_set(transmit, MINK_FLOW_PROP_LOG_MAX_DESTINATION, 0);
+}
+
 static void fill_paging(u8 *page)
 {
 	fill(mink_at(page, MINK_ODP_CAP_RC), reliable_paging);
@@ -262,7 +334,6 @@ static void fill_paging(u8 *page)
 
 static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 {
-	u8 *rdma_tables = mink_at(page, MINK_FLOW_CAP_RECEIVE_RDMA);
 	u16 op_mod = mink_get(cmd->in, MINK_IN_OP_MOD);
 	const struct mink_settings *settings = &fn->settings;
 	bool current = op_mod & 1;
@@ -295,10 +366,10 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 			 MINK_ROCE_HAS_V2 | (fn->runtime->config.roce_v1 ? MINK_ROCE_HAS_V1 : 0));
 		break;
 	case MINK_CAP_PAGE_FLOW_TABLE:
-		mink_set(page, MINK_FLOW_CAP_MULTI_PATH_TIRS, 1);
-		fill_flow_tables(mink_at(page, MINK_FLOW_CAP_RECEIVE));
-		fill_flow_tables(rdma_tables);
-		mink_set(rdma_tables, MINK_FLOW_PROP_TABLE_MISS_ACTION_DOMAIN, 1);
+		fill_steering(page);
+		break;
+	case MINK_CAP_PAGE_QOS:
+		fill(page, qos);
 		break;
 	case MINK_EXT_CAP_PAGE_SEMANTICS:
 		for (size_t i = 0; i < ARRAY_SIZE(services); i++)

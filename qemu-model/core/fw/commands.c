@@ -30,6 +30,7 @@ struct command {
 	u8 phases; /* one bit for each phase that allows it; 0 means only MINK_PHASE_RUNNING */
 	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
 	bool public; /* a user context may give it, although it is about none of its objects */
+	bool shared; /* it may have the uid that gives every context what it makes */
 	bool unnumbered; /* the driver does not learn the number of the new object */
 	bool needs_cqes; /* the driver then goes through a CQ, so strict mode may hold none back */
 };
@@ -47,10 +48,12 @@ struct command {
 #define WQ_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TIRC_BYTES)
 #define TIS_LEN (MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES)
 #define FTE_LEN (MINK_OFFSET(MINK_SET_FTE_IN_CONTEXT) + MINK_OFFSET(MINK_FTE_DESTINATION))
+#define REFORMAT_LEN (MINK_OFFSET(MINK_ALLOC_REFORMAT_IN_CONTEXT) + MINK_REFORMAT_DATA_AT)
 
 #define OP(name) [MINK_OP_##name]
 #define ON(act, kind) .action = (act), .type = MINK_OBJ_##kind
 #define PUBLIC .public = true
+#define SHARED .shared = true
 #define ON_TABLE(act) ON(act, FLOW_TABLE), .id_field = MINK_FLOW_CMD_TABLE_ID
 
 /* clang-format off */
@@ -84,7 +87,7 @@ static const struct command commands[] = {
 	OP(ALLOC_TRANSPORT_DOMAIN) = { ON(CREATE, TRANSPORT_DOMAIN) },
 	OP(DEALLOC_TRANSPORT_DOMAIN) = { ON(DESTROY, TRANSPORT_DOMAIN) },
 
-	OP(CREATE_EQ) = { mink_create_eq, ON(CREATE, EQ), MINK_OFFSET(MINK_CREATE_EQ_IN_PAS) },
+	OP(CREATE_EQ) = { mink_create_eq, ON(CREATE, EQ), MINK_OFFSET(MINK_CREATE_EQ_IN_PAS), SHARED },
 	OP(QUERY_EQ) = { mink_query_eq, ON(USE, EQ), .out_len = MINK_QUERY_EQ_OUT_BYTES },
 	OP(DESTROY_EQ) = { ON(DESTROY, EQ) },
 	OP(CREATE_CQ) = { mink_create_cq, ON(CREATE, CQ), CQ_LEN },
@@ -151,7 +154,7 @@ static const struct command commands[] = {
 	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES, PUBLIC },
 	OP(QUERY_CONG_STATISTICS) = { mink_query_cong_statistics, .out_len = MINK_CONG_BYTES,
 				      PUBLIC },
-	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER) },
+	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER), SHARED },
 	OP(QUERY_Q_COUNTER) = { mink_query_q_counter, ON(USE, Q_COUNTER),
 				MINK_QUERY_Q_COUNTER_IN_BYTES, MINK_Q_COUNTER_BYTES,
 				.id_field = MINK_QUERY_Q_COUNTER_IN_ID },
@@ -178,7 +181,7 @@ static const struct command commands[] = {
 	OP(DESTROY_TIR) = { ON(DESTROY, TIR) },
 
 	OP(CREATE_FLOW_TABLE) = { mink_create_flow_table, ON(CREATE, FLOW_TABLE),
-				  MINK_FLOW_CMD_BYTES },
+				  MINK_FLOW_CMD_BYTES, SHARED },
 	OP(MODIFY_FLOW_TABLE) = { mink_modify_flow_table, ON_TABLE(USE),
 				  .in_len = MINK_FLOW_CMD_BYTES },
 	OP(DESTROY_FLOW_TABLE) = { ON_TABLE(DESTROY), .in_len = MINK_FLOW_CMD_BYTES },
@@ -196,6 +199,14 @@ static const struct command commands[] = {
 				   MINK_OUT_BYTES + MINK_TRAFFIC_BYTES,
 				   .id_field = MINK_QUERY_FLOW_COUNTER_IN_ID },
 	OP(DEALLOC_FLOW_COUNTER) = { ON(DESTROY, FLOW_COUNTER) },
+	OP(ALLOC_PACKET_REFORMAT_CONTEXT) = { mink_alloc_reformat, ON(CREATE, REFORMAT),
+					      REFORMAT_LEN },
+	OP(DEALLOC_PACKET_REFORMAT_CONTEXT) = { ON(DESTROY, REFORMAT) },
+	OP(ALLOC_MODIFY_HEADER_CONTEXT) = { mink_alloc_rewrite, ON(CREATE, REWRITE),
+					    MINK_IN_BYTES },
+	OP(DEALLOC_MODIFY_HEADER_CONTEXT) = { ON(DESTROY, REWRITE) },
+	OP(SET_PP_RATE_LIMIT) = { mink_set_rate_limit, .in_len = MINK_SET_RATE_IN_BYTES, PUBLIC,
+				  SHARED },
 };
 /* clang-format on */
 
@@ -282,13 +293,6 @@ static bool is_for_users(const struct command *command)
 	       command->type != MINK_OBJ_UCTX;
 }
 
-static bool can_be_shared(const struct command *command)
-{
-	return command->action == CREATE &&
-	       (command->type == MINK_OBJ_EQ || command->type == MINK_OBJ_Q_COUNTER ||
-		command->type == MINK_OBJ_FLOW_TABLE);
-}
-
 static int execute(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
 		   u32 *id)
 {
@@ -317,7 +321,7 @@ static int dispatch(struct mink_function *fn, u16 opcode, struct mink_cmd *cmd, 
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_OUTPUT);
 
 	fn->caller.uctx = mink_find(fn, MINK_OBJ_UCTX, uid);
-	if (!fn->caller.uctx && uid && (uid != MINK_SHARED_UID || !can_be_shared(command)))
+	if (!fn->caller.uctx && uid && (uid != MINK_SHARED_UID || !command->shared))
 		return mink_bad_param(cmd, MINK_CAUSE_NO_UCTX);
 	status = execute(fn, command, cmd, id);
 	if (status > 0 && fn->caller.trespassed)

@@ -263,6 +263,44 @@ bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *bindin
 	return deliver(fn, cq, binding->number, cqe, payload);
 }
 
+bool mink_cq_takes_session(struct mink_function *fn, struct mink_cq *cq, u32 count)
+{
+	u32 size = mink_ring_size(log_size(cq->ctx));
+
+	if (cq->in_error || mink_faults_watch(fn->faults, MINK_AT_CQE) || count > size)
+		return false;
+	return mink_get(cq->ctx, MINK_CQC_OI) || mink_cq_read_pending(fn, cq) + count <= size;
+}
+
+/* The title is written last, because software looks at no other slot until it has seen that. */
+bool mink_cq_push_session(struct mink_function *fn, const struct mink_cq_binding *binding,
+			  const struct mink_cqe *cqes, const struct mink_mini_cqe *minis, u32 count)
+{
+	struct mink_cq *cq = binding->cq;
+	struct mink_ring_shape shape = { log_size(cq->ctx), log_stride(cq->ctx), 0 };
+	struct mink_cqe title = cqes[0];
+	bool ok = true;
+
+	for (u32 i = 0; i < count; i++)
+		mink_cqe_trace(fn, cq->obj.id, binding->number, &cqes[i]);
+	for (u32 i = 0; i < count; i += sizeof(title) / sizeof(*minis)) {
+		u64 end = mink_ring_offset(shape, cq->producer + (i ?: 1)) + BIT(shape.log_stride);
+
+		ok &= mink_dma_write(fn, mink_buffer_addr(&cq->buffer, end - sizeof(title)),
+				     &minis[i], sizeof(title));
+	}
+	mink_cqe_finish(fn, &title);
+	title.byte_count = __cpu_to_be32(count);
+	title.op_own |= MINK_CQE_COMPRESSED;
+	if (!ok || !write_entry(fn, cq, &title, NULL))
+		return fail(fn, cq, MINK_CQ_ERROR_ACCESS);
+
+	cq->producer += count - 1;
+	if (cq->wait == MINK_CQ_WAITS_FOR_ANY)
+		notify(fn, cq, count);
+	return true;
+}
+
 static int init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer)
 {
 	const u8 *cqc = mink_at(cmd->in, MINK_CQ_CMD_CONTEXT);
@@ -300,7 +338,8 @@ int mink_create_cq(struct mink_function *fn, struct mink_cmd *cmd)
 	cq->fired_sequence = NO_SEQUENCE;
 	cq->timer.fire = mink_cq_period_over;
 
-	if (mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) || mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
+	if ((mink_get(cq->ctx, MINK_CQC_CQE_COMP_EN) && !mink_cq_compression_is_known(cq)) ||
+	    mink_get(cq->ctx, MINK_CQC_CQ_PERIOD_MODE))
 		return mink_bad_param(cmd, MINK_CAUSE_CQ_MODE);
 	cq->uar = mink_hold(fn, MINK_OBJ_UAR, mink_get(cq->ctx, MINK_CQC_UAR_PAGE));
 	cq->eq = mink_hold(fn, MINK_OBJ_EQ, mink_get(cq->ctx, MINK_CQC_EQN));

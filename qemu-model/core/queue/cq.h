@@ -3,6 +3,7 @@
 #ifndef MINK_CORE_QUEUE_CQ_H
 #define MINK_CORE_QUEUE_CQ_H
 
+#include "core/base/limits.h"
 #include "core/fault/fault.h"
 #include "core/mem/buffer.h"
 #include "core/mem/posted.h"
@@ -44,6 +45,12 @@ struct mink_cq_binding {
 	struct mink_posted *posted; /* where CQEs wait while that is open, or NULL */
 };
 
+/* CQEs of consecutive receive WQEs that wait to be compressed. */
+struct mink_cqe_session {
+	u32 count;
+	struct mink_cqe cqes[MINK_MAX_COMPRESSED_CQES];
+};
+
 extern const struct mink_class mink_cq_class;
 extern const struct mink_saved_field mink_cq_binding_fields[];
 mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
@@ -55,6 +62,12 @@ mink_handler mink_create_cq, mink_modify_cq, mink_query_cq;
  */
 bool mink_cq_push(struct mink_function *fn, const struct mink_cq_binding *binding,
 		  struct mink_cqe *cqe, const void *payload);
+/* Returns false if `count` CQEs must be pushed one by one, because one of them may fail. */
+bool mink_cq_takes_session(struct mink_function *fn, struct mink_cq *cq, u32 count);
+/* `minis` is padded to whole arrays. Returns false as mink_cq_push() does. */
+bool mink_cq_push_session(struct mink_function *fn, const struct mink_cq_binding *binding,
+			  const struct mink_cqe *cqes, const struct mink_mini_cqe *minis,
+			  u32 count);
 /* Lands the data, and then the CQEs. Returns false if any of that fails. */
 bool mink_cq_land(struct mink_function *fn, struct mink_posted *posted);
 /* Returns how many bytes of payload an entry may carry, given a QP's cs_req or cs_res that is not 0. */
@@ -62,6 +75,15 @@ u32 mink_cq_payload_room(const struct mink_cq *cq, u8 mode);
 void mink_cq_arm(struct mink_function *fn, struct mink_cq *cq, u32 arm_word);
 /* Reads the doorbell record, and returns how many entries software has not consumed. */
 u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq);
+
+/* compression.c. Adding and ending return false as mink_cq_push() does. */
+extern const struct mink_saved_field mink_cqe_session_fields[];
+bool mink_cq_compression_is_known(const struct mink_cq *cq);
+/* Pushes the CQE at once unless the CQ compresses. The caller must end a session that has any. */
+bool mink_cqe_session_add(struct mink_function *fn, struct mink_cqe_session *session,
+			  const struct mink_cq_binding *binding, struct mink_cqe *cqe);
+bool mink_cqe_session_end(struct mink_function *fn, struct mink_cqe_session *session,
+			  const struct mink_cq_binding *binding);
 
 /* cqe.c */
 struct mink_phrase mink_describe_status(u8 syndrome);

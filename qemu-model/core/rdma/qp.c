@@ -76,7 +76,8 @@ static int init_receive_side(struct mink_function *fn, struct mink_cmd *cmd, str
 	u8 type = mink_get(qp->ctx, MINK_QPC_RQ_TYPE);
 	struct mink_rq *rq = &qp->rq;
 
-	if (type == MINK_RQ_TYPE_NONE)
+	/* mlx5_ib gives every DCI an SRQ, although none ever receives. */
+	if (type == MINK_RQ_TYPE_NONE || (type == MINK_RQ_TYPE_SRQ && qp->transport == MINK_DC))
 		return MINK_STATUS_OK;
 	if (type == MINK_RQ_TYPE_SRQ && qp->transport == MINK_XRC) {
 		qp->xrcd = mink_hold(fn, MINK_OBJ_XRCD, mink_get(qp->ctx, MINK_QPC_XRCD));

@@ -97,7 +97,9 @@ static void parse(struct mink_frame *frame, const u8 *data, u32 len, bool segmen
 	frame->truncated = frame->end > len;
 	frame->end = mink_min(frame->end, len);
 
-	if (l4 && !frame->fragment &&
+	if (l4 <= frame->end && !frame->fragment)
+		frame->ip_payload = l4;
+	if (frame->ip_payload &&
 	    ((frame->protocol == MINK_PROTO_TCP && l4 + MINK_TCP_HEADER <= frame->end) ||
 	     (frame->protocol == MINK_PROTO_UDP && l4 + MINK_UDP_HEADER <= frame->end)))
 		frame->l4 = l4;
@@ -113,6 +115,18 @@ void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len)
 void mink_frame_parse_segment(struct mink_frame *frame, const u8 *data, u32 len)
 {
 	parse(frame, data, len, true);
+}
+
+void mink_frame_set_lengths(const struct mink_frame *frame, u8 *data)
+{
+	u8 *ip = data + frame->l3;
+
+	if (frame->ip_version == 4)
+		mink_store16(ip + MINK_IPV4_LENGTH, frame->len - frame->l3);
+	else
+		mink_store16(ip + MINK_IPV6_LENGTH, frame->len - frame->l3 - MINK_IPV6_HEADER);
+	if (frame->l4 && frame->protocol == MINK_PROTO_UDP)
+		mink_store16(data + frame->l4 + MINK_UDP_LENGTH, frame->len - frame->l4);
 }
 
 u16 mink_l4_sum(const struct mink_frame *frame)

@@ -23,6 +23,7 @@ struct mink_frame {
 	bool fragment;
 	bool truncated; /* the frame is shorter than its IP header says */
 	u32 l3;
+	u32 ip_payload; /* 0 unless the frame has all of its IP headers, and is no fragment */
 	u32 l4; /* 0 unless there is a whole TCP or UDP header */
 	u32 bth; /* where a RoCE packet's transport headers start, or 0 in any other frame */
 	u32 end; /* of the IP or RoCEv1 packet, or of the frame if that comes first */
@@ -38,6 +39,8 @@ struct mink_frame {
 void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len);
 /* The same for one segment of an LSO, whose IP header does not hold its length yet. */
 void mink_frame_parse_segment(struct mink_frame *frame, const u8 *data, u32 len);
+/* Writes the lengths into the IP and UDP headers of such a frame, whose bytes `data` is. */
+void mink_frame_set_lengths(const struct mink_frame *frame, u8 *data);
 /* The ones' complement sum of the TCP or UDP packet with its pseudo-header, not inverted. */
 u16 mink_l4_sum(const struct mink_frame *frame);
 

@@ -193,3 +193,29 @@ void mink_rig_arrive(struct mink_rig_node *node, const struct mink_wire_inet *in
 
 	mink_rig_deliver(node, frame, len);
 }
+
+uint8_t *mink_rig_prepare_reformat(struct mink_drv *drv, uint8_t type, const uint8_t *headers,
+				   uint32_t len)
+{
+	uint32_t at = MINK_OFFSET(MINK_ALLOC_REFORMAT_IN_CONTEXT) + MINK_REFORMAT_DATA_AT;
+	uint8_t *in = mink_drv_prepare(drv, MINK_OP_ALLOC_PACKET_REFORMAT_CONTEXT, at + len);
+
+	mink_set(in, REFORMAT(TYPE), type);
+	mink_set(in, REFORMAT(DATA_SIZE), len);
+	memcpy(in + at, headers, len);
+	return in;
+}
+
+uint8_t *mink_rig_prepare_rewrite(struct mink_drv *drv, uint8_t table_type,
+				  const uint32_t (*actions)[2], uint32_t count)
+{
+	uint32_t at = MINK_OFFSET(MINK_ALLOC_MODIFY_HEADER_IN_ACTIONS);
+	uint8_t *in = mink_drv_prepare(drv, MINK_OP_ALLOC_MODIFY_HEADER_CONTEXT,
+				       at + count * MINK_REWRITE_BYTES);
+
+	mink_set(in, MINK_ALLOC_MODIFY_HEADER_IN_TABLE_TYPE, table_type);
+	mink_set(in, MINK_ALLOC_MODIFY_HEADER_IN_NUM_OF_ACTIONS, count);
+	for (uint32_t i = 0; i < 2 * count; i++)
+		mink_store32(in + at + 4 * i, actions[i / 2][i % 2]);
+	return in;
+}

@@ -33,6 +33,8 @@ struct mink_rig_objects mink_rig_objects(void)
 
 static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 {
+	static const uint32_t new_address[][2] = { { MINK_ACTION_TYPE_SET << 28 | MINK_OUTER_SIPV4
+											  << 16 } };
 	const struct mink_rig_nic *nic = &o->nic;
 	struct mink_drv *drv = nic->drv;
 
@@ -73,6 +75,11 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 		return mink_rig_prepare_rqt(drv, &nic->rq, 1);
 	case MINK_OP_CREATE_FLOW_TABLE:
 		return mink_rig_prepare_table(drv, 0);
+	case MINK_OP_ALLOC_PACKET_REFORMAT_CONTEXT:
+		return mink_rig_prepare_reformat(drv, MINK_REFORMAT_L2_TO_L2_TUNNEL,
+						 (uint8_t[14]){}, 14);
+	case MINK_OP_ALLOC_MODIFY_HEADER_CONTEXT:
+		return mink_rig_prepare_rewrite(drv, MINK_FLOW_TABLE_NIC_RX, new_address, 1);
 	case MINK_OP_CREATE_FLOW_GROUP:
 		return mink_rig_prepare_group(drv, nic->table, 0, 9);
 	case MINK_OP_SET_FLOW_TABLE_ENTRY:
@@ -99,6 +106,7 @@ static bool prepare_change(const struct mink_rig_objects *o, uint16_t opcode)
 		{ MINK_OP_MODIFY_NIC_VPORT_CONTEXT, 0x200 },
 		{ MINK_OP_SET_ROCE_ADDRESS, 0x30, 0, MINK_SET_ROCE_ADDRESS_IN_INDEX, 9 },
 		{ MINK_OP_SET_FLOW_TABLE_ROOT, 0x40, 0, MINK_FLOW_CMD_TABLE_ID, o->nic.table },
+		{ MINK_OP_SET_PP_RATE_LIMIT, MINK_SET_RATE_IN_BYTES, 1 },
 		{ MINK_OP_QUERY_HCA_CAP, 0x10 },
 		{ MINK_OP_QUERY_HCA_VPORT_PKEY, 0x10 },
 		{ MINK_OP_QUERY_NIC_VPORT_CONTEXT, 0x10 },

@@ -9,6 +9,8 @@
 
 #define FTC(field) (MINK_FLOW_CMD_CONTEXT + MINK_FTC_##field)
 #define FTE(field) (MINK_SET_FTE_IN_CONTEXT + MINK_FTE_##field)
+#define REFORMAT(field) (MINK_ALLOC_REFORMAT_IN_CONTEXT + MINK_REFORMAT_##field)
+#define REWRITE(field) (MINK_ALLOC_MODIFY_HEADER_IN_ACTIONS + MINK_REWRITE_##field)
 #define TO_TIR(number) (MINK_FLOW_TO_TIR << 24 | (number))
 #define TO_TABLE(number) (MINK_FLOW_TO_FLOW_TABLE << 24 | (number))
 
@@ -42,6 +44,11 @@ uint8_t *mink_rig_prepare_group(struct mink_drv *drv, uint32_t table, uint32_t f
 				uint32_t last);
 uint8_t *mink_rig_prepare_entry(struct mink_drv *drv, uint32_t table, uint32_t group,
 				uint32_t index, uint32_t destination);
+uint8_t *mink_rig_prepare_reformat(struct mink_drv *drv, uint8_t type, const uint8_t *headers,
+				   uint32_t len);
+/* Each action is its two words. */
+uint8_t *mink_rig_prepare_rewrite(struct mink_drv *drv, uint8_t table_type,
+				  const uint32_t (*actions)[2], uint32_t count);
 /* Sends a frame, of which `inlined` bytes go in the WQE. An `mss` makes it an LSO. */
 void mink_rig_transmit(struct mink_rig_queue sq, struct mink_drv_span frame, uint16_t inlined,
 		       uint8_t checksums, uint16_t mss);

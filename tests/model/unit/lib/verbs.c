@@ -13,7 +13,8 @@ struct mink_rig_pair mink_rig_join(struct mink_drv_qp *a, struct mink_drv_qp *b,
 
 struct mink_drv_qp *mink_rig_dct(struct mink_rig_node *node, struct mink_drv_path path)
 {
-	return mink_drv_finish_qp(mink_drv_prepare_dct((struct mink_drv_qp){ &node->drv, MINK_QP_ST_DCI }, path));
+	return mink_drv_finish_qp(
+		mink_drv_prepare_dct((struct mink_drv_qp){ &node->drv, MINK_QP_ST_DCI }, path));
 }
 
 struct mink_rig_pair mink_rig_connect(enum mink_qp_service service, struct mink_drv_path path)
