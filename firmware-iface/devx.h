@@ -41,4 +41,14 @@ enum mink_ring_umem_layout {
 	MINK_RING_UMEM_VALID = MINK_FIELD(0x0c, 31, 31),
 };
 
+/* Newer kinds of object share their commands. The capabilities have a bit for each kind. */
+enum mink_general_obj_in_layout {
+	MINK_GENERAL_OBJ_IN_OBJ_TYPE = MINK_FIELD(0x04, 15, 0),
+	MINK_GENERAL_OBJ_IN_LOG_OBJ_RANGE = MINK_FIELD(0x0c, 28, 24), /* to make several at once */
+};
+
+enum mink_general_obj_type {
+	MINK_GENERAL_RESERVED_QPN = 0x2c, /* a number that no QP gets, for rdma_cm to name */
+};
+
 #endif

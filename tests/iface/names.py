@@ -72,6 +72,7 @@ LAYOUTS = {
     "FTE": "flow_context",
     "FLOW_DEST": "dest_format_struct",
     "MATCH": "fte_match_set_lyr_2_4",
+    "GENERAL_OBJ_IN": "general_obj_in_cmd_hdr",
     "MISC": "fte_match_set_misc",
     "ALLOC_REFORMAT_IN": "alloc_packet_reformat_context_in",
     "REFORMAT": "packet_reformat_context_in",
@@ -176,6 +177,7 @@ FIELDS = {
     "ALLOC_REFORMAT_IN_CONTEXT": "packet_reformat_context",
     "REFORMAT_TYPE": "reformat_type",
     "REFORMAT_DATA_SIZE": "reformat_data_size",
+    "GENERAL_OBJ_IN_LOG_OBJ_RANGE": "op_param.create.log_obj_range",
     "SET_RATE_IN_RATE": "ctx.rate_limit",
     "CREATE_EQ_IN_CONTEXT": "eq_context_entry",
     "QUERY_EQ_OUT_CONTEXT": "eq_context_entry",
@@ -660,6 +662,7 @@ UNPUBLISHED = """
     HEALTH_WANTS_RESET ISSI$ PORT$ NIC_ PAGES_ PCI_SUBSYSTEM UAR_EQ_ WQE_FENCE_MASK
     CAP_RTS2RTS_QP_UDP_SPORT QP_CMD_MORE_ QP_MORE_ MKEY_CMD_UMEM_ CQC_DBR_UMEM_ID QPC_DBR_UMEM_ID
     XRC_SRQC_DBR_UMEM_ID REPEAT_OP MINI_CQE_HASH SELECT_SQ_RATE QOS_CAP_FLOW_METER_REG_ID
+    GENERAL_RESERVED_QPN
     LOG_CQE_ LOG_MEMIC_UNIT LOG_WQE_UNIT NUMBER_MASK POISON$ WQE_BLOCK_UNITS WQE_INLINE_HEADER WQE_UMR_UNITS
 """.split()
 UNPUBLISHED_STRUCTS = {"cq_dbr", "wq_dbr", "wqe_flush", "wqe_atomic_write"}

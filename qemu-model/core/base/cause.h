@@ -21,6 +21,7 @@
 	X(FOREIGN_OBJECT, 0x3d7be4, "object of the driver, or of another user context") \
 	X(PRIVILEGE, 0xc5d96a, "reserved lkey, fast registration or special QP for a user context") \
 	X(RAW_TX, 0x62e0fd, "Ethernet send queue for a user context without CAP_NET_RAW") \
+	X(GENERAL_OBJECT, 0x47a9d3, "general object of an unknown type, or several at once") \
 	X(UCTX_RIGHTS, 0xa91735, "right of a user context that the device does not advertise") \
 	X(NO_OBJECT, 0xdd386f, "no such object") \
 	X(OBJECT_IN_USE, 0x22b08f, "object is still in use") \

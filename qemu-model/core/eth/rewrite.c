@@ -135,7 +135,8 @@ static void change(u8 *header, unsigned int field, const u8 *action)
 /* Gives the bytes that a checksum covers their old sum again, so that a wrong one stays wrong. */
 static void restore_sum(u8 *checksum, u16 old_sum, u16 new_sum)
 {
-	mink_store16(checksum, mink_sum(checksum, 2, old_sum + (u16)~new_sum));
+	if (new_sum != old_sum)
+		mink_store16(checksum, mink_sum(checksum, 2, old_sum + (u16)~new_sum));
 }
 
 static u8 *l4_checksum(const struct mink_frame *frame, u8 *data)

@@ -13,7 +13,7 @@
 
 struct cap {
 	unsigned int field;
-	u32 value;
+	u64 value;
 };
 
 static const struct cap general[] = {
@@ -59,6 +59,7 @@ static const struct cap general[] = {
 	{ MINK_CAP_UCTX_CAP, MINK_UCTX_CAP_RAW_TX },
 	{ MINK_CAP_LOG_MAX_UMEM, MINK_LOG_MAX_UMEM },
 	{ MINK_CAP_UMEM_UID_0, 1 },
+	{ MINK_CAP_GENERAL_OBJ_TYPES, 1ULL << MINK_GENERAL_RESERVED_QPN },
 	{ MINK_CAP_RELAXED_ORDERING_WRITE, 1 },
 
 	{ MINK_CAP_ROCE, 1 },
@@ -104,6 +105,7 @@ static const struct cap general[] = {
 	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
 	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
 	{ MINK_CAP_QOS, 1 },
+	{ MINK_CAP_ESWITCH_MANAGER, 1 },
 	{ MINK_CAP_LOG_MAX_SQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_RQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_WQ_SZ, MINK_LOG_MAX_WQ_SIZE },
@@ -367,6 +369,10 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 		break;
 	case MINK_CAP_PAGE_FLOW_TABLE:
 		fill_steering(page);
+		break;
+	case MINK_CAP_PAGE_ESWITCH_FLOW_TABLE:
+	case MINK_CAP_PAGE_ESWITCH:
+		/* The e-switch has no tables or settings, so it stays in legacy mode. */
 		break;
 	case MINK_CAP_PAGE_QOS:
 		fill(page, qos);

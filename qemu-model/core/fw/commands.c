@@ -77,6 +77,9 @@ static const struct command commands[] = {
 
 	OP(CREATE_UCTX) = { mink_create_uctx, ON(CREATE, UCTX), MINK_CREATE_UCTX_IN_BYTES },
 	OP(DESTROY_UCTX) = { ON(DESTROY, UCTX) },
+	OP(CREATE_GENERAL_OBJECT) = { mink_check_general_object, ON(CREATE, RESERVED_QPN),
+				      MINK_IN_BYTES },
+	OP(DESTROY_GENERAL_OBJECT) = { mink_check_general_object, ON(DESTROY, RESERVED_QPN) },
 
 	OP(ALLOC_UAR) = { ON(CREATE, UAR) },
 	OP(DEALLOC_UAR) = { ON(DESTROY, UAR) },
@@ -263,6 +266,8 @@ static int use(struct mink_function *fn, const struct command *command, struct m
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_OBJECT);
 	if (fn->caller.uctx && obj->uid != fn->caller.uctx->obj.id)
 		return mink_bad_resource(cmd, MINK_CAUSE_FOREIGN_OBJECT);
+	if (obj->type == MINK_OBJ_UCTX)
+		mink_uctx_free_uars(fn, obj);
 	if (command->action == DESTROY && obj->users)
 		return mink_refuse(cmd, MINK_STATUS_BAD_RESOURCE_STATE, MINK_CAUSE_OBJECT_IN_USE);
 

@@ -58,7 +58,12 @@ mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
 
 /* uctx.c */
 extern const struct mink_class mink_uctx_class;
-mink_handler mink_create_uctx;
+mink_handler mink_create_uctx, mink_check_general_object;
+/*
+ * libmlx5 gives up a context's UARs as the device is closed, which is refused while a QP still
+ * uses one, and never tries again. So those that are unused by now go with the context.
+ */
+void mink_uctx_free_uars(struct mink_function *fn, const struct mink_obj *uctx);
 
 /* caps.c */
 mink_handler mink_query_hca_cap, mink_set_hca_cap;

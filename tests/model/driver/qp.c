@@ -35,7 +35,9 @@ struct mink_drv_qp *mink_drv_prepare_qp(struct mink_drv_qp wanted)
 	*qp = wanted;
 	if (qp->srq || qp->xrcd)
 		type = MINK_RQ_TYPE_SRQ;
-	else if (qp->service == MINK_QP_ST_XRC || qp->service == MINK_QP_ST_DCI)
+	else if (qp->service == MINK_QP_ST_DCI)
+		type = MINK_RQ_TYPE_SRQ; /* and none is named that it could have, as with mlx5_ib */
+	else if (qp->service == MINK_QP_ST_XRC)
 		type = MINK_RQ_TYPE_NONE;
 	qp->send_cq = cq_or_new(drv, qp->send_cq);
 	qp->recv_cq = cq_or_new(drv, qp->recv_cq);

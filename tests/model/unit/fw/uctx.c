@@ -29,6 +29,20 @@ UNIT_TEST(queues_and_keys_in_a_umem_carry_data)
 	expect_status(mink_drv_on(a.drv, MINK_OP_DESTROY_UCTX, a.uid), BAD_RESOURCE_STATE);
 }
 
+UNIT_TEST(context_takes_its_unused_uars_with_it)
+{
+	struct mink_drv *drv = &A->drv;
+	uint64_t objects = stats(A)->objects;
+	uint32_t uid;
+
+	mink_drv_prepare(drv, MINK_OP_CREATE_UCTX, MINK_CREATE_UCTX_IN_BYTES);
+	uid = mink_drv_run(drv);
+	mink_set(mink_drv_prepare(drv, MINK_OP_ALLOC_UAR, MINK_IN_BYTES), MINK_IN_UID, uid);
+	mink_drv_run(drv);
+	expect_status(mink_drv_on(drv, MINK_OP_DESTROY_UCTX, uid), OK);
+	expect_eq(stats(A)->objects, objects);
+}
+
 UNIT_TEST(context_names_only_its_own_objects)
 {
 	struct mink_rig_user user = mink_rig_user(A, MINK_UCTX_CAP_RAW_TX),

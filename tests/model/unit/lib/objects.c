@@ -51,6 +51,10 @@ static bool prepare_creation(const struct mink_rig_objects *o, uint16_t opcode)
 		return true;
 	case MINK_OP_CREATE_UCTX:
 		return mink_drv_prepare(drv, opcode, MINK_CREATE_UCTX_IN_BYTES);
+	case MINK_OP_CREATE_GENERAL_OBJECT:
+		mink_drv_prepare(drv, opcode, MINK_IN_BYTES);
+		mink_set(drv->in, MINK_GENERAL_OBJ_IN_OBJ_TYPE, MINK_GENERAL_RESERVED_QPN);
+		return true;
 	case MINK_OP_CREATE_EQ:
 		return mink_drv_prepare_eq(drv, 4, 2, 0);
 	case MINK_OP_CREATE_CQ:
