@@ -15,13 +15,13 @@
 #endif
 
 /*
- * The last parameters of reg_user_mr. The driver does not support DMA handles, so the RDMA core
- * always passes NULL for `dmah`.
+ * The parameter that reg_user_mr and reg_user_mr_dmabuf gained. The driver does not support DMA
+ * handles, so the RDMA core always passes NULL.
  */
 #ifdef MINK_HAS_DMAH
-#define MINK_REG_MR_UDATA struct ib_dmah *dmah, struct ib_udata *udata
+#define MINK_DMAH , struct ib_dmah *dmah
 #else
-#define MINK_REG_MR_UDATA struct ib_udata *udata
+#define MINK_DMAH
 #endif
 
 /* Kernels that call the operation resize_user_cq do not let kernel users resize a CQ. */

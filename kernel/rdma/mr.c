@@ -174,12 +174,26 @@ static int create_user_key(struct ib_pd *ibpd, struct mink_mr *mr, u64 iova)
 	return err;
 }
 
+/* Takes over `umem`, and releases it if registration fails. */
+static struct ib_mr *register_pinned(struct ib_pd *ibpd, struct ib_umem *umem, u64 iova, int access)
+{
+	struct mink_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+
+	if (!mr) {
+		ib_umem_release(umem);
+		return ERR_PTR(-ENOMEM);
+	}
+	atomic_long_add(ib_umem_num_pages(umem), &to_mink_rdma(ibpd->device)->registered_pages);
+	mr->umem = umem;
+	mr->access = access;
+	return finish_mr(mr, create_user_key(ibpd, mr, iova));
+}
+
 static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u64 iova, int access,
 				    struct ib_udata *udata)
 {
 	int err = mink_udata_expect_none(ibpd->device, udata);
 	struct ib_umem *umem;
-	struct mink_mr *mr;
 
 	if (!err)
 		err = mink_check_range(ibpd->device, "MR length", length, 1,
@@ -193,27 +207,33 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 	if (access & IB_ZERO_BASED)
 		iova = 0;
 
-	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
 	umem = ib_umem_get_va(ibpd->device, start, length, access);
-	if (IS_ERR(umem)) {
-		err = mink_refuse(ibpd->device, PTR_ERR(umem),
-				  "MR of %llu bytes at %#llx with access %#x cannot be pinned: %pe",
-				  length, start, access, umem);
-		return finish_mr(mr, err);
-	}
-
-	atomic_long_add(ib_umem_num_pages(umem), &to_mink_rdma(ibpd->device)->registered_pages);
-	mr->umem = umem;
-	mr->access = access;
-	return finish_mr(mr, create_user_key(ibpd, mr, iova));
+	if (IS_ERR(umem))
+		return mink_refuse(ibpd->device, ERR_CAST(umem),
+				   "MR of %llu bytes at %#llx with access %#x cannot be pinned: %pe",
+				   length, start, access, umem);
+	return register_pinned(ibpd, umem, iova, access);
 }
 
 static struct ib_mr *mink_reg_user_mr(struct ib_pd *ibpd, u64 start, u64 length, u64 iova,
-				      int access, MINK_REG_MR_UDATA)
+				      int access MINK_DMAH, struct ib_udata *udata)
 {
 	return register_pages(ibpd, start, length, iova, access, udata);
+}
+
+/* The buffer is pinned, so its exporter never moves it, and the key never has to follow it. */
+static struct ib_mr *mink_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova,
+					int fd, int access MINK_DMAH,
+					struct uverbs_attr_bundle *attrs)
+{
+	struct ib_umem_dmabuf *dmabuf =
+		ib_umem_dmabuf_get_pinned(ibpd->device, offset, length, fd, access);
+
+	if (IS_ERR(dmabuf))
+		return mink_refuse(ibpd->device, ERR_CAST(dmabuf),
+				   "MR of %llu bytes at %#llx in dma-buf %d cannot be pinned: %pe",
+				   length, offset, fd, dmabuf);
+	return register_pinned(ibpd, &dmabuf->umem, iova, access);
 }
 
 static int check_new_access(const struct mink_mr *mr, int access)
@@ -417,6 +437,7 @@ static int mink_dealloc_mw(struct ib_mw *ibmw)
 const struct ib_device_ops mink_mr_ops = {
 	.get_dma_mr = mink_get_dma_mr,
 	.reg_user_mr = mink_reg_user_mr,
+	.reg_user_mr_dmabuf = mink_reg_dmabuf_mr,
 	.rereg_user_mr = mink_rereg_user_mr,
 	.alloc_mr = mink_alloc_mr,
 	.map_mr_sg = mink_map_mr_sg,

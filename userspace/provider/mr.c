@@ -19,6 +19,18 @@ static struct ibv_mr *mink_reg_mr(struct ibv_pd *pd, void *addr, size_t length, 
 	return err ? mink_refuse(mr, err) : &mr->ibv_mr;
 }
 
+static struct ibv_mr *mink_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length,
+					 uint64_t iova, int fd, int access)
+{
+	struct verbs_mr *mr = calloc(1, sizeof(*mr));
+	int err;
+
+	if (!mr)
+		return NULL;
+	err = ibv_cmd_reg_dmabuf_mr(pd, offset, length, iova, fd, access, mr, NULL);
+	return err ? mink_refuse(mr, err) : &mr->ibv_mr;
+}
+
 static int mink_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 			 size_t length, int access)
 {
@@ -82,6 +94,7 @@ static int mink_dealloc_mw(struct ibv_mw *mw)
 
 const struct verbs_context_ops mink_mr_ops = {
 	.reg_mr = mink_reg_mr,
+	.reg_dmabuf_mr = mink_reg_dmabuf_mr,
 	.rereg_mr = mink_rereg_mr,
 	.dereg_mr = mink_dereg_mr,
 	.import_mr = mink_import_mr,
