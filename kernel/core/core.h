@@ -139,6 +139,7 @@ struct mink_dev {
 	u8 caps[MINK_CAP_BYTES];
 	u8 eth_caps[MINK_CAP_BYTES];
 	u8 roce_caps[MINK_CAP_BYTES];
+	u8 memic_caps[MINK_CAP_BYTES]; /* all zeros if the device has no memory of its own */
 	u8 semantics[MINK_CAP_BYTES]; /* all zeros if the device lacks the extension */
 	u8 port_features[MINK_PCAM_HAS_BYTES];
 	bool has_atomics;

@@ -238,6 +238,8 @@ static int save_all_caps(struct mink_dev *dev, void *buf)
 		err = save_caps(dev, MINK_CAP_PAGE_ETHERNET, buf, dev->eth_caps);
 	if (!err)
 		err = save_caps(dev, MINK_CAP_PAGE_ROCE, buf, dev->roce_caps);
+	if (!err && mink_cap(dev, DEVICE_MEMORY))
+		err = save_caps(dev, MINK_CAP_PAGE_DEV_MEM, buf, dev->memic_caps);
 	if (!err && dev->extensions & MINK_EXT_HAS_SEMANTICS)
 		err = save_caps(dev, MINK_EXT_CAP_PAGE_SEMANTICS, buf, dev->semantics);
 	return err;

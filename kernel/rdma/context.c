@@ -63,6 +63,14 @@ bool mink_is_strict(const struct mink_dev *dev)
 	return !PCI_POSSIBLE_ERROR(features) && features & MINK_EXT_IS_STRICT;
 }
 
+static void mink_uar_release(struct mink_rdma *rdma, struct mink_mapping *mapping)
+{
+	struct mink_uar *uar = container_of(mapping, struct mink_uar, mapping);
+
+	mink_fw_destroy(rdma->dev, MINK_OP_DEALLOC_UAR, uar->uarn);
+	kfree(uar);
+}
+
 static int mink_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct mink_dev *dev = to_mink_dev(ibcontext->device);
@@ -75,10 +83,11 @@ static int mink_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *u
 	uar = kzalloc(sizeof(*uar), GFP_KERNEL);
 	if (!uar)
 		return -ENOMEM;
-	err = mink_uar_alloc(dev, &uar->uarn, &uar->addr);
+	err = mink_uar_alloc(dev, &uar->uarn, &uar->mapping.addr);
 	if (err)
 		goto err_free;
-	err = rdma_user_mmap_entry_insert(ibcontext, &uar->entry, PAGE_SIZE);
+	uar->mapping.release = mink_uar_release;
+	err = rdma_user_mmap_entry_insert(ibcontext, &uar->mapping.entry, PAGE_SIZE);
 	if (err)
 		goto err_uar;
 
@@ -94,7 +103,7 @@ err_free:
 
 static void mink_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
-	rdma_user_mmap_entry_remove(&to_mink_context(ibcontext)->uar->entry);
+	rdma_user_mmap_entry_remove(&to_mink_context(ibcontext)->uar->mapping.entry);
 }
 
 /* Gives libmink the context's limits and UAR, whether it created the context or imported it. */
@@ -103,7 +112,8 @@ static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr
 	const struct mink_rdma *rdma = to_mink_rdma(ibcontext->device);
 	const struct mink_dev *dev = rdma->dev;
 	struct mink_uapi_context response = {
-		.uar_offset = rdma_user_mmap_get_offset(&to_mink_context(ibcontext)->uar->entry),
+		.uar_offset =
+			rdma_user_mmap_get_offset(&to_mink_context(ibcontext)->uar->mapping.entry),
 		.max_cqe = mink_max_cqe(dev),
 		.max_wr = rdma->limits.max_wr,
 		.max_srq_wr = rdma->limits.max_srq_wr,
@@ -127,8 +137,8 @@ static int mink_query_ucontext(struct ib_ucontext *ibcontext, struct uverbs_attr
 }
 
 /*
- * The UAR is mapped uncached and not write-combining. A doorbell is a single store, and an uncached
- * store reaches the device without a flush after it.
+ * Mappings are uncached and not write-combining. A doorbell is a single store, and an uncached store
+ * reaches the device without a flush after it, and after any earlier store to device memory.
  */
 static int mink_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
@@ -136,23 +146,22 @@ static int mink_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	int err;
 
 	if (!entry)
-		return mink_refuse(
-			ibcontext->device, -EINVAL,
-			"mmap of %lu bytes at page %#lx is not the context's one UAR page",
-			vma->vm_end - vma->vm_start, vma->vm_pgoff);
+		return mink_refuse(ibcontext->device, -EINVAL,
+				   "mmap of %lu bytes at page %#lx is not a UAR or device memory",
+				   vma->vm_end - vma->vm_start, vma->vm_pgoff);
 	err = rdma_user_mmap_io(ibcontext, vma,
-				PHYS_PFN(container_of(entry, struct mink_uar, entry)->addr),
-				PAGE_SIZE, pgprot_noncached(vma->vm_page_prot), entry);
+				PHYS_PFN(container_of(entry, struct mink_mapping, entry)->addr),
+				entry->npages * PAGE_SIZE, pgprot_noncached(vma->vm_page_prot),
+				entry);
 	rdma_user_mmap_entry_put(entry);
 	return err;
 }
 
 static void mink_mmap_free(struct rdma_user_mmap_entry *entry)
 {
-	struct mink_uar *uar = container_of(entry, struct mink_uar, entry);
+	struct mink_mapping *mapping = container_of(entry, struct mink_mapping, entry);
 
-	mink_fw_destroy(to_mink_dev(entry->ucontext->device), MINK_OP_DEALLOC_UAR, uar->uarn);
-	kfree(uar);
+	mapping->release(to_mink_rdma(entry->ucontext->device), mapping);
 }
 
 /*

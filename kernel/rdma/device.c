@@ -111,6 +111,7 @@ static void describe_limits(const struct mink_rdma *rdma, struct ib_device_attr 
 	attr->max_mr_size = GENMASK_ULL(clamp(mink_cap(dev, LOG_MAX_MRW_SZ), 1, 64) - 1, 0);
 	attr->page_size_cap = GENMASK_ULL(30, MINK_LOG_PAGE);
 	attr->max_fast_reg_page_list_len = MAX_FAST_REG_PAGES;
+	attr->max_dm_size = mink_max_dm_size(dev);
 	attr->max_ah = INT_MAX;
 	attr->max_pkeys = MINK_PKEYS;
 	attr->max_mcast_grp = count_of(mink_cap(dev, LOG_MAX_MCG));
@@ -267,6 +268,8 @@ static void describe_device(struct mink_rdma *rdma)
 		ib_set_device_ops(ibdev, all_ops[i]);
 	if (mink_cap(dev, XRC))
 		ib_set_device_ops(ibdev, &mink_xrc_ops);
+	if (mink_max_dm_size(dev))
+		ib_set_device_ops(ibdev, &mink_dm_ops);
 }
 
 int mink_rdma_add(struct mink_dev *dev)
@@ -281,6 +284,8 @@ int mink_rdma_add(struct mink_dev *dev)
 	rdma->limits = queue_limits(dev);
 	rdma->umr_fence = umr_fence(dev);
 	rdma->dev_notifier.notifier_call = mink_rdma_event;
+	mutex_init(&rdma->dm_lock);
+	INIT_LIST_HEAD(&rdma->dms);
 	describe_device(rdma);
 
 	err = ib_device_set_netdev(&rdma->ibdev, rdma->netdev, MINK_PORT);

@@ -90,6 +90,28 @@ ADD_UVERBS_METHODS(mink_device_methods, UVERBS_OBJECT_DEVICE,
 		   &UVERBS_METHOD(MINK_METHOD_READ_CLOCK),
 		   &UVERBS_METHOD(MINK_METHOD_QUERY_QP_SEMANTICS));
 
+static int UVERBS_HANDLER(MINK_METHOD_QUERY_DM)(struct uverbs_attr_bundle *attrs)
+{
+	struct mink_dm *dm = to_mink_dm(uverbs_attr_get_obj(attrs, MINK_ATTR_QUERY_DM_HANDLE));
+	struct mink_uapi_dm response = {
+		.mmap_offset = rdma_user_mmap_get_offset(&dm->mapping.entry),
+		.length = dm->ibdm.length,
+		.start = offset_in_page(dm->start),
+	};
+
+	return uverbs_copy_to_struct_or_zero(attrs, MINK_ATTR_QUERY_DM_RESP, &response,
+					     sizeof(response));
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MINK_METHOD_QUERY_DM,
+			    UVERBS_ATTR_IDR(MINK_ATTR_QUERY_DM_HANDLE, UVERBS_OBJECT_DM,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    UVERBS_ATTR_PTR_OUT(MINK_ATTR_QUERY_DM_RESP,
+						UVERBS_ATTR_STRUCT(struct mink_uapi_dm, reserved),
+						UA_MANDATORY));
+
+ADD_UVERBS_METHODS(mink_dm_methods, UVERBS_OBJECT_DM, &UVERBS_METHOD(MINK_METHOD_QUERY_DM));
+
 ADD_UVERBS_ATTRIBUTES_SIMPLE(mink_query_context_attrs, UVERBS_OBJECT_DEVICE,
 			     UVERBS_METHOD_QUERY_CONTEXT,
 			     UVERBS_ATTR_PTR_OUT(MINK_ATTR_QUERY_CONTEXT_RESP,
@@ -100,5 +122,6 @@ ADD_UVERBS_ATTRIBUTES_SIMPLE(mink_query_context_attrs, UVERBS_OBJECT_DEVICE,
 const struct uapi_definition mink_uapi_defs[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &mink_device_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &mink_query_context_attrs),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &mink_dm_methods),
 	{}
 };

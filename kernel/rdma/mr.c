@@ -15,6 +15,10 @@
  * hold a copy of the whole list. For a shorter one, setting up a QP would cost more than it saves.
  */
 #define MAX_COMMAND_PAGES SZ_64K
+/* The access flags that mlx5_ib allows on device memory. */
+#define DM_ACCESS                                                                 \
+	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
+	 IB_ACCESS_REMOTE_ATOMIC | IB_ZERO_BASED)
 
 void mink_mkc_set_access(void *mkc, int access)
 {
@@ -51,7 +55,9 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 	mink_mkc_set_access(mkc, access);
 	mink_set(mkc, MINK_MKC_RELAXED_ORDERING_WRITE, is_relaxed(ibpd->device, access));
 	mink_set(mkc, MINK_MKC_ACCESS_MODE, mode);
-	mink_set(mkc, MINK_MKC_UMR_EN, mode != MINK_ACCESS_MODE_PA);
+	mink_set(mkc, MINK_MKC_ACCESS_MODE_HIGH, mode >> MINK_FIELD_WIDTH(MINK_MKC_ACCESS_MODE));
+	mink_set(mkc, MINK_MKC_UMR_EN,
+		 mode != MINK_ACCESS_MODE_PA && mode != MINK_ACCESS_MODE_MEMIC);
 	mink_set(mkc, MINK_MKC_QPN, MINK_MKEY_ANY_QP);
 	mink_set(mkc, MINK_MKC_VARIANT, variant);
 	mink_set(mkc, MINK_MKC_PD, to_mink_pd(ibpd)->pdn);
@@ -209,9 +215,10 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 
 	umem = ib_umem_get_va(ibpd->device, start, length, access);
 	if (IS_ERR(umem))
-		return mink_refuse(ibpd->device, ERR_CAST(umem),
-				   "MR of %llu bytes at %#llx with access %#x cannot be pinned: %pe",
-				   length, start, access, umem);
+		return mink_refuse(
+			ibpd->device, ERR_CAST(umem),
+			"MR of %llu bytes at %#llx with access %#x cannot be pinned: %pe", length,
+			start, access, umem);
 	return register_pinned(ibpd, umem, iova, access);
 }
 
@@ -234,6 +241,25 @@ static struct ib_mr *mink_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 leng
 				   "MR of %llu bytes at %#llx in dma-buf %d cannot be pinned: %pe",
 				   length, offset, fd, dmabuf);
 	return register_pinned(ibpd, &dmabuf->umem, iova, access);
+}
+
+struct ib_mr *mink_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_dm_mr_attr *attr,
+			     struct uverbs_attr_bundle *attrs)
+{
+	u8 in[CREATE_BYTES] = {};
+	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
+	struct mink_mr *mr;
+
+	if (mink_check_flags(ibpd->device, "DM MR access", attr->access_flags, DM_ACCESS))
+		return ERR_PTR(-EINVAL);
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->ibmr.length = attr->length;
+	mink_set(mkc, MINK_MKC_START_ADDR, to_mink_dm(ibdm)->start + attr->offset);
+	mink_set(mkc, MINK_MKC_LEN, attr->length);
+	return finish_mr(mr, create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MEMIC,
+					attr->access_flags, &mr->ibmr.lkey));
 }
 
 static int check_new_access(const struct mink_mr *mr, int access)

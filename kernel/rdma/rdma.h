@@ -34,11 +34,25 @@ struct mink_context {
 	struct mink_uar *uar;
 };
 
-/* A UAR (doorbell page). It is freed once its context and every mapping of it are gone. */
-struct mink_uar {
+/* Pages of the BAR that a user can map. They are released once their owner and every VMA are gone. */
+struct mink_mapping {
 	struct rdma_user_mmap_entry entry;
 	phys_addr_t addr;
+	void (*release)(struct mink_rdma *rdma, struct mink_mapping *mapping);
+};
+
+/* A UAR (doorbell page). */
+struct mink_uar {
+	struct mink_mapping mapping;
 	u32 uarn;
+};
+
+struct mink_dm {
+	struct ib_dm ibdm;
+	struct mink_mapping mapping;
+	struct list_head link;
+	u64 start; /* in BAR 0 */
+	u32 size;
 };
 
 struct mink_pd {
@@ -210,6 +224,8 @@ struct mink_rdma {
 	u32 counter_set;
 	u64 marked_before; /* packets with ECN's CE, when cc_rx_ce_pkts was enabled */
 	atomic_long_t registered_pages; /* that user regions have pinned */
+	struct mutex dm_lock; /* guards dms */
+	struct list_head dms;
 	u32 spare_pdn; /* a PD without keys, for QPs that have no PD */
 	struct mink_kernel_cq spare_cq; /* a placeholder for QPs that lack a send or receive CQ */
 	struct mink_xrc_spares xrc;
@@ -220,6 +236,7 @@ struct mink_rdma {
 #define to_mink_xrcd(p) container_of(p, struct mink_xrcd, ibxrcd)
 #define to_mink_ah(p) container_of(p, struct mink_ah, ibah)
 #define to_mink_mr(p) container_of(p, struct mink_mr, ibmr)
+#define to_mink_dm(p) container_of(p, struct mink_dm, ibdm)
 #define to_mink_cq(p) container_of(p, struct mink_cq, ibcq)
 #define to_mink_srq(p) container_of(p, struct mink_srq, ibsrq)
 #define to_mink_qp(p) container_of(p, struct mink_qp, ibqp)
@@ -245,6 +262,7 @@ extern const struct ib_device_ops mink_ah_ops;
 extern const struct ib_device_ops mink_context_ops;
 extern const struct ib_device_ops mink_counter_ops;
 extern const struct ib_device_ops mink_cq_ops;
+extern const struct ib_device_ops mink_dm_ops;
 extern const struct ib_device_ops mink_mr_ops;
 extern const struct ib_device_ops mink_pd_ops;
 extern const struct ib_device_ops mink_pma_ops;
@@ -277,6 +295,9 @@ u32 mink_max_cqe(const struct mink_dev *dev);
 int mink_check_range(struct ib_device *ibdev, const char *field, u64 value, u64 min, u64 max);
 int mink_check_flags(struct ib_device *ibdev, const char *field, u64 flags, u64 supported);
 
+/* dm.c */
+u32 mink_max_dm_size(const struct mink_dev *dev);
+
 /* flush.c */
 void mink_flush_init_cq(struct mink_cq *cq);
 void mink_flush_add_qp(struct mink_qp *qp);
@@ -297,6 +318,8 @@ void mink_umem_list(struct ib_umem *umem, unsigned long page_size, __be64 *list)
 
 /* mr.c */
 void mink_mkc_set_access(void *mkc, int access);
+struct ib_mr *mink_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_dm_mr_attr *attr,
+			     struct uverbs_attr_bundle *attrs);
 
 /* poll.c */
 void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp);

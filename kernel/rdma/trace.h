@@ -29,7 +29,8 @@
 	X(IB_WC_, RECV_RDMA_WITH_IMM)
 
 #define MINK_TRACE_ACCESS_MODES(X) \
-	X(MINK_ACCESS_MODE_, PA) X(MINK_ACCESS_MODE_, MTT) X(MINK_ACCESS_MODE_, KLMS)
+	X(MINK_ACCESS_MODE_, PA) X(MINK_ACCESS_MODE_, MTT) X(MINK_ACCESS_MODE_, KLMS) \
+	X(MINK_ACCESS_MODE_, KSM) X(MINK_ACCESS_MODE_, MEMIC)
 
 /* Tools that parse an event's format need the value of each enumerator that it names. */
 #define MINK_TRACE_ENUM(prefix, name) TRACE_DEFINE_ENUM(prefix##name);
@@ -192,7 +193,8 @@ TRACE_EVENT(mink_ib_mkey_create,
 		__entry->pdn = mink_get(mkc, MINK_MKC_PD);
 		__entry->access = access;
 		__entry->relaxed = mink_get(mkc, MINK_MKC_RELAXED_ORDERING_WRITE);
-		__entry->mode = mink_get(mkc, MINK_MKC_ACCESS_MODE);
+		__entry->mode = mink_get(mkc, MINK_MKC_ACCESS_MODE_HIGH) << 2 |
+				mink_get(mkc, MINK_MKC_ACCESS_MODE);
 		__entry->page_shift = mink_get(mkc, MINK_MKC_LOG_PAGE_SIZE);
 	),
 	TP_printk("dev=%s key=%#x pdn=%#x relaxed=%d mode=%s access=%#x iova=%#llx length=%llu page_shift=%u",

@@ -102,6 +102,13 @@ struct mink_uapi_create_ah_resp {
 	__u8 av[48]; /* a struct mink_wqe_av, without the destination QP and Q_Key */
 };
 
+struct mink_uapi_dm {
+	__aligned_u64 mmap_offset;
+	__aligned_u64 length;
+	__u32 start; /* of the memory in the mapping's first page */
+	__u32 reserved;
+};
+
 enum mink_uapi_operation {
 	MINK_UAPI_OP_SEND = 1 << 0,
 	MINK_UAPI_OP_WRITE = 1 << 1,
@@ -148,6 +155,16 @@ enum mink_uapi_read_clock_attrs {
 enum mink_uapi_qp_semantics_attrs {
 	MINK_ATTR_QP_SEMANTICS_TYPE = 1U << UVERBS_ID_NS_SHIFT, /* enum ib_uverbs_qp_type */
 	MINK_ATTR_QP_SEMANTICS_RESP, /* struct mink_uapi_qp_semantics */
+};
+
+/* Methods of UVERBS_OBJECT_DM. */
+enum mink_uapi_dm_methods {
+	MINK_METHOD_QUERY_DM = 1U << UVERBS_ID_NS_SHIFT,
+};
+
+enum mink_uapi_query_dm_attrs {
+	MINK_ATTR_QUERY_DM_HANDLE = 1U << UVERBS_ID_NS_SHIFT,
+	MINK_ATTR_QUERY_DM_RESP, /* struct mink_uapi_dm */
 };
 
 #endif

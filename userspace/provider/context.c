@@ -90,9 +90,9 @@ static const struct verbs_context_ops mink_context_ops = {
 };
 
 static const struct verbs_context_ops *const all_ops[] = {
-	&mink_context_ops,   &mink_ah_ops,   &mink_cq_ops,  &mink_mr_ops,
-	&mink_pd_ops,	     &mink_poll_ops, &mink_qp_ops,  &mink_recv_ops,
-	&mink_semantics_ops, &mink_send_ops, &mink_srq_ops,
+	&mink_context_ops, &mink_ah_ops,	&mink_cq_ops,	&mink_dm_ops,
+	&mink_mr_ops,	   &mink_pd_ops,	&mink_poll_ops, &mink_qp_ops,
+	&mink_recv_ops,	   &mink_semantics_ops, &mink_send_ops, &mink_srq_ops,
 };
 
 static int attach_to_kernel(struct mink_context *context)

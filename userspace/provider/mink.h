@@ -216,6 +216,7 @@ static inline void *mink_refuse(void *object, int err)
 /* Each source file provides the verbs of one kind of object. */
 extern const struct verbs_context_ops mink_ah_ops;
 extern const struct verbs_context_ops mink_cq_ops;
+extern const struct verbs_context_ops mink_dm_ops;
 extern const struct verbs_context_ops mink_mr_ops;
 extern const struct verbs_context_ops mink_pd_ops;
 extern const struct verbs_context_ops mink_poll_ops;
