@@ -40,6 +40,17 @@
 #define MINK_COUNTER_PORT
 #endif
 
+/* A paged region's counters. Later kernels count the events as well as their pages. */
+#ifdef MINK_HAS_ODP_HANDLED
+#define MINK_ODP_COUNTERS(X) \
+	X(faults) X(faults_handled) X(invalidations) X(invalidations_handled) X(prefetch)
+#define mink_odp_count(counters, name, pages) \
+	(atomic64_add(pages, &(counters)->name), atomic64_inc(&(counters)->name##_handled))
+#else
+#define MINK_ODP_COUNTERS(X) X(faults) X(invalidations) X(prefetch)
+#define mink_odp_count(counters, name, pages) atomic64_add(pages, &(counters)->name)
+#endif
+
 /* Whether the RDMA core itself turns the network device's events into port events. */
 #define MINK_CORE_WATCHES_PORT __is_defined(MINK_HAS_CORE_PORT_EVENTS)
 

@@ -23,6 +23,7 @@
 #include <firmware-iface/eq.h>
 #include <firmware-iface/ext.h>
 #include <firmware-iface/hca.h>
+#include <firmware-iface/paging.h>
 #include <firmware-iface/port.h>
 
 /* The memory of a queue that the kernel allocates, as separate DMA-coherent pages. */
@@ -51,7 +52,7 @@ struct mink_queue_cmd {
  */
 #define MINK_EVENT_DEVICE_FATAL MINK_EVENT_COMP
 
-/* A CQ, QP or SRQ that gets asynchronous events. The handler may sleep. */
+/* A CQ, QP, SRQ or paged region that gets events. The handler may sleep. */
 struct mink_object {
 	u32 id;
 	void (*event)(struct mink_object *object, enum mink_event type);
@@ -120,6 +121,7 @@ enum mink_dev_event {
 	MINK_DEV_LINK_CHANGED,
 	MINK_DEV_FAILED,
 	MINK_DEV_WQ_FAILED, /* an Ethernet SQ or RQ; the data points to its number, a u32 */
+	MINK_DEV_PAGE_FAULT, /* the data points to the EQE */
 };
 
 struct mink_dev {
@@ -139,10 +141,12 @@ struct mink_dev {
 	u8 caps[MINK_CAP_BYTES];
 	u8 eth_caps[MINK_CAP_BYTES];
 	u8 roce_caps[MINK_CAP_BYTES];
+	u8 odp_caps[MINK_CAP_BYTES];
 	u8 memic_caps[MINK_CAP_BYTES]; /* all zeros if the device has no memory of its own */
 	u8 semantics[MINK_CAP_BYTES]; /* all zeros if the device lacks the extension */
 	u8 port_features[MINK_PCAM_HAS_BYTES];
 	bool has_atomics;
+	u32 null_key;
 	u32 extensions; /* enum mink_ext_feature */
 
 	u8 mac[ETH_ALEN];
@@ -165,6 +169,11 @@ struct mink_dev {
 
 #define mink_cap(dev, name) ((u32)mink_get((dev)->caps, MINK_CAP_##name))
 #define mink_port_has(dev, name) ((bool)mink_get((dev)->port_features, MINK_PCAM_HAS_##name))
+
+/* Paging needs UMRs that reach any entry of a long page list. */
+#define mink_has_paging(dev)                                                    \
+	(IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING) && mink_cap(dev, PG) && \
+	 mink_cap(dev, UMR_EXTENDED_TRANSLATION_OFFSET))
 
 /* buf.c */
 int mink_buf_alloc(struct mink_dev *dev, struct mink_buf *buf, size_t bytes);
@@ -254,8 +263,11 @@ int mink_fw_query(struct mink_dev *dev, enum mink_opcode op, u32 id, void *out, 
 void mink_fw_teardown(struct mink_dev *dev, enum mink_opcode op, void *in, size_t len);
 void mink_fw_destroy(struct mink_dev *dev, enum mink_opcode op, u32 id);
 int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr);
+void mink_object_init(struct mink_object *object);
 int mink_object_add(struct xarray *table, struct mink_object *object);
 void mink_object_remove(struct xarray *table, struct mink_object *object);
+struct mink_object *mink_object_get(struct xarray *table, u32 id);
+void mink_object_put(struct mink_object *object);
 void mink_object_event(struct xarray *table, u32 id, enum mink_event type);
 
 /* pages.c */

@@ -2,9 +2,9 @@
 /*
  * Event queues, each on an MSI-X vector of its own.
  *
- * Page requests and asynchronous events are handled in interrupt threads, because their handlers
- * run commands and so sleep. They cannot share a thread, because any command may have to wait until
- * a page request has been answered.
+ * Page requests, page faults and asynchronous events are handled in interrupt threads, because
+ * their handlers sleep. Page requests cannot share a thread, because any command may have to wait
+ * until one has been answered. Page faults have their own EQ, lest a burst overrun another.
  */
 #include "core.h"
 #include "trace.h"
@@ -16,6 +16,7 @@ enum eq_index {
 	EQ_COMMANDS,
 	EQ_PAGES,
 	EQ_ASYNC,
+	EQ_FAULTS,
 	EQ_FIRST_COMP
 };
 
@@ -38,6 +39,7 @@ static const struct eq_kind eq_kinds[] = {
 			       BIT_ULL(MINK_EVENT_SRQ_CATAS_ERROR) |
 			       BIT_ULL(MINK_EVENT_SRQ_LAST_WQE) |
 			       BIT_ULL(MINK_EVENT_SRQ_RQ_LIMIT) },
+	[EQ_FAULTS] = { "faults", 12, true, BIT_ULL(MINK_EVENT_PAGE_FAULT) },
 	[EQ_FIRST_COMP] = { "comp", 11, false, 0 },
 };
 
@@ -72,6 +74,9 @@ static void dispatch(struct mink_eq *eq, u8 type, const struct mink_eqe *eqe)
 		break;
 	case MINK_EVENT_PAGE_REQUEST:
 		mink_pages_request(dev, be32_to_cpu(eqe->pages.count));
+		break;
+	case MINK_EVENT_PAGE_FAULT:
+		blocking_notifier_call_chain(&dev->notifier, MINK_DEV_PAGE_FAULT, (void *)eqe);
 		break;
 	case MINK_EVENT_PORT_CHANGE:
 		blocking_notifier_call_chain(&dev->notifier, MINK_DEV_LINK_CHANGED, NULL);
@@ -194,6 +199,8 @@ static int create_eq(struct mink_dev *dev, unsigned int index)
 	struct mink_eq *eq = &dev->eqs[index];
 	int err;
 
+	if (index == EQ_FAULTS && !mink_has_paging(dev))
+		return 0;
 	eq->dev = dev;
 	xa_init(&eq->cqs);
 	eq->log_size = kind_of(eq)->log_size;
@@ -231,6 +238,8 @@ static void destroy_eqs(struct mink_dev *dev, unsigned int count)
 	while (count--) {
 		struct mink_eq *eq = &dev->eqs[count];
 
+		if (!eq->dev)
+			continue;
 		if (count == EQ_COMMANDS)
 			dev->cmd.use_events = false;
 		free_irq(eq->irq, eq);

@@ -184,6 +184,21 @@ static int set_roce_caps(struct mink_dev *dev, void *buf)
 	return set_caps(dev, MINK_CAP_PAGE_ROCE, buf);
 }
 
+/* Turns on paging for every operation that firmware can do it for. A card starts with some off. */
+static int set_odp_caps(struct mink_dev *dev, void *buf)
+{
+	const size_t from = MINK_OFFSET(MINK_ODP_CAP_RC), to = MINK_OFFSET(MINK_ODP_CAP_DC);
+	void *caps = mink_at(buf, MINK_HCA_CAP_CAPABILITY);
+	int err = query_caps(dev, MINK_CAP_PAGE_ODP, CAPS_MAX, buf);
+
+	if (err)
+		return err;
+	memcpy(dev->odp_caps, caps, sizeof(dev->odp_caps));
+	err = query_caps(dev, MINK_CAP_PAGE_ODP, CAPS_CURRENT, buf);
+	memcpy(caps + from, dev->odp_caps + from, to - from);
+	return err ?: set_caps(dev, MINK_CAP_PAGE_ODP, buf);
+}
+
 /*
  * Set the capabilities between the boot pages and the init pages. They decide how many init pages
  * firmware needs, and cannot change once it has them.
@@ -208,6 +223,8 @@ static int init_hca(struct mink_dev *dev, void *buf)
 	if (err)
 		return err;
 	err = set_roce_caps(dev, buf);
+	if (!err && mink_has_paging(dev))
+		err = set_odp_caps(dev, buf);
 	if (err)
 		return err;
 	err = mink_pages_give_startup(dev, MINK_QUERY_PAGES_INIT);
@@ -238,10 +255,17 @@ static int save_all_caps(struct mink_dev *dev, void *buf)
 		err = save_caps(dev, MINK_CAP_PAGE_ETHERNET, buf, dev->eth_caps);
 	if (!err)
 		err = save_caps(dev, MINK_CAP_PAGE_ROCE, buf, dev->roce_caps);
+	if (!err && mink_has_paging(dev))
+		err = save_caps(dev, MINK_CAP_PAGE_ODP, buf, dev->odp_caps);
 	if (!err && mink_cap(dev, DEVICE_MEMORY))
 		err = save_caps(dev, MINK_CAP_PAGE_DEV_MEM, buf, dev->memic_caps);
 	if (!err && dev->extensions & MINK_EXT_HAS_SEMANTICS)
 		err = save_caps(dev, MINK_EXT_CAP_PAGE_SEMANTICS, buf, dev->semantics);
+	if (!err && mink_has_paging(dev) && mink_cap(dev, NULL_MKEY)) {
+		err = mink_fw_query(dev, MINK_OP_QUERY_SPECIAL_CONTEXTS, 0, buf,
+				    MINK_SPECIAL_CONTEXTS_OUT_BYTES);
+		dev->null_key = mink_get(buf, MINK_SPECIAL_CONTEXTS_OUT_NULL_MKEY);
+	}
 	return err;
 }
 

@@ -79,14 +79,19 @@ int mink_uar_alloc(struct mink_dev *dev, u32 *uarn, phys_addr_t *addr)
 	return 0;
 }
 
-int mink_object_add(struct xarray *table, struct mink_object *object)
+void mink_object_init(struct mink_object *object)
 {
 	refcount_set(&object->users, 1);
 	init_completion(&object->unused);
+}
+
+int mink_object_add(struct xarray *table, struct mink_object *object)
+{
+	mink_object_init(object);
 	return xa_insert(table, object->id, object, GFP_KERNEL);
 }
 
-static void put_object(struct mink_object *object)
+void mink_object_put(struct mink_object *object)
 {
 	if (refcount_dec_and_test(&object->users))
 		complete(&object->unused);
@@ -99,23 +104,30 @@ static void put_object(struct mink_object *object)
 void mink_object_remove(struct xarray *table, struct mink_object *object)
 {
 	xa_erase(table, object->id);
-	put_object(object);
+	mink_object_put(object);
 	wait_for_completion(&object->unused);
 }
 
-void mink_object_event(struct xarray *table, u32 id, enum mink_event type)
+/* An object may be in its table under further numbers, which can outlast its last user. */
+struct mink_object *mink_object_get(struct xarray *table, u32 id)
 {
 	struct mink_object *object;
 
 	xa_lock(table);
 	object = xa_load(table, id);
-	if (object)
-		refcount_inc(&object->users);
+	if (object && !refcount_inc_not_zero(&object->users))
+		object = NULL;
 	xa_unlock(table);
+	return object;
+}
+
+void mink_object_event(struct xarray *table, u32 id, enum mink_event type)
+{
+	struct mink_object *object = mink_object_get(table, id);
+
 	if (!object)
 		return;
-
 	if (object->event)
 		object->event(object, type);
-	put_object(object);
+	mink_object_put(object);
 }

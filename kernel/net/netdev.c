@@ -60,7 +60,7 @@ static int mink_net_event(struct notifier_block *block, unsigned long event, voi
 
 	if (event == MINK_DEV_WQ_FAILED)
 		mink_net_wq_failed(net, *(u32 *)data);
-	else
+	else if (event != MINK_DEV_PAGE_FAULT)
 		schedule_work(&net->sync);
 	return NOTIFY_OK;
 }

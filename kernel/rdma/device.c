@@ -151,6 +151,8 @@ static int mink_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		attr->cq_caps.max_cq_moderation_count = mink_field_max(MINK_CQC_CQ_MAX_COUNT);
 		attr->cq_caps.max_cq_moderation_period = mink_field_max(MINK_CQC_CQ_PERIOD);
 	}
+	if (mink_has_paging(dev))
+		mink_odp_describe(dev, attr);
 	describe_limits(to_mink_rdma(ibdev), attr);
 	return 0;
 }
@@ -196,6 +198,8 @@ static int mink_rdma_event(struct notifier_block *block, unsigned long event, vo
 	struct mink_object *cq;
 	unsigned long cqn;
 
+	if (event == MINK_DEV_PAGE_FAULT && mink_has_paging(rdma->dev))
+		mink_fault_event(rdma, data);
 	if (event != MINK_DEV_FAILED)
 		return NOTIFY_DONE;
 	if (ib_device_try_get(&rdma->ibdev)) {
@@ -213,9 +217,12 @@ static int alloc_resources(struct mink_rdma *rdma)
 	struct mink_dev *dev = rdma->dev;
 	int err;
 
+	rdma->fault_queue = alloc_workqueue("mink_faults", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!rdma->fault_queue)
+		return -ENOMEM;
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_Q_COUNTER, &rdma->counter_set);
 	if (err)
-		return err;
+		goto err_queue;
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &rdma->spare_pdn);
 	if (err)
 		goto err_counters;
@@ -238,11 +245,14 @@ err_pd:
 	mink_fw_destroy(dev, MINK_OP_DEALLOC_PD, rdma->spare_pdn);
 err_counters:
 	mink_fw_destroy(dev, MINK_OP_DEALLOC_Q_COUNTER, rdma->counter_set);
+err_queue:
+	destroy_workqueue(rdma->fault_queue);
 	return err;
 }
 
 static void free_resources(struct mink_rdma *rdma)
 {
+	destroy_workqueue(rdma->fault_queue);
 	mink_port_set_roce(rdma->dev, false);
 	mink_xrc_spares_destroy(rdma);
 	mink_kernel_cq_destroy(rdma->dev, &rdma->spare_cq);
@@ -268,6 +278,8 @@ static void describe_device(struct mink_rdma *rdma)
 		ib_set_device_ops(ibdev, all_ops[i]);
 	if (mink_cap(dev, XRC))
 		ib_set_device_ops(ibdev, &mink_xrc_ops);
+	if (mink_has_paging(dev))
+		ib_set_device_ops(ibdev, &mink_odp_ops);
 	if (mink_max_dm_size(dev))
 		ib_set_device_ops(ibdev, &mink_dm_ops);
 }
@@ -284,6 +296,8 @@ int mink_rdma_add(struct mink_dev *dev)
 	rdma->limits = queue_limits(dev);
 	rdma->umr_fence = umr_fence(dev);
 	rdma->dev_notifier.notifier_call = mink_rdma_event;
+	xa_init(&rdma->paged_keys);
+	mutex_init(&rdma->loader_lock);
 	mutex_init(&rdma->dm_lock);
 	INIT_LIST_HEAD(&rdma->dms);
 	describe_device(rdma);

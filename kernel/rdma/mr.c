@@ -38,8 +38,8 @@ static bool is_relaxed(struct ib_device *ibdev, int access)
 }
 
 /* Adds the fields that all keys have to the key context in `in`, and creates the key. */
-static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
-		      int access, u32 *key)
+int mink_key_create(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
+		    int access, u32 *key)
 {
 	struct mink_rdma *rdma = to_mink_rdma(ibpd->device);
 	void *mkc = mink_at(in, MINK_MKEY_CMD_CONTEXT);
@@ -69,7 +69,7 @@ static int create_key(struct ib_pd *ibpd, void *in, size_t len, enum mink_access
 	return 0;
 }
 
-static void destroy_key(struct ib_device *ibdev, u32 key)
+void mink_key_destroy(struct ib_device *ibdev, u32 key)
 {
 	trace_mink_ib_mkey_destroy(ibdev, key);
 	mink_fw_destroy(to_mink_dev(ibdev), MINK_OP_DESTROY_MKEY, key >> 8);
@@ -103,8 +103,8 @@ static struct ib_mr *mink_get_dma_mr(struct ib_pd *ibpd, int access)
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
 	mink_set(mink_at(in, MINK_MKEY_CMD_CONTEXT), MINK_MKC_LENGTH64, 1);
-	return finish_mr(mr, create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_PA, access,
-					&mr->ibmr.lkey));
+	return finish_mr(mr, mink_key_create(ibpd, in, sizeof(in), MINK_ACCESS_MODE_PA, access,
+					     &mr->ibmr.lkey));
 }
 
 static void describe_region(const struct mink_mr *mr, void *in, u32 octowords)
@@ -129,7 +129,7 @@ static int create_key_with_pages(struct ib_pd *ibpd, struct mink_mr *mr, size_t 
 	describe_region(mr, in, octowords);
 	mink_set(in, MINK_MKEY_CMD_OCTOWORDS, octowords);
 	mink_umem_list(mr->umem, mr->ibmr.page_size, mink_at(in, MINK_MKEY_CMD_TRANSLATIONS));
-	err = create_key(ibpd, in, len, MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
+	err = mink_key_create(ibpd, in, len, MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
 	kvfree(in);
 	return err;
 }
@@ -142,12 +142,13 @@ static int create_key_then_load_pages(struct ib_pd *ibpd, struct mink_mr *mr, si
 
 	describe_region(mr, in, ALIGN(DIV_ROUND_UP(pages, PAGES_PER_OCTOWORD), UMR_OCTOWORDS));
 	mink_set(mink_at(in, MINK_MKEY_CMD_CONTEXT), MINK_MKC_FREE, 1);
-	err = create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, mr->access, &mr->ibmr.lkey);
+	err = mink_key_create(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, mr->access,
+			      &mr->ibmr.lkey);
 	if (err)
 		return err;
 	err = mink_umr_load_pages(to_mink_rdma(ibpd->device), mr, to_mink_pd(ibpd)->pdn);
 	if (err)
-		destroy_key(ibpd->device, mr->ibmr.lkey);
+		mink_key_destroy(ibpd->device, mr->ibmr.lkey);
 	return err;
 }
 
@@ -200,8 +201,9 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 {
 	int err = mink_udata_expect_none(ibpd->device, udata);
 	struct ib_umem *umem;
+	struct mink_mr *mr;
 
-	if (!err)
+	if (!err && !(access & IB_ACCESS_ON_DEMAND && length == U64_MAX))
 		err = mink_check_range(ibpd->device, "MR length", length, 1,
 				       ibpd->device->attrs.max_mr_size);
 	if (err)
@@ -213,6 +215,14 @@ static struct ib_mr *register_pages(struct ib_pd *ibpd, u64 start, u64 length, u
 	if (access & IB_ZERO_BASED)
 		iova = 0;
 
+	/* The RDMA core passes this flag only if the device has paging. */
+	if (IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING) && access & IB_ACCESS_ON_DEMAND) {
+		mr = kzalloc(sizeof(*mr), GFP_KERNEL);
+		if (!mr)
+			return ERR_PTR(-ENOMEM);
+		mr->access = access;
+		return finish_mr(mr, mink_odp_create(ibpd, mr, start, length, iova));
+	}
 	umem = ib_umem_get_va(ibpd->device, start, length, access);
 	if (IS_ERR(umem))
 		return mink_refuse(
@@ -258,16 +268,17 @@ struct ib_mr *mink_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_d
 	mr->ibmr.length = attr->length;
 	mink_set(mkc, MINK_MKC_START_ADDR, to_mink_dm(ibdm)->start + attr->offset);
 	mink_set(mkc, MINK_MKC_LEN, attr->length);
-	return finish_mr(mr, create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MEMIC,
-					attr->access_flags, &mr->ibmr.lkey));
+	return finish_mr(mr, mink_key_create(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MEMIC,
+					     attr->access_flags, &mr->ibmr.lkey));
 }
 
 static int check_new_access(const struct mink_mr *mr, int access)
 {
 	struct ib_device *ibdev = mr->ibmr.device;
 
-	if (access & IB_ACCESS_ON_DEMAND)
-		return mink_refuse(ibdev, -EOPNOTSUPP, "MR access cannot have ON_DEMAND");
+	if ((access | mr->access) & IB_ACCESS_ON_DEMAND)
+		return mink_refuse(ibdev, -EOPNOTSUPP,
+				   "MR with ON_DEMAND can change only if its pages change too");
 	if ((access ^ mr->access) & IB_ZERO_BASED)
 		return mink_refuse(
 			ibdev, -EOPNOTSUPP,
@@ -387,7 +398,7 @@ static struct ib_mr *mink_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32
 	mink_set(mkc, MINK_MKC_FREE, 1);
 	mink_set(mkc, MINK_MKC_OCTOWORDS, mr->max_pages / PAGES_PER_OCTOWORD);
 	mink_set(mkc, MINK_MKC_LOG_PAGE_SIZE, PAGE_SHIFT);
-	err = create_key(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, 0, &mr->ibmr.lkey);
+	err = mink_key_create(ibpd, in, sizeof(in), MINK_ACCESS_MODE_MTT, 0, &mr->ibmr.lkey);
 	if (err)
 		free_page_list(ibpd->device->dma_device, mr);
 	return finish_mr(mr, err);
@@ -430,7 +441,10 @@ static int mink_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct mink_mr *mr = to_mink_mr(ibmr);
 
-	destroy_key(ibmr->device, ibmr->lkey);
+	if (IS_ENABLED(CONFIG_INFINIBAND_ON_DEMAND_PAGING) && mr->odp)
+		mink_odp_destroy(mr->odp);
+	else
+		mink_key_destroy(ibmr->device, ibmr->lkey);
 	if (mr->pages)
 		free_page_list(ibmr->device->dma_device, mr);
 	unpin(mr->umem);
@@ -451,12 +465,12 @@ static int mink_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	err = mink_udata_expect_none(ibmw->device, udata);
 	if (err)
 		return err;
-	return create_key(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);
+	return mink_key_create(ibmw->pd, in, sizeof(in), MINK_ACCESS_MODE_KLMS, 0, &ibmw->rkey);
 }
 
 static int mink_dealloc_mw(struct ib_mw *ibmw)
 {
-	destroy_key(ibmw->device, ibmw->rkey);
+	mink_key_destroy(ibmw->device, ibmw->rkey);
 	return 0;
 }
 

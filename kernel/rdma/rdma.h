@@ -16,6 +16,8 @@
 
 /* The P_Key table has one entry, which holds the default P_Key. */
 #define MINK_PKEYS 1
+/* The part of a page list that one UMR loads. Linux does not fail allocations this small. */
+#define MINK_PIECE_BYTES SZ_32K
 
 /* The ring of a CQ, QP or SRQ: pinned user memory (`umem`), or kernel memory (`buf`). */
 struct mink_ring_mem {
@@ -73,6 +75,7 @@ struct mink_ah {
 struct mink_mr {
 	struct ib_mr ibmr;
 	struct ib_umem *umem;
+	struct mink_odp *odp; /* in place of umem, if the region is paged on demand */
 	int access;
 	/* The fields below are for fast registration: the page list that IB_WR_REG_MR points to. */
 	__be64 *pages;
@@ -224,6 +227,11 @@ struct mink_rdma {
 	u32 counter_set;
 	u64 marked_before; /* packets with ECN's CE, when cc_rx_ce_pkts was enabled */
 	atomic_long_t registered_pages; /* that user regions have pinned */
+	struct xarray paged_keys; /* the struct mink_object of a paged region, by key index */
+	struct workqueue_struct *fault_queue;
+	struct mutex loader_lock; /* guards the two below */
+	struct mink_loader *loader; /* shared by paged regions, while there are any */
+	u32 loader_users;
 	struct mutex dm_lock; /* guards dms */
 	struct list_head dms;
 	u32 spare_pdn; /* a PD without keys, for QPs that have no PD */
@@ -264,6 +272,7 @@ extern const struct ib_device_ops mink_counter_ops;
 extern const struct ib_device_ops mink_cq_ops;
 extern const struct ib_device_ops mink_dm_ops;
 extern const struct ib_device_ops mink_mr_ops;
+extern const struct ib_device_ops mink_odp_ops;
 extern const struct ib_device_ops mink_pd_ops;
 extern const struct ib_device_ops mink_pma_ops;
 extern const struct ib_device_ops mink_poll_ops;
@@ -298,6 +307,9 @@ int mink_check_flags(struct ib_device *ibdev, const char *field, u64 flags, u64 
 /* dm.c */
 u32 mink_max_dm_size(const struct mink_dev *dev);
 
+/* fault.c */
+void mink_fault_event(struct mink_rdma *rdma, const struct mink_eqe *eqe);
+
 /* flush.c */
 void mink_flush_init_cq(struct mink_cq *cq);
 void mink_flush_add_qp(struct mink_qp *qp);
@@ -318,8 +330,16 @@ void mink_umem_list(struct ib_umem *umem, unsigned long page_size, __be64 *list)
 
 /* mr.c */
 void mink_mkc_set_access(void *mkc, int access);
+int mink_key_create(struct ib_pd *ibpd, void *in, size_t len, enum mink_access_mode mode,
+		    int access, u32 *key);
+void mink_key_destroy(struct ib_device *ibdev, u32 key);
 struct ib_mr *mink_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm, struct ib_dm_mr_attr *attr,
 			     struct uverbs_attr_bundle *attrs);
+
+/* odp.c */
+int mink_odp_create(struct ib_pd *ibpd, struct mink_mr *mr, u64 start, u64 length, u64 iova);
+void mink_odp_destroy(struct mink_odp *odp);
+void mink_odp_describe(const struct mink_dev *dev, struct ib_device_attr *attr);
 
 /* poll.c */
 void mink_cq_purge_qp(struct ib_cq *ibcq, struct mink_qp *qp);
@@ -351,6 +371,10 @@ u64 mink_srq_complete(struct mink_srq *srq, u16 index);
 int mink_umr_change_key(struct mink_rdma *rdma, u32 key, u32 pdn, int access);
 bool mink_umr_can_load_pages(const struct mink_dev *dev);
 int mink_umr_load_pages(struct mink_rdma *rdma, const struct mink_mr *mr, u32 pdn);
+int mink_loader_get(struct mink_rdma *rdma);
+void mink_loader_put(struct mink_rdma *rdma);
+int mink_loader_write(struct mink_loader *loader, u32 key, u64 offset, u32 bytes,
+		      const void *pattern, u32 pattern_bytes, bool enable);
 
 /* xrc.c */
 int mink_xrc_spares_create(struct mink_rdma *rdma);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * Changes to a memory key that no command can make: giving a key that is in use another PD or
- * other access flags, and loading a page list in pieces.
+ * other access flags, and writing a page list in pieces.
  *
- * Only UMR WQEs on a QP of a privileged type can do these. Both are rare, so each operation
- * creates a QP of its own. Callers then share nothing, and a QP that fails needs no recovery.
+ * Only UMR WQEs on a QP of a privileged type can do these. For pinned regions both are rare, so each
+ * operation creates a QP of its own, and one that fails needs no recovery. Paged regions share a
+ * QP that already exists, because taking a page away must not allocate memory.
  */
 #include <linux/dma-mapping.h>
 
@@ -14,9 +15,7 @@
 #define UMR_TIMEOUT (60 * HZ)
 /* One WQE is outstanding at a time. Each is at most three blocks long, and may wrap. */
 #define LOG_QUEUE_BLOCKS 2
-/* The part of a page list that one UMR loads. Linux does not fail allocations this small. */
-#define PIECE_BYTES SZ_32K
-#define PIECE_PAGES (PIECE_BYTES / sizeof(__be64))
+#define PIECE_PAGES (MINK_PIECE_BYTES / sizeof(__be64))
 
 #define ACCESS_MASK                                                                  \
 	(MINK_UMR_MASK_PD | MINK_UMR_MASK_LR | MINK_UMR_MASK_LW | MINK_UMR_MASK_RR | \
@@ -241,93 +240,159 @@ bool mink_umr_can_load_pages(const struct mink_dev *dev)
 	       !mink_cap(dev, UMR_MODIFY_ENTITY_SIZE_DISABLED);
 }
 
-/* A region's page list on its way to the device. */
-struct loader {
+/* A queue, and a buffer from which its UMRs take one piece of a list at a time. */
+struct mink_loader {
 	struct umr_queue queue;
-	const struct mink_mr *mr;
-	u32 pdn; /* of the region */
+	struct ib_pd *pd;
+	struct mutex lock; /* if the loader is shared */
 	__be64 *piece;
 	dma_addr_t piece_dma;
-	u32 piece_lkey;
-	u64 loaded; /* in octowords */
 };
 
-/* Loads the first `pages` entries of the piece. The last piece also makes the key usable. */
-static int load_piece(struct loader *loader, u32 pages, bool is_last)
+static struct mink_loader *open_loader(struct mink_rdma *rdma)
 {
-	u32 bytes = ALIGN(pages * sizeof(__be64), MINK_WQE_BLOCK);
-	const struct ib_mr *ibmr = &loader->mr->ibmr;
-	struct umr_wqe wqe = {
-		.umr.flags = MINK_UMR_CHECK_FREE | MINK_UMR_OFFSET,
+	struct mink_loader *loader = kzalloc(sizeof(*loader), GFP_KERNEL);
+	struct device *device = rdma->ibdev.dma_device;
+	int err = -ENOMEM;
+
+	if (!loader)
+		return ERR_PTR(err);
+	mutex_init(&loader->lock);
+	loader->piece =
+		dma_alloc_coherent(device, MINK_PIECE_BYTES, &loader->piece_dma, GFP_KERNEL);
+	if (!loader->piece)
+		goto err_free;
+	/* The device reads each piece through a key of bus addresses, which no user may have. */
+	loader->pd = ib_alloc_pd(&rdma->ibdev, 0);
+	err = PTR_ERR_OR_ZERO(loader->pd);
+	if (err)
+		goto err_piece;
+	err = open_queue(&loader->queue, rdma, to_mink_pd(loader->pd)->pdn);
+	if (!err)
+		return loader;
+
+	ib_dealloc_pd(loader->pd);
+err_piece:
+	dma_free_coherent(device, MINK_PIECE_BYTES, loader->piece, loader->piece_dma);
+err_free:
+	kfree(loader);
+	return ERR_PTR(err);
+}
+
+static void close_loader(struct mink_loader *loader)
+{
+	close_queue(&loader->queue);
+	dma_free_coherent(loader->pd->device->dma_device, MINK_PIECE_BYTES, loader->piece,
+			  loader->piece_dma);
+	ib_dealloc_pd(loader->pd);
+	kfree(loader);
+}
+
+/* Returns a UMR that writes the first `bytes` of the piece at `offset` in a key's list. */
+static struct umr_wqe piece_wqe(const struct mink_loader *loader, u64 offset, u32 bytes)
+{
+	return (struct umr_wqe){
+		.umr.flags = MINK_UMR_OFFSET,
 		.umr.octowords = cpu_to_be16(bytes / MINK_WQE_UNIT),
-		.umr.offset_low = cpu_to_be16(lower_16_bits(loader->loaded)),
-		.umr.offset_high = cpu_to_be32(loader->loaded >> 16),
+		.umr.offset_low = cpu_to_be16(lower_16_bits(offset / MINK_WQE_UNIT)),
+		.umr.offset_high = cpu_to_be32(offset / MINK_WQE_UNIT >> 16),
 		.list.byte_count = cpu_to_be32(bytes),
-		.list.lkey = cpu_to_be32(loader->piece_lkey),
+		.list.lkey = cpu_to_be32(loader->pd->local_dma_lkey),
 		.list.addr = cpu_to_be64(loader->piece_dma),
 	};
+}
 
+/* Loads the first `pages` entries of the piece. The last piece also makes the key usable. */
+static int load_piece(struct mink_loader *loader, const struct mink_mr *mr, u32 pdn, u64 first,
+		      u32 pages, bool is_last)
+{
+	u32 bytes = ALIGN(pages * sizeof(__be64), MINK_WQE_BLOCK);
+	struct umr_wqe wqe = piece_wqe(loader, first * sizeof(__be64), bytes);
+	const struct ib_mr *ibmr = &mr->ibmr;
+
+	wqe.umr.flags |= MINK_UMR_CHECK_FREE;
 	memset(loader->piece + pages, 0, bytes - pages * sizeof(__be64));
 	if (is_last) {
 		wqe.umr.mask = cpu_to_be64(ENABLE_MASK);
-		set_access(loader->queue.rdma->dev, &wqe, ibmr->lkey, loader->pdn,
-			   loader->mr->access);
+		set_access(loader->queue.rdma->dev, &wqe, ibmr->lkey, pdn, mr->access);
 		mink_set(wqe.mkc, MINK_MKC_START_ADDR, ibmr->iova);
 		mink_set(wqe.mkc, MINK_MKC_LEN, ibmr->length);
 		mink_set(wqe.mkc, MINK_MKC_LOG_PAGE_SIZE, ilog2(ibmr->page_size));
 	}
-	trace_mink_ib_mkey_load(&loader->queue.rdma->ibdev, ibmr->lkey,
-				loader->loaded * MINK_WQE_UNIT / sizeof(__be64), pages);
-	loader->loaded += bytes / MINK_WQE_UNIT;
+	trace_mink_ib_mkey_load(&loader->queue.rdma->ibdev, ibmr->lkey, first, pages);
 	return run_wqe(&loader->queue, &wqe, ibmr->lkey);
 }
 
-static int load_pieces(struct loader *loader)
+static int load_pieces(struct mink_loader *loader, const struct mink_mr *mr, u32 pdn)
 {
 	struct ib_block_iter iter;
+	u64 first = 0;
 	u32 pages = 0;
 	int err;
 
-	rdma_umem_for_each_dma_block(loader->mr->umem, &iter, loader->mr->ibmr.page_size) {
+	rdma_umem_for_each_dma_block(mr->umem, &iter, mr->ibmr.page_size) {
 		if (pages == PIECE_PAGES) {
-			err = load_piece(loader, pages, false);
+			err = load_piece(loader, mr, pdn, first, pages, false);
 			if (err)
 				return err;
+			first += pages;
 			pages = 0;
 			cond_resched();
 		}
 		loader->piece[pages++] = cpu_to_be64(rdma_block_iter_dma_address(&iter) |
 						     MINK_MTT_READ | MINK_MTT_WRITE);
 	}
-	return load_piece(loader, pages, true);
+	return load_piece(loader, mr, pdn, first, pages, true);
 }
 
 /* The region's key is free, and has room for its pages padded to a whole block. */
 int mink_umr_load_pages(struct mink_rdma *rdma, const struct mink_mr *mr, u32 pdn)
 {
-	struct device *device = rdma->ibdev.dma_device;
-	struct loader loader = { .mr = mr, .pdn = pdn };
-	struct ib_pd *own_pd;
-	int err = -ENOMEM;
+	struct mink_loader *loader = open_loader(rdma);
+	int err;
 
-	/* The device reads each piece through a key of bus addresses, which no user may have. */
-	own_pd = ib_alloc_pd(&rdma->ibdev, 0);
-	if (IS_ERR(own_pd))
-		return PTR_ERR(own_pd);
-	loader.piece_lkey = own_pd->local_dma_lkey;
-	loader.piece = dma_alloc_coherent(device, PIECE_BYTES, &loader.piece_dma, GFP_KERNEL);
-	if (!loader.piece)
-		goto out_pd;
-	err = open_queue(&loader.queue, rdma, to_mink_pd(own_pd)->pdn);
-	if (err)
-		goto out_piece;
-
-	err = load_pieces(&loader);
-
-	close_queue(&loader.queue);
-out_piece:
-	dma_free_coherent(device, PIECE_BYTES, loader.piece, loader.piece_dma);
-out_pd:
-	ib_dealloc_pd(own_pd);
+	if (IS_ERR(loader))
+		return PTR_ERR(loader);
+	err = load_pieces(loader, mr, pdn);
+	close_loader(loader);
 	return err;
+}
+
+int mink_loader_get(struct mink_rdma *rdma)
+{
+	guard(mutex)(&rdma->loader_lock);
+	if (!rdma->loader_users)
+		rdma->loader = open_loader(rdma);
+	rdma->loader_users += !IS_ERR(rdma->loader);
+	return PTR_ERR_OR_ZERO(rdma->loader);
+}
+
+void mink_loader_put(struct mink_rdma *rdma)
+{
+	guard(mutex)(&rdma->loader_lock);
+	if (!--rdma->loader_users)
+		close_loader(rdma->loader);
+}
+
+/*
+ * Fills whole blocks of a key's list with copies of `pattern`, and with `enable` makes a free key
+ * usable. An error stops the shared queue, so that no page could be taken from the device again. It
+ * therefore fails the device.
+ */
+int mink_loader_write(struct mink_loader *loader, u32 key, u64 offset, u32 bytes,
+		      const void *pattern, u32 pattern_bytes, bool enable)
+{
+	struct umr_wqe wqe = piece_wqe(loader, offset, bytes);
+	struct mink_dev *dev = loader->queue.rdma->dev;
+
+	guard(mutex)(&loader->lock);
+	if (mink_has_failed(dev))
+		return -EIO;
+	for (u32 done = 0; done < bytes; done += pattern_bytes)
+		memcpy((u8 *)loader->piece + done, pattern, pattern_bytes);
+	wqe.umr.mask = cpu_to_be64(enable ? MINK_UMR_MASK_FREE : 0);
+	if (!run_wqe(&loader->queue, &wqe, key))
+		return 0;
+	mink_fail(dev, "it cannot change the pages of key %#x", key);
+	return -EIO;
 }

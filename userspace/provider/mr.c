@@ -97,6 +97,7 @@ const struct verbs_context_ops mink_mr_ops = {
 	.reg_dmabuf_mr = mink_reg_dmabuf_mr,
 	.rereg_mr = mink_rereg_mr,
 	.dereg_mr = mink_dereg_mr,
+	.advise_mr = ibv_cmd_advise_mr,
 	.import_mr = mink_import_mr,
 	.unimport_mr = mink_unimport_mr,
 	.alloc_mw = mink_alloc_mw,
