@@ -93,13 +93,16 @@ static int read_unit(struct wqe_reader *wqe, void *unit)
 }
 
 /* Moves on to the data segments of a send WQE. */
-static int skip_headers(struct wqe_reader *wqe, enum mink_qp_service service)
+static int skip_headers(struct wqe_reader *wqe, enum mink_qp_service service, u16 index)
 {
 	struct mink_wqe_ctrl ctrl;
 	int err = read_unit(wqe, &ctrl);
 
 	if (err)
 		return err;
+	/* Other work may have brought the pages in, so that the WQE is done and overwritten. */
+	if ((u16)(be32_to_cpu(ctrl.index_opcode) >> 8) != index)
+		return -EBUSY;
 	wqe->end = wqe->next - 1 + (be32_to_cpu(ctrl.qpn_units) & MINK_WQE_MAX_UNITS);
 	if (service == MINK_QP_ST_UD)
 		wqe->next += sizeof(struct mink_wqe_av) / MINK_WQE_UNIT;
@@ -132,6 +135,7 @@ static int map_wqe(const struct fault *fault, struct mink_object *queue, u8 type
 	struct mink_srq *srq = container_of(queue, struct mink_srq, object);
 	struct mink_qp *qp = container_of(queue, struct mink_qp, object);
 	u32 done = be32_to_cpu(fault->eqe.wqe_fault.bytes_done), units;
+	u16 index = be16_to_cpu(fault->eqe.wqe_fault.index);
 	bool is_srq = type == MINK_PAGE_FAULT_SRQ;
 	struct wqe_reader wqe = {
 		.mem = is_srq ? &srq->ring : &qp->ring,
@@ -142,10 +146,10 @@ static int map_wqe(const struct fault *fault, struct mink_object *queue, u8 type
 	int err;
 
 	units = BIT(wqe.size->log_stride) / MINK_WQE_UNIT;
-	wqe.next = be16_to_cpu(fault->eqe.wqe_fault.index) * units;
+	wqe.next = index * units;
 	wqe.end = wqe.next + units;
 	wqe.next += is_srq;
-	err = sends ? skip_headers(&wqe, qp->service) : 0;
+	err = sends ? skip_headers(&wqe, qp->service, index) : 0;
 
 	while (!err && wqe.next < wqe.end && !(err = read_unit(&wqe, &data))) {
 		u32 count = be32_to_cpu(data.byte_count), key = be32_to_cpu(data.lkey);
