@@ -90,6 +90,7 @@ enum mink_cqe_opcode {
 	MINK_CQE_RESP_SEND_IMM = 3,
 	MINK_CQE_RESP_SEND_INV = 4,
 	MINK_CQE_RESIZE_CQ = 5,
+	MINK_CQE_NO_PACKET = 6,
 	MINK_CQE_REQ_ERR = 13,
 	MINK_CQE_RESP_ERR = 14,
 	MINK_CQE_INVALID = 15, /* software fills a new CQ with these */
@@ -172,7 +173,9 @@ struct mink_cqe {
 	__be16 vlan;
 	__be32 srqn_uidx; /* cqe_version 0: the SRQ's number; 1: user_index */
 	__be32 imm; /* the immediate, or the invalidated key, or QP1's P_Key */
-	__u8 reserved2[4];
+	__u8 app; /* these three are for tag matching */
+	__u8 app_op;
+	__be16 app_info;
 	__be32 byte_count;
 	union {
 		__be64 timestamp;

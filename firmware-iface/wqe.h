@@ -30,6 +30,7 @@ enum mink_wqe_opcode {
 	MINK_WQE_OP_ATOMIC_CS = 0x11,
 	MINK_WQE_OP_ATOMIC_FA = 0x12,
 	MINK_WQE_OP_UMR = 0x25,
+	MINK_WQE_OP_TAG_MATCHING = 0x28,
 };
 
 enum mink_wqe_flags {

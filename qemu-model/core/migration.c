@@ -22,6 +22,7 @@ static void mink_move_config(struct mink_stream *s, void *structure)
 		{ "lanes", config->lanes },
 		{ "blueflame", config->blueflame },
 		{ "roce-v1", config->roce_v1, .since = 2 },
+		{ "tag-matching", config->tag_matching, .since = 3 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows) && rows[i].since <= s->version; i++) {

@@ -134,6 +134,7 @@ struct mink_config {
 	void *memic;
 	bool blueflame;
 	bool roce_v1;
+	bool tag_matching;
 	bool rxe_flush_icrc;
 	/*
 	 * The MAC addresses of nodes that cannot inject faults themselves, such as Soft-RoCE.

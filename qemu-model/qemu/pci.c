@@ -364,6 +364,7 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
 	DEFINE_PROP_BOOL("roce-v1", MinkState, config.roce_v1, true),
+	DEFINE_PROP_BOOL("tag-matching", MinkState, config.tag_matching, false),
 	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
 	DEFINE_PROP_BOOL("guest-faults", MinkState, guest_faults, false),
 	DEFINE_PROP_STRING("fault-peers", MinkState, fault_peers),
@@ -395,6 +396,8 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_set_description(class, "lanes", "Lanes to report");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
+	object_class_property_set_description(class, "tag-matching",
+"Offer tag matching, which libmlx5 cannot use on RoCE");
 	object_class_property_set_description(class, "roce-v1",
 					      "Offer RoCEv1, and its GIDs, beside RoCEv2");
 	object_class_property_set_description(class, "rxe-flush-icrc",

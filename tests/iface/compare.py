@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import layouts
 import names
 
 IFACE = Path(__file__).resolve().parents[2] / "firmware-iface"
@@ -32,11 +33,11 @@ def longest_prefix(name, prefixes):
 
 
 def layout_checks(name, definition, layout):
-    for theirs in names.LAYOUTS[layout].split():
+    for theirs in layouts.LAYOUTS[layout].split():
         if not definition.startswith(("MINK_FIELD", "MINK_REGION")):
             yield f"MINK_{name} == MLX5_ST_SZ_BYTES({theirs})"
             continue
-        field = names.FIELDS.get(name, name[len(layout) + 1:].lower())
+        field = layouts.FIELDS.get(name, name[len(layout) + 1:].lower())
         yield f"MINK_FIELD_BIT(MINK_{name}) == __mlx5_bit_off({theirs}, {field})"
         if not definition.startswith("MINK_REGION"):
             yield f"MINK_FIELD_WIDTH(MINK_{name}) == __mlx5_bit_sz({theirs}, {field})"
@@ -57,7 +58,7 @@ def linux_checks(constants):
     """Return the checks, and the names that have none."""
     checks, orphans = list(struct_checks(names.STRUCTS)), []
     for name, definition in constants.items():
-        layout = longest_prefix(name, [layout + "_" for layout in names.LAYOUTS])
+        layout = longest_prefix(name, [layout + "_" for layout in layouts.LAYOUTS])
         prefix = longest_prefix(name, names.PREFIXES)
         if name in names.CONSTANTS:
             checks.append(f"MINK_{name} == ({names.CONSTANTS[name]})")

@@ -41,12 +41,13 @@ $(programs): $(OUTPUT)/mink-test-%: $(OUTPUT)/objects/%.o $(library)
 $(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 	mpicc $(CFLAGS) -o $@ $<
 
-$(OUTPUT)/await-listener.so: preload/await-listener.c Makefile
-	$(CC) $(CFLAGS) -shared -fPIC -o $@ $<
+preloads := $(patsubst preload/%.c,$(OUTPUT)/%.so,$(wildcard preload/*.c))
+$(preloads): $(OUTPUT)/%.so: preload/%.c Makefile
+	$(CC) $(CFLAGS) -shared -fPIC -o $@ $< -libverbs
 
 # Installs the programs for the launcher's guests. The launcher builds module/ for each kernel.
-stage: $(programs) $(OUTPUT)/mink-allreduce $(OUTPUT)/await-listener.so
-	install -D -m 644 -t $(DESTDIR)/usr/local/lib/mink $(OUTPUT)/await-listener.so
+stage: $(programs) $(OUTPUT)/mink-allreduce $(preloads)
+	install -D -m 644 -t $(DESTDIR)/usr/local/lib/mink $(preloads)
 	install -D -s -t $(DESTDIR)/usr/local/bin $(programs) $(OUTPUT)/mink-allreduce
 	install -t $(DESTDIR)/usr/local/bin mpi/mink-mpirun
 

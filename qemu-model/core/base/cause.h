@@ -110,6 +110,9 @@
 	X(WQ_TRANSITION, 0x20013f, "no such transition of a queue") \
 	X(RQ_SIZE, 0x3abaae, "receive queue too large") \
 	X(RQ_STRIDE, 0xf13f26, "receive WQE too small or too large") \
+	X(NO_TAG_MATCHING, 0x8c1e6f, "XRQ on a device without the property tag-matching") \
+	X(XRQ_KIND, 0x1d72b9, "XRQ that is not for tag matching, or has too many tags") \
+	X(QP_OFFLOAD, 0xa3f05c, "offload other than rendezvous, or on a QP with an SQ or no XRQ") \
 	X(SRQ_LIMIT, 0x209e55, "SRQ limit above its size") \
 	X(ARM_MOD, 0x9e1271, "unknown kind of queue to arm") \
 	X(RMP_FIRST_STATE, 0x848b06, "an RMP starts ready") \

@@ -202,8 +202,7 @@ static void mink_release_sq(struct mink_function *fn, void *obj)
 	mink_timer_remove(fn->runtime, &sq->pacer.timer);
 	mink_buffer_release(fn, &sq->buffer);
 	mink_put(sq->access_ctx.pd);
-	mink_put(sq->sq.uar);
-	mink_put(sq->sq.binding.cq);
+	mink_sq_release(fn, &sq->sq);
 	mink_put(sq->tis);
 }
 

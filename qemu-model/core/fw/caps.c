@@ -120,6 +120,14 @@ static const struct cap general[] = {
 	{},
 };
 
+static const struct cap tag_matching[] = {
+	{ MINK_CAP_TAG_MATCHING, 1 },
+	{ MINK_CAP_RNDV_OFFLOAD_RC, 1 },
+	{ MINK_CAP_LOG_TAG_MATCHING_LIST_SZ, MINK_LOG_MAX_TAGS },
+	{ MINK_CAP_LOG_MAX_XRQ, MINK_LOG_MAX_SRQ },
+	{},
+};
+
 static const struct cap ethernet[] = {
 	{ MINK_ETH_CAP_CSUM_CAP, 1 },
 	{ MINK_ETH_CAP_VLAN_CAP, 1 },
@@ -343,10 +351,15 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 	switch (op_mod >> 1) {
 	case MINK_CAP_PAGE_GENERAL:
 		fill(page, general);
+		if (fn->runtime->config.tag_matching)
+			fill(page, tag_matching);
 		mink_set(page, MINK_CAP_BF, fn->runtime->config.blueflame);
 		mink_set(page, MINK_CAP_LOG_MAX_QP,
 			 current ? settings->log_max_qp : MINK_LOG_MAX_QP);
 		mink_set(page, MINK_CAP_CQE_VERSION, current ? settings->cqe_version : 1);
+		break;
+	case MINK_CAP_PAGE_GENERAL_2:
+		/* It offers nothing, so it is not advertised. UCX asks for it all the same. */
 		break;
 	case MINK_CAP_PAGE_ETHERNET:
 		fill(page, ethernet);

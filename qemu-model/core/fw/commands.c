@@ -139,6 +139,10 @@ static const struct command commands[] = {
 	OP(DESTROY_RMP) = { ON(DESTROY, RMP) },
 	OP(CREATE_XRC_SRQ) = { mink_create_xrc_srq, ON(CREATE, XRC_SRQ), XRC_LEN },
 	OP(QUERY_XRC_SRQ) = { mink_query_xrc_srq, ON(USE, XRC_SRQ), .out_len = XRC_LEN },
+	OP(CREATE_XRQ) = { mink_create_xrq, ON(CREATE, XRQ), MINK_XRQ_CMD_BYTES },
+	OP(QUERY_XRQ) = { mink_query_xrq, ON(USE, XRQ), .out_len = MINK_XRQ_CMD_BYTES },
+	OP(DESTROY_XRQ) = { ON(DESTROY, XRQ) },
+	OP(ARM_XRQ) = { mink_arm_srq, ON(USE, XRQ) },
 	OP(ARM_XRC_SRQ) = { mink_arm_srq, ON(USE, XRC_SRQ) },
 	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ), .needs_cqes = true },
 

@@ -52,4 +52,5 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_REFORMAT] = { &mink_reformat_class, MINK_LOG_MAX_OTHER, 0 },
 	[MINK_OBJ_REWRITE] = { &mink_rewrite_class, MINK_LOG_MAX_OTHER, 0 },
 	[MINK_OBJ_RESERVED_QPN] = { &plain, .shares = MINK_OBJ_QP },
+	[MINK_OBJ_XRQ] = { &mink_xrq_class, .shares = MINK_OBJ_RMP },
 };

@@ -70,6 +70,7 @@ void mink_cqe_trace(struct mink_function *fn, u32 cqn, u32 queue, const struct m
 		[MINK_CQE_RESP_SEND] = "RESP_SEND",
 		[MINK_CQE_RESP_SEND_IMM] = "RESP_SEND_IMM",
 		[MINK_CQE_RESP_SEND_INV] = "RESP_SEND_INV",
+		[MINK_CQE_NO_PACKET] = "NO_PACKET",
 		[MINK_CQE_REQ_ERR] = "REQ_ERR",
 		[MINK_CQE_RESP_ERR] = "RESP_ERR",
 	};

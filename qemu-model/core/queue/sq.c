@@ -27,6 +27,8 @@ static bool read_block(struct mink_function *fn, const struct mink_sq *sq, u16 i
 {
 	u64 offset = sq->offset + mink_ring_slot(index, sq->log_size) * MINK_WQE_BLOCK;
 
+	if (sq->own_ring)
+		return memcpy(block, mink_sq_own_block(sq, index), MINK_WQE_BLOCK);
 	return mink_buffer_read(fn, sq->buffer, offset, block, MINK_WQE_BLOCK);
 }
 
@@ -35,7 +37,7 @@ static bool take_blueflame(struct mink_function *fn, const struct mink_sq *sq, u
 {
 	struct mink_blueflame *bf = &fn->queues->blueflame;
 
-	if (bf->filled != MINK_WQE_BLOCK || bf->offset >> MINK_LOG_PAGE != sq->uar->id ||
+	if (bf->filled != MINK_WQE_BLOCK || !sq->uar || bf->offset >> MINK_LOG_PAGE != sq->uar->id ||
 	    mink_load16(bf->block + 1) != index ||
 	    mink_load32(bf->block + 4) >> 8 != sq->binding.number)
 		return false;
@@ -125,10 +127,30 @@ bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome)
 	return true;
 }
 
+void mink_sq_release(struct mink_function *fn, struct mink_sq *sq)
+{
+	if (sq->own_ring)
+		mink_list_free(fn->runtime, sq->own_ring, MINK_OWN_RING_BYTES);
+	mink_put(sq->uar);
+	mink_put(sq->binding.cq);
+}
+
 bool mink_sq_is_sound(const struct mink_sq *sq)
 {
-	return sq->uar && sq->binding.cq &&
+	return sq->uar && !sq->own_ring && sq->binding.cq &&
 	       mink_buffer_holds(sq->buffer, (u64)sq->offset + (MINK_WQE_BLOCK << sq->log_size));
+}
+
+static void mink_move_own_ring(struct mink_stream *s, void *structure)
+{
+	struct mink_sq *sq = structure;
+
+	if (!mink_stream_int(s, !!sq->own_ring, 1))
+		return;
+	if (s->loading)
+		sq->own_ring = mink_list_alloc(s->fn->runtime, MINK_OWN_RING_BYTES);
+	if (mink_stream_allocated(s, sq->own_ring))
+		mink_stream_bytes(s, sq->own_ring, MINK_OWN_RING_BYTES);
 }
 
 const struct mink_saved_field mink_sq_fields[] = {
@@ -140,5 +162,6 @@ const struct mink_saved_field mink_sq_fields[] = {
 	MINK_SAVE_INT(mink_sq, dbr),
 	MINK_SAVE_REF(mink_sq, uar, UAR, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_STRUCT(mink_sq, binding, mink_cq_binding),
+	MINK_SAVE_CUSTOM(mink_sq, own_ring, mink_move_own_ring, .since = 3),
 	MINK_POST_LOAD(NULL),
 };

@@ -27,7 +27,9 @@ static int set_limit(struct mink_cmd *cmd, u16 limit)
 
 int mink_arm_srq(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	if (mink_get(cmd->in, MINK_IN_OP_MOD) != MINK_ARM_SRQ)
+	const struct mink_obj *obj = cmd->obj;
+
+	if (obj->type != MINK_OBJ_XRQ && mink_get(cmd->in, MINK_IN_OP_MOD) != MINK_ARM_SRQ)
 		return mink_bad_param(cmd, MINK_CAUSE_ARM_MOD);
 	return set_limit(cmd, mink_get(cmd->in, MINK_ARM_SRQ_IN_LWM));
 }
@@ -133,7 +135,7 @@ int mink_query_xrc_srq(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-static void mink_release_srq(struct mink_function *fn, void *obj)
+void mink_release_srq(struct mink_function *fn, void *obj)
 {
 	struct mink_srq *srq = obj;
 
@@ -152,7 +154,7 @@ static void mink_srq_post_load(struct mink_stream *s, void *obj)
 				  "has an XRC SRQ without its PD, domain or CQ");
 }
 
-static const struct mink_saved_field mink_srq_fields[] = {
+const struct mink_saved_field mink_srq_fields[] = {
 	MINK_SAVE_STRUCT(mink_srq, obj, mink_obj),
 	MINK_SAVE_STRUCT(mink_srq, rq, mink_rq),
 	MINK_SAVE_INT(mink_srq, limit),

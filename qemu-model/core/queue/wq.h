@@ -11,6 +11,7 @@
 /* A send queue. The device keeps no copy of a WQE, and fetches it whenever it needs it. */
 struct mink_sq {
 	const struct mink_buffer *buffer;
+	u8 *own_ring; /* instead of that and a UAR, if it is the device that posts */
 	u32 offset; /* of the queue in the buffer */
 	u8 log_size; /* of the number of 64-byte blocks */
 	u16 head; /* the count of blocks that software has posted */
@@ -19,6 +20,13 @@ struct mink_sq {
 	struct mink_obj *uar;
 	struct mink_cq_binding binding;
 };
+
+#define MINK_OWN_RING_BYTES (MINK_WQE_BLOCK << MINK_LOG_OWN_RING)
+
+static inline u8 *mink_sq_own_block(const struct mink_sq *sq, u16 index)
+{
+	return sq->own_ring + mink_ring_slot(index, MINK_LOG_OWN_RING) * MINK_WQE_BLOCK;
+}
 
 struct mink_wqe {
 	u16 index;
@@ -36,6 +44,7 @@ struct mink_wqe {
 /* sq.c: the owner of a loaded queue sets `buffer`, and must then check it if it is to be used. */
 extern const struct mink_saved_field mink_sq_fields[];
 bool mink_sq_is_sound(const struct mink_sq *sq);
+void mink_sq_release(struct mink_function *fn, struct mink_sq *sq);
 /* Reads the doorbell record. Returns false if it claims more than the ring holds. */
 bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq);
 /* Reports a WQE as a guest error, and returns `syndrome`. */
@@ -117,7 +126,7 @@ static inline struct mink_cqe mink_receive_error(u8 syndrome)
 	return (struct mink_cqe){ .op_own = MINK_CQE_RESP_ERR << 4, .syndrome = syndrome };
 }
 
-/* A shared receive queue: an RMP, or an XRC SRQ, which has a domain and a CQ of its own. */
+/* A shared receive queue: an RMP, an XRQ with a CQ of its own, or an XRC SRQ with a domain too. */
 struct mink_srq {
 	struct mink_obj obj;
 	struct mink_rq rq;
@@ -128,6 +137,8 @@ struct mink_srq {
 
 /* srq.c */
 extern const struct mink_class mink_srq_class;
+extern const struct mink_saved_field mink_srq_fields[];
+void mink_release_srq(struct mink_function *fn, void *obj);
 mink_handler mink_create_rmp, mink_modify_rmp, mink_query_rmp;
 mink_handler mink_create_xrc_srq, mink_query_xrc_srq, mink_arm_srq;
 bool mink_srq_take(struct mink_function *fn, struct mink_srq *srq, struct mink_receive *wqe);

@@ -69,7 +69,9 @@ void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 	req->unacked = req->tail_psn;
 	if (fn->runtime->strict.on && request->wqe.ctrl.flags & MINK_WQE_SIGNALED)
 		mink_late_completion(qp);
-	if (!mink_sq_complete(fn, &qp->sq, &request->wqe, 0, request->length))
+	if (qp->sq.own_ring)
+		mink_rendezvous_retire(qp, true);
+	else if (!mink_sq_complete(fn, &qp->sq, &request->wqe, 0, request->length))
 		mink_qp_fail_with_event(fn, qp, MINK_EVENT_WQ_CATAS_ERROR);
 
 	if (overtakes)

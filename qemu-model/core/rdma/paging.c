@@ -154,7 +154,8 @@ enum mink_presence mink_page_in_request(struct mink_qp *qp, const struct mink_re
 {
 	struct miss miss;
 
-	if (!has_paging(qp))
+	/* The driver finds the pages in the WQE, which it cannot read from the device's own ring. */
+	if (!has_paging(qp) || qp->sq.own_ring)
 		return MINK_PAGES_PRESENT;
 	miss = (struct miss){ request->rd_atomic ? MINK_PAGE_FAULT_RESULT : MINK_PAGE_FAULT_SEND,
 			      .packet_length = len, .queue = qp->obj.id,

@@ -90,7 +90,11 @@ static int init_receive_side(struct mink_function *fn, struct mink_cmd *cmd, str
 	if (!qp->recv_binding.cq)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_RECV_CQ);
 	if (type == MINK_RQ_TYPE_SRQ) {
-		qp->srq = mink_hold(fn, MINK_OBJ_RMP, mink_get(qp->ctx, MINK_QPC_SRQN));
+		u32 srqn = mink_get(qp->ctx, MINK_QPC_SRQN);
+
+		qp->srq = mink_hold(fn, MINK_OBJ_RMP, srqn);
+		if (!qp->srq && qp->transport == MINK_RC)
+			qp->srq = mink_hold(fn, MINK_OBJ_XRQ, srqn);
 		return qp->srq ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_RMP);
 	}
 
@@ -205,6 +209,8 @@ int mink_create_qp(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_PD);
 
 	status = init_receive_side(fn, cmd, qp);
+	if (!status && mink_get(qp->ctx, MINK_QPC_OFFLOAD_TYPE))
+		status = mink_rendezvous_init(fn, cmd, qp);
 	if (status)
 		return status;
 	bytes = qp->has_rq ? BIT(qp->rq.log_size + qp->rq.log_stride) : 0;
@@ -285,8 +291,7 @@ static void mink_release_qp(struct mink_function *fn, void *obj)
 	if (fn->rdma->qp1 == qp)
 		fn->rdma->qp1 = NULL;
 	mink_rq_release(fn, &qp->rq);
-	mink_put(qp->sq.uar);
-	mink_put(qp->sq.binding.cq);
+	mink_sq_release(fn, &qp->sq);
 	mink_put(qp->recv_binding.cq);
 	mink_put(qp->srq);
 	mink_put(qp->xrcd);

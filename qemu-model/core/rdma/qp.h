@@ -14,6 +14,7 @@
 #include "core/rdma/dc.h"
 #include "core/rdma/late.h"
 #include "core/rdma/paging.h"
+#include "core/rdma/tags.h"
 #include "core/wire/roce.h"
 #include "firmware-iface/qp.h"
 
@@ -101,6 +102,7 @@ struct mink_responder {
 	struct mink_key_addr target;
 	bool holds_receive;
 	u16 receive;
+	struct mink_tagged tagged;
 
 	/* These responses go out first, in the order of their PSNs, and then the one ACK or NAK. */
 	struct mink_response resources[MINK_MAX_RD_ATOMIC];
@@ -123,7 +125,7 @@ struct mink_qp {
 	enum mink_transport transport;
 	struct mink_av av;
 
-	struct mink_sq sq; /* if it has no UAR, the QP has no send queue */
+	struct mink_sq sq; /* if it has no UAR, the guest has no send queue on this QP */
 	struct mink_rq rq; /* holds the QP's buffer and PD, even if the QP has no RQ */
 	bool has_rq;
 	struct mink_srq *srq;

@@ -75,7 +75,10 @@ static bool fail_one_send(struct mink_function *fn, struct mink_qp *qp, u8 syndr
 		mink_explain_send_error(qp, syndrome);
 	if (fn->runtime->strict.on)
 		mink_late_completion(qp);
-	mink_sq_fail_one(fn, &qp->sq, syndrome);
+	if (qp->sq.own_ring)
+		mink_rendezvous_retire(qp, false);
+	else
+		mink_sq_fail_one(fn, &qp->sq, syndrome);
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_REQ_CQE_ERROR);
 	for (size_t i = 0; i < ARRAY_SIZE(send_errors); i++)
 		if (send_errors[i].syndrome == syndrome)
@@ -123,7 +126,7 @@ enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp)
 		return MINK_STEP_AGAIN;
 	if (qp->state != MINK_QP_STATE_ERR)
 		return MINK_STEP_IDLE;
-	if (flush_one_receive(fn, qp)) {
+	if (mink_tags_flush(qp) || flush_one_receive(fn, qp)) {
 		req->flush_delay = mink_min(req->flush_delay, FIRST_POLL);
 		return MINK_STEP_AGAIN;
 	}

@@ -81,6 +81,7 @@ static const struct mink_saved_field mink_responder_fields[] = {
 	MINK_SAVE_STRUCTS(mink_responder, atomics, mink_atomic_result),
 	MINK_SAVE_INT(mink_responder, next_atomic, .max = MINK_MAX_RD_ATOMIC - 1),
 	MINK_SAVE_INT(mink_responder, stalled, .since = 3),
+	MINK_SAVE_STRUCT(mink_responder, tagged, mink_tagged, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
 
@@ -107,6 +108,8 @@ static bool has_sound_mtu(const struct mink_qp *qp)
 
 static bool has_sound_receive_side(const struct mink_qp *qp)
 {
+	if (mink_xrq_of(qp->srq) ? qp->transport != MINK_RC : qp->resp.tagged.event)
+		return false;
 	if (!qp->has_rq && !qp->srq)
 		return !qp->resp.holds_receive || qp->transport == MINK_XRC;
 	return qp->recv_binding.cq && (!qp->has_rq || mink_rq_is_sound(&qp->rq));
@@ -119,6 +122,9 @@ static bool has_sound_send_side(const struct mink_qp *qp)
 
 	if (qp->sq.uar)
 		return mink_sq_is_sound(&qp->sq);
+	if (qp->sq.own_ring)
+		return qp->sq.binding.cq && mink_xrq_of(qp->srq) &&
+		       qp->sq.log_size == MINK_LOG_OWN_RING;
 	return !(qp->sq.head | qp->sq.tail | req->next | req->unstarted) &&
 	       req->unacked == req->next_send_psn &&
 	       (!req->timer.deadline || qp->state == MINK_QP_STATE_ERR);
@@ -148,7 +154,7 @@ const struct mink_saved_field mink_qp_fields[] = {
 	MINK_SAVE_STRUCT(mink_qp, sq, mink_sq),
 	MINK_SAVE_STRUCT(mink_qp, rq, mink_rq),
 	MINK_SAVE_INT(mink_qp, has_rq),
-	MINK_SAVE_REF(mink_qp, srq, RMP, .flags = MINK_REF_OPTIONAL),
+	MINK_ROW(mink_qp, srq, mink_move_ref, void *, .types = MINK_TYPE_BIT(RMP) | MINK_TYPE_BIT(XRQ), .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_REF(mink_qp, xrcd, XRCD, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_STRUCT(mink_qp, recv_binding, mink_cq_binding),
 	MINK_SAVE_STRUCT(mink_qp, req, mink_requester),

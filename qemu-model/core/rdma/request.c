@@ -24,6 +24,7 @@
 static const struct mink_wqe_opcode_info opcodes[] = {
 	[MINK_WQE_OP_NOP] = { "NOP", ALL, .local = true },
 	[MINK_WQE_OP_UMR] = { "UMR", ALL, .local = true },
+	[MINK_WQE_OP_TAG_MATCHING] = { "TAG_MATCHING", ON(MINK_RC), .local = true },
 	[MINK_WQE_OP_SEND] = { "SEND", ALL, SEND(MINK_SEND_ONLY, MINK_SEND_LAST) },
 	[MINK_WQE_OP_SEND_IMM] = { "SEND_IMM", ALL, SEND(MINK_SEND_ONLY_IMM, MINK_SEND_LAST_IMM) },
 	[MINK_WQE_OP_SEND_INVAL] = { "SEND_INVAL", RELIABLE,

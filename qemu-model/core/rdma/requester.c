@@ -118,13 +118,15 @@ static void move_on(struct mink_function *fn, struct mink_qp *qp,
 static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 				struct mink_request *request)
 {
-	/* A retry passes over a UMR, which has already taken effect. */
-	if (qp->req.next == qp->req.unstarted && request->wqe.opcode == MINK_WQE_OP_UMR) {
-		u8 syndrome = mink_umr_execute(fn, qp, &request->wqe);
+	bool retry = qp->req.next != qp->req.unstarted; /* the WQE has taken effect already */
+	u8 syndrome = 0;
 
-		if (syndrome)
-			return fail(fn, qp, syndrome);
-	}
+	if (!retry && request->wqe.opcode == MINK_WQE_OP_UMR)
+		syndrome = mink_umr_execute(fn, qp, &request->wqe);
+	else if (!retry && request->wqe.opcode == MINK_WQE_OP_TAG_MATCHING)
+		syndrome = mink_xrq_execute(fn, mink_xrq_of(qp->srq), &qp->sq, &request->wqe);
+	if (syndrome)
+		return fail(fn, qp, syndrome);
 	mark_started(fn, qp, request);
 	move_on(fn, qp, request);
 	return MINK_STEP_AGAIN;

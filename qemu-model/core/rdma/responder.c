@@ -109,11 +109,14 @@ static u8 run_send(struct job *job)
 	const struct mink_packet *packet = job->packet;
 	struct mink_responder *resp = &job->qp->resp;
 	struct mink_receive wqe MINK_UNINITIALIZED;
-	u8 result = take_receive(job, &wqe);
 	enum mink_presence presence = MINK_PAGES_PRESENT;
 	const void *in_cqe = NULL;
-	u8 syndrome = 0;
+	u8 result, syndrome = 0;
 
+	result = mink_xrq_of(job->target.srq) ? mink_tags_receive(job->qp, &job->target, packet) : 0;
+	if (result)
+		return result;
+	result = take_receive(job, &wqe);
 	if (result != MINK_AETH_ACK)
 		return result;
 	if (packet->flags & MINK_IS_FIRST &&

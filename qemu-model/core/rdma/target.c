@@ -21,6 +21,8 @@ bool mink_target_find(struct mink_function *fn, struct mink_qp *qp, u32 srqn,
 		target->binding.fault_qp = mink_qp_for_faults(qp);
 		target->access_ctx.pd = target->srq->rq.access_ctx.pd;
 	}
+	if (mink_xrq_of(target->srq))
+		target->binding.cq = target->srq->binding.cq;
 	if (target->srq)
 		target->rq = &target->srq->rq;
 	target->receive_ctx = (target->rq ? target->rq : &qp->rq)->access_ctx;
@@ -41,6 +43,8 @@ bool mink_target_receive(struct mink_function *fn, struct mink_qp *qp,
 	if (target->srq ? !mink_srq_take(fn, target->srq, wqe) :
 			  !target->rq || !mink_rq_take(fn, target->rq, wqe))
 		return false;
+	if (resp->tagged.event == MINK_TM_UNEXPECTED)
+		mink_xrq_of(target->srq)->hw_phase++;
 	resp->holds_receive = true;
 	resp->receive = wqe->index;
 	return true;
@@ -74,8 +78,11 @@ bool mink_target_complete(struct mink_function *fn, struct mink_qp *qp,
 			mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_CQE_FLUSH_ERROR);
 		else if (cqe->syndrome == MINK_SYNDROME_LOCAL_LENGTH_ERR)
 			mink_qp_count(fn, qp, MINK_Q_COUNTER_RESP_LOCAL_LENGTH_ERROR);
+	} else if (qp->resp.tagged.event) {
+		mink_cqe_set_tag(cqe, qp->resp.tagged.event, 0);
 	}
 
+	qp->resp.tagged.event = 0;
 	qp->resp.holds_receive = false;
 	mink_rq_label(fn, &target->binding, target->binding.number,
 		      target->srq ? target->srq->obj.id : 0, qp->resp.receive, cqe);
