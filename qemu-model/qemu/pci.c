@@ -396,8 +396,8 @@ static void mink_class_init(ObjectClass *class, void *data)
 	object_class_property_set_description(class, "lanes", "Lanes to report");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
-	object_class_property_set_description(class, "tag-matching",
-"Offer tag matching, which libmlx5 cannot use on RoCE");
+	object_class_property_set_description(
+		class, "tag-matching", "Offer tag matching, which libmlx5 cannot use on RoCE");
 	object_class_property_set_description(class, "roce-v1",
 					      "Offer RoCEv1, and its GIDs, beside RoCEv2");
 	object_class_property_set_description(class, "rxe-flush-icrc",

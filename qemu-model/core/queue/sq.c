@@ -37,8 +37,8 @@ static bool take_blueflame(struct mink_function *fn, const struct mink_sq *sq, u
 {
 	struct mink_blueflame *bf = &fn->queues->blueflame;
 
-	if (bf->filled != MINK_WQE_BLOCK || !sq->uar || bf->offset >> MINK_LOG_PAGE != sq->uar->id ||
-	    mink_load16(bf->block + 1) != index ||
+	if (bf->filled != MINK_WQE_BLOCK || !sq->uar ||
+	    bf->offset >> MINK_LOG_PAGE != sq->uar->id || mink_load16(bf->block + 1) != index ||
 	    mink_load32(bf->block + 4) >> 8 != sq->binding.number)
 		return false;
 	memcpy(block, bf->block, MINK_WQE_BLOCK);

@@ -24,8 +24,9 @@ int mink_create_xrq(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_CQ);
 	status = mink_rq_init(fn, cmd, &srq->rq, mink_at(xrqc, MINK_XRQC_WQ));
 	srq->rq.has_header = true;
-	return status ?: mink_wq_set_rlky(fn, cmd, &srq->rq.access_ctx,
-					  mink_get(xrqc, MINK_XRQC_RLKEY));
+	return status ?:
+			mink_wq_set_rlky(fn, cmd, &srq->rq.access_ctx,
+					 mink_get(xrqc, MINK_XRQC_RLKEY));
 }
 
 int mink_query_xrq(struct mink_function *fn, struct mink_cmd *cmd)

@@ -25,7 +25,8 @@ struct mink_xrq {
 /* Returns NULL for any other SRQ, and for none. */
 static inline struct mink_xrq *mink_xrq_of(struct mink_srq *srq)
 {
-	return srq && srq->obj.type == MINK_OBJ_XRQ ? container_of(srq, struct mink_xrq, srq) : NULL;
+	return srq && srq->obj.type == MINK_OBJ_XRQ ? container_of(srq, struct mink_xrq, srq) :
+						      NULL;
 }
 
 extern const struct mink_class mink_xrq_class;

@@ -84,5 +84,5 @@ void mink_rendezvous_retire(struct mink_qp *qp, bool succeeded)
 	mink_hold_end(&qp->late.results);
 	cqe.byte_count = read.buffer.byte_count;
 	mink_tags_complete(qp, cqe, succeeded ? MINK_TM_EXPECTED : MINK_TM_CANCELED,
-				  __be32_to_cpu(read.ctrl.imm));
+			   __be32_to_cpu(read.ctrl.imm));
 }

@@ -113,7 +113,8 @@ static u8 run_send(struct job *job)
 	const void *in_cqe = NULL;
 	u8 result, syndrome = 0;
 
-	result = mink_xrq_of(job->target.srq) ? mink_tags_receive(job->qp, &job->target, packet) : 0;
+	result = mink_xrq_of(job->target.srq) ? mink_tags_receive(job->qp, &job->target, packet) :
+						0;
 	if (result)
 		return result;
 	result = take_receive(job, &wqe);

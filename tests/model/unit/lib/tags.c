@@ -65,12 +65,11 @@ uint16_t mink_rig_add_tag(struct mink_rig_tags *t, uint64_t tag, uint64_t mask,
 	uint16_t index = t->next_index;
 
 	t->next_index = (index + 1) % MINK_RIG_TAGS;
-	mink_rig_tag_op(t,
-			(struct mink_wqe_tm){ MINK_TM_APPEND << 4,
-					      .index = __cpu_to_be16(t->next_index),
-					      .tag = __cpu_to_be64(tag),
-					      .mask = __cpu_to_be64(mask) },
-			&buffer);
+	mink_rig_tag_op(
+		t,
+		(struct mink_wqe_tm){ MINK_TM_APPEND << 4, .index = __cpu_to_be16(t->next_index),
+				      .tag = __cpu_to_be64(tag), .mask = __cpu_to_be64(mask) },
+		&buffer);
 	return index;
 }
 
