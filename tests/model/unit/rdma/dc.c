@@ -116,7 +116,7 @@ UNIT_TEST(refused_request_ends_only_its_session)
 
 UNIT_TEST(receive_of_half_a_message_is_given_back)
 {
-	for (int drained = false; drained <= true; drained++) {
+	for (int drained = 0; drained <= 1; drained++) {
 		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_SEND, 2 * MTU);
 		struct mink_rig_pair pair = DC();
 

@@ -108,7 +108,7 @@ UNIT_TEST(an_answer_that_brings_no_page_leads_to_another_fault)
 UNIT_TEST(failed_fault_fails_the_request)
 {
 	for_each_row(access, accesses) {
-		for (int injected = false; injected <= true; injected++) {
+		for (int injected = 0; injected <= 1; injected++) {
 			struct trial t = start(access, injected ? "fail-page-fault" : "");
 
 			if (!injected)
