@@ -13,12 +13,11 @@ TEST(mixed)
 		.min_length = 1,
 		.max_length = 3000,
 	};
-	const uint8_t timeout = atoi(mink_env("MINK_ACK_TIMEOUT"));
 	struct mink_pair *pairs[PAIRS];
 
 	for (int i = 0; i < PAIRS; i++)
-		pairs[i] = mink_pair_open(MINK_CONF(.mtu = IBV_MTU_1024, .timeout = timeout,
-						    .depth = 64, .psn = MINK_PSN_MASK - 100 * i));
+		pairs[i] = mink_pair_open(MINK_CONF(.mtu = IBV_MTU_1024, .depth = 64,
+						    .psn = MINK_PSN_MASK - 100 * i));
 	mink_run_traffic(pairs, PAIRS, &traffic);
 	for (int i = 0; i < PAIRS; i++)
 		mink_pair_close(&pairs[i]);

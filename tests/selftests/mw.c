@@ -6,38 +6,9 @@
 #define SIZE 9000
 #define WINDOW_PAIR(name) PAIR(name, .mr_access = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
 
-static void bind_with_status(struct mink_end *end, struct ibv_mw *mw, size_t start, size_t size,
-			     unsigned int access, enum ibv_wc_status status)
-{
-	const struct ibv_mw_bind_info info = {
-		.mr = end->mr,
-		.addr = end->address.buffer + start,
-		.length = size,
-		.mw_access_flags = access,
-	};
-	struct ibv_mw_bind bind = { .wr_id = 9,
-				    .send_flags = IBV_SEND_SIGNALED,
-				    .bind_info = info };
-	struct ibv_send_wr *bad, wr = {
-		.wr_id = 9,
-		.opcode = IBV_WR_BIND_MW,
-		.send_flags = IBV_SEND_SIGNALED,
-		.bind_mw = { .mw = mw, .rkey = ibv_inc_rkey(mw->rkey), .bind_info = info },
-	};
-
-	if (mw->type == IBV_MW_TYPE_1) {
-		MUST(ibv_bind_mw(end->qp, mw, &bind));
-	} else {
-		MUST(ibv_post_send(end->qp, &wr, &bad));
-		mw->rkey = wr.bind_mw.rkey;
-	}
-	if (mink_expect(end->send_cq, 9, status).opcode != IBV_WC_BIND_MW && !status)
-		mink_fail("a bind completed with another opcode");
-}
-
 static void bind_window(struct mink_pair *p, struct ibv_mw *mw, unsigned int access)
 {
-	bind_with_status(&p->resp, mw, START, SIZE, access, IBV_WC_SUCCESS);
+	mink_bind(&p->resp, mw, START, SIZE, access, IBV_WC_SUCCESS);
 }
 
 static struct ibv_mw *open_window(struct mink_pair *p, enum ibv_mw_type type, unsigned int access)
@@ -136,7 +107,7 @@ TEST(type1_rebinding_retires_the_old_key)
 	/* A type 1 window stays bound after a QP reset, until a bind of length 0. */
 	mink_pair_connect(p);
 	expect_open(p, mw->rkey);
-	bind_with_status(&p->resp, mw, START, 0, MINK_REMOTE_ACCESS, IBV_WC_SUCCESS);
+	mink_bind(&p->resp, mw, START, 0, MINK_REMOTE_ACCESS, IBV_WC_SUCCESS);
 	expect_shut(p, mw->rkey);
 	EXPECT_EQ(0, ibv_dealloc_mw(mw));
 }
@@ -161,7 +132,7 @@ TEST(type2_cannot_be_bound_twice)
 	WINDOW_PAIR(p);
 	struct ibv_mw *mw = open_window(p, IBV_MW_TYPE_2, MINK_REMOTE_ACCESS);
 
-	bind_with_status(&p->resp, mw, START, SIZE, MINK_REMOTE_ACCESS, IBV_WC_MW_BIND_ERR);
+	mink_bind(&p->resp, mw, START, SIZE, MINK_REMOTE_ACCESS, IBV_WC_MW_BIND_ERR);
 	EXPECT_EQ(0, ibv_dealloc_mw(mw));
 }
 

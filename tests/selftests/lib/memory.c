@@ -37,18 +37,40 @@ void *mink_map_repeated(size_t size, size_t period, unsigned int memfd_flags)
 	return memory;
 }
 
+static void load(const struct mink_end *end, size_t offset, size_t size)
+{
+	if (end->region && end->region->load)
+		end->region->load(end, offset, size);
+}
+
+static void store_expected(const struct mink_end *end, size_t offset, size_t size)
+{
+	if (!end->buffer)
+		return;
+	memcpy(end->buffer + offset, end->expected + offset, size);
+	if (end->region && end->region->store)
+		end->region->store(end, offset, size);
+}
+
 void mink_scramble(struct mink_end *end, size_t offset, size_t size, uint64_t *random)
 {
 	mink_random_fill(random, end->expected + offset, size);
-	if (end->buffer)
-		memcpy(end->buffer + offset, end->expected + offset, size);
+	store_expected(end, offset, size);
+}
+
+void mink_refresh(struct mink_pair *pair)
+{
+	static uint64_t calls;
+	uint64_t random = mink_seed() + (++calls << 40);
+
+	mink_scramble(&pair->req, 0, pair->req.conf.buffer_size, &random);
+	mink_scramble(&pair->resp, 0, pair->resp.conf.buffer_size, &random);
 }
 
 void mink_store(struct mink_end *end, size_t offset, uint64_t value)
 {
 	mink_note_word(end, offset, value);
-	if (end->buffer)
-		memcpy(end->buffer + offset, &value, sizeof(value));
+	store_expected(end, offset, sizeof(value));
 }
 
 void mink_note_copy(struct mink_end *end, size_t offset, size_t peer_offset, size_t size)
@@ -63,8 +85,10 @@ void mink_note_word(struct mink_end *end, size_t offset, uint64_t value)
 
 void mink_note_unspecified(struct mink_end *end, size_t offset, size_t size)
 {
-	if (end->buffer)
-		memcpy(end->expected + offset, end->buffer + offset, size);
+	if (!end->buffer)
+		return;
+	load(end, offset, size);
+	memcpy(end->expected + offset, end->buffer + offset, size);
 }
 
 uint64_t mink_expected_word(const struct mink_end *end, size_t offset)
@@ -91,8 +115,10 @@ void mink_compare(const char *what, const void *seen, const void *expected, size
 
 void mink_check_buffer(const struct mink_end *end, size_t size)
 {
-	if (end->buffer)
-		mink_compare(end->name, end->buffer, end->expected, size);
+	if (!end->buffer)
+		return;
+	load(end, 0, size);
+	mink_compare(end->name, end->buffer, end->expected, size);
 }
 
 void mink_check_memory(const struct mink_pair *pair)

@@ -19,6 +19,8 @@ void *mink_map_repeated(size_t size, size_t period, unsigned int memfd_flags);
 
 /* Gives part of the buffer new contents. */
 void mink_scramble(struct mink_end *end, size_t offset, size_t size, uint64_t *random);
+/* Gives both buffers new contents, so that a transfer which is repeated shows again. */
+void mink_refresh(struct mink_pair *pair);
 /* Stores a word in the buffer. */
 void mink_store(struct mink_end *end, size_t offset, uint64_t value);
 

@@ -23,6 +23,13 @@ static const uint64_t basic_ops[] = {
 	[IBV_QPT_XRC_SEND] = RC_OPS,
 };
 
+uint8_t mink_ack_timeout;
+
+static __attribute__((constructor)) void choose_ack_timeout(void)
+{
+	mink_ack_timeout = atoi(getenv("MINK_ACK_TIMEOUT") ?: "20");
+}
+
 struct ibv_cq *mink_create_cq(int entries)
 {
 	struct ibv_comp_channel *channel = MUST_GET(ibv_create_comp_channel(mink_context()));
@@ -101,6 +108,15 @@ static struct ibv_cq *given_or_new_cq(const struct mink_conf *conf, struct ibv_c
 	return given ?: MUST_GET(ibv_create_cq(conf->pd->context, 2 * conf->depth, NULL, NULL, 0));
 }
 
+static void create_pinned(struct mink_end *end)
+{
+	const struct mink_conf *conf = &end->conf;
+
+	end->buffer = mink_map(conf->buffer_size);
+	end->mr = MUST_GET(ibv_reg_mr(conf->pd, end->buffer, conf->buffer_size, conf->mr_access));
+	end->address.buffer = (uintptr_t)end->buffer;
+}
+
 static void create_objects(struct mink_end *end)
 {
 	struct mink_conf *conf = &end->conf;
@@ -108,27 +124,31 @@ static void create_objects(struct mink_end *end)
 
 	conf->pd = conf->pd ?: mink_pd();
 	conf->mtu = conf->mtu ?: mink_port_attr().active_mtu;
-	end->buffer = mink_map(conf->buffer_size);
-	end->mr = MUST_GET(ibv_reg_mr(conf->pd, end->buffer, conf->buffer_size, conf->mr_access));
+	if (conf->foreign_addresses)
+		setenv("MLX5_SCATTER_TO_CQE", "0", 1);
+	end->gid_index = gid.gid_index;
+	end->address.gid = gid.gid;
+	(end->region ? end->region->create : create_pinned)(end);
 	end->send_cq = given_or_new_cq(conf, conf->send_cq);
 	end->recv_cq = given_or_new_cq(conf, conf->recv_cq);
-	if (conf->type == IBV_QPT_XRC_RECV)
+	if (conf->transport)
+		conf->transport->create(end);
+	else if (conf->type == IBV_QPT_XRC_RECV)
 		create_xrc_target(end);
 	else
 		create_qp(end);
 
-	end->gid_index = gid.gid_index;
-	end->address.gid = gid.gid;
-	end->address.buffer = (uintptr_t)end->buffer;
 	end->address.rkey = end->mr->rkey;
 	end->address.qpn = end->qp->qp_num;
 }
 
-static void create_end(struct mink_end *end, unsigned int member)
+static void create_end(struct mink_end *end, unsigned int member, const struct mink_region *region)
 {
 	static uint64_t ends;
 	uint64_t seed = mink_seed() + (++ends << 32);
 
+	end->member = member;
+	end->region = region;
 	if (member == mink_group_self())
 		create_objects(end);
 	end->expected = mink_map(end->conf.buffer_size);
@@ -149,8 +169,8 @@ struct mink_pair *mink_pair_create(const struct mink_conf *conf, unsigned int re
 		pair->resp.conf.type = IBV_QPT_XRC_RECV;
 
 	mink_barrier();
-	create_end(&pair->req, requester);
-	create_end(&pair->resp, responder);
+	create_end(&pair->req, requester, conf->req_region);
+	create_end(&pair->resp, responder, conf->resp_region);
 	mink_group_share(requester, &pair->req.address, sizeof(struct mink_address));
 	mink_group_share(responder, &pair->resp.address, sizeof(struct mink_address));
 	return pair;
@@ -160,7 +180,10 @@ static void connect_end(struct mink_end *end)
 {
 	if (!end->qp)
 		return;
-	mink_bring_to(end, IBV_QPS_RTS);
+	if (end->conf.transport)
+		end->conf.transport->connect(end);
+	else
+		mink_bring_to(end, IBV_QPS_RTS);
 	if (end->conf.type == IBV_QPT_UD && !end->ah) {
 		struct ibv_ah_attr path = mink_path(end);
 
@@ -193,17 +216,20 @@ static void destroy_end(struct mink_end *end)
 		MUST(ibv_destroy_qp(end->qp));
 	if (end->ah)
 		MUST(ibv_destroy_ah(end->ah));
-	if (end->xrcd) {
+	if (end->srq && !end->conf.srq)
 		MUST(ibv_destroy_srq(end->srq));
+	if (end->xrcd)
 		MUST(ibv_close_xrcd(end->xrcd));
-	}
 	if (!end->conf.send_cq)
 		MUST(ibv_destroy_cq(end->send_cq));
 	if (!end->conf.recv_cq)
 		MUST(ibv_destroy_cq(end->recv_cq));
 	if (end->mr)
 		MUST(ibv_dereg_mr(end->mr));
-	munmap(end->buffer, end->conf.buffer_size);
+	if (end->region && end->region->destroy)
+		end->region->destroy(end);
+	else
+		munmap(end->buffer, end->conf.buffer_size);
 }
 
 void mink_pair_close(struct mink_pair **pair)

@@ -21,6 +21,31 @@
 	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
 #define MINK_FULL_ACCESS (IBV_ACCESS_LOCAL_WRITE | MINK_REMOTE_ACCESS)
 
+struct mink_end;
+struct mink_wr;
+
+/* A kind of memory for an end's buffer. The default is ordinary pinned memory. */
+struct mink_region {
+	/* Sets the end's `buffer`, `mr` and `address.buffer`. */
+	void (*create)(struct mink_end *end);
+	/* Frees what is left once the MR is gone. The default is to unmap `buffer`. */
+	void (*destroy)(struct mink_end *end);
+	/* If `buffer` is only a copy of the memory, these bring one up to date with the other. */
+	void (*store)(const struct mink_end *end, size_t offset, size_t size);
+	void (*load)(const struct mink_end *end, size_t offset, size_t size);
+	/* Called before each batch of traffic, which uses the first `size` bytes. */
+	void (*disturb)(const struct mink_end *end, size_t size);
+};
+
+/* A reliable transport that the standard verbs cannot set up. It posts through ibv_wr_*(). */
+struct mink_transport {
+	/* Sets the end's `qp`, which must have its number by then. */
+	void (*create)(struct mink_end *end);
+	void (*connect)(struct mink_end *end);
+	/* Gives the request that is being built its destination. */
+	void (*address)(struct mink_end *end, const struct mink_wr *wr);
+};
+
 struct mink_conf {
 	/* IBV_QPT_XRC_SEND gives the responder an IBV_QPT_XRC_RECV QP and an SRQ. */
 	enum ibv_qp_type type;
@@ -45,6 +70,14 @@ struct mink_conf {
 	uint8_t retry_count;
 	uint8_t rnr_retry;
 	uint8_t rd_atomic;
+	const struct mink_region *req_region;
+	const struct mink_region *resp_region;
+	/*
+	 * The regions' addresses are not the process's. So no data may be inline, nor arrive in a
+	 * CQE, since a provider copies such data itself.
+	 */
+	bool foreign_addresses;
+	const struct mink_transport *transport;
 
 	/* Objects of the caller's, which the pair uses instead of creating its own. */
 	struct ibv_pd *pd;
@@ -54,6 +87,9 @@ struct mink_conf {
 	struct ibv_cq *recv_cq;
 	struct ibv_srq *srq;
 };
+
+/* MINK_ACK_TIMEOUT, or else a value that a loaded host does not reach. */
+extern uint8_t mink_ack_timeout;
 
 /* The defaults, overridden by designated initializers. */
 #define MINK_CONF(...)                                         \
@@ -66,7 +102,7 @@ struct mink_conf {
 			      .mr_access = MINK_FULL_ACCESS,   \
 			      .qp_access = MINK_REMOTE_ACCESS, \
 			      .psn = 0x123456,                 \
-			      .timeout = 20,                   \
+			      .timeout = mink_ack_timeout,     \
 			      .retry_count = 7,                \
 			      .rnr_retry = MINK_RNR_FOREVER,   \
 			      .rd_atomic = 16,                 \
@@ -86,6 +122,8 @@ struct mink_end {
 	struct mink_conf conf;
 	struct mink_address address;
 	struct mink_end *peer;
+	unsigned int member;
+	const struct mink_region *region;
 	/* What the buffer should hold; see memory.h. */
 	uint8_t *expected;
 
@@ -99,6 +137,8 @@ struct mink_end {
 	struct ibv_ah *ah;
 	struct ibv_mr *mr;
 	uint8_t *buffer;
+	/* For the region's own use. */
+	void *backing;
 	uint8_t gid_index;
 };
 

@@ -10,11 +10,13 @@
 #include "group.h"
 #include "kernel.h"
 #include "memory.h"
+#include "paging.h"
 #include "pair.h"
 #include "random.h"
 #include "raw.h"
 #include "state.h"
 #include "traffic.h"
+#include "transfer.h"
 #include "work.h"
 
 #define KIB 1024
@@ -32,6 +34,18 @@
 	FIXTURE_TEARDOWN(name) \
 	{                      \
 	}                      \
+	FIXTURE_VARIANT(name)
+
+/* Like TABLE(), for tests that inject faults. The rules are cleared however a test ends. */
+#define FAULT_TABLE(name)             \
+	FIXTURE(name){};              \
+	FIXTURE_SETUP(name)           \
+	{                             \
+	}                             \
+	FIXTURE_TEARDOWN_PARENT(name) \
+	{                             \
+		INJECT("clear");      \
+	}                             \
 	FIXTURE_VARIANT(name)
 
 #define ROW(table, name, ...)            \

@@ -222,7 +222,8 @@ static void plan_transfer(struct stream *s, struct operation *op)
 
 	wr->num_sge = take_scattered(s, &s->req, op->length, conf->sges, wr->sge);
 	wr->imm = mink_random(&s->random);
-	if (is(wr, SENDS | WRITES) && op->length <= conf->inline_size && draw(s, 0, 1))
+	if (is(wr, SENDS | WRITES) && op->length <= conf->inline_size && !conf->foreign_addresses &&
+	    draw(s, 0, 1))
 		wr->flags |= IBV_SEND_INLINE;
 	if (is(wr, SENDS))
 		plan_send(s, op);
@@ -328,23 +329,42 @@ static void check_received(const struct stream *s, const struct operation *op)
 	}
 }
 
-static void post_batch(struct stream *s)
+static void disturb(const struct arena *arena)
 {
-	for (unsigned int i = 0; i < s->batch_size; i++)
-		mink_post(s->req.end, &s->batch[i].wr);
+	const struct mink_end *end = arena->end;
+
+	if (end->buffer && end->region && end->region->disturb)
+		end->region->disturb(end, arena->used);
 }
 
-static void complete_batch(struct stream *s)
+static void post(const struct stream *s, const struct operation *op)
 {
-	for (unsigned int i = 0; i < s->batch_size; i++) {
-		const struct operation *op = &s->batch[i];
+	mink_post(s->req.end, &op->wr);
+}
 
-		if (s->req.end->qp && op->wr.flags & IBV_SEND_SIGNALED)
-			check_sent(s, op);
-		if (s->resp.end->qp && is(&op->wr, SENDS | IMMEDIATES))
-			check_received(s, op);
+static void complete(const struct stream *s, const struct operation *op)
+{
+	if (s->req.end->qp && op->wr.flags & IBV_SEND_SIGNALED)
+		check_sent(s, op);
+	if (s->resp.end->qp && is(&op->wr, SENDS | IMMEDIATES))
+		check_received(s, op);
+}
+
+/* Visits the operations of all batches. Their completions come in the order of their posts. */
+static void visit(const struct stream *streams, unsigned int count,
+		  void (*step)(const struct stream *, const struct operation *))
+{
+	unsigned int turn = streams->traffic->in_turns ? 1 : streams->req.end->conf.depth;
+	bool more = true;
+
+	for (unsigned int first = 0; more; first += turn) {
+		more = false;
+		for (const struct stream *s = streams; s < streams + count; s++) {
+			for (unsigned int i = first; i < MIN(first + turn, s->batch_size); i++)
+				step(s, &s->batch[i]);
+			more |= first + turn < s->batch_size;
+		}
 	}
-	s->done += s->batch_size;
 }
 
 static void check_batch(const struct stream *s)
@@ -361,18 +381,20 @@ static bool run_batches(struct stream *streams, unsigned int count)
 	struct stream *s, *end = streams + count;
 	bool more = false;
 
-	for (s = streams; s < end; s++)
+	for (s = streams; s < end; s++) {
 		plan_batch(s);
+		disturb(&s->req);
+		disturb(&s->resp);
+	}
 	if (getenv("MINK_FLIP"))
 		flip_last_message(streams);
 	mink_barrier();
-	for (s = streams; s < end; s++)
-		post_batch(s);
-	for (s = streams; s < end; s++)
-		complete_batch(s);
+	visit(streams, count, post);
+	visit(streams, count, complete);
 	mink_barrier();
 	for (s = streams; s < end; s++) {
 		check_batch(s);
+		s->done += s->batch_size;
 		more |= s->done < s->traffic->operations;
 	}
 	return more;
@@ -400,6 +422,13 @@ void mink_run_traffic(struct mink_pair *const *pairs, unsigned int count,
 		free(streams[i].batch);
 	}
 	free(streams);
+}
+
+unsigned int mink_operations(unsigned int usual)
+{
+	const char *number = getenv("MINK_OPERATIONS");
+
+	return number ? atoi(number) : usual;
 }
 
 void mink_exercise(struct mink_pair *pair)

@@ -21,6 +21,8 @@ struct mink_traffic {
 	uint32_t max_length;
 	const uint32_t *lengths;
 	unsigned int num_lengths;
+	/* The pairs take turns after each request, and not after each batch. */
+	bool in_turns;
 };
 
 /*
@@ -29,6 +31,9 @@ struct mink_traffic {
  */
 void mink_run_traffic(struct mink_pair *const *pairs, unsigned int count,
 		      const struct mink_traffic *traffic);
+
+/* MINK_OPERATIONS, or else the usual number. */
+unsigned int mink_operations(unsigned int usual);
 
 /* Runs a few operations of every kind, to show that a pair works. */
 void mink_exercise(struct mink_pair *pair);

@@ -135,6 +135,8 @@ static int post_with_builders(struct mink_end *end, const struct mink_wr *wr)
 		ibv_wr_set_ud_addr(qp, end->ah, end->peer->address.qpn, wr->qkey);
 	if (end->conf.type == IBV_QPT_XRC_SEND)
 		ibv_wr_set_xrc_srqn(qp, wr->srqn);
+	if (end->conf.transport)
+		end->conf.transport->address(end, wr);
 	if (takes_data)
 		build_data(qp, wr);
 	return ibv_wr_complete(qp);
@@ -144,7 +146,9 @@ int mink_try_post(struct mink_end *end, const struct mink_wr *wr)
 {
 	if (!end->qp)
 		return 0;
-	return end->conf.send_ops ? post_with_builders(end, wr) : post_as_list(end, wr);
+	if (end->conf.send_ops || end->conf.transport)
+		return post_with_builders(end, wr);
+	return post_as_list(end, wr);
 }
 
 int mink_try_recv(struct mink_end *end, uint64_t id, struct ibv_sge *sges, int num_sge)
@@ -250,4 +254,33 @@ void mink_deliver(struct mink_pair *pair, uint64_t first, unsigned int count)
 		mink_send(&pair->req, IBV_WR_SEND, id, 0, 0);
 		mink_expect_ok(pair->req.send_cq, id);
 	}
+}
+
+void mink_bind(struct mink_end *end, struct ibv_mw *mw, size_t start, size_t size,
+	       unsigned int access, enum ibv_wc_status status)
+{
+	const struct ibv_mw_bind_info info = {
+		.mr = end->mr,
+		.addr = end->address.buffer + start,
+		.length = size,
+		.mw_access_flags = access,
+	};
+	struct ibv_mw_bind bind = { .wr_id = 9,
+				    .send_flags = IBV_SEND_SIGNALED,
+				    .bind_info = info };
+	struct ibv_send_wr *bad, wr = {
+		.wr_id = 9,
+		.opcode = IBV_WR_BIND_MW,
+		.send_flags = IBV_SEND_SIGNALED,
+		.bind_mw = { .mw = mw, .rkey = ibv_inc_rkey(mw->rkey), .bind_info = info },
+	};
+
+	if (mw->type == IBV_MW_TYPE_1) {
+		MUST(ibv_bind_mw(end->qp, mw, &bind));
+	} else {
+		MUST(ibv_post_send(end->qp, &wr, &bad));
+		mw->rkey = wr.bind_mw.rkey;
+	}
+	if (mink_expect(end->send_cq, 9, status).opcode != IBV_WC_BIND_MW && !status)
+		mink_fail("a bind completed with another opcode");
 }

@@ -60,4 +60,8 @@ bool mink_notified(struct ibv_cq *cq, int seconds);
 /* Leaves receive completions with consecutive ids, unpolled, in the responder's CQ. */
 void mink_deliver(struct mink_pair *pair, uint64_t first, unsigned int count);
 
+/* Binds a window of either type to part of the end's buffer. The bind must end with that status. */
+void mink_bind(struct mink_end *end, struct ibv_mw *mw, size_t start, size_t size,
+	       unsigned int access, enum ibv_wc_status status);
+
 #endif
