@@ -19,7 +19,7 @@ $(warning leaving out isolation, refusals and semantics: set MINK_SOURCE to the 
 names := $(filter-out isolation refusals semantics,$(names))
 endif
 # kselftest does not run these by itself: they need several nodes, injected faults or gigabytes.
-special := faults isolation limits lossy lost mesh stream unwind
+special := faults isolation limits lossy lost mesh odp stream unwind
 
 TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
 TEST_GEN_PROGS_EXTENDED := $(addprefix mink-test-,$(filter $(special),$(names)))
