@@ -15,11 +15,11 @@ LDLIBS += -libverbs -pthread
 
 names := $(basename $(wildcard *.c))
 ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)
-$(warning leaving out isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
-names := $(filter-out isolation refusals semantics,$(names))
+$(warning leaving out devx, isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
+names := $(filter-out devx isolation refusals semantics,$(names))
 endif
 # kselftest does not run these by itself: they need several nodes, injected faults or gigabytes.
-special := faults isolation limits lossy lost mesh odp stream unwind
+special := devx faults isolation limits lossy lost mesh odp stream unwind
 
 TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
 TEST_GEN_PROGS_EXTENDED := $(addprefix mink-test-,$(filter $(special),$(names)))
@@ -37,6 +37,9 @@ $(OUTPUT)/objects/%.o: %.c Makefile
 
 $(programs): $(OUTPUT)/mink-test-%: $(OUTPUT)/objects/%.o $(library)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# On the mink stack, libmlx5 prints a warning in every program that links it.
+$(OUTPUT)/mink-test-devx: private LDLIBS += -lmlx5
 
 $(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 	mpicc $(CFLAGS) -o $@ $<
