@@ -19,7 +19,7 @@ $(warning leaving out devx, isolation, refusals and semantics: set MINK_SOURCE t
 names := $(filter-out devx isolation refusals semantics,$(names))
 endif
 # kselftest does not run these by itself: they need several nodes, injected faults or gigabytes.
-special := devx faults isolation limits lossy lost mesh odp stream unwind
+special := dc devx faults isolation limits lossy lost mesh odp stream unwind
 
 TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
 TEST_GEN_PROGS_EXTENDED := $(addprefix mink-test-,$(filter $(special),$(names)))
@@ -39,7 +39,7 @@ $(programs): $(OUTPUT)/mink-test-%: $(OUTPUT)/objects/%.o $(library)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # On the mink stack, libmlx5 prints a warning in every program that links it.
-$(OUTPUT)/mink-test-devx: private LDLIBS += -lmlx5
+$(OUTPUT)/mink-test-dc $(OUTPUT)/mink-test-devx: private LDLIBS += -lmlx5
 
 $(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 	mpicc $(CFLAGS) -o $@ $<
