@@ -5,9 +5,10 @@ from .lib import features, guests, selftest, tap
 
 with tap.suite():
     with guests.boot("mlx5", "mlx5", options=["--memory", "1G"]) as pair:
-        tap.at_once(lambda job: selftest.run(*job), (([pair[0]], "devx"), ([pair[1]], "dc")))
-        tap.test("mlx5 to mlx5: devx -f traffic", selftest.require, pair, "devx -f traffic")
-        selftest.run(pair, "dc")
+        tap.at_once(lambda job: selftest.run(*job),
+                    ((pair[:1], "devx-isolation"), (pair[1:], "dc")))
+        for group, program in ((pair[:1], "devx"), (pair, "devx"), (pair, "dc")):
+            selftest.run(group, program)
         for command in ("devx -f traffic", "dc -f traffic", "dc -f fan"):
             features.test_with_losses(pair, command)
         for verb in ("write_bw", "read_bw"):

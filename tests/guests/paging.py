@@ -8,11 +8,12 @@ PROGRAMS = ("odp", "dmabuf", "dm")
 
 def judge_alone(node):
     features.add_swap(node)
-    for program in PROGRAMS:
+    for program in (*PROGRAMS, "odp-invalidation"):
         selftest.run([node], program)
 
 
 def judge(pair):
+    selftest.run(pair, "odp-invalidation")
     for program in PROGRAMS:
         selftest.run(pair, program)
         features.test_with_losses(pair, f"{program} -f traffic")

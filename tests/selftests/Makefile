@@ -15,11 +15,11 @@ LDLIBS += -libverbs -pthread
 
 names := $(basename $(wildcard *.c))
 ifeq ($(wildcard $(MINK_SOURCE)/firmware-iface),)
-$(warning leaving out devx, isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
-names := $(filter-out devx isolation refusals semantics,$(names))
+$(warning leaving out devx*, isolation, refusals and semantics: set MINK_SOURCE to the source of mink)
+names := $(filter-out devx% isolation refusals semantics,$(names))
 endif
 # kselftest does not run these by itself: they need several nodes, injected faults or gigabytes.
-special := dc devx faults isolation limits lossy lost mesh odp stream unwind
+special := dc devx% faults isolation limits lossy lost mesh odp% stream unwind
 
 TEST_GEN_PROGS := $(addprefix mink-test-,$(filter-out $(special),$(names)))
 TEST_GEN_PROGS_EXTENDED := $(addprefix mink-test-,$(filter $(special),$(names)))
@@ -39,7 +39,9 @@ $(programs): $(OUTPUT)/mink-test-%: $(OUTPUT)/objects/%.o $(library)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # On the mink stack, libmlx5 prints a warning in every program that links it.
-$(OUTPUT)/mink-test-dc $(OUTPUT)/mink-test-devx: private LDLIBS += -lmlx5
+devx := $(OUTPUT)/mink-test-devx $(OUTPUT)/mink-test-devx-isolation
+$(OUTPUT)/mink-test-dc $(devx): private LDLIBS += -lmlx5
+$(devx): $(patsubst %.c,$(OUTPUT)/objects/%.o,$(wildcard devx/*.c))
 
 $(OUTPUT)/mink-allreduce: mpi/allreduce.c Makefile
 	mpicc $(CFLAGS) -o $@ $<
@@ -54,7 +56,7 @@ stage: $(programs) $(OUTPUT)/mink-allreduce $(preloads)
 	install -D -s -t $(DESTDIR)/usr/local/bin $(programs) $(OUTPUT)/mink-allreduce
 	install -t $(DESTDIR)/usr/local/bin mpi/mink-mpirun
 
--include $(wildcard $(OUTPUT)/objects/*.d $(OUTPUT)/objects/lib/*.d)
+-include $(wildcard $(OUTPUT)/objects/*.d $(OUTPUT)/objects/*/*.d)
 
 .PHONY: stage
 .SECONDARY:

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "paging.h"
@@ -50,6 +52,22 @@ void mink_evict(const struct mink_end *end, size_t first_page, size_t pages)
 {
 	if (end->buffer)
 		MUST(madvise(end->buffer + first_page * PAGE, pages * PAGE, MADV_DONTNEED));
+}
+
+size_t mink_count_pages(const struct mink_end *end, size_t first, size_t pages, uint64_t state)
+{
+	int fd = open("/proc/self/pagemap", O_RDONLY);
+	size_t count = 0;
+	uint64_t entry;
+
+	first += (uintptr_t)end->buffer / PAGE;
+	for (size_t page = first; page < first + pages; page++) {
+		MUST(pread(fd, &entry, sizeof(entry), page * sizeof(entry)) == sizeof(entry) ? 0 :
+											       -1);
+		count += !!(entry & state);
+	}
+	close(fd);
+	return count;
 }
 
 static void evict_at_random(const struct mink_end *end, size_t size)
