@@ -60,7 +60,7 @@ class Recipes(Case):
 
     def test_dpdk(self):
         for output, _ in self.follow("dpdk", stacks=["mlx5"]):
-            self.assertIn("RX-packets", output)
+            self.assertRegex(output, r"RX-packets: \d{5}")
 
     def test_ctest(self):
         self.junit("ctest", 2)
