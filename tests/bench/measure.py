@@ -22,6 +22,12 @@ BUSY_QPS = 1000
 CLUSTERS = (2, 8)
 EDITS = {"provider": "userspace/provider/cq.c", "module": "kernel/rdma/cq.c",
          "model": "qemu-model/core/queue/cq.c"}
+# What is compared with plain RC: a name, a stack, a function that measures it, and its argument.
+VARIANTS = (("UCX over `rc_mlx5`", "mlx5", perftest.ucx, "rc_mlx5"),
+            ("UCX over `dc_mlx5`", "mlx5", perftest.ucx, "dc_mlx5"),
+            ("a paged region", "mlx5", perftest.warm, "--odp"),
+            ("a paged region", "mink", perftest.warm, "--odp"))
+FIGURES = ("latency", "8 B WRITEs", "64 KiB WRITEs")
 
 
 class Samples(defaultdict):
@@ -69,6 +75,14 @@ def _between_guests(samples, pairs):
     # ib_write_bw cannot wait for events.
     samples.add("send with events", "rxe", perftest.stream(pairs["rxe"], "send", 65536, "-e")[0])
     samples.add("rate with events", "rxe", perftest.stream(pairs["rxe"], "send", 8, "-e")[1])
+
+
+def _beside_plain_rc(samples, pairs):
+    for name, stack, function, argument in VARIANTS:
+        plain, variant = perftest.warm(pairs[stack]), function(pairs[stack], argument)
+        for figure, base, value in zip(FIGURES, plain, variant):
+            samples.add(f"{figure} beside {name}", stack, base)
+            samples.add(f"{figure} of {name}", stack, value)
 
 
 def _at_scale(samples, pair):
@@ -134,6 +148,7 @@ def run(folder, rounds):
         for _ in range(rounds):
             samples.add("idle CPU", "mink", footprint.idle_percent(pid))
             _between_guests(samples, pairs)
+            _beside_plain_rc(samples, pairs)
         for _ in range(rounds):
             _at_scale(samples, pairs["mink"])
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Unmodified perftest and iperf3 between two nodes, which may be the same one."""
+"""Unmodified perftest, ucx_perftest and iperf3 between two nodes, which may be the same one."""
 
 import itertools
 import json
@@ -45,6 +45,33 @@ def write(pair, size, options="", queues=1):
 def read(pair):
     """Returns the bandwidth of RDMA READs in MiB/s."""
     return _run(pair, "ib_read_bw -s 65536 -N", 65536, (3,))[0]
+
+
+def warm(pair, options=""):
+    """Returns the typical latency, and the WRITEs a second of 8 B and of 64 KiB.
+
+    The warm-up makes the pages of a paged region present before the clock starts.
+    """
+    return [latency(pair, options)[0],
+            *(write(pair, size, f"--perform_warm_up {options}")[1] for size in (8, 65536))]
+
+
+def _ucx(pair, transport, test, iterations, column):
+    server, client = pair
+    port = next(_ports)
+    # Without a terminal as its input, Debian's build assumes that it is part of an MPI job.
+    command = (f"ucx_perftest -x {transport} -d $MINK_DEV:1 -t {test} -n {iterations} -w 1000 "
+               f"-p {port} < /dev/ptmx")
+    output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, port)
+    (row,) = (line.split() for line in output.splitlines() if line.startswith("Final:"))
+    return float(row[column])
+
+
+def ucx(pair, transport):
+    """Returns the same figures as warm(), for a transport of UCT, the bottom layer of UCX."""
+    return [_ucx(pair, transport, "am_lat -D short -s 8", 20000, 2),
+            _ucx(pair, transport, "put_bw -D short -s 8", 300000, -1),
+            _ucx(pair, transport, "put_bw -D zcopy -s 65536", 65536, -1)]
 
 
 def tcp(pair):

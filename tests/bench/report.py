@@ -3,7 +3,7 @@
 
 from statistics import median
 
-from .measure import CLUSTERS, EDITS, STACKS
+from .measure import CLUSTERS, EDITS, FIGURES, STACKS, VARIANTS
 
 # The rows that compare the stacks: a title, a measurement, and whether less is better.
 SIDE_BY_SIDE = (
@@ -76,6 +76,15 @@ def _alone(samples, title, key, base):
     return [title, _cell([a / b for a, b in zip(values, samples[base])] if base else values)]
 
 
+def _variant(samples, name, stack):
+    """Every cell is a ratio of times, so that less is better in each."""
+    def ratios(figure):
+        pairs = zip(*(samples[f"{figure} {which} {name}", stack] for which in ("of", "beside")))
+        return [value / base if figure == "latency" else base / value for value, base in pairs]
+
+    return [f"{name}, {stack}", *(_cell(ratios(figure)) for figure in FIGURES)]
+
+
 def _start(samples, stack, nodes):
     warm, cold, *memory = (samples[f"{how} {what} of {nodes}", stack]
                            for what in ("start", "memory") for how in ("warm", "cold"))
@@ -89,6 +98,8 @@ def tables(samples):
                    [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
             _table(["on the mink stack", "median (range)"],
                    [_alone(samples, *row) for row in ALONE]) + "\n" +
+            _table(["time, as a multiple of plain RC's", *FIGURES],
+                   [_variant(samples, name, stack) for name, stack, *_ in VARIANTS]) + "\n" +
             _table(["`run -- true`", "warm, s", "`--cold`, s", "warm as a share",
                     "host memory warm, MiB", "cold, MiB"],
                    [_start(samples, stack, nodes)
