@@ -14,11 +14,15 @@ _ports = itertools.count(20000)
 
 
 def _run(pair, command, iterations, columns):
-    server, client = pair
     # rxe is about fifty times slower, so it does fewer iterations to take about a second too.
-    iterations = max(iterations // 50, 20) if client.stack == "rxe" else iterations
+    iterations = max(iterations // 50, 20) if pair[1].stack == "rxe" else iterations
+    return _results(pair, f"{command} -n {iterations}", columns)
+
+
+def _results(pair, command, columns):
+    server, client = pair
     port = next(_ports)
-    command = f"{command} {SAME_ON_ALL} -n {iterations} -p {port}"
+    command = f"{command} {SAME_ON_ALL} -p {port}"
     output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, port)
     lines = output.splitlines()
     header = next(i for i, line in enumerate(lines) if "#bytes" in line)
@@ -50,10 +54,12 @@ def read(pair):
 def warm(pair, options=""):
     """Returns the typical latency, and the WRITEs a second of 8 B and of 64 KiB.
 
-    The warm-up makes the pages of a paged region present before the clock starts.
+    WRITEs are counted in the middle second of three, by when a paged region's pages are present.
+    perftest's own --perform_warm_up hangs unless every request is signalled.
     """
     return [latency(pair, options)[0],
-            *(write(pair, size, f"--perform_warm_up {options}")[1] for size in (8, 65536))]
+            *(_results(pair, f"ib_write_bw -s {size} -I 0 -D 3 -f 1 {options}", (4,))[0] * 1e6
+              for size in (8, 65536))]
 
 
 def _ucx(pair, transport, test, iterations, column):
