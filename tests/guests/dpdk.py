@@ -114,7 +114,7 @@ class Testpmd:
         """
         self.tell()
         returned = map(bytes.fromhex, self._send(sent, len(expected), together).split())
-        seen, wanted = ({compared(each).hex() for each in frames} for frames in (returned, expected))
+        seen, wanted = ({compared(frame).hex() for frame in each} for each in (returned, expected))
         tap.expect(seen == wanted, f"{len(wanted - seen)} of {len(wanted)} frames are missing, "
                                    f"such as {min(wanted - seen, default='')[:200]}\nUnexpected: "
                                    f"{min(seen - wanted, default='none')[:200]}")
@@ -186,7 +186,8 @@ def count(testpmd):
         testpmd.echo(frames + testpmd.frames(5, OTHER))
         counted = tools.numbers(testpmd.tell(f"flow query 0 {rule} count"))
     tap.expect_equal((counted["hits"], counted["bytes"]),
-                     (len(frames), sum(len(frame) + FCS_BYTES for frame in frames)), "hits and bytes")
+                     (len(frames), sum(len(frame) + FCS_BYTES for frame in frames)),
+                     "hits and bytes")
 
 
 def mark(testpmd):
@@ -226,7 +227,7 @@ def decapsulate(testpmd):
 
 
 def encapsulate(testpmd):
-    """The device must fill in the outer lengths and the outer IP checksum, and picks a source port."""
+    """The device must fill in the outer lengths and IP checksum. It picks the source port."""
     node, peer, frames = testpmd.node, testpmd.peer, testpmd.frames(5, MATCHED)
     with testpmd.rule(f"egress {PATTERN} actions raw_encap index 0",
                       f"set raw_encap 0 eth src is {node.mac} dst is {peer.mac} type is 0x800 / "
