@@ -39,6 +39,9 @@ u32 mink_cq_read_pending(struct mink_function *fn, struct mink_cq *cq)
 
 	if (mink_dma_read(fn, cq->dbr, &consumer, sizeof(consumer)))
 		cq->consumer = __be32_to_cpu(consumer);
+	/* DPDK counts the CQEs of a send queue in 16 bits. */
+	if (log_size(cq->ctx) < 16)
+		cq->consumer = (cq->producer - (u16)since(cq, cq->consumer)) & MINK_COUNTER_MASK;
 	return since(cq, cq->consumer);
 }
 
@@ -267,7 +270,10 @@ bool mink_cq_takes_session(struct mink_function *fn, struct mink_cq *cq, u32 cou
 {
 	u32 size = mink_ring_size(log_size(cq->ctx));
 
-	if (cq->in_error || mink_faults_watch(fn->faults, MINK_AT_CQE) || count > size)
+	if (cq->in_error || mink_faults_watch(fn->faults, MINK_AT_CQE))
+		return false;
+	/* DPDK's vector code reads a session without wrapping around the ring. */
+	if (cq->producer % size + count > size)
 		return false;
 	return mink_get(cq->ctx, MINK_CQC_OI) || mink_cq_read_pending(fn, cq) + count <= size;
 }

@@ -89,7 +89,12 @@ UNIT_TEST(a_burst_is_one_session_of_any_length)
 			if (count % 5 == 0)
 				mink_rig_migrate(B);
 			mink_run(B->card);
-			expect_session(rq.cq, lengths, count, *format);
+			/* A session never wraps around the ring. */
+			if (rq.cq->counter % (1 << LOG_CQ) + count <= 1 << LOG_CQ)
+				expect_session(rq.cq, lengths, count, *format);
+			else
+				for (uint32_t i = 0; i < count; i++)
+					expect_eq(expect_cqe(rq.cq, RESP_SEND).bytes, lengths[i]);
 			expect_no_cqe(rq.cq);
 		}
 	}

@@ -7,7 +7,8 @@ void mink_rig_prepare_memic(struct mink_drv *drv, uint32_t page, uint32_t size)
 	uint8_t *in = mink_drv_prepare(drv, MINK_OP_ALLOC_MEMIC, MINK_ALLOC_MEMIC_IN_BYTES);
 
 	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_START, MINK_MEMIC_START + page * MINK_PAGE);
-	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_SIZE, (size + MINK_PAGE - 1) / MINK_PAGE * MINK_PAGE);
+	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_SIZE,
+		 (size + MINK_PAGE - 1) / MINK_PAGE * MINK_PAGE);
 	mink_set(in, MINK_ALLOC_MEMIC_IN_SIZE, size);
 }
 

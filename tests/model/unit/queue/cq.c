@@ -180,6 +180,21 @@ UNIT_TEST(overrun_keeps_the_entries_and_spares_others)
 	expect_sent(other);
 }
 
+/* Only the low 16 bits of a small CQ's doorbell record count, since DPDK keeps no more. */
+UNIT_TEST(consumer_counter_may_lack_its_high_bits)
+{
+	struct mink_drv_qp *qp = loop_qp(new_cq(3), NULL);
+
+	complete_nops(qp, 8);
+	for (int i = 0; i < 8; i++)
+		expect_sent(qp);
+	mink_store32(A->drv.memory + qp->send_cq->dbr, 0xff0008);
+	complete_nops(qp, 8);
+	expect_no_event(A->drv.events);
+	complete_nops(qp, 1);
+	expect_cq_error(qp->send_cq, MINK_CQ_ERROR_OVERRUN);
+}
+
 UNIT_TEST(overrun_at_the_receiver_fails_the_sender)
 {
 	struct mink_drv_ring *cq = mink_drv_create(mink_drv_prepare_cq(&B->drv, 0, 6));
