@@ -158,12 +158,16 @@ static void free_qp(struct mink_context *context, struct mink_qp *qp)
 
 /*
  * Payloads are copied from a CQE to the address in the SGE, which is wrong for a region that has
- * another iova. libmlx5 always takes that risk, and libmink only on a strict device.
+ * another iova. libmlx5 always takes that risk, and libmink only on a strict device. A program
+ * with such regions turns it off in both with the same variable.
  */
 static uint8_t request_flags(const struct mink_context *context)
 {
 	uint64_t needed = MINK_UAPI_FEATURE_STRICT | MINK_UAPI_FEATURE_SCATTER_TO_CQE;
+	const char *wanted = getenv("MLX5_SCATTER_TO_CQE");
 
+	if (wanted && !strcmp(wanted, "0"))
+		return 0;
 	return (context->features & needed) == needed ? MINK_UAPI_QP_SCATTER_TO_CQE : 0;
 }
 
