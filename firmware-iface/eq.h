@@ -103,7 +103,7 @@ struct mink_eqe {
 			__u8 reserved2[8];
 			__be32 type_queue; /* type << 24 | the number of the QP or SRQ */
 		} wqe_fault;
-		struct {
+		struct __attribute__((packed)) {
 			__be32 bytes_done; /* of the range */
 			__be32 rkey;
 			__be16 reserved;
@@ -111,7 +111,7 @@ struct mink_eqe {
 			__be32 length; /* 0 if the device knows only that of the packet */
 			__be64 addr;
 			__be32 type_token; /* type << 24 | token */
-		} __attribute__((packed)) rdma_fault;
+		} rdma_fault;
 	};
 	__u8 reserved3[3];
 	__u8 owner;

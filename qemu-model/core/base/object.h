@@ -118,8 +118,10 @@ extern const struct mink_saved_field mink_obj_fields[], mink_objects_fields[];
 mink_mover mink_move_ref, mink_move_refs;
 
 #define MINK_TYPE_BIT(type) (1ULL << MINK_OBJ_##type)
+#define MINK_SAVE_REF_AMONG(tag, member, type_bits, ...) \
+	MINK_ROW(tag, member, mink_move_ref, void *, .types = type_bits, __VA_ARGS__)
 #define MINK_SAVE_REF(tag, member, type, ...) \
-	MINK_ROW(tag, member, mink_move_ref, void *, .types = MINK_TYPE_BIT(type), __VA_ARGS__)
+	MINK_SAVE_REF_AMONG(tag, member, MINK_TYPE_BIT(type), __VA_ARGS__)
 #define MINK_SAVE_REFS(tag, member, type, ...)                                           \
 	MINK_ARRAY_ROW(tag, member, mink_move_ref, void *, .types = MINK_TYPE_BIT(type), \
 		       __VA_ARGS__)

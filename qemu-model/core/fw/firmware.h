@@ -85,7 +85,7 @@ mink_handler mink_query_pages, mink_manage_pages;
 
 /* vport.c */
 mink_handler mink_query_vport_state, mink_query_vport, mink_modify_vport;
-mink_handler mink_set_roce_address, mink_query_roce_address, mink_query_pkey, mink_query_lag;
+mink_handler mink_set_roce_address, mink_query_roce_address, mink_query_pkey, mink_query_absence;
 
 /* registers.c */
 mink_handler mink_access_reg;

@@ -146,8 +146,8 @@ int mink_query_roce_address(struct mink_function *fn, struct mink_cmd *cmd)
 	return MINK_STATUS_OK;
 }
 
-/* One port cannot be bonded, and a context of zeros says that it is not. */
-int mink_query_lag(struct mink_function *fn, struct mink_cmd *cmd)
+/* A context of zeros says that the port is in no bond, or that the e-switch has no VFs. */
+int mink_query_absence(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	return MINK_STATUS_OK;
 }

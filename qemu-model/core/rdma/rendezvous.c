@@ -13,12 +13,12 @@ struct read_wqe {
 	struct mink_wqe_data buffer;
 };
 
-struct fin_wqe {
+struct __attribute__((packed)) fin_wqe {
 	struct mink_wqe_ctrl ctrl;
 	__be32 inline_length;
 	struct mink_tmh tmh;
 	struct mink_rvh rvh;
-} __attribute__((packed));
+};
 
 int mink_rendezvous_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_qp *qp)
 {

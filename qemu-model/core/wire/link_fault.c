@@ -277,7 +277,7 @@ void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faul
 /* The caller moves the bytes, and parses them again. */
 static const struct mink_saved_field mink_frame_fields[] = {
 	MINK_NOT_SAVED(mink_frame, data, len, tag_type, tci, ethertype, ip_version, protocol),
-	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, l4, bth, end, source),
+	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, ip_payload, l4, bth, end, source),
 	MINK_SAVE_INT(mink_frame, qpn),
 	MINK_SAVE_INT(mink_frame, block_loopback),
 	MINK_SAVE_INT(mink_frame, transport_domain),
