@@ -10,7 +10,8 @@ model := tests/model
 targets := commands wqes frames rules state
 core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c $(top)/qemu-model/core/*/*.c))
 rig := $(filter-out %/main.c,$(wildcard $(top)/$(model)/driver/*.c $(top)/$(model)/unit/lib/*.c))
-objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(O)/$(model)/fuzz/harness.o $(O)/$(model)/fuzz/world.o
+shared := harness.c input.c $(wildcard life/*.c)
+objects := $(core) $(rig:$(top)/%.c=$(O)/%.o) $(shared:%.c=$(O)/$(model)/fuzz/%.o)
 
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 flags := -g1 -O1 -Wall -Werror -Wno-initializer-overrides -Wno-missing-braces \
@@ -24,8 +25,11 @@ $(core): flags += $(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage
 # Saving a device spends its time in the loops of these, whose comparisons guide no search.
 $(addprefix $(O)/qemu-model/core/base/,table.o state.o): flags += -fno-sanitize-coverage=trace-cmp
 
+# This target stands between the devices and the link.
+$(O)/frames: link_flags := -Wl,--wrap=mink_rig_send
+
 $(addprefix $(O)/,$(targets)): $(O)/%: $(O)/$(model)/fuzz/%.o $(objects)
-	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate -o $@ $^ -ldeflate -lz
+	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate $(link_flags) -o $@ $^ -ldeflate -lz
 
 $(O)/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)

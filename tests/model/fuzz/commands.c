@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Firmware commands, their slots and mailboxes, and registers, with traffic in between. */
+/* Firmware commands, their slots and mailboxes, and registers. */
 #include "fuzz.h"
 
 #define OPCODE(name, value) value,
@@ -15,7 +15,7 @@ static void prepare(struct mink_fuzz_world *world)
 	struct mink_drv *drv = &A->drv;
 
 	if (opcode >= MINK_OP_RST2INIT_QP && opcode <= MINK_OP_SQD2RTS_QP) {
-		struct mink_rig_pair pair = CHOOSE(world->pairs);
+		struct mink_rig_pair pair = mink_fuzz_any_pair(world);
 
 		mink_drv_prepare_transition(pair.a, opcode, pair.b, PATH());
 	} else if (opcode == MINK_OP_ACCESS_REG) {
@@ -28,6 +28,16 @@ static void prepare(struct mink_fuzz_world *world)
 	}
 }
 
+static void damage_command(struct mink_drv *drv)
+{
+	if (one_in(16))
+		drv->in_len -= below(drv->in_len - 8);
+	else if (one_in(32))
+		drv->out_len = 8 + below(0x200);
+	else
+		mink_fuzz_damage(drv->in + 2, (drv->in_len < 0x400 ? drv->in_len : 0x400) - 2);
+}
+
 static void command(struct mink_fuzz_world *world, bool spoil_delivery)
 {
 	unsigned int number = spoil_delivery ? mink_fuzz_take(1) % 32 : 0;
@@ -36,7 +46,7 @@ static void command(struct mink_fuzz_world *world, bool spoil_delivery)
 	uint64_t mailbox;
 
 	prepare(world);
-	mink_fuzz_damage(drv->in + 2, (drv->in_len < 0x200 ? drv->in_len : 0x200) - 2);
+	damage_command(drv);
 	slot = mink_drv_submit(drv, number);
 	mailbox = __be64_to_cpu(slot->out_ptr);
 	if (spoil_delivery) {
@@ -56,28 +66,37 @@ static void access_register(void)
 	mink_bar_write(A->card, offset, mink_fuzz_take(size), size);
 }
 
+/* Damages one of the commands of a scene. Those are all in the first slot. */
+void mink_fuzz_before_write(struct mink_drv *drv, uint32_t offset, uint64_t value)
+{
+	if (offset != MINK_ISEG_CMD_DOORBELL || !mink_fuzz_is_hit())
+		return;
+	damage_command(drv);
+	mink_drv_submit(drv, 0);
+}
+
 void mink_fuzz_step(struct mink_fuzz_world *world)
 {
-	struct mink_wire_inet inet = mink_wire_between(2, 1, MINK_DRV_IPV4);
-
-	switch (mink_fuzz_take(1) % 12) {
+	switch (below(12)) {
 	case 0:
 		access_register();
 		break;
 	case 1:
-		mink_fuzz_traffic(world);
-		break;
-	case 2:
-		mink_drv_receive(world->objects.nic.rq.wq, world->on_a);
-		mink_rig_arrive(A, &inet);
-		break;
-	case 3:
-		mink_drv_arm_cq(CHOOSE(world->pairs).a->send_cq, 0, MINK_CQ_ARM_NEXT);
-		break;
-	case 4:
 		command(world, true);
 		break;
-	default:
+	case 2:
+	case 3:
+	case 4:
 		command(world, false);
+		break;
+	case 5:
+	case 6:
+	case 7:
+		mink_fuzz_aim(2);
+		mink_fuzz_use_object(world);
+		break;
+	default:
+		mink_fuzz_aim(8);
+		mink_fuzz_live(world);
 	}
 }

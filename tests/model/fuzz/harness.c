@@ -2,46 +2,41 @@
 /* Running one input. The sanitizers judge crashes and leaks, and libFuzzer judges hangs. */
 #include <assert.h>
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "fuzz.h"
 
-/*
- * A guest may ask for hours of work, and only each call into the core has to be short. So the
- * harness runs a limited number of calls after each step.
- */
 #define MAX_TURNS 16
-#define MAX_STEPS 48
 
-static const uint8_t *input, *input_end;
 static jmp_buf step_end;
 static bool in_step;
+static unsigned int chances_left;
+static void (*write_register)(struct mink_drv *drv, uint32_t offset, uint64_t value,
+			      unsigned int size);
 
-uint64_t mink_fuzz_take(unsigned int bytes)
+void mink_fuzz_aim(unsigned int chances)
 {
-	uint64_t value = 0;
-
-	while (bytes--)
-		value = value << 8 | (input < input_end ? *input++ : 0);
-	return value;
+	chances_left = 1 + below(chances);
 }
 
-void mink_fuzz_damage(void *data, uint32_t len)
+bool mink_fuzz_is_hit(void)
 {
-	for (int count = mink_fuzz_take(1) % 8; count && len; count--) {
-		uint32_t place = mink_fuzz_take(2), at = place % 0x4000 % len;
-
-		for (int width = 1 << place / 0x4000; width && at < len; width--)
-			((uint8_t *)data)[at++] = mink_fuzz_take(1);
-	}
+	return chances_left && !--chances_left;
 }
 
 void mink_drv_fail(const char *file, int line, const char *format, ...)
 {
+	va_list args;
+
 	if (in_step)
 		longjmp(step_end, 1);
-	fprintf(stderr, "%s:%d: a check failed on a device that was reset\n", file, line);
+	fprintf(stderr, "%s:%d: a check failed outside a step: ", file, line);
+	va_start(args, format);
+	vfprintf(stderr, format, args);
+	va_end(args);
+	fputc('\n', stderr);
 	abort();
 }
 
@@ -56,6 +51,11 @@ static void reset(struct mink_rig_node *node)
 	mink_rig_inject(node, "clear");
 	mink_set_strict(node->card, false, 0);
 	mink_reset(node->card);
+	mink_set_carrier(node->card, true);
+	for (unsigned int peer = A->drv.id; peer <= B->drv.id; peer++)
+		mink_resume_peer(node->card, peer);
+	node->losses = node->credit = 0;
+	mink_rig_resume(node);
 	mink_clear_reports(node->card);
 	mink_run(node->card);
 	assert(!stats(node)->objects && !stats(node)->pages);
@@ -67,14 +67,23 @@ static void reset(struct mink_rig_node *node)
 	mink_drv_start(drv);
 }
 
-static void run_step(struct mink_fuzz_world *world)
+static void run_step(struct mink_fuzz_world *world, const uint8_t *bytes)
 {
+	mink_fuzz_begin_step(bytes);
 	in_step = true;
 	if (!setjmp(step_end))
-		mink_fuzz_step(world);
+		(one_in(2) ? mink_fuzz_step : mink_fuzz_live)(world);
 	in_step = false;
-	for (int turns = mink_fuzz_take(1) % MAX_TURNS; turns && mink_rig_step(); turns--)
-		;
+	mink_fuzz_turn(below(MAX_TURNS));
+	chances_left = 0;
+}
+
+static void mink_fuzz_write(struct mink_drv *drv, uint32_t offset, uint64_t value,
+			    unsigned int size)
+{
+	if (mink_fuzz_before_write)
+		mink_fuzz_before_write(drv, offset, value);
+	write_register(drv, offset, value, size);
 }
 
 static void plug(void)
@@ -86,9 +95,13 @@ static void plug(void)
 	strcpy(config.fault_names[0].text, "one");
 	mink_drv_mac(1, config.fault_names[config.fault_name_count++].mac);
 	config.fault_last_nic = 1;
+	config.tag_matching = true;
 	mink_rig_plug(B, config);
+	config.tag_matching = false;
 	config.blueflame = true;
 	mink_rig_plug(A, config);
+	write_register = A->drv.write;
+	A->drv.write = B->drv.write = mink_fuzz_write;
 }
 
 static void check_report(void *context, const struct mink_report *report)
@@ -96,32 +109,51 @@ static void check_report(void *context, const struct mink_report *report)
 	assert(&mink_fuzz_forges_states || (*report->cause && *report->what && *report->why));
 }
 
+void mink_fuzz_read_reports(struct mink_rig_node *node)
+{
+	mink_list_reports(node->card, check_report, NULL);
+}
+
+/* Whatever state a guest can bring about, the loader must take. */
+void mink_fuzz_migrate(struct mink_rig_node *node)
+{
+	bool was_in_step = in_step;
+
+	if (&mink_fuzz_forges_states)
+		return;
+	in_step = false;
+	mink_rig_migrate(node);
+	in_step = was_in_step;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct mink_fuzz_world world;
 
+	if (size < MINK_FUZZ_STEP_BYTES)
+		return 0;
 	if (!A->card || &mink_fuzz_forges_states)
 		plug();
+	mink_rig.instant = false;
+	mink_rig.drop = mink_rig.duplicate = mink_rig.reorder = mink_rig.corrupt = 0;
 	reset(A);
 	reset(B);
 	mink_rig_clear_link();
 	mink_rig_forget_notes();
+	mink_rig_seed(1);
 	mink_fuzz_build(&world);
 
-	input = data;
-	input_end = data + size;
-	if (mink_fuzz_take(1) % 4 == 1) {
-		mink_set_strict(A->card, true, size);
-		mink_set_strict(B->card, true, size);
+	/* The first step's bytes are about the whole run. */
+	mink_fuzz_begin_step(data);
+	if (one_in(3)) {
+		mink_set_strict(A->card, true, mink_fuzz_take(2));
+		mink_set_strict(B->card, true, mink_fuzz_take(2));
 	}
-	for (int steps = 0; steps < MAX_STEPS && input < input_end; steps++)
-		run_step(&world);
-	mink_list_reports(A->card, check_report, NULL);
-	mink_list_reports(B->card, check_report, NULL);
-	/* Whatever state a guest can bring about, the loader must take. */
-	if (!&mink_fuzz_forges_states) {
-		mink_rig_migrate(A);
-		mink_rig_migrate(B);
+	for (size_t step = 1; step < size / MINK_FUZZ_STEP_BYTES; step++)
+		run_step(&world, data + step * MINK_FUZZ_STEP_BYTES);
+	for (struct mink_rig_node *node = A; node <= B; node++) {
+		mink_fuzz_read_reports(node);
+		mink_fuzz_migrate(node);
 	}
 	return 0;
 }

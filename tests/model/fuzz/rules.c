@@ -18,6 +18,8 @@ static const char *const words[] = {
 	"refuse-pages",
 	"fail-wqe",
 	"overrun-cq",
+	"fail-page-fault",
+	"delay-page-fault=",
 	"ask-pages=",
 	"flap",
 	"fatal",
@@ -72,13 +74,13 @@ static void add_rules(struct mink_rig_node *node)
 {
 	char text[1024], error[MINK_ERROR_BYTES] = "", *end = text;
 
-	for (int count = mink_fuzz_take(1) % 32; count; count--) {
-		uint8_t byte = mink_fuzz_take(1);
-
-		if (byte < ARRAY_SIZE(words))
-			end = stpcpy(end, words[byte]);
-		else
+	if (one_in(2))
+		end = stpcpy(end, mink_fuzz_valid_rule());
+	for (int count = below(ONE_OF(3, 6, 32)); count; count--) {
+		if (one_in(16))
 			*end++ = mink_fuzz_take(1);
+		else
+			end = stpcpy(end, CHOOSE(words));
 	}
 	*end = 0;
 	if (!mink_add_faults(node->card, text, error))
@@ -90,7 +92,7 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 {
 	struct mink_rig_node *node = mink_fuzz_take(1) % 2 ? B : A;
 
-	switch (mink_fuzz_take(1) % 8) {
+	switch (mink_fuzz_take(1) % 16) {
 	case 0:
 		mink_drv_on(&node->drv, MINK_OP_NOP, 0);
 		break;
@@ -98,14 +100,11 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		mink_drv_give_pages(&node->drv, 1);
 		break;
 	case 2:
-		mink_reset(node->card);
-		mink_drv_start(&node->drv);
-		break;
 	case 3:
-	case 4:
 		mink_fuzz_traffic(world);
 		break;
 	default:
-		add_rules(node);
+		for (int tries = 0; tries < 4; tries++)
+			add_rules(node);
 	}
 }

@@ -37,7 +37,7 @@ static void forge(struct mink_rig_node *node)
 	assert(saved && state);
 	memcpy(state, saved, len);
 	free(saved);
-	for (int count = 1 + mink_fuzz_take(1) % 4; count; count--) {
+	for (int count = ONE_OF(1, 1, 1, 2, 4, 0); count; count--) {
 		size_t at =
 			HEADER_BYTES + mink_fuzz_take(2) % (len - HEADER_BYTES - CHECKSUM_BYTES);
 
@@ -52,48 +52,12 @@ static void forge(struct mink_rig_node *node)
 	free(state);
 }
 
-static void run_command(struct mink_fuzz_world *world)
-{
-	static const uint16_t opcodes[] = {
-		MINK_OP_QUERY_CQ,      MINK_OP_QUERY_QP,      MINK_OP_QUERY_RMP,
-		MINK_OP_QUERY_XRC_SRQ, MINK_OP_QUERY_SQ,      MINK_OP_QUERY_RQ,
-		MINK_OP_QUERY_MKEY,    MINK_OP_CREATE_QP,     MINK_OP_CREATE_MKEY,
-		MINK_OP_RTS2RTS_QP,    MINK_OP_ATTACH_TO_MCG, MINK_OP_SET_FLOW_TABLE_ENTRY,
-	};
-
-	mink_rig_prepare_valid(&world->objects, CHOOSE(opcodes));
-	mink_drv_try(&A->drv);
-}
-
 void mink_fuzz_step(struct mink_fuzz_world *world)
 {
-	static const char *const rules[] = { "delay=1ms", "reorder",	    "stall-command,for=1ms",
-					     "drop=0.5",  "flap,after=1ms", "fail-wqe" };
-	struct mink_rig_node *node = mink_fuzz_take(1) % 2 ? B : A;
-	uint8_t frame[MINK_WIRE_MAX_FRAME] = {};
+	struct mink_rig_node *node = mink_fuzz_any_node();
 
-	switch (mink_fuzz_take(1) % 10) {
-	case 0:
-		mink_rig_inject(node, "%s", CHOOSE(rules));
-		break;
-	case 1:
-		run_command(world);
-		break;
-	case 2:
-		mink_drv_receive(world->nic.rq.wq, world->on_b);
-		mink_rig_deliver(node, frame, mink_fuzz_ethernet(world, frame));
-		mink_rig_transmit(world->objects.nic.sq, part(world->on_a, 0, 100), 18, 0, 0);
-		break;
-	case 3:
-		node->credit = mink_fuzz_take(1) % 4;
-		mink_rig_resume(node);
-		break;
-	case 4:
-	case 5:
-	case 6:
-		mink_fuzz_traffic(world);
-		break;
-	default:
+	/* A scene leaves its work in flight, and saving takes longer than several of them. */
+	mink_fuzz_live(world);
+	if (one_in(2))
 		forge(node);
-	}
 }

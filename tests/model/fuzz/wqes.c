@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Send, receive, UMR and Ethernet WQEs, damaged before they run and while they do. */
+/* Send, receive, UMR, tag and Ethernet WQEs, damaged before they run and while they do. */
 #include "fuzz.h"
 
 static void damage_wqe(struct mink_drv_ring *ring, uint16_t index)
@@ -18,47 +18,7 @@ static void request(struct mink_fuzz_world *world, struct mink_rig_pair pair)
 
 static void receive(struct mink_fuzz_world *world, struct mink_drv_qp *qp)
 {
-	struct mink_drv_ring *shared = qp->xrcd ? world->xrc_srq : qp->srq;
-
-	damage_wqe(shared ? shared : &qp->rq, mink_fuzz_queue_receive(world, qp));
-}
-
-/* Registers a new key over A's buffer, through which later requests then go. */
-static void change_key(struct mink_fuzz_world *world, struct mink_drv_qp *qp)
-{
-	bool klms = mink_fuzz_take(1) % 2;
-	struct mink_wqe_umr control = {
-		.flags = MINK_UMR_INLINE,
-		.octowords = __cpu_to_be16(4),
-		.mask = __cpu_to_be64(MINK_UMR_MASK_LEN | MINK_UMR_MASK_FREE),
-	};
-	uint8_t mkc[MINK_MKC_BYTES] = {}, list[MINK_WQE_BLOCK] = {};
-	struct mink_drv_span *span = &world->on_a;
-	struct mink_drv_wqe wqe;
-
-	if (klms) {
-		mink_store32(list, span->len);
-		mink_store32(list + 4, span->key);
-	}
-	mink_store64(list + 8 * klms,
-		     klms ? span->addr : span->addr / MINK_PAGE * MINK_PAGE | MINK_MTT_FLAGS);
-	mink_set(mkc, MINK_MKC_LEN, span->len);
-
-	mink_drv_prepare_key(&A->drv, *span);
-	mink_set(A->drv.in, MKC(ACCESS_MODE), klms ? MINK_ACCESS_MODE_KLMS : MINK_ACCESS_MODE_MTT);
-	mink_set(A->drv.in, MKC(LOG_PAGE_SIZE), MINK_LOG_PAGE);
-	mink_set(A->drv.in, MKC(OCTOWORDS), 8);
-	mink_set(A->drv.in, MKC(FREE), 1);
-	mink_set(A->drv.in, MKC(UMR_EN), 1);
-	span->key = mink_drv_create_key(&A->drv);
-
-	mink_drv_begin_wqe(&wqe, MINK_WQE_OP_UMR, MINK_WQE_SIGNALED, span->key);
-	mink_drv_append(&wqe, &control, sizeof(control));
-	mink_drv_append(&wqe, mkc, sizeof(mkc));
-	mink_drv_append(&wqe, list, sizeof(list));
-	mink_fuzz_damage(wqe.raw, wqe.len);
-	mink_drv_queue_wqe(&qp->sq, &wqe);
-	mink_drv_ring_sq(&qp->sq);
+	damage_wqe(qp->srq ?: &qp->rq, mink_fuzz_queue_receive(world, qp));
 }
 
 /* A's doorbell waits for the rest of a BlueFlame write, which leaves time to damage the WQE. */
@@ -78,17 +38,34 @@ static void transmit(struct mink_fuzz_world *world)
 	damage_wqe(sq.wq, index);
 }
 
+/* Damages the end of what a scene has posted to one QP. */
+void mink_fuzz_before_write(struct mink_drv *drv, uint32_t offset, uint64_t value)
+{
+	if (offset % MINK_PAGE != MINK_UAR_SEND || !mink_fuzz_is_hit())
+		return;
+	for (struct mink_drv_qp *qp = drv->qps; qp < drv->qps + drv->qp_count; qp++)
+		if (qp->number == value >> 8)
+			damage_wqe(&qp->sq, qp->sq.counter - ONE_OF(1, 1, 2, 3));
+}
+
 void mink_fuzz_step(struct mink_fuzz_world *world)
 {
-	struct mink_rig_pair pair = CHOOSE(world->pairs);
+	static mink_fuzz_scene *const scenes[] = { mink_fuzz_match_tags, mink_fuzz_change_key,
+						   mink_fuzz_traffic };
+	struct mink_rig_pair pair = mink_fuzz_any_pair(world);
 
 	switch (mink_fuzz_take(1) % 10) {
 	case 0:
 	case 1:
 		receive(world, pair.b);
+		mink_fuzz_queue_request(world, pair);
+		mink_drv_ring_sq(&pair.a->sq);
 		break;
 	case 2:
-		change_key(world, pair.a);
+	case 5:
+	case 6:
+		mink_fuzz_aim(2);
+		CHOOSE(scenes)(world);
 		break;
 	case 3:
 		transmit(world);
@@ -98,16 +75,7 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		mink_fuzz_damage(A->drv.memory + pair.a->sq.dbr, sizeof(struct mink_wq_dbr));
 		mink_drv_ring_sq(&pair.a->sq);
 		break;
-	case 5:
-		A->losses = mink_fuzz_take(1);
-		B->losses = mink_fuzz_take(1);
-		break;
 	default:
 		request(world, pair);
 	}
-	if (mink_fuzz_take(1) % 16 == 1)
-		mink_drv_on(&A->drv, mink_fuzz_take(1) % 2 ? MINK_OP_2ERR_QP : MINK_OP_DESTROY_QP,
-			    pair.a->number);
-	if (mink_fuzz_take(1) % 32 == 1)
-		mink_drv_on(&A->drv, MINK_OP_DESTROY_MKEY, world->on_a.key >> 8);
 }

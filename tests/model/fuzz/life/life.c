@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* How often each scene is played. */
+#include "life.h"
+
+static const struct {
+	mink_fuzz_scene *play;
+	uint8_t weight;
+} scenes[] = {
+	{ mink_fuzz_traffic, 56 },     { mink_fuzz_match_tags, 16 },  { mink_fuzz_multicast, 4 },
+	{ mink_fuzz_evict, 4 },	       { mink_fuzz_change_key, 12 },  { mink_fuzz_deregister, 4 },
+	{ mink_fuzz_change_qp, 12 },   { mink_fuzz_change_cq, 10 },   { mink_fuzz_change_srq, 4 },
+	{ mink_fuzz_poll_eqs, 3 },     { mink_fuzz_send_frames, 12 }, { mink_fuzz_steer, 18 },
+	{ mink_fuzz_change_nic, 12 },  { mink_fuzz_use_object, 28 },  { mink_fuzz_query, 12 },
+	{ mink_fuzz_configure, 8 },    { mink_fuzz_manage_pages, 4 }, { mink_fuzz_inject, 12 },
+	{ mink_fuzz_change_link, 12 }, { mink_fuzz_manage, 10 },      { mink_fuzz_restart, 3 },
+};
+
+/* The weights add up to the 256 values of a byte. */
+void mink_fuzz_live(struct mink_fuzz_world *world)
+{
+	unsigned int choice = mink_fuzz_take(1), i = 0;
+
+	while (i < ARRAY_SIZE(scenes) - 1 && choice >= scenes[i].weight)
+		choice -= scenes[i++].weight;
+	scenes[i].play(world);
+}
+
+/*
+ * A guest may ask for hours of work, and only each call into the core has to be short. So nothing
+ * here waits for a device to become idle.
+ */
+void mink_fuzz_turn(unsigned int turns)
+{
+	while (turns-- && mink_rig_step())
+		;
+}
