@@ -83,6 +83,12 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		deliver(B, frame, mink_fuzz_ethernet(world, frame));
 		break;
 	case 3:
+		/* The forged PSNs are near zero, where a new connection starts. */
+		mink_fuzz_reconnect(pair);
+		A->losses = 0xff;
+		mink_fuzz_queue_request(world, pair);
+		mink_drv_ring_sq(&pair.a->sq);
+		/* fall through */
 	case 4:
 		deliver(A, frame, forge(world, pair.a, pair.b, frame));
 		break;
@@ -92,6 +98,11 @@ void mink_fuzz_step(struct mink_fuzz_world *world)
 		mink_fuzz_aim(6);
 		(one_in(3) ? mink_fuzz_match_tags : mink_fuzz_traffic)(world);
 		break;
+	case 5:
+		mink_fuzz_reconnect(pair);
+		mink_fuzz_queue_receive(world, pair.b);
+		deliver(B, frame, forge(world, pair.b, pair.a, frame));
+		/* fall through */
 	default:
 		deliver(B, frame, forge(world, pair.b, pair.a, frame));
 	}

@@ -46,7 +46,12 @@ static void forge(struct mink_rig_node *node)
 		else
 			len = replace_integer(state, len, at);
 	}
-	mink_rig_seal_state(state, len);
+	if (one_in(16))
+		state[ONE_OF(0, HEADER_BYTES - 1)] = below(MINK_STATE_VERSION + 2);
+	else if (one_in(32))
+		len = CHECKSUM_BYTES + below(len - CHECKSUM_BYTES);
+	if (!one_in(32))
+		mink_rig_seal_state(state, len);
 	error = mink_rig_load(node, state, len);
 	assert(!error || *error);
 	free(state);

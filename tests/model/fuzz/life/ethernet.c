@@ -3,6 +3,7 @@
 #include "life.h"
 
 #define GRE 47
+#define CNP 0x81
 
 static const struct tunnel {
 	uint16_t port; /* 0 for GRE */
@@ -84,6 +85,34 @@ uint32_t mink_fuzz_new_reformat(struct mink_drv *drv, bool transmit)
 	return mink_drv_run(drv);
 }
 
+/* Frames that are for the port or the network, and not for a program. */
+void mink_fuzz_control_frame(struct mink_fuzz_world *world)
+{
+	struct mink_wire_inet inet = mink_wire_between(1, 2, MINK_DRV_IPV4);
+	uint8_t frame[MINK_WIRE_MAX_FRAME] = {};
+	uint32_t len = mink_wire_build_roce(
+		frame, inet, PACKET(CNP, .dqpn = world->objects.rc.b->number, .len = 16));
+
+	if (one_in(3)) {
+		frame[15] |= below(4); /* ECN */
+		frame[24] = frame[25] = 0;
+		mink_set(frame, MINK_FIELD(24, 31, 16), ~mink_wire_sum(frame + 14, 20, 0));
+	} else {
+		/* Pause, priority pause, ARP, and lengths in place of a type. */
+		mink_store32(frame + 12, ONE_OF(0x88080001, 0x88080101, 0x88080002, 0x08060001,
+						46 << 16, 1510 << 16));
+		len = ONE_OF(60, 60, 14, 20, sizeof(frame));
+	}
+	if (one_in(2)) {
+		mink_rig_deliver(B, frame, len);
+	} else {
+		struct mink_drv_span span = mink_rig_blank(A, len);
+
+		memcpy(bytes(A, span), frame, len);
+		mink_rig_transmit(world->objects.nic.sq, span, 0, 0, 0);
+	}
+}
+
 /* A burst reaches B before B runs, which is when CQEs are compressed. */
 void mink_fuzz_send_frames(struct mink_fuzz_world *world)
 {
@@ -107,6 +136,8 @@ void mink_fuzz_send_frames(struct mink_fuzz_world *world)
 					 one_in(16) ? part(mink_fuzz_any_region(world, &B->drv), 0,
 							   100) :
 						      world->on_b);
+		if (burst && one_in(8))
+			frame.len = mink_fuzz_ethernet(world, bytes(A, frame));
 		if (burst)
 			mink_receive(B->card, bytes(A, frame), frame.len);
 		else

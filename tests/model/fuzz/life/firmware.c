@@ -173,6 +173,7 @@ static void query_one(struct mink_drv *drv)
 	} queries[] = {
 		{ OP(QUERY_HCA_CAP), MINK_IN_OP_MOD, 34 },
 		{ OP(QUERY_HCA_CAP), MINK_IN_OP_MOD, 68 },
+		{ OP(QUERY_HCA_CAP) },
 		{ OP(QUERY_ADAPTER) },
 		{ OP(QUERY_ISSI) },
 		{ OP(QUERY_LAG) },
@@ -194,8 +195,13 @@ static void query_one(struct mink_drv *drv)
 	mink_drv_prepare(drv, query->opcode, one_in(16) ? MINK_IN_BYTES : 0x40);
 	if (query->opcode == OP(QUERY_Q_COUNTER))
 		mink_set(drv->in, MINK_QUERY_Q_COUNTER_IN_ID, drv->counters);
+	if (query->opcode == OP(QUERY_HCA_CAP))
+		mink_set(drv->in, MINK_IN_OP_MOD,
+			 ONE_OF(MINK_CAP_PAGE_GENERAL, MINK_CAP_PAGE_DEV_MEM,
+				MINK_EXT_CAP_PAGE_SEMANTICS)
+				 << 1);
 	if (query->field)
-		mink_set(drv->in, query->field, below(query->limit));
+		mink_set(drv->in, query->field, one_in(8) ? 0xfffe : below(query->limit));
 	if (one_in(16))
 		drv->out_len = ONE_OF(8, 16, 0x40);
 	mink_drv_try(drv);
@@ -294,7 +300,8 @@ void mink_fuzz_configure(struct mink_fuzz_world *world)
 		mink_drv_try(&A->drv);
 		break;
 	default:
-		access_register(drv, true);
+		for (int count = 0; count < 3; count++)
+			access_register(drv, true);
 	}
 }
 
@@ -316,4 +323,30 @@ void mink_fuzz_manage_pages(struct mink_fuzz_world *world)
 	/* The same pages a second time. */
 	if (one_in(4))
 		mink_drv_try(drv);
+}
+
+/* Creates objects until a command has to wait for pages, and then gives some or refuses to. */
+void mink_fuzz_run_out_of_pages(struct mink_fuzz_world *world)
+{
+	struct mink_drv *drv = &mink_fuzz_any_node()->drv;
+
+	mink_drv_prepare_eq(drv, 4, 3, 1 << MINK_EVENT_PAGE_REQUEST);
+	mink_drv_try(drv);
+	mink_drv_take_pages(drv, 400);
+	mink_drv_prepare(drv, OP(ALLOC_PD), MINK_IN_BYTES);
+	drv->out_len = MINK_OUT_BYTES;
+	for (int left = 80; left; left--) {
+		const struct mink_cmd_slot *slot = mink_drv_submit(drv, 1);
+
+		drv->write(drv, MINK_ISEG_CMD_DOORBELL, 1 << 1, 4);
+		if (slot->status_own & MINK_CMDQ_OWNER_DEVICE)
+			break;
+	}
+	if (one_in(3))
+		mink_fuzz_migrate(node_of(drv));
+	if (one_in(2)) {
+		mink_drv_prepare(drv, OP(MANAGE_PAGES), MINK_IN_BYTES);
+		mink_drv_try(drv);
+	}
+	mink_drv_give_pages(drv, 128);
 }

@@ -17,7 +17,7 @@ static uint32_t new_rewrite(struct mink_drv *drv, uint8_t type)
 						<< 16;
 		else
 			actions[i][0] = MINK_ACTION_TYPE_SET << 28 |
-					(one_in(8) ? MINK_OUTER_FIRST_VID : below(24)) << 16 |
+					(one_in(8) ? MINK_OUTER_FIRST_VID : below(26)) << 16 |
 					below(7);
 		actions[i][1] = mink_fuzz_take(1);
 	}
@@ -87,6 +87,7 @@ static uint32_t add_rule(const struct mink_rig_nic *nic, uint8_t type, uint32_t 
 	mink_store32(mink_at(drv->in, FTE(DESTINATION)) + forwards * MINK_FLOW_DEST_BYTES, counter);
 	drv->in_len += MINK_FLOW_DEST_BYTES;
 	mink_set(drv->in, FTE(VALUE) + field, below(2));
+	vary(drv, FTE(FLOW_TAG), 8);
 	mink_set(drv->in, FTE(MODIFY_HEADER_ID), rewrite);
 	mink_set(drv->in, FTE(PACKET_REFORMAT_ID), reformat);
 	mink_drv_try(drv);

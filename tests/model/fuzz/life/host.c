@@ -78,7 +78,8 @@ void mink_fuzz_inject(struct mink_fuzz_world *world)
 	struct mink_rig_node *node = mink_fuzz_any_node();
 	char error[MINK_ERROR_BYTES];
 
-	mink_add_faults(node->card, mink_fuzz_valid_rule(), error);
+	for (int count = one_in(32) ? 120 : 1; count; count--)
+		mink_add_faults(node->card, mink_fuzz_valid_rule(), error);
 	mink_list_faults(node->card, mink_ignore_rule, NULL);
 	mink_fuzz_traffic(world);
 	if (one_in(2))
@@ -163,6 +164,8 @@ static void unload_driver(struct mink_drv *drv)
 	mink_drv_on(drv, MINK_OP_TEARDOWN_HCA, 0);
 	mink_drv_prepare(drv, MINK_OP_SET_HCA_CAP, MINK_HCA_CAP_BYTES);
 	mink_set(drv->in, MINK_IN_OP_MOD, below(5) << 1);
+	vary(drv, ONE_OF(CAP(CAP_LOG_UAR_PAGE_SZ), CAP(CAP_CMDIF_CHECKSUM), CAP(CAP_LOG_MAX_QP)),
+	     32);
 	mink_drv_try(drv);
 	mink_drv_on(drv, MINK_OP_SET_ISSI, below(3));
 	for (int count = below(4); count; count--)

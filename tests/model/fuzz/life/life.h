@@ -103,17 +103,19 @@ mink_fuzz_scene mink_fuzz_traffic, mink_fuzz_multicast, mink_fuzz_match_tags;
 /* queues.c */
 void mink_fuzz_reconnect(struct mink_rig_pair pair);
 mink_fuzz_scene mink_fuzz_change_qp, mink_fuzz_change_cq, mink_fuzz_change_srq, mink_fuzz_poll_eqs;
+mink_fuzz_scene mink_fuzz_blueflame, mink_fuzz_flood_eq;
 
 /* ethernet.c: builds a frame from A to B. The buffer has MINK_WIRE_MAX_FRAME bytes. */
 uint32_t mink_fuzz_ethernet(struct mink_fuzz_world *world, uint8_t *frame);
 uint32_t mink_fuzz_new_reformat(struct mink_drv *drv, bool transmit);
-mink_fuzz_scene mink_fuzz_send_frames, mink_fuzz_change_nic;
+mink_fuzz_scene mink_fuzz_send_frames, mink_fuzz_control_frame, mink_fuzz_change_nic;
 
 /* flows.c */
 mink_fuzz_scene mink_fuzz_steer;
 
 /* firmware.c */
 mink_fuzz_scene mink_fuzz_use_object, mink_fuzz_query, mink_fuzz_configure, mink_fuzz_manage_pages;
+mink_fuzz_scene mink_fuzz_run_out_of_pages;
 
 /* host.c */
 const char *mink_fuzz_valid_rule(void);

@@ -17,6 +17,12 @@ void mink_fuzz_reconnect(struct mink_rig_pair pair)
 	if (!is_dct(pair.b) && !one_in(16))
 		mink_drv_reset_qp(pair.b);
 	mink_rig_join(pair.a, pair.b, path);
+	if (is_dct(pair.b) || !one_in(4))
+		return;
+	mink_drv_prepare_transition(pair.b, MINK_OP_RTS2RTS_QP, pair.a, path);
+	mink_set(pair.b->drv->in, MINK_QP_CMD_OPTIONAL, OPT(RRE) | OPT(RWE) | OPT(RAE));
+	mink_set(pair.b->drv->in, ONE_OF(QPC(RRE), QPC(RWE), QPC(RAE)), 0);
+	mink_drv_try(pair.b->drv);
 }
 
 static void modify(struct mink_drv_qp *qp, const struct mink_drv_qp *peer, uint16_t opcode)
@@ -38,6 +44,12 @@ static void modify(struct mink_drv_qp *qp, const struct mink_drv_qp *peer, uint1
 	mink_drv_try(drv);
 }
 
+static struct mink_wqe_av wrong_key(struct mink_wqe_av av)
+{
+	av.qkey ^= one_in(2);
+	return av;
+}
+
 void mink_fuzz_change_qp(struct mink_fuzz_world *world)
 {
 	struct mink_rig_pair pair = mink_fuzz_any_pair(world);
@@ -55,6 +67,7 @@ void mink_fuzz_change_qp(struct mink_fuzz_world *world)
 			    ONE_OF(MINK_OP_QUERY_DCT, MINK_OP_ARM_DCT_FOR_KEY_VIOLATION,
 				   MINK_OP_DRAIN_DCT, MINK_OP_DESTROY_DCT),
 			    qp->number);
+		mink_drv_post(pair.a, WR(SEND, .av = wrong_key(mink_drv_av(qp, MINK_DRV_IPV4))));
 		return;
 	}
 	switch (below(8)) {
@@ -90,6 +103,10 @@ void mink_fuzz_change_qp(struct mink_fuzz_world *world)
 			      MINK_OP_INIT2INIT_QP));
 	}
 	mink_drv_on(qp->drv, MINK_OP_QUERY_QP, qp->number);
+	mink_fuzz_queue_receive(world, pair.b);
+	mink_fuzz_queue_request(world, pair);
+	mink_drv_ring_sq(&pair.a->sq);
+	mink_fuzz_progress(world, pair);
 }
 
 /* The entries that the old ring still has are given up. */
@@ -189,4 +206,49 @@ void mink_fuzz_poll_eqs(struct mink_fuzz_world *world)
 		;
 	mink_drv_ring_eq(eq, MINK_UAR_EQ_ARM);
 	mink_drv_on(drv, one_in(8) ? MINK_OP_DESTROY_EQ : MINK_OP_QUERY_EQ, eq->number);
+}
+
+/* Gives a small EQ more events than it holds, or a CQ a ring that is not memory. */
+void mink_fuzz_flood_eq(struct mink_fuzz_world *world)
+{
+	struct mink_drv *drv = &A->drv;
+	struct mink_drv_ring *eq = mink_drv_create(mink_drv_prepare_eq(drv, 1, 4, 0));
+	struct mink_drv_ring *cq = mink_drv_prepare_cq(drv, 3, 6);
+	struct mink_drv_qp *qp;
+	struct mink_cqe cqe;
+	struct mink_eqe eqe;
+
+	mink_set(drv->in, CQC(EQN), eq->number);
+	if (one_in(3))
+		mink_store64(mink_at(drv->in, MINK_CQ_CMD_PAS), drv->size);
+	mink_drv_create(cq);
+	qp = mink_drv_create_qp(QP(A, RC, cq, cq));
+	mink_drv_connect(qp, qp, PATH());
+	for (int i = 0, count = below(12); i < count; i++) {
+		mink_drv_arm_cq(cq, i % 4, MINK_CQ_ARM_NEXT);
+		mink_drv_post(qp, WR(RDMA_WRITE));
+		mink_fuzz_turn(2);
+		if (!one_in(4))
+			mink_drv_poll_cq(cq, &cqe);
+	}
+	if (one_in(2))
+		mink_drv_poll_eq(eq, &eqe);
+	resize(cq);
+}
+
+/* Writes some or all of a NOP to the send register, as Linux does to test write combining. */
+void mink_fuzz_blueflame(struct mink_fuzz_world *world)
+{
+	struct mink_rig_pair pair = mink_fuzz_any_pair(world);
+	struct mink_drv_ring *sq = &pair.a->sq;
+	uint16_t index = mink_drv_queue(pair.a, WR(NOP));
+	const uint8_t *block = mink_drv_entry(sq, index);
+
+	if (one_in(4))
+		mink_drv_queue(pair.a, WR(NOP));
+	for (int at = 0, end = ONE_OF(64, 64, 72, 8, 32); at < end; at += 8)
+		sq->drv->write(sq->drv, sq->uar * MINK_PAGE + MINK_UAR_SEND + at,
+			       mink_load64(block + at % MINK_WQE_BLOCK), 8);
+	if (one_in(4))
+		mink_fuzz_migrate(A);
 }

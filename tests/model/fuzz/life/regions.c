@@ -232,11 +232,13 @@ void mink_fuzz_change_key(struct mink_fuzz_world *world)
 /* Destroys a key, which a request may still need. */
 void mink_fuzz_deregister(struct mink_fuzz_world *world)
 {
-	struct mink_rig_pair pair = mink_fuzz_any_pair(world);
+	struct mink_rig_pair pair = one_in(2) ? world->objects.rc : mink_fuzz_any_pair(world);
 	enum mink_fuzz_region_kind kind = MINK_FUZZ_MTT + below(MINK_FUZZ_REGIONS - MINK_FUZZ_MTT);
 	struct mink_drv_span span = mink_fuzz_region(world, A, kind);
 	uint8_t *in;
 
+	if (one_in(2))
+		mink_set_strict(A->card, true, mink_fuzz_take(1));
 	if (!one_in(4))
 		mink_drv_post(pair.a, WR(SEND, .local = { part(span, 0, 200) },
 					 .av = mink_drv_av(pair.b, MINK_DRV_IPV4)));

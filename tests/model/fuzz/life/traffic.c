@@ -31,6 +31,10 @@ uint16_t mink_fuzz_queue_request(struct mink_fuzz_world *world, struct mink_rig_
 	local = pair.a == world->pairs[MINK_FUZZ_USER].a ? world->user_region :
 							   mink_fuzz_any_region(world, pair.a->drv);
 	wr.remote = mink_fuzz_any_region(world, pair.b->drv);
+	if (one_in(4)) {
+		wr.placement = below(4);
+		wr.selectivity = below(3);
+	}
 	wr.imm = wr.remote.key;
 	wr.local[0] = part(local, ONE_OF(0, 0, MINK_PAGE - 8), len);
 	wr.inlined = one_in(8) && len < 800 && local.addr;
@@ -60,13 +64,17 @@ uint16_t mink_fuzz_queue_request(struct mink_fuzz_world *world, struct mink_rig_
 	case 5:
 		wr.av.qkey ^= ONE_OF(0x80, 0x100);
 		wr.srqn++;
-		wr.selectivity = 1;
 		break;
 	case 6:
 		wr.av.dqpn ^= __cpu_to_be32(1 + below(16));
-		wr.placement = below(4);
 		break;
 	case 7:
+		mink_drv_on(pair.a->drv, MINK_OP_QUERY_SPECIAL_CONTEXTS, 0);
+		wr.local[0].key =
+			ONE_OF(mink_get(pair.a->drv->out, MINK_SPECIAL_CONTEXTS_OUT_RESERVED_LKEY),
+			       world->user_region.key);
+		break;
+	case 8:
 		wr.av.gid_flow ^= __cpu_to_be32(ONE_OF(1, 8) << 20);
 	}
 	return mink_drv_queue(pair.a, wr);
