@@ -38,13 +38,13 @@ static void transmit(struct mink_fuzz_world *world)
 	damage_wqe(sq.wq, index);
 }
 
-/* Damages the end of what a scene has posted to one QP. */
+/* Damages the end of what a scene has posted to one QP. The list also has DCTs, with no SQ. */
 void mink_fuzz_before_write(struct mink_drv *drv, uint32_t offset, uint64_t value)
 {
 	if (offset % MINK_PAGE != MINK_UAR_SEND || !mink_fuzz_is_hit())
 		return;
 	for (struct mink_drv_qp *qp = drv->qps; qp < drv->qps + drv->qp_count; qp++)
-		if (qp->number == value >> 8)
+		if (qp->sq.drv && qp->number == value >> 8)
 			damage_wqe(&qp->sq, qp->sq.counter - ONE_OF(1, 1, 2, 3));
 }
 
