@@ -282,6 +282,8 @@ static void mink_exit(PCIDevice *pci)
 	pcie_aer_exit(pci);
 	pcie_cap_exit(pci);
 	msix_uninit(pci, &s->bar, &s->bar);
+	/* A subregion holds its owner, which could then never be finalized. */
+	memory_region_del_subregion(&s->bar, &s->memic);
 }
 
 static void mink_finalize(Object *obj)
