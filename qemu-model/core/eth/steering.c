@@ -9,6 +9,7 @@
 
 struct walk {
 	u64 since; /* what the budget had spent when the frame arrived */
+	bool sending;
 	int visits;
 	bool delivered;
 	bool allowed; /* a RoCE packet goes on to its QP, or a frame that is sent to the port */
@@ -49,13 +50,12 @@ static const struct mink_flow_entry *match(struct mink_budget *budget, struct wa
 }
 
 /* A frame that is sent has only one path, so it can take the place of the one that was built. */
-static void allow(struct mink_function *fn, struct walk *walk, const struct mink_flow_table *table,
-		  const struct mink_frame *frame)
+static void allow(struct mink_function *fn, struct walk *walk, const struct mink_frame *frame)
 {
 	struct mink_port *port = fn->port;
 
 	walk->allowed = true;
-	if (table->domain != MINK_STEER_TX || frame == &port->built)
+	if (!walk->sending || frame == &port->built)
 		return;
 	if (frame->len > sizeof(port->buffer)) {
 		walk->lost = "frame too long for its tunnel";
@@ -69,7 +69,7 @@ static void go_on(struct mink_function *fn, struct walk *walk, const struct mink
 		  const struct passage *passage)
 {
 	if (entry->allows)
-		allow(fn, walk, entry->group->table, passage->frame);
+		allow(fn, walk, passage->frame);
 	for (u32 i = 0; i < entry->count; i++) {
 		const void *next = entry->destinations[i];
 
@@ -93,7 +93,7 @@ static u32 alter(const struct mink_flow_entry *entry, const struct mink_frame *f
 	struct mink_frame rewritten;
 	u32 len = 0;
 
-	if (entry->decap || (entry->reformat && !enters))
+	if (!enters && (entry->decap || entry->reformat))
 		len = mink_decapsulate(entry->reformat, frame, inner);
 	if (!len) {
 		len = frame->len;
@@ -142,7 +142,7 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 		if (entry)
 			break;
 		if (table->domain != MINK_STEER_RX && !table->miss && !table->switches_domain) {
-			allow(fn, walk, table, passage->frame);
+			allow(fn, walk, passage->frame);
 			return;
 		}
 		table = table->switches_domain ? fn->eth->root : table->miss;
@@ -163,9 +163,9 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 }
 
 static struct walk walk_from(struct mink_function *fn, const struct mink_flow_table *root,
-			     const struct mink_frame *frame)
+			     const struct mink_frame *frame, bool sending)
 {
-	struct walk walk = { .since = fn->runtime->budget.spent };
+	struct walk walk = { .since = fn->runtime->budget.spent, .sending = sending };
 
 	visit(fn, &walk, root, &(struct passage){ frame, mink_match_of(frame) });
 	if (walk.lost) {
@@ -178,7 +178,7 @@ static struct walk walk_from(struct mink_function *fn, const struct mink_flow_ta
 static bool steer(struct mink_function *fn, const struct mink_frame *frame,
 		  const struct mink_flow_table *root)
 {
-	struct walk walk = walk_from(fn, root, frame);
+	struct walk walk = walk_from(fn, root, frame, false);
 
 	if (walk.delivered)
 		mink_traffic_add(&fn->vport->counters.eth[MINK_RX][mink_cast_of(frame->data)],
@@ -203,7 +203,7 @@ bool mink_flow_steer_roce(struct mink_function *fn, const struct mink_frame *fra
 bool mink_flow_steer_built(struct mink_function *fn)
 {
 	const struct mink_frame *frame = &fn->port->built;
-	struct walk walk = walk_from(fn, fn->eth->tx_root, frame);
+	struct walk walk = walk_from(fn, fn->eth->tx_root, frame, true);
 
 	if (!walk.allowed && !walk.lost)
 		mink_drop(fn->runtime, "a flow rule drops the frame that is sent",
