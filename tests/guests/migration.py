@@ -5,46 +5,11 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from .lib import guests, selftest, tap
+from .lib import features, guests, selftest, tap
 
-# With this ACK timeout, a QP retries for 2 s, which leaves room for a host that is busy.
-TRAFFIC = "MINK_ACK_TIMEOUT=16 MINK_OPERATIONS={}"
+TRAFFIC = f"MINK_ACK_TIMEOUT={features.ACK_TIMEOUT} MINK_OPERATIONS={{}}"
 OPERATIONS = 50_000
-
-
-def packets(node):
-    return node.stats()["roce_rx_packets"]
-
-
-def await_traffic(node, jobs):
-    """Returns whether the jobs have moved packets and are still at it."""
-    enough = packets(node) + 1000
-    guests.await_condition(lambda: packets(node) > enough or not jobs[0].running(), "traffic")
-    return packets(node) > enough and jobs[0].running()
-
-
-def migrate(node, asker):
-    before = node.qemu_pid()
-    asker.run(f"mink-node migrate node{node.rank}")
-    del node.monitor
-    tap.expect(node.qemu_pid() != before and not Path(f"/proc/{before}").exists(),
-               "the guest is still in its first QEMU")
-
-
-def traffic_outlasts_migrations(pair):
-    """Every run must pass. If one ends before both nodes have moved, a longer one follows."""
-    for factor in (4 ** round for round in itertools.count()):
-        errors = [node.stats()["guest_errors"] for node in pair]
-        jobs = selftest.start(pair, "lossy", TRAFFIC.format(OPERATIONS * factor))
-        busy = await_traffic(pair[1], jobs)
-        for node in pair:
-            migrate(node, asker=pair[0])
-            busy = busy and await_traffic(node, jobs)
-        for job in jobs:
-            tap.expect("\nok 1 " in job.wait(selftest.PATIENCE_SECONDS), "the traffic did not run")
-        tap.expect_equal([node.stats()["guest_errors"] for node in pair], errors, "guest errors")
-        if busy:
-            return
+LEAST_PACKETS = 1000
 
 
 def files_stay_open(node, share):
@@ -77,9 +42,9 @@ def snapshot_is_loaded(node, share):
         log.write_text("")
         job = node.start(f"MINK_GROUP={node.rank} {TRAFFIC.format(OPERATIONS * factor // 4)} "
                          f"mink-test-lossy; touch /root/ended; echo passed >> {log.name}")
-        await_traffic(node, [job])
+        features.await_traffic(node, [job], LEAST_PACKETS)
         human(node, "savevm busy")
-        busy = await_traffic(node, [job])
+        busy = features.await_traffic(node, [job], LEAST_PACKETS)
         job.wait(selftest.PATIENCE_SECONDS)
         node.run("mv /root/ended /root/later; sync")
         if busy:
@@ -99,7 +64,7 @@ with (tap.suite(), tempfile.TemporaryDirectory() as folder,
       guests.boot("mink", "mlx5", share=folder, options=["--memory", "512M"]) as nodes):
     for group in nodes, nodes[::-1]:
         tap.test(f"{selftest.label(group)}: checked traffic outlasts the migration of each end",
-                 traffic_outlasts_migrations, group)
+                 features.outlasts_migrations, group, "lossy", OPERATIONS, LEAST_PACKETS)
     tap.test("files in the shared folder stay open", files_stay_open, nodes[0], Path(folder))
     tap.test("a migration that fails leaves the guest running", failure_leaves_the_guest_running,
              nodes[0])

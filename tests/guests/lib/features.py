@@ -3,6 +3,7 @@
 
 import contextlib
 import itertools
+from pathlib import Path
 
 from . import guests, selftest, tap, tools
 
@@ -55,29 +56,34 @@ def test_perftest(pair, verb, options):
     tap.test(f"{name} on a lossy link", run_with_losses)
 
 
-def _await_traffic(node, jobs):
-    """Returns whether the jobs have moved packets and are still at it."""
+def await_traffic(node, jobs, least):
+    """Returns whether the jobs have moved `least` packets and are still at it."""
     def packets():
         return node.stats()["roce_rx_packets"]
 
-    enough = packets() + 300
+    enough = packets() + least
     guests.await_condition(lambda: packets() > enough or not jobs[0].running(), "traffic")
     return packets() > enough and jobs[0].running()
 
 
-def _outlasts_migrations(pair, command, operations):
+def _migrate(node, asker):
+    before = node.qemu_pid()
+    asker.run(f"mink-node migrate node{node.rank}")
+    del node.monitor
+    tap.expect(node.qemu_pid() != before and not Path(f"/proc/{before}").exists(),
+               "the guest is still in its first QEMU")
+
+
+def outlasts_migrations(pair, command, operations, least_packets):
     """Every run must pass. If one ends before both nodes have moved, a longer one follows."""
     for factor in (4 ** round for round in itertools.count()):
         errors = [node.stats()["guest_errors"] for node in pair]
         jobs = selftest.start(pair, command, f"MINK_ACK_TIMEOUT={ACK_TIMEOUT} "
                                              f"MINK_OPERATIONS={operations * factor}")
-        busy = _await_traffic(pair[1], jobs)
+        busy = await_traffic(pair[1], jobs, least_packets)
         for node in pair:
-            before = node.qemu_pid()
-            node.act("migrate")
-            del node.monitor
-            tap.expect(node.qemu_pid() != before, "the guest is still in its first QEMU")
-            busy = busy and _await_traffic(node, jobs)
+            _migrate(node, asker=pair[0])
+            busy = busy and await_traffic(node, jobs, least_packets)
         for job in jobs:
             tap.expect("\nok 1 " in job.wait(selftest.PATIENCE_SECONDS), "the traffic did not run")
         tap.expect_equal([node.stats()["guest_errors"] for node in pair], errors, "guest errors")
@@ -88,4 +94,4 @@ def _outlasts_migrations(pair, command, operations):
 def test_migration(pair, command, operations):
     """The command runs one test, whose length MINK_OPERATIONS sets."""
     tap.test(f"{selftest.label(pair)}: {command} outlasts the migration of each end",
-             _outlasts_migrations, pair, command, operations)
+             outlasts_migrations, pair, command, operations, 300)
