@@ -20,7 +20,7 @@ struct walk {
 /* A frame as it is at one point of one path. */
 struct passage {
 	const struct mink_frame *frame;
-	struct mink_match key;
+	const struct mink_match *key;
 	u32 tag;
 };
 
@@ -114,6 +114,7 @@ static void go_on_altered(struct mink_function *fn, struct walk *walk,
 	const struct mink_frame *frame = passage.frame;
 	u8 *data = malloc(2 * frame->len + MINK_MAX_ENCAP_HEADER);
 	struct mink_frame altered;
+	struct mink_match key;
 
 	if (!data) {
 		walk->lost = "no host memory to alter a frame";
@@ -123,8 +124,9 @@ static void go_on_altered(struct mink_function *fn, struct walk *walk,
 	mink_frame_parse(&altered, data, alter(entry, frame, data));
 	altered.source = frame->source;
 	altered.transport_domain = frame->transport_domain;
+	key = mink_match_of(&altered);
 	passage.frame = &altered;
-	passage.key = mink_match_of(&altered);
+	passage.key = &key;
 	go_on(fn, walk, entry, &passage);
 	free(data);
 }
@@ -138,7 +140,7 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 	while (table && !walk->lost) {
 		if (walk->visits++ == MAX_VISITS)
 			walk->lost = too_much_work;
-		entry = match(&fn->runtime->budget, walk, table, &passage->key);
+		entry = match(&fn->runtime->budget, walk, table, passage->key);
 		if (entry)
 			break;
 		if (table->domain != MINK_STEER_RX && !table->miss && !table->switches_domain) {
@@ -166,8 +168,9 @@ static struct walk walk_from(struct mink_function *fn, const struct mink_flow_ta
 			     const struct mink_frame *frame, bool sending)
 {
 	struct walk walk = { .since = fn->runtime->budget.spent, .sending = sending };
+	struct mink_match key = mink_match_of(frame);
 
-	visit(fn, &walk, root, &(struct passage){ frame, mink_match_of(frame) });
+	visit(fn, &walk, root, &(struct passage){ frame, &key });
 	if (walk.lost) {
 		mink_drop(fn->runtime, walk.lost, frame->ethertype);
 		walk.allowed = false;
