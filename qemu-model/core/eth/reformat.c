@@ -3,8 +3,6 @@
 #include "core/eth/flow.h"
 #include "core/wire/tunnel.h"
 
-#define MIN_ENTROPY_PORT 0xc000
-
 static bool is_sound(const struct mink_reformat *reformat)
 {
 	return reformat->type >= MINK_REFORMAT_L2_TO_L2_TUNNEL &&
@@ -37,7 +35,7 @@ static u16 entropy(const struct mink_frame *inner)
 		sum = mink_sum(mink_ip_addresses(inner), 2 * mink_ip_address_len(inner), sum);
 	if (inner->l4)
 		sum = mink_sum(inner->data + inner->l4, 4, sum);
-	return MIN_ENTROPY_PORT | (sum ^ sum >> 14);
+	return MINK_UDP_FIRST_SPORT | (sum ^ sum >> 14);
 }
 
 /* The same headers go before every frame, so their lengths have to be filled in. */

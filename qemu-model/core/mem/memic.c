@@ -6,8 +6,6 @@
 #include "core/base/runtime.h"
 #include "firmware-iface/bar.h"
 
-#define for_each_memic(fn, memic) mink_table_for_each((fn)->objects.table[MINK_OBJ_MEMIC], memic)
-
 u8 *mink_memic_bytes(const struct mink_memic *memic, u64 start, u64 len)
 {
 	if (!mink_range_holds(memic->start, memic->size, start, len))
@@ -19,7 +17,9 @@ struct mink_memic *mink_memic_find(struct mink_function *fn, u64 start, u64 len)
 {
 	struct mink_memic *memic;
 
-	for_each_memic(fn, memic) if (mink_memic_bytes(memic, start, len)) return memic;
+	mink_table_for_each(fn->objects.table[MINK_OBJ_MEMIC], memic)
+		if (mink_memic_bytes(memic, start, len))
+			return memic;
 	return NULL;
 }
 
@@ -57,8 +57,7 @@ int mink_create_memic(struct mink_function *fn, struct mink_cmd *cmd)
 	if (!size || size % BIT(MINK_LOG_MEMIC_UNIT) || size > range ||
 	    mink_get(cmd->in, MINK_ALLOC_MEMIC_IN_LOG_ALIGNMENT) > MINK_LOG_MAX_MEMIC_ALIGNMENT)
 		return mink_bad_param(cmd, MINK_CAUSE_MEMIC_SHAPE);
-	for_each_memic(fn, other)
-	{
+	mink_table_for_each(fn->objects.table[MINK_OBJ_MEMIC], other) {
 		if (other->start < start + size && start < other->start + other->size)
 			return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_MEMIC_TAKEN);
 		used += other->size;

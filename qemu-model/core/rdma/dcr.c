@@ -7,7 +7,6 @@
 #include "core/wire/loss.h"
 #include "core/wire/vport.h"
 
-#define FIRST_UDP_SPORT 0xc000
 /* How many DCRs one CONNECT looks at, when there are too many, for one that has long been idle. */
 #define EVICTION_TRIES 64
 
@@ -134,7 +133,7 @@ static struct mink_qp *create(struct mink_function *fn, struct mink_dct *dct,
 					  mink_get(dct->ctx, MINK_DCTC_ECN),
 		.hop_limit = mink_get(dct->ctx, MINK_DCTC_HOP_LIMIT),
 		.priority = mink_get(dct->ctx, MINK_DCTC_ETH_PRIO),
-		.udp_sport = FIRST_UDP_SPORT | (dci->qpn ^ dct->obj.id),
+		.udp_sport = MINK_UDP_FIRST_SPORT | (dci->qpn ^ dct->obj.id),
 		.flow_label = mink_get(dct->ctx, MINK_DCTC_FLOW_LABEL),
 	};
 	memcpy(dcr->av.dgid, dci->gid, sizeof(dci->gid));

@@ -57,6 +57,7 @@ enum {
 	MINK_UDP_LENGTH = 4,
 	MINK_UDP_CHECKSUM = 6,
 	MINK_UDP_HEADER = 8,
+	MINK_UDP_FIRST_SPORT = 0xc000, /* of those that the card picks, to tell flows apart */
 
 	/* RoCEv2 is UDP to this port. RoCEv1 has a GRH, which is laid out as an IPv6 header. */
 	MINK_ROCE_PORT = 4791,
