@@ -93,6 +93,8 @@ static u32 alter(const struct mink_flow_entry *entry, const struct mink_frame *f
 	struct mink_frame rewritten;
 	u32 len = 0;
 
+	if (enters && !entry->rewrite)
+		return mink_encapsulate(entry->reformat, frame, to);
 	if (!enters && (entry->decap || entry->reformat))
 		len = mink_decapsulate(entry->reformat, frame, inner);
 	if (!len) {
