@@ -43,6 +43,13 @@
 #define FIRST_GAP_NS 4000
 #define STREAM_GAP_NS 20000
 #define SLICE_NS 100000
+/*
+ * Naps start after this many sections of a one-way stream, and one that brings no frames takes as
+ * many off the count. So a peer that waits for each answer is held up only once in that many.
+ */
+#define NAP_SECTIONS 32
+#define MAX_ONE_WAY (4 * NAP_SECTIONS)
+#define NAP_US 25
 
 static void mink_link_nic_ready(NetClientState *nc, ssize_t size)
 {
@@ -65,7 +72,8 @@ static void deliver(struct port *port, const uint8_t *frame, size_t size)
 	port->nic_busy = !qemu_send_packet_async(&port->nc, frame, size, mink_link_nic_ready);
 }
 
-void mink_link_receive_batch(struct port *port, struct peer *peer)
+/* Returns true if it took a whole batch. */
+bool mink_link_receive_batch(struct port *port, struct peer *peer)
 {
 	unsigned int taken;
 
@@ -85,6 +93,7 @@ void mink_link_receive_batch(struct port *port, struct peer *peer)
 	}
 	if (taken && ring_take_request(&peer->rx))
 		event_notifier_set(&peer->wake);
+	return taken == BATCH;
 }
 
 static bool has_frames(struct port *port)
@@ -113,8 +122,11 @@ static bool may_sleep(struct port *port)
 	return false;
 }
 
-static void do_work(struct port *port)
+/* Returns true if some ring may have more. */
+static bool do_work(struct port *port)
 {
+	bool more = false;
+
 	mink_link_drain(port);
 	/* Start after the ring that filled the NIC last time, so that no sender starves. */
 	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
@@ -122,8 +134,9 @@ static void do_work(struct port *port)
 
 		port->next_ring = (port->next_ring + 1) % port->count;
 		if (peer != port->self)
-			mink_link_receive_batch(port, peer);
+			more |= mink_link_receive_batch(port, peer);
 	}
+	return more;
 }
 
 /* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
@@ -137,15 +150,37 @@ static bool poll_rings(struct port *port, int64_t ns)
 	return false;
 }
 
-/*
- * Polling occupies a core, so it needs one to spare, or the guest's CPUs to be idle. Under KVM they
- * idle inside the kernel, and so never seem to. Polling does not notice room in a full ring, so it
- * is also off while the NIC waits for that.
- */
+/* Under KVM the guest's CPUs idle inside the kernel, and so never seem to. */
+static bool has_own_core(const struct port *port)
+{
+	return port->spare_core || all_cpu_threads_idle();
+}
+
+/* Only a wake-up tells the thread that there is room again in a full ring, or in the NIC. */
+static bool is_held_up(const struct port *port)
+{
+	return port->backlogged & ~port->stalled || port->nic_busy;
+}
+
 static bool may_poll(const struct port *port)
 {
-	return (port->spare_core || all_cpu_threads_idle()) &&
-	       !(port->backlogged & ~port->stalled) && !port->nic_busy;
+	return has_own_core(port) && !is_held_up(port);
+}
+
+/*
+ * A thread without a core preempts its guest whenever it is woken, and its answer does the same to
+ * the sender. That costs far more than a small frame does. So while the guest only receives, the
+ * thread takes naps, and counts as awake during them. Call this once before each section.
+ */
+static bool should_nap(struct port *port)
+{
+	if (!has_frames(port)) {
+		if (port->flowing)
+			port->one_way -= MIN(port->one_way, NAP_SECTIONS);
+		return false;
+	}
+	port->one_way = MIN(port->one_way + 1, MAX_ONE_WAY);
+	return port->one_way >= NAP_SECTIONS && !has_own_core(port) && !is_held_up(port);
 }
 
 /*
@@ -163,16 +198,29 @@ static void wake_unless_busy(struct port *port, struct peer *peer)
 		mink_link_wake(peer);
 }
 
-/* Delivers as much of a stream as fits in one section, so that one ACK can cover it all. */
-static void run_section(struct port *port)
+static void wake_answered(struct port *port)
+{
+	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
+		if (peer->wake_due)
+			wake_unless_busy(port, peer);
+	}
+}
+
+/*
+ * Delivers as much of a stream as fits in one section, so that one ACK can cover it all. Returns
+ * true if the thread should nap before the next.
+ */
+static bool run_section(struct port *port)
 {
 	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;
 	int64_t end = get_clock() + SECTION_NS;
+	bool nap = should_nap(port);
 
 	port->streaming = false;
-	port->flowing = false;
+	port->flowing = nap;
 	defer_call_begin();
-	do_work(port);
+	if (do_work(port))
+		nap = false;
 	while (!port->flowing && may_poll(port) && poll_rings(port, gap)) {
 		port->streaming = true;
 		do_work(port);
@@ -181,11 +229,8 @@ static void run_section(struct port *port)
 	port->answering = true;
 	defer_call_end();
 	port->answering = false;
-
-	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
-		if (peer->wake_due)
-			wake_unless_busy(port, peer);
-	}
+	wake_answered(port);
+	return nap;
 }
 
 /* From Linux 6.12, a thread with a short time slice preempts others when it wakes. */
@@ -209,13 +254,13 @@ void *mink_link_thread(void *opaque)
 	rcu_register_thread();
 	bql_lock();
 	while (!port->closing) {
-		bool idle;
+		bool idle, nap;
 
 		if (port->stopped) {
 			qemu_cond_wait_bql(&port->started);
 			continue;
 		}
-		run_section(port);
+		nap = run_section(port);
 		if (!port->flowing && may_poll(port)) {
 			bql_unlock();
 			poll_rings(port, POLL_NS);
@@ -226,6 +271,8 @@ void *mink_link_thread(void *opaque)
 		bql_unlock();
 		if (idle)
 			event_notifier_test_and_clear(&port->self->wake);
+		else if (nap)
+			g_usleep(NAP_US);
 		bql_lock();
 		/* The wake-up may have been meant for the QEMU that has taken over. */
 		if (idle && port->stopped)
@@ -242,6 +289,8 @@ void mink_link_run_state_changed(void *opaque, bool running, RunState state)
 
 	port->stopped = !running;
 	if (!running) {
+		port->flowing = false;
+		wake_answered(port);
 		event_notifier_set(&port->self->wake);
 		return;
 	}

@@ -73,8 +73,10 @@ struct port {
 	/* The NIC is calling us or we are calling it, so no frame may be delivered to it now. */
 	bool nested;
 	bool streaming;
-	/* Frames were still arriving when the last section ran out of time. */
+	/* The last section ended in the middle of a stream, so another will follow unasked. */
 	bool flowing;
+	/* Counts the sections that have had frames since the guest last sent one. */
+	unsigned int one_way;
 	bool closing;
 
 	/*
@@ -101,7 +103,7 @@ void mink_link_backlog_init(struct peer *peer);
 void mink_link_backlog_cleanup(struct peer *peer);
 
 /* port.c */
-void mink_link_receive_batch(struct port *port, struct peer *peer);
+bool mink_link_receive_batch(struct port *port, struct peer *peer);
 void *mink_link_thread(void *opaque);
 void mink_link_run_state_changed(void *opaque, bool running, RunState state);
 

@@ -65,6 +65,7 @@ static void push(struct port *port, struct peer *peer, const struct iovec *iov, 
 	} else {
 		bool nested = port->nested;
 
+		port->one_way = 0;
 		/* Outside a deferred section, defer_call() calls at once, and that must not receive. */
 		port->nested = true;
 		defer_call(mink_link_burst_sent, peer);
