@@ -75,9 +75,10 @@ def _ucx(pair, transport, test, iterations, column):
 
 def ucx(pair, transport):
     """Returns the same figures as warm(), for a transport of UCT, the bottom layer of UCX."""
+    # Left to itself, ucx_perftest keeps far fewer large WRITEs outstanding than perftest's 128.
     return [_ucx(pair, transport, "am_lat -D short -s 8", 20000, 2),
             _ucx(pair, transport, "put_bw -D short -s 8", 300000, -1),
-            _ucx(pair, transport, "put_bw -D zcopy -s 65536", 65536, -1)]
+            _ucx(pair, transport, "put_bw -D zcopy -s 65536 -O 128", 65536, -1)]
 
 
 def tcp(pair):
