@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Transmit tables, header rewrites and tunnels. */
+#include <stdlib.h>
+
 #include "lib/objects.h"
 
 #define MISC(field) (MINK_REGION(MINK_MATCH_BYTES) + MINK_MISC_##field)
@@ -208,6 +210,51 @@ UNIT_TEST(frames_go_into_tunnels_and_come_out_whole)
 		mink_rig_arrive(B, &inet);
 		expect_arrival(&receiver, to, frame);
 	}
+}
+
+/*
+ * A forged state can hold rules that no command would take, such as one that leaves a tunnel and
+ * enters another. ASan watches a frame that is in a tunnel already go through them, both ways.
+ */
+UNIT_TEST(forged_rules_stay_within_their_buffers)
+{
+	static const uint32_t action[][2] = { { ADD(IP_TTL), -1 } };
+	struct mink_drv_span frame = mink_rig_blank(A, 128);
+	struct mink_rig_nic nic = mink_rig_nic(A);
+	uint8_t outer[128] = {}, *state, *in;
+	uint32_t reformat, rewrite, sent = 0;
+	size_t len;
+
+	outer_headers(bytes(A, frame), &tunnels[ARRAY_SIZE(tunnels) - 1]);
+	bytes(A, frame)[17] = frame.len - 14;
+	mink_rig_prepare_reformat(&A->drv, MINK_REFORMAT_L2_TO_L2_TUNNEL, outer, sizeof(outer));
+	reformat = mink_drv_run(&A->drv);
+	mink_rig_prepare_rewrite(&A->drv, MINK_FLOW_TABLE_NIC_TX, action, 1);
+	rewrite = mink_drv_run(&A->drv);
+	in = prepare_rule(&A->drv, MINK_FLOW_TABLE_NIC_TX,
+			  MINK_FLOW_ACTION_ALLOW | MINK_FLOW_ACTION_PACKET_REFORMAT |
+				  MINK_FLOW_ACTION_MOD_HDR,
+			  0);
+	mink_set(in, FTE(PACKET_REFORMAT_ID), reformat);
+	mink_set(in, FTE(MODIFY_HEADER_ID), rewrite);
+	mink_drv_run(&A->drv);
+	state = mink_save(A->card, &len);
+	A->mute = true;
+	mink_rig_transmit(nic.sq, frame, 0, 0, 0);
+	expect_eq(mink_rig_next_frame(A)->len, sizeof(outer) + frame.len);
+
+	for (size_t at = 0; at < len - 4 && mink_rig_note("byte", at); state[at++]--) {
+		state[at]++;
+		mink_rig_seal_state(state, len);
+		if (mink_rig_load(A, state, len))
+			continue;
+		mink_rig_forget(A);
+		mink_rig_deliver(A, bytes(A, frame), frame.len);
+		mink_drv_ring_sq(nic.sq.wq);
+		sent += !!mink_rig_next_frame(A);
+	}
+	expect(sent > len / 2);
+	free(state);
 }
 
 UNIT_TEST(tunnel_fields_match_their_value_and_no_other)
