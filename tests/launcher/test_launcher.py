@@ -15,6 +15,7 @@ import socket
 from pathlib import Path
 
 from common.case import PATIENCE, RUN, Case
+from launcher.base import sandbox
 
 HERE = Path(__file__).resolve().parent
 ODD = "a b,c:d=\"e' $f\\n;é\n"
@@ -208,11 +209,16 @@ class Shell(Case):
                 self.assertTrue(select.select([ours], [], [], PATIENCE)[0], seen)
                 seen += os.read(ours, 4096)
 
-        launcher = self.start("shell", "--stack", "rxe,rxe", stdin=theirs, stdout=theirs)
+        # The restarted node's shell starts late. Until then, nothing may use its terminal.
+        (self.folder / "sh").write_text('#!/bin/sh\nsleep $((MINK_BOOTS - 1))\nexec /bin/sh "$@"\n')
+        (self.folder / "sh").chmod(0o755)
+        launcher = self.start("shell", "--stack", "rxe,rxe", "--env",
+                              f"PATH={self.folder}:{sandbox.PATH}", stdin=theirs, stdout=theirs)
         exchange(b"", b"root@node0")
         exchange(b"sh -c 'echo $((6 * 7))th; exec sleep 1000'\r", b"42th")
         exchange(b"\x03", b"root@node0")
         exchange(b"mink-node crash 1; mink-node start 1; echo $((6 * 9))th\r", b"54th")
-        exchange(b"\x1d", b"root@node1")
+        exchange(b"\x1d", b"[node1]")
+        exchange(b"echo $((7 * 8))th\r", b"56th")
         os.write(ours, b"exit $((2 + MINK_BOOTS + MINK_RANK))\r")
         self.finish(launcher, 5)

@@ -27,11 +27,13 @@ class Terminal:
         self._active = nodes[0]
         self._unseen = {node: bytearray() for node in nodes}
         self._typed = bytearray()
-        self._prompted = False
+        # The latest boot in which each node's shell has printed something.
+        self._prompted: dict[Node, int] = {}
         # The size that each node has been told, and in which of its boots.
         self._sizes: dict[Node, tuple[int, os.terminal_size]] = {}
         for node in nodes:
             node.show_terminal = partial(self._show, node)
+        loop.watch(0, self._read)
 
     @contextlib.contextmanager
     def raw(self) -> Iterator[None]:
@@ -42,30 +44,31 @@ class Terminal:
             yield
 
     def forward_input(self) -> None:
-        """Send the guest as much of the typed input as it accepts, and any new window size."""
-        if self._typed:
+        """Send the guest as much of the typed input as it accepts, and any new window size.
+
+        Both wait until the shell has opened its terminal. The guest would discard earlier input.
+        An earlier stty would become the terminal's owner, and hang the shell up when it ended.
+        """
+        ready = [node for node, boot in self._prompted.items() if boot == node.boots]
+        if self._typed and self._active in ready:
             with contextlib.suppress(BlockingIOError, ConnectionError):
                 del self._typed[:self._active.type(self._typed)]
-        if not self._prompted or not os.isatty(0):
+        if not os.isatty(0):
             return
         size = os.get_terminal_size(0)
-        for node in self._nodes:
+        for node in ready:
             if self._sizes.get(node) != (node.boots, size):
                 self._sizes[node] = node.boots, size
                 node.ask(["stty", "-F", "/dev/hvc0", "rows", str(size.lines),
                           "cols", str(size.columns)])
 
     def _show(self, node: Node, data: bytes) -> None:
-        if node is not self._active:
+        self._prompted[node] = node.boots
+        if node is self._active:
+            write_all(1, data)
+        else:
             self._unseen[node] += data
             del self._unseen[node][:-BACKLOG]
-            return
-        write_all(1, data)
-        # Start reading the keyboard only after the first prompt. A guest discards input that
-        # arrives before its shell has opened the terminal.
-        if not self._prompted:
-            self._prompted = True
-            self._loop.watch(0, self._read)
 
     def _read(self) -> None:
         data = os.read(0, 4096)
