@@ -94,6 +94,18 @@ void mink_move_struct(struct mink_stream *s, const struct mink_saved_field *fiel
 	mink_stream_struct(s, field->fields, member);
 }
 
+void mink_move_heap_structs(struct mink_stream *s, const struct mink_saved_field *field,
+			    void *member)
+{
+	void **array = member;
+	u32 count = mink_stream_int(s, *array ? field->max : 0, field->max);
+
+	if (s->loading && count)
+		*array = calloc(field->max, field->size);
+	for (u32 i = 0; i < count && mink_stream_allocated(s, *array); i++)
+		mink_move_struct(s, field, (u8 *)*array + i * field->size);
+}
+
 /* An array is preceded by its length, so that it can grow in a later version. */
 static void move_field(struct mink_stream *s, const struct mink_saved_field *field, u8 *member)
 {

@@ -93,6 +93,10 @@ struct mink_saved_field {
 #define MINK_SAVE_STRUCTS(tag, member, inner, ...)                                            \
 	MINK_ARRAY_ROW(tag, member, mink_move_struct, struct inner, .fields = inner##_fields, \
 		       __VA_ARGS__)
+/* For a pointer to `count` of them from calloc(). If it is NULL, the array is saved as empty. */
+#define MINK_SAVE_HEAP_STRUCTS(tag, member, inner, count, ...)                                \
+	MINK_ROW(tag, member, mink_move_heap_structs, struct inner, .fields = inner##_fields, \
+		 .max = count, __VA_ARGS__)
 /* For a member that no other row suits. The callback gets the whole structure. */
 #define MINK_SAVE_CUSTOM(tag, member, callback, ...) \
 	{ .name = #tag "." #member, .custom = callback, __VA_ARGS__ }
@@ -101,7 +105,7 @@ struct mink_saved_field {
 /* The last row. Its callback may be NULL, and runs only if everything so far has loaded. */
 #define MINK_POST_LOAD(callback) { .custom = callback }
 
-mink_mover mink_move_int, mink_move_bytes, mink_move_struct;
+mink_mover mink_move_int, mink_move_bytes, mink_move_struct, mink_move_heap_structs;
 
 /* Returns the value that was saved or loaded. If loading fails, that is 0. */
 u64 mink_stream_int(struct mink_stream *s, u64 value, u64 max);

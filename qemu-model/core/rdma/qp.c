@@ -134,6 +134,8 @@ static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 	mink_task_cancel(&qp->resp.task);
 	mink_timer_remove(fn->runtime, &qp->req.timer);
 	mink_paging_reset(qp);
+	free(qp->resp.resources);
+	free(qp->resp.atomics);
 }
 
 void mink_qp_reset_engines(struct mink_function *fn, struct mink_qp *qp)

@@ -104,15 +104,19 @@ struct mink_responder {
 	u16 receive;
 	struct mink_tagged tagged;
 
-	/* These responses go out first, in the order of their PSNs, and then the one ACK or NAK. */
-	struct mink_response resources[MINK_MAX_RD_ATOMIC];
+	/*
+	 * These responses go out first, in the order of their PSNs, and then the one ACK or NAK.
+	 * This array and `atomics` have MINK_MAX_RD_ATOMIC elements. They are a third of a QP, so
+	 * each is NULL until a request needs it.
+	 */
+	struct mink_response *resources;
 	u8 resource_count;
 	bool stalled; /* the first waits for a page, and an RNR NAK has said so */
 	u8 ack; /* the AETH syndrome of the ACK or NAK that is due, or 0 */
 	u32 ack_psn;
 
 	/* The results of the latest atomics, so that a duplicate is not carried out again. */
-	struct mink_atomic_result atomics[MINK_MAX_RD_ATOMIC];
+	struct mink_atomic_result *atomics;
 	u8 next_atomic;
 };
 
@@ -359,6 +363,8 @@ struct mink_cqe mink_receive_cqe(const struct mink_packet *packet, u32 bytes);
 enum mink_step mink_response_step(struct mink_task *task);
 void mink_response_ack(struct mink_function *fn, struct mink_qp *qp, u8 syndrome, u32 psn);
 bool mink_response_has_resource(const struct mink_qp *qp);
+/* Allocates what queuing this response needs. Returns false if the host has no memory for it. */
+bool mink_response_reserve(struct mink_qp *qp, const struct mink_response *response);
 void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 			 const struct mink_response *response);
 /*

@@ -74,11 +74,11 @@ static const struct mink_saved_field mink_responder_fields[] = {
 	MINK_SAVE_STRUCT(mink_responder, target, mink_key_addr),
 	MINK_SAVE_INT(mink_responder, holds_receive),
 	MINK_SAVE_INT(mink_responder, receive),
-	MINK_SAVE_STRUCTS(mink_responder, resources, mink_response),
+	MINK_SAVE_HEAP_STRUCTS(mink_responder, resources, mink_response, MINK_MAX_RD_ATOMIC),
 	MINK_SAVE_INT(mink_responder, resource_count, .max = MINK_MAX_RD_ATOMIC),
 	MINK_SAVE_INT(mink_responder, ack),
 	MINK_SAVE_INT(mink_responder, ack_psn, .max = MINK_PSN_MASK),
-	MINK_SAVE_STRUCTS(mink_responder, atomics, mink_atomic_result),
+	MINK_SAVE_HEAP_STRUCTS(mink_responder, atomics, mink_atomic_result, MINK_MAX_RD_ATOMIC),
 	MINK_SAVE_INT(mink_responder, next_atomic, .max = MINK_MAX_RD_ATOMIC - 1),
 	MINK_SAVE_INT(mink_responder, stalled, .since = 3),
 	MINK_SAVE_STRUCT(mink_responder, tagged, mink_tagged, .since = 3),
@@ -140,6 +140,8 @@ static void mink_qp_post_load(struct mink_stream *s, void *obj)
 	mink_stream_check(s, !mink_qp_set_service(s->fn, &(struct mink_cmd){}, qp),
 			  "has a QP of an unknown service, or a second QP1");
 	mink_stream_check(s, !qp->dc.dct || qp->obj.type == MINK_OBJ_DCR, "has a QP with a DCT");
+	mink_stream_check(s, qp->resp.resources || !qp->resp.resource_count,
+			  "has a QP that lacks its responses");
 	mink_stream_check(s, has_sound_mtu(qp), "has a QP with a bad MTU");
 	mink_stream_check(s, has_sound_receive_side(qp), "has a QP with a bad receive queue");
 	mink_stream_check(s, has_sound_send_side(qp), "has a QP with a bad send queue");

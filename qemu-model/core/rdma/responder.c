@@ -5,6 +5,8 @@
 #include "core/rdma/qp.h"
 #include "firmware-iface/ext.h"
 
+#define NO_MEMORY "no memory for a response"
+
 /* One request packet. Each function that works on it returns the AETH syndrome that is due. */
 struct job {
 	struct mink_function *fn;
@@ -262,7 +264,7 @@ static u8 run_atomic(struct job *job, u64 *original)
 			     sizeof(word), true))
 		return MINK_AETH_NAK_ACCESS;
 
-	resp->next_atomic = (resp->next_atomic + 1) % ARRAY_SIZE(resp->atomics);
+	resp->next_atomic = (resp->next_atomic + 1) % MINK_MAX_RD_ATOMIC;
 	resp->atomics[resp->next_atomic].original = *original;
 	resp->atomics[resp->next_atomic].psn = packet->psn;
 	resp->atomics[resp->next_atomic].valid = true;
@@ -334,6 +336,10 @@ static u8 run_rd_atomic(struct job *job)
 				"the sender has more READs and atomics outstanding than this QP's max_dest_rd_atomic of %u",
 				BIT(mink_get(job->qp->ctx, MINK_QPC_LOG_RRA_MAX)))
 				.text);
+	if (!mink_response_reserve(job->qp, &response)) {
+		mink_because(job->fn->runtime, NO_MEMORY, "the host is out of memory");
+		return not_ready(job);
+	}
 
 	if (response.atomic) {
 		result = run_atomic(job, &response.value);
@@ -419,8 +425,8 @@ static u8 execute(struct job *job)
 
 static bool recall_atomic(const struct mink_responder *resp, struct mink_response *response)
 {
-	for (size_t age = 0; age < ARRAY_SIZE(resp->atomics); age++) {
-		size_t i = (resp->next_atomic - age) % ARRAY_SIZE(resp->atomics);
+	for (size_t age = 0; age < MINK_MAX_RD_ATOMIC; age++) {
+		size_t i = (resp->next_atomic - age) % MINK_MAX_RD_ATOMIC;
 
 		if (resp->atomics[i].valid && resp->atomics[i].psn == response->psn) {
 			response->value = resp->atomics[i].original;
@@ -465,10 +471,12 @@ static void receive_duplicate(struct mink_function *fn, struct mink_qp *qp,
 	}
 
 	response.duplicate = true;
-	if (mink_packet_count(response.length, mink_qp_mtu(qp)) >
-		    (u32)mink_psn_diff(resp->psn, response.psn) ||
-	    (response.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
-	    (response.atomic && !recall_atomic(resp, &response)))
+	if (!mink_response_reserve(qp, &response))
+		mink_packet_drop(fn, packet, NO_MEMORY);
+	else if (mink_packet_count(response.length, mink_qp_mtu(qp)) >
+			 (u32)mink_psn_diff(resp->psn, response.psn) ||
+		 (response.length && !mink_get(qp->ctx, MINK_QPC_RRE)) ||
+		 (response.atomic && !recall_atomic(resp, &response)))
 		mink_packet_drop(fn, packet,
 				 "duplicate of a request that was never made, or is long gone");
 	else

@@ -28,6 +28,17 @@ bool mink_response_has_resource(const struct mink_qp *qp)
 	return owed < BIT(mink_get(qp->ctx, MINK_QPC_LOG_RRA_MAX));
 }
 
+bool mink_response_reserve(struct mink_qp *qp, const struct mink_response *response)
+{
+	struct mink_responder *resp = &qp->resp;
+
+	if (!resp->resources)
+		resp->resources = calloc(MINK_MAX_RD_ATOMIC, sizeof(*resp->resources));
+	if (!resp->atomics && response->atomic)
+		resp->atomics = calloc(MINK_MAX_RD_ATOMIC, sizeof(*resp->atomics));
+	return resp->resources && (resp->atomics || !response->atomic);
+}
+
 static void free_resource(struct mink_responder *resp, u32 i)
 {
 	memmove(&resp->resources[i], &resp->resources[i + 1],
@@ -83,7 +94,7 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 		return;
 	}
 
-	if (resp->resource_count == ARRAY_SIZE(resp->resources) && !evict_duplicate(resp))
+	if (resp->resource_count == MINK_MAX_RD_ATOMIC && !evict_duplicate(resp))
 		return;
 	for (i = resp->resource_count++;
 	     i && mink_psn_diff(resources[i - 1].psn, response->psn) > 0; i--)

@@ -158,6 +158,27 @@ UNIT_TEST(a_cut_state_with_a_good_checksum_is_refused)
 	free(cut);
 }
 
+/* A QP that has never served a READ has no array of responses, whatever its count says. */
+UNIT_TEST(responses_that_are_not_there_are_refused)
+{
+	uint32_t refused = 0;
+	uint8_t *state;
+	size_t len;
+
+	RC();
+	state = mink_save(A->card, &len);
+	for (size_t at = 0; at < len - 4; state[at++]--) {
+		const char *error;
+
+		state[at]++;
+		mink_rig_seal_state(state, len);
+		error = mink_rig_load(A, state, len);
+		refused += error && strstr(error, "lacks its responses");
+	}
+	expect(refused);
+	free(state);
+}
+
 UNIT_TEST(a_newer_version_is_refused)
 {
 	size_t len;
