@@ -208,6 +208,7 @@ class Shell(Case):
             while expected not in seen:
                 self.assertTrue(select.select([ours], [], [], PATIENCE)[0], seen)
                 seen += os.read(ours, 4096)
+            return seen
 
         # The restarted node's shell starts late. Until then, nothing may use its terminal.
         (self.folder / "sh").write_text('#!/bin/sh\nsleep $((MINK_BOOTS - 1))\nexec /bin/sh "$@"\n')
@@ -218,7 +219,7 @@ class Shell(Case):
         exchange(b"sh -c 'echo $((6 * 7))th; exec sleep 1000'\r", b"42th")
         exchange(b"\x03", b"root@node0")
         exchange(b"mink-node crash 1; mink-node start 1; echo $((6 * 9))th\r", b"54th")
-        exchange(b"\x1d", b"[node1]")
-        exchange(b"echo $((7 * 8))th\r", b"56th")
+        self.assertIn(b"root@node1",
+                      exchange(b"\x1d", b"[node1]") + exchange(b"echo $((7 * 8))th\r", b"56th"))
         os.write(ours, b"exit $((2 + MINK_BOOTS + MINK_RANK))\r")
         self.finish(launcher, 5)
