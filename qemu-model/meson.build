@@ -109,11 +109,14 @@ mink_inc = include_directories('.')
 if 'CONFIG_MINK' in config_all_devices
   libdeflate = dependency('libdeflate', method: 'pkg-config')
 
+  # On x86, GCC clears a packet's small structures with `rep stos`, which is slow to start.
+  mink_args = cc.get_supported_arguments('-mstringop-strategy=libcall')
+
   # A library of its own keeps this include path from the rest of QEMU.
   libmink = static_library('mink', mink_sources + genh,
                            include_directories: mink_inc,
                            dependencies: libdeflate,
-                           c_args: '-DCONFIG_SOFTMMU',
+                           c_args: ['-DCONFIG_SOFTMMU'] + mink_args,
                            override_options: ['debug=true'],
                            build_by_default: false)
   system_ss.add(when: 'CONFIG_MINK', if_true: declare_dependency(

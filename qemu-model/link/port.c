@@ -216,6 +216,8 @@ static bool run_section(struct port *port)
 	int64_t end = get_clock() + SECTION_NS;
 	bool nap = should_nap(port);
 
+	/* Each of the NIC's DMAs takes this lock too, and needs no memory barrier when nested. */
+	RCU_READ_LOCK_GUARD();
 	port->streaming = false;
 	port->flowing = nap;
 	defer_call_begin();

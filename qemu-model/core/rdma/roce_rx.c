@@ -155,7 +155,7 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 	struct mink_vport *vport = fn->vport;
 	const struct mink_mcg *group = NULL;
 	u64 since = fn->runtime->budget.spent;
-	struct mink_packet packet;
+	struct mink_packet packet MINK_UNINITIALIZED;
 	const char *why;
 
 	if (!is_addressed(fn, frame, &group)) {

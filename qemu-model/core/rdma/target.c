@@ -6,12 +6,10 @@
 bool mink_target_find(struct mink_function *fn, struct mink_qp *qp, u32 srqn,
 		      struct mink_target *target)
 {
-	*target = (struct mink_target){
-		.srq = qp->srq,
-		.rq = qp->has_rq ? &qp->rq : NULL,
-		.binding = qp->recv_binding,
-		.access_ctx = qp->rq.access_ctx,
-	};
+	target->srq = qp->srq;
+	target->rq = qp->has_rq ? &qp->rq : NULL;
+	target->binding = qp->recv_binding;
+	target->access_ctx = qp->rq.access_ctx;
 	if (qp->transport == MINK_XRC) {
 		target->srq = mink_find(fn, MINK_OBJ_XRC_SRQ, srqn);
 		if (!target->srq || target->srq->xrcd != qp->xrcd)
