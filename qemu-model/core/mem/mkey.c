@@ -185,7 +185,7 @@ static bool move(struct mink_function *fn, struct transfer *t, u64 addr, u8 *mem
 static bool lack_page(const struct request *r, struct transfer *t)
 {
 	t->absent = true;
-	return refuse(r, "page that lacks the access right");
+	return !r->access_ctx->paged && refuse(r, "page that lacks the access right");
 }
 
 static bool copy_pages(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
@@ -390,6 +390,8 @@ bool mink_mkey_lacks_page(struct mink_function *fn, const struct mink_access_ctx
 	u32 klms = fn->runtime->budget.packet_klms;
 
 	fn->runtime->peeking = true;
+	/* The access itself may have used up the limit on its way to that page. */
+	fn->runtime->budget.packet_klms = 0;
 	if (len)
 		copy(&(struct request){ fn, access_ctx, access, at, len }, &t);
 	fn->runtime->peeking = false;

@@ -33,6 +33,7 @@ struct mink_access_ctx {
 	struct mink_obj *pd;
 	u32 qpn;
 	bool rlky;
+	bool paged; /* the caller will raise a page fault, so an absent page is not reported */
 	struct mink_posted *posted; /* where writes wait while that is open, or NULL */
 };
 

@@ -190,6 +190,6 @@ const struct mink_saved_field mink_access_ctx_fields[] = {
 	MINK_SAVE_REF(mink_access_ctx, pd, PD, .flags = MINK_REF_OPTIONAL),
 	MINK_SAVE_INT(mink_access_ctx, qpn),
 	MINK_SAVE_INT(mink_access_ctx, rlky),
-	MINK_NOT_SAVED(mink_access_ctx, posted),
+	MINK_NOT_SAVED(mink_access_ctx, paged, posted),
 	MINK_POST_LOAD(NULL),
 };

@@ -318,7 +318,7 @@ static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mi
 	bool last = packet->flags & MINK_IS_LAST;
 	const u8 *data = atomic ? word : packet->payload;
 	struct mink_access_ctx access_ctx = qp->rq.access_ctx;
-	enum mink_presence presence;
+	u8 syndrome;
 
 	if (part >= request->psns || last != (part + 1 == request->psns) ||
 	    atomic != (packet->operation == MINK_ATOMIC_ACKNOWLEDGE) ||
@@ -338,11 +338,13 @@ static u8 store_response(struct mink_function *fn, struct mink_qp *qp, struct mi
 		request->wqe.result = data;
 		return 0;
 	}
-	presence = mink_page_in_request(qp, request, offset, len);
-	if (presence)
-		return presence == MINK_PAGES_AWAITED ? AWAITS_PAGE : MINK_SYNDROME_LOCAL_PROT_ERR;
 	access_ctx.posted = &qp->late.results.posted;
-	return mink_sgl_scatter(fn, &access_ctx, request->sgl, offset, data, len);
+	access_ctx.paged = mink_paging_covers(qp, MINK_PAGED_RESULT);
+	syndrome = mink_sgl_scatter(fn, &access_ctx, request->sgl, offset, data, len);
+	if (!syndrome && !qp->paging.faults[MINK_PAGED_RESULT].state)
+		return 0;
+	return mink_page_in_request(qp, request, offset, len) == MINK_PAGES_AWAITED ? AWAITS_PAGE :
+										      syndrome;
 }
 
 static void take_response(struct mink_function *fn, struct mink_qp *qp,

@@ -38,10 +38,14 @@ static const struct {
 	[MINK_PAGE_FAULT_REMOTE_WRITE] = { MINK_PAGED_ARRIVAL, "remote write" },
 };
 
-/* As on a card, UC has no paging. There, and with no EQ for faults, an absent page is an error. */
-static bool has_paging(const struct mink_qp *qp)
+/*
+ * As on a card, UC has no paging. The driver finds a request's pages in its WQE, which it cannot
+ * read from the device's own ring.
+ */
+bool mink_paging_covers(const struct mink_qp *qp, enum mink_paged_access what)
 {
-	return qp->obj.fn->queues->listeners[MINK_EVENT_PAGE_FAULT] && qp->transport != MINK_UC;
+	return qp->obj.fn->queues->listeners[MINK_EVENT_PAGE_FAULT] && qp->transport != MINK_UC &&
+	       !(what <= MINK_PAGED_RESULT && qp->sq.own_ring);
 }
 
 static u64 subject_of(const struct miss *miss)
@@ -154,8 +158,7 @@ enum mink_presence mink_page_in_request(struct mink_qp *qp, const struct mink_re
 {
 	struct miss miss;
 
-	/* The driver finds the pages in the WQE, which it cannot read from the device's own ring. */
-	if (!has_paging(qp) || qp->sq.own_ring)
+	if (!mink_paging_covers(qp, MINK_PAGED_SEND))
 		return MINK_PAGES_PRESENT;
 	miss = (struct miss){ request->rd_atomic ? MINK_PAGE_FAULT_RESULT : MINK_PAGE_FAULT_SEND,
 			      .packet_length = len, .queue = qp->obj.id,
@@ -171,7 +174,7 @@ enum mink_presence mink_page_in_receive(struct mink_qp *qp, const struct mink_ta
 {
 	struct miss miss;
 
-	if (!has_paging(qp))
+	if (!mink_paging_covers(qp, MINK_PAGED_ARRIVAL))
 		return MINK_PAGES_PRESENT;
 	miss = (struct miss){ target->srq ? MINK_PAGE_FAULT_SRQ : MINK_PAGE_FAULT_RECEIVE,
 			      .packet_length = len,
@@ -188,7 +191,7 @@ enum mink_presence mink_page_in_remote(struct mink_qp *qp, const struct mink_tar
 {
 	struct miss miss;
 
-	if (!has_paging(qp))
+	if (!mink_paging_covers(qp, MINK_PAGED_ARRIVAL))
 		return MINK_PAGES_PRESENT;
 	miss = (struct miss){ access == MINK_REMOTE_READ ? MINK_PAGE_FAULT_REMOTE_READ :
 							   MINK_PAGE_FAULT_REMOTE_WRITE,

@@ -59,7 +59,15 @@ void mink_paging_end_delay(struct mink_timer *timer);
 void mink_paging_reset(struct mink_qp *qp);
 /* Begins a report that says what has become of a fault. */
 void mink_paging_explain(const struct mink_qp *qp, enum mink_paged_access what);
-/* These two are for `len` bytes at `offset` in the data of a WQE. */
+/* Whether an absent page raises a fault. Otherwise it is an error. */
+bool mink_paging_covers(const struct mink_qp *qp, enum mink_paged_access what);
+
+/*
+ * The next three look for an absent page, which costs a walk of the keys. So the packets of a READ
+ * make their access first, with `paged` set, and come here only if that fails or a fault is open.
+ *
+ * These two are for `len` bytes at `offset` in the data of a WQE.
+ */
 enum mink_presence mink_page_in_request(struct mink_qp *qp, const struct mink_request *request,
 					u32 offset, u32 len);
 enum mink_presence mink_page_in_receive(struct mink_qp *qp, const struct mink_target *target,

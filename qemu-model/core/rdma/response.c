@@ -103,19 +103,28 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 	mink_task_wake(fn->runtime, &resp->task);
 }
 
-static bool read_for(struct mink_function *fn, struct mink_qp *qp,
-		     const struct mink_response *response, u8 *to, u32 len)
+static enum mink_presence read_for(struct mink_function *fn, struct mink_qp *qp,
+				   const struct mink_response *response, u8 *to, u32 len)
 {
-	struct mink_target target;
+	struct mink_key_addr at = { response->rkey, response->value };
+	struct mink_target target MINK_UNINITIALIZED;
+	enum mink_presence presence;
+	bool read;
 
-	return mink_target_find(fn, qp, response->srqn, &target) &&
-	       mink_mkey_read(fn, &target.access_ctx, MINK_REMOTE_READ,
-			      (struct mink_key_addr){ response->rkey, response->value }, to, len);
+	if (!mink_target_find(fn, qp, response->srqn, &target))
+		return MINK_PAGES_FAILED;
+	target.access_ctx.paged = mink_paging_covers(qp, MINK_PAGED_READ);
+	read = mink_mkey_read(fn, &target.access_ctx, MINK_REMOTE_READ, at, to, len);
+	if (read && !qp->paging.faults[MINK_PAGED_READ].state)
+		return MINK_PAGES_PRESENT;
+	presence = mink_page_in_remote(qp, &target, MINK_REMOTE_READ, at, len, response->length);
+	return presence || read ? presence : MINK_PAGES_FAILED;
 }
 
-/* Builds any packet that a responder sends. Returns false if a READ's data cannot be read. */
-static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operation operation,
-		  u8 syndrome, const struct mink_response *response)
+/* Builds any packet that a responder sends, unless a READ's data cannot be had. */
+static enum mink_presence build(struct mink_function *fn, struct mink_qp *qp,
+				enum mink_operation operation, u8 syndrome,
+				const struct mink_response *response)
 {
 	struct mink_packet packet = {
 		.transport = qp->transport,
@@ -130,11 +139,13 @@ static bool build(struct mink_function *fn, struct mink_qp *qp, enum mink_operat
 		.payload_len = mink_min(response->length, mink_qp_mtu(qp)),
 	};
 	u8 *payload = mink_roce_begin(fn, &qp->av, &packet);
+	enum mink_presence presence = MINK_PAGES_PRESENT;
 
-	if (packet.payload_len && !read_for(fn, qp, response, payload, packet.payload_len))
-		return false;
-	mink_roce_finish(fn, &qp->av, &packet, payload);
-	return true;
+	if (packet.payload_len)
+		presence = read_for(fn, qp, response, payload, packet.payload_len);
+	if (!presence)
+		mink_roce_finish(fn, &qp->av, &packet, payload);
+	return presence;
 }
 
 static void acknowledge(struct mink_function *fn, struct mink_qp *qp, u8 syndrome, u32 psn)
@@ -162,24 +173,14 @@ static void explain_read(const struct mink_qp *qp, enum mink_report_kind kind,
 }
 
 /* An RNR NAK keeps the requester from timing out while a READ waits for a page. */
-static enum mink_presence page_in(struct mink_function *fn, struct mink_qp *qp,
-				  const struct mink_response *response)
+static void stall(struct mink_function *fn, struct mink_qp *qp,
+		  const struct mink_response *response)
 {
-	enum mink_presence presence = MINK_PAGES_PRESENT;
-	struct mink_target target;
-
-	if (response->length && mink_target_find(fn, qp, response->srqn, &target))
-		presence = mink_page_in_remote(
-			qp, &target, MINK_REMOTE_READ,
-			(struct mink_key_addr){ response->rkey, response->value },
-			mink_min(response->length, mink_qp_mtu(qp)), response->length);
-	if (presence == MINK_PAGES_AWAITED && !qp->resp.stalled) {
-		explain_read(qp, MINK_REPORT_SETBACK, response, "could not go on with", "");
-		acknowledge(fn, qp, MINK_AETH_RNR | mink_get(qp->ctx, MINK_QPC_MIN_RNR_NAK),
-			    response->psn);
-	}
-	qp->resp.stalled = presence == MINK_PAGES_AWAITED;
-	return presence;
+	if (qp->resp.stalled)
+		return;
+	explain_read(qp, MINK_REPORT_SETBACK, response, "could not go on with", "");
+	acknowledge(fn, qp, MINK_AETH_RNR | mink_get(qp->ctx, MINK_QPC_MIN_RNR_NAK), response->psn);
+	qp->resp.stalled = true;
 }
 
 static enum mink_operation operation_of(const struct mink_response *response, bool last)
@@ -197,11 +198,15 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 	struct mink_response *response = &resp->resources[0];
 	u32 mtu = mink_qp_mtu(qp);
 	bool last = response->length <= mtu;
-	enum mink_presence presence = page_in(fn, qp, response);
+	enum mink_presence presence =
+		build(fn, qp, operation_of(response, last), MINK_AETH_ACK, response);
 
-	if (presence == MINK_PAGES_AWAITED)
+	if (presence == MINK_PAGES_AWAITED) {
+		stall(fn, qp, response);
 		return;
-	if (!presence && build(fn, qp, operation_of(response, last), MINK_AETH_ACK, response)) {
+	}
+	resp->stalled = false;
+	if (!presence) {
 		response->started = true;
 		response->psn = mink_psn_add(response->psn, 1);
 		response->value += mtu;
