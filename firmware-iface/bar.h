@@ -9,6 +9,7 @@
 enum mink_pci_id {
 	MINK_PCI_VENDOR = 0x15b3,
 	MINK_PCI_DEVICE = 0x1017,
+	MINK_PCI_VF_DEVICE = 0x1018,
 	MINK_PCI_SUBSYSTEM_VENDOR = 0x1af4,
 	MINK_PCI_SUBSYSTEM = 0x1100,
 };
@@ -46,7 +47,7 @@ enum mink_init_seg_bits {
 	MINK_HEALTH_WANTS_RESET = 1 << 7,
 };
 
-/* In INITIALIZING: firmware is still starting, and takes no command yet. */
+/* In INITIALIZING: firmware is still starting, or the PF has not enabled this VF. */
 #define MINK_NIC_INITIALIZING (1U << 31)
 
 /* The function's only port, as firmware and the RDMA core both number it. */

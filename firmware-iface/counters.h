@@ -83,13 +83,11 @@ enum mink_cong_layout {
 	MINK_CONG_BYTES = 0x110,
 };
 
-enum mink_query_vnic_env_in_layout {
-	MINK_QUERY_VNIC_ENV_IN_OTHER_VPORT = MINK_FIELD(0x08, 31, 31),
-};
-
 /* The output of QUERY_VNIC_ENV. */
 enum mink_vnic_env_layout {
 	MINK_VNIC_ENV_STEERING_DISCARDS = MINK_FIELD64(0x20),
+	MINK_VNIC_ENV_RX_DOWN_DISCARDS = MINK_FIELD64(0x28), /* because the vport was down */
+	MINK_VNIC_ENV_TX_DOWN_DISCARDS = MINK_FIELD64(0x30),
 	MINK_VNIC_ENV_BYTES = 0x210,
 };
 

@@ -52,6 +52,7 @@ enum mink_modify_cq_select {
 	MINK_CQ_MODIFY_PERIOD = 1 << 0,
 	MINK_CQ_MODIFY_COUNT = 1 << 1,
 	MINK_CQ_MODIFY_OVERRUN = 1 << 2,
+	MINK_CQ_MODIFY_PERIOD_MODE = 1 << 4,
 };
 
 enum mink_resize_cq_select {

@@ -37,6 +37,7 @@ enum mink_event {
 	MINK_EVENT_CMD = 0x0a,
 	MINK_EVENT_PAGE_REQUEST = 0x0b,
 	MINK_EVENT_PAGE_FAULT = 0x0c,
+	MINK_EVENT_NIC_VPORT_CHANGE = 0x0d,
 	MINK_EVENT_WQ_INVAL_REQ_ERROR = 0x10,
 	MINK_EVENT_WQ_ACCESS_ERROR = 0x11,
 	MINK_EVENT_SRQ_CATAS_ERROR = 0x12,
@@ -93,6 +94,10 @@ struct mink_eqe {
 			__be16 function;
 			__be32 count; /* signed: below 0, pages to take back */
 		} pages;
+		struct {
+			__be16 reserved;
+			__be16 number;
+		} vport;
 		struct {
 			__be32 bytes_done; /* of the WQE's data, which need no pages any more */
 			__be16 reserved0;

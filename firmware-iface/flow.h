@@ -22,11 +22,15 @@ enum mink_flow_cmd_layout {
 enum mink_flow_table_type {
 	MINK_FLOW_TABLE_NIC_RX = 0,
 	MINK_FLOW_TABLE_NIC_TX = 1, /* for the frames that Ethernet SQs send */
+	MINK_FLOW_TABLE_ESW_EGRESS_ACL = 2, /* for the frames that the e-switch gives one vport */
+	MINK_FLOW_TABLE_ESW_INGRESS_ACL = 3, /* for those that it takes from one */
+	MINK_FLOW_TABLE_FDB = 4, /* the e-switch's forwarding database */
 	MINK_FLOW_TABLE_RDMA_RX = 7, /* for the RoCE packets that are addressed to the port */
 };
 
 enum mink_flow_miss {
-	MINK_FLOW_MISS_DEF = 0, /* a NIC_RX table drops the frame, and the others allow it */
+	/* A NIC_RX table drops the frame, the FDB sends it to the wire, and the others allow it. */
+	MINK_FLOW_MISS_DEF = 0,
 	MINK_FLOW_MISS_FWD = 1, /* go to miss_id */
 	MINK_FLOW_MISS_SWITCH_DOMAIN = 2, /* go from an RDMA_RX table to the NIC_RX root */
 };
@@ -98,6 +102,7 @@ enum mink_flow_dest_layout {
 };
 
 enum mink_flow_dest_type {
+	MINK_FLOW_TO_VPORT = 0,
 	MINK_FLOW_TO_FLOW_TABLE = 1,
 	MINK_FLOW_TO_TIR = 2,
 };
@@ -105,9 +110,17 @@ enum mink_flow_dest_type {
 enum mink_match_criteria {
 	MINK_CRITERIA_OUTER_HEADERS = 1 << 0,
 	MINK_CRITERIA_MISC_PARAMETERS = 1 << 1,
+	MINK_CRITERIA_MISC_PARAMETERS_2 = 1 << 3,
 };
 
-/* The outer headers: the first part of a mask or a value. */
+/* A mask or a value has a part for each criterion. */
+enum mink_param_layout {
+	MINK_PARAM_OUTER_HEADERS = MINK_REGION(0x00),
+	MINK_PARAM_MISC_PARAMETERS = MINK_REGION(0x40),
+	MINK_PARAM_MISC_PARAMETERS_2 = MINK_REGION(0xc0),
+};
+
+/* The outer headers. */
 enum mink_match_layout {
 	MINK_MATCH_SMAC = MINK_REGION(0x00),
 	MINK_MATCH_ETHERTYPE = MINK_FIELD(0x04, 15, 0),
@@ -133,11 +146,12 @@ enum mink_match_layout {
 	MINK_MATCH_BYTES = 0x40,
 };
 
-/* The second part. */
 enum mink_misc_layout {
 	MINK_MISC_GRE_C_PRESENT = MINK_FIELD(0x00, 31, 31),
 	MINK_MISC_GRE_K_PRESENT = MINK_FIELD(0x00, 29, 29),
 	MINK_MISC_GRE_S_PRESENT = MINK_FIELD(0x00, 28, 28),
+	MINK_MISC_SOURCE_SQN = MINK_FIELD(0x00, 23, 0),
+	MINK_MISC_SOURCE_PORT = MINK_FIELD(0x04, 15, 0), /* a vport's number */
 	MINK_MISC_GRE_PROTOCOL = MINK_FIELD(0x0c, 15, 0),
 	MINK_MISC_GRE_KEY = MINK_FIELD(0x10, 31, 0),
 	MINK_MISC_VXLAN_VNI = MINK_FIELD(0x14, 31, 8),
@@ -147,6 +161,11 @@ enum mink_misc_layout {
 	MINK_MISC_GENEVE_OPT_LEN = MINK_FIELD(0x24, 21, 16),
 	MINK_MISC_GENEVE_PROTOCOL_TYPE = MINK_FIELD(0x24, 15, 0),
 	MINK_MISC_BYTES = 0x40,
+};
+
+enum mink_misc2_layout {
+	MINK_MISC2_METADATA_REG_C_0 = MINK_FIELD(0x2c, 31, 0),
+	MINK_MISC2_BYTES = 0x40,
 };
 
 enum mink_alloc_reformat_in_layout {
@@ -213,6 +232,7 @@ enum mink_rewritten_field {
 	MINK_OUTER_DIPV4 = 0x16,
 	MINK_OUTER_FIRST_VID = 0x17,
 	MINK_OUTER_IPV6_HOPLIMIT = 0x47,
+	MINK_METADATA_REG_C_0 = 0x51, /* no header, but a word that goes with the frame */
 	MINK_OUTER_TCP_SEQ_NUM = 0x59,
 	MINK_OUTER_TCP_ACK_NUM = 0x5b,
 };

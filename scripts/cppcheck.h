@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Stand-ins for macros of other projects, without which cppcheck cannot parse our code. */
+#define OBJECT_DECLARE_SIMPLE_TYPE(name, macro) typedef struct name name;
 #define QEMU_ALIGNED(bytes)
 #define g_autofree
 #define g_auto(type) type

@@ -5,28 +5,36 @@
 /* The six more are for BlueFlame, the delay line, a flap, an unplug, and two for strict mode. */
 _Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + MINK_MAX_PEERS + 6 <= MINK_CARD_TIMERS,
 	       "too many timers");
+/* A VF has the three for BlueFlame and strict mode, and one for its rate. */
+_Static_assert(BIT(MINK_LOG_CMD_SLOTS) + 4 <= MINK_VF_TIMERS, "too many timers");
 
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
 			      void *host)
 {
+	struct mink_function_state *vfs = calloc(config->vfs ?: 1, sizeof(*vfs));
 	struct mink_card *card = calloc(1, sizeof(*card));
+	u32 timers = config->vfs * MINK_VF_TIMERS;
 	struct mink_runtime *runtime;
 
-	if (!card || !mink_timers_reserve(&card->runtime.timers, 0)) {
+	if (!vfs || !card || !mink_timers_reserve(&card->runtime.timers, timers)) {
+		free(vfs);
 		free(card);
 		return NULL;
 	}
+	card->vfs = vfs;
 	runtime = &card->runtime;
+	runtime->timers.of_objects = timers;
 	runtime->ops = ops;
 	runtime->host = host;
 	runtime->config = *config;
 	runtime->wake_at = MINK_NEVER;
-	mink_sched_init(&runtime->sched, mink_eswitch_transmit);
 	mink_faults_init(&card->faults, runtime);
 	mink_port_init(&card->port, runtime, &card->faults);
 	mink_eswitch_init(card);
 	mink_inject_init(card);
-	mink_function_init(&card->pf, card);
+	mink_function_init(&card->pf, card, MINK_PF);
+	for (u32 i = 0; i < config->vfs; i++)
+		mink_function_init(&vfs[i], card, i + 1);
 	mink_reset(card);
 	return card;
 }
@@ -36,6 +44,7 @@ void mink_destroy(struct mink_card *card)
 	mink_reset(card);
 	mink_faults_clear(&card->faults);
 	free(card->runtime.timers.heap);
+	free(card->vfs);
 	free(card);
 }
 
@@ -44,13 +53,16 @@ void mink_reset(struct mink_card *card)
 	mink_function_reset(&card->pf.fn);
 }
 
-void mink_reset_function(struct mink_card *card)
+void mink_reset_function(struct mink_card *card, unsigned int function)
 {
 	struct mink_health health = card->health;
 
-	mink_reset(card);
+	mink_function_reset(card->runtime.functions[function]);
 	if (card->runtime.strict.on && health.wants_reset)
 		card->health = health;
+	/* The PF is told of what a VF has lost. */
+	if (function != MINK_PF)
+		mink_run(card);
 }
 
 const struct mink_stats *mink_get_stats(const struct mink_card *card)
@@ -93,7 +105,7 @@ static void run(struct mink_card *card)
 	 * Raise interrupts last. An MSI-X message is a write to an address that the guest
 	 * chose, so it can re-enter or unplug this device.
 	 */
-	mink_function_raise_interrupts(&card->pf.fn);
+	mink_raise_interrupts(runtime);
 }
 
 void mink_run(struct mink_card *card)
@@ -129,8 +141,8 @@ struct mink_card *mink_load(const struct mink_config *config, const struct mink_
 		mink_destroy(card);
 		return NULL;
 	}
-	set_timer(&card->runtime,
-		  card->pf.fn.interrupts || mink_sched_has_work(&card->runtime.sched));
+	set_timer(&card->runtime, !mink_fnset_is_empty(&card->runtime.interrupting) ||
+					  mink_sched_has_work(&card->runtime.sched));
 	return card;
 }
 
@@ -165,27 +177,34 @@ void mink_set_carrier(struct mink_card *card, bool up)
 	mink_run(card);
 }
 
-uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size)
+uint64_t mink_bar_read(struct mink_card *card, unsigned int function, uint32_t offset,
+		       unsigned int size)
 {
 	read_clock(card);
-	return mink_function_read(&card->pf.fn, offset, size);
+	return mink_function_read(card->runtime.functions[function], offset, size);
 }
 
-void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size)
+void mink_bar_write(struct mink_card *card, unsigned int function, uint32_t offset, uint64_t value,
+		    unsigned int size)
 {
-	if (mink_uar_ignores(&card->pf.fn, offset, size))
+	struct mink_function *fn = card->runtime.functions[function];
+
+	if (mink_uar_ignores(fn, offset, size))
 		return;
 	read_clock(card);
 	card->runtime.running = true;
-	mink_function_write(&card->pf.fn, offset, value, size);
+	mink_function_write(fn, offset, value, size);
 	run(card);
 }
 
 uint64_t mink_list_reports(struct mink_card *card, mink_report_visitor *visit, void *context)
 {
+	struct mink_function *fn;
+
 	read_clock(card);
 	mink_log_list(&card->runtime.log, visit, context);
-	mink_explain_stuck(&card->pf.fn, visit, context);
+	mink_for_each_function(&card->runtime, fn)
+		mink_explain_stuck(fn, visit, context);
 	return card->runtime.now;
 }
 
@@ -196,10 +215,14 @@ void mink_clear_reports(struct mink_card *card)
 
 void mink_set_strict(struct mink_card *card, bool on, uint64_t seed)
 {
+	struct mink_function *fn;
+
 	read_clock(card);
 	mink_strict_start(&card->runtime, on, seed);
-	mink_objects_renumber(&card->pf.fn);
-	mink_late_restart(&card->pf.fn);
+	mink_for_each_function(&card->runtime, fn) {
+		mink_objects_renumber(fn);
+		mink_late_restart(fn);
+	}
 }
 
 bool mink_get_strict(const struct mink_card *card, uint64_t *seed)

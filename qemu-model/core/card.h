@@ -18,6 +18,7 @@ struct mink_function_state {
 	struct mink_vport vport;
 	struct mink_rdma_vport rdma;
 	struct mink_eth_vport eth;
+	struct mink_esw_vport esw;
 };
 
 struct mink_card {
@@ -28,19 +29,24 @@ struct mink_card {
 	struct mink_timer flap_end;
 	struct mink_timer unplug_end;
 
-	struct mink_function_state pf; /* the physical function, which is the only one */
+	struct mink_function_state pf;
+	struct mink_function_state *vfs; /* config.vfs of them, enabled or not */
+
+	struct mink_esw_tables esw_tables;
+	/* Where the e-switch puts a frame as it gives it a VLAN tag, and as it takes one away. */
+	u8 tagged[MINK_MAX_PORT_MTU + MINK_VLAN_TAG], untagged[MINK_MAX_PORT_MTU];
 };
 
 /* function.c */
-void mink_function_init(struct mink_function_state *state, struct mink_card *card);
+void mink_function_init(struct mink_function_state *state, struct mink_card *card,
+			unsigned int number);
 void mink_function_reset(struct mink_function *fn);
-u64 mink_function_read(const struct mink_function *fn, u32 offset, unsigned int size);
+u64 mink_function_read(struct mink_function *fn, u32 offset, unsigned int size);
 void mink_function_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size);
-void mink_function_raise_interrupts(struct mink_function *fn);
+void mink_raise_interrupts(struct mink_runtime *runtime);
 
 /* eswitch.c */
 void mink_eswitch_init(struct mink_card *card);
-void mink_eswitch_transmit(struct mink_runtime *runtime);
 
 /* migration.c: the card to load into is a new one, which must be destroyed if that fails. */
 void *mink_card_save(struct mink_card *card, size_t *len);

@@ -3,34 +3,49 @@
 #include "core/base/trace.h"
 #include "core/card.h"
 
-void mink_function_init(struct mink_function_state *state, struct mink_card *card)
+void mink_function_init(struct mink_function_state *state, struct mink_card *card,
+			unsigned int number)
 {
+	struct mink_runtime *runtime = &card->runtime;
+
 	state->fn = (struct mink_function){
+		.number = number,
+		.host = number == MINK_PF ? runtime->host : runtime->config.vf_hosts[number - 1],
 		.queues = &state->queues,
 		.fw = &state->fw,
 		.vport = &state->vport,
+		.esw = &state->esw,
 		.rdma = &state->rdma,
 		.eth = &state->eth,
-		.runtime = &card->runtime,
+		.runtime = runtime,
 		.faults = &card->faults,
 		.port = &card->port,
 	};
+	runtime->functions[number] = &state->fn;
+	if (number == MINK_PF) {
+		memcpy(state->fn.mac, runtime->config.mac, MINK_MAC_LEN);
+		memcpy(state->vport.mac, runtime->config.mac, MINK_MAC_LEN);
+		state->eth.esw = &card->esw_tables;
+	}
 	state->queues.fn = &state->fn;
 	state->fw.health = &card->health;
 	mink_cmdq_init(&state->fw.cmdq, &state->fn);
 	mink_late_init(&state->rdma.late, &state->fn);
-	mink_objects_init(&state->fn.objects, mink_types);
+	mink_shaper_init(&state->esw.shaper, runtime);
+	mink_objects_init(&state->fn, mink_types);
 }
 
-/* Resetting the physical function also resets the port, and revives dead firmware. */
+/* Resetting the PF also resets the port and the VFs, and revives dead firmware. */
 void mink_function_reset(struct mink_function *fn)
 {
-	mink_cmdq_abort(&fn->fw->cmdq);
-	mink_firmware_reset(fn);
-	mink_uar_reset(fn);
-	*fn->fw->health = (struct mink_health){};
-	fn->fw->cmdq.addr = 0;
-	fn->interrupts = 0;
+	mink_firmware_restart(fn);
+	if (!mink_is_vf(fn))
+		*fn->fw->health = (struct mink_health){};
+}
+
+static bool is_enabled(const struct mink_function *fn)
+{
+	return !mink_is_vf(fn) || fn->esw->enabled;
 }
 
 static u32 read_word(const struct mink_function *fn, u32 offset)
@@ -48,7 +63,9 @@ static u32 read_word(const struct mink_function *fn, u32 offset)
 		return (fw->cmdq.addr ? (u32)fw->cmdq.addr : MINK_NIC_DISABLED) |
 		       MINK_LOG_CMD_SLOTS << 4 | MINK_LOG_CMD_STRIDE;
 	case MINK_ISEG_INITIALIZING:
-		return MINK_NIC_CAN_RESET;
+		if (!mink_is_vf(fn))
+			return MINK_NIC_CAN_RESET;
+		return is_enabled(fn) ? 0 : MINK_NIC_INITIALIZING;
 	case MINK_ISEG_HEALTH_SEVERITY:
 		return fw->health->wants_reset ? (u32)MINK_HEALTH_WANTS_RESET << 24 : 0;
 	case MINK_ISEG_HEALTH_SYNDROME - 1:
@@ -65,13 +82,13 @@ static u32 read_word(const struct mink_function *fn, u32 offset)
 	}
 }
 
-u64 mink_function_read(const struct mink_function *fn, u32 offset, unsigned int size)
+u64 mink_function_read(struct mink_function *fn, u32 offset, unsigned int size)
 {
 	u32 start = offset & ~7U;
 	u64 pair;
 
 	if (offset % size) {
-		mink_guest_error(fn->runtime, "unaligned register read", offset);
+		mink_guest_error(fn, "unaligned register read", offset);
 		return 0;
 	}
 	pair = (u64)read_word(fn, start) << 32 | read_word(fn, start + 4);
@@ -83,7 +100,7 @@ static void write_init_segment(struct mink_function *fn, u32 offset, u32 value, 
 	struct mink_firmware *fw = fn->fw;
 
 	if (size != 4)
-		mink_guest_error(fn->runtime, "init segment write of the wrong size", offset);
+		mink_guest_error(fn, "init segment write of the wrong size", offset);
 	else if (offset == MINK_ISEG_CMDQ_ADDR_L && (value & MINK_NIC_RESET) == MINK_NIC_RESET)
 		mink_function_reset(fn);
 	else if (fw->health->syndrome)
@@ -95,23 +112,30 @@ static void write_init_segment(struct mink_function *fn, u32 offset, u32 value, 
 	else if (offset == MINK_ISEG_CMD_DOORBELL)
 		mink_cmdq_doorbell(&fw->cmdq, value);
 	else
-		mink_guest_error(fn->runtime, "write to a read-only register", offset);
+		mink_guest_error(fn, "write to a read-only register", offset);
 }
 
 void mink_function_write(struct mink_function *fn, u32 offset, u64 value, unsigned int size)
 {
+	if (!is_enabled(fn))
+		return;
 	if (offset < MINK_FIRST_UAR * MINK_PAGE)
 		write_init_segment(fn, offset, value, size);
 	else if (!fn->fw->health->syndrome)
 		mink_uar_write(fn, offset, value, size);
 }
 
-void mink_function_raise_interrupts(struct mink_function *fn)
+void mink_raise_interrupts(struct mink_runtime *runtime)
 {
-	while (fn->interrupts) {
-		unsigned int vector = __builtin_ctzll(fn->interrupts);
+	mink_fnset_for_each(&runtime->interrupting, number) {
+		struct mink_function *fn = runtime->functions[number];
 
-		fn->interrupts &= fn->interrupts - 1;
-		fn->runtime->ops->interrupt(fn->runtime->host, vector);
+		mink_fnset_remove(&runtime->interrupting, number);
+		while (fn->interrupts) {
+			unsigned int vector = __builtin_ctzll(fn->interrupts);
+
+			fn->interrupts &= fn->interrupts - 1;
+			runtime->ops->interrupt(fn->host, vector);
+		}
 	}
 }

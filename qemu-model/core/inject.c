@@ -51,13 +51,16 @@ static void mink_inject_event(struct mink_timer *timer)
 /* The rule `clear` removes every rule, and ends the faults that are still in progress. */
 static void clear(struct mink_card *card)
 {
+	struct mink_function *fn;
+
 	mink_faults_clear(&card->faults);
 	if (card->runtime.stopped)
 		mink_timer_start(&card->runtime, &card->flap_end, 0);
 	else
 		mink_end_flap(&card->flap_end);
 	mink_end_unplug(&card->unplug_end);
-	mink_cmdq_resume(&card->pf.fw.cmdq, UINT32_MAX);
+	mink_for_each_function(&card->runtime, fn)
+		mink_cmdq_resume(&fn->fw->cmdq, UINT32_MAX);
 }
 
 static void enforce(struct mink_card *card, struct mink_rule *rule)

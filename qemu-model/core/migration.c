@@ -17,12 +17,13 @@ static void mink_move_config(struct mink_stream *s, void *structure)
 		u64 value;
 		u32 since;
 	} rows[] = {
-		{ "mac", (u64)mink_load16(config->mac) << 32 | mink_load32(config->mac + 2) },
+		{ "mac", mink_mac_number(config->mac) },
 		{ "speed", config->speed },
 		{ "lanes", config->lanes },
 		{ "blueflame", config->blueflame },
 		{ "roce-v1", config->roce_v1, .since = 2 },
 		{ "tag-matching", config->tag_matching, .since = 3 },
+		{ "vfs", config->vfs, .since = 4 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows) && rows[i].since <= s->version; i++) {
@@ -62,8 +63,8 @@ static void mink_runtime_post_load(struct mink_stream *s, void *structure)
 
 static const struct mink_saved_field mink_runtime_fields[] = {
 	MINK_NOT_SAVED(mink_runtime, ops, host, clock_offset, wake_at, running, stopped),
-	MINK_NOT_SAVED(mink_runtime, peeking, budget, timers, object_memory, list_memory),
-	MINK_NOT_SAVED(mink_runtime, posted_memory),
+	MINK_NOT_SAVED(mink_runtime, peeking, budget, timers, posted_memory),
+	MINK_NOT_SAVED(mink_runtime, functions, interrupting),
 	MINK_NOT_SAVED(mink_runtime, sched), /* the card's table has it */
 	MINK_SAVE_CUSTOM(mink_runtime, config, mink_move_config),
 	MINK_SAVE_STRUCT(mink_runtime, stats, mink_stats),
@@ -81,12 +82,22 @@ static const struct mink_saved_field mink_settings_fields[] = {
 	MINK_POST_LOAD(NULL),
 };
 
+static void mink_function_post_load(struct mink_stream *s, void *structure)
+{
+	struct mink_function *fn = structure;
+
+	if (fn->interrupts)
+		mink_fnset_add(&fn->runtime->interrupting, fn->number);
+}
+
 static const struct mink_saved_field mink_function_fields[] = {
-	MINK_NOT_SAVED(mink_function, caller, queues, fw, vport, rdma, eth, runtime, faults, port),
+	MINK_NOT_SAVED(mink_function, number, host, caller, queues, fw, vport, esw, rdma, eth),
+	MINK_NOT_SAVED(mink_function, runtime, faults, port),
 	MINK_SAVE_STRUCT(mink_function, objects, mink_objects),
 	MINK_SAVE_STRUCT(mink_function, settings, mink_settings),
 	MINK_SAVE_INT(mink_function, interrupts),
-	MINK_POST_LOAD(NULL),
+	MINK_SAVE_BYTES(mink_function, mac, .since = 4),
+	MINK_POST_LOAD(mink_function_post_load),
 };
 
 static const struct mink_saved_field mink_function_state_fields[] = {
@@ -96,8 +107,20 @@ static const struct mink_saved_field mink_function_state_fields[] = {
 	MINK_SAVE_STRUCT(mink_function_state, vport, mink_vport),
 	MINK_SAVE_STRUCT(mink_function_state, rdma, mink_rdma_vport),
 	MINK_SAVE_STRUCT(mink_function_state, eth, mink_eth_vport),
+	MINK_SAVE_STRUCT(mink_function_state, esw, mink_esw_vport, .since = 4),
 	MINK_POST_LOAD(NULL),
 };
+
+static void mink_move_vfs(struct mink_stream *s, void *structure)
+{
+	struct mink_card *card = structure;
+
+	for (u32 i = 0; i < card->runtime.config.vfs; i++) {
+		s->fn = &card->vfs[i].fn;
+		mink_stream_struct(s, mink_function_state_fields, &card->vfs[i]);
+	}
+	s->fn = &card->pf.fn;
+}
 
 /* The clock comes before any timer, and every task comes before the queues that hold tasks. */
 static const struct mink_saved_field mink_card_fields[] = {
@@ -107,6 +130,9 @@ static const struct mink_saved_field mink_card_fields[] = {
 	MINK_SAVE_TIMER(mink_card, flap_end),
 	MINK_SAVE_TIMER(mink_card, unplug_end),
 	MINK_SAVE_STRUCT(mink_card, pf, mink_function_state),
+	MINK_SAVE_CUSTOM(mink_card, vfs, mink_move_vfs, .since = 4),
+	MINK_SAVE_STRUCT(mink_card, esw_tables, mink_esw_tables, .since = 4),
+	MINK_NOT_SAVED(mink_card, tagged, untagged),
 	MINK_SAVE_STRUCT(mink_card, port, mink_port),
 	MINK_SAVE_STRUCT(mink_card, runtime.sched, mink_sched),
 	MINK_POST_LOAD(NULL),

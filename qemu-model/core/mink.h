@@ -13,10 +13,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Functions are numbered as firmware numbers them: the PF is 0, and VF n is n + 1. */
+#define MINK_PF 0
+#define MINK_MAX_VFS 127
 #define MINK_BAR_BYTES (32U << 20)
-/* Device memory is seen through this window, at the end of the BAR. */
+#define MINK_VF_BAR_BYTES (2U << 20)
+/* A function's device memory is seen through this window, at the end of its BAR. */
 #define MINK_MEMIC_WINDOW (256U << 10)
-#define MINK_MEMIC_START (MINK_BAR_BYTES - MINK_MEMIC_WINDOW)
 #define MINK_VECTORS 64
 #define MINK_NEVER UINT64_MAX
 #define MINK_MAX_FAULT_PEERS 32
@@ -24,7 +27,7 @@
 #define MINK_MAX_PEERS 32
 #define MINK_ERROR_BYTES 640
 /* The version of saved state. Any change to a table of saved fields must raise it. */
-#define MINK_STATE_VERSION 3
+#define MINK_STATE_VERSION 4
 
 struct mink_card;
 
@@ -88,6 +91,10 @@ struct mink_trace_ops {
 	MINK_TRACE_EVENTS(MINK_DEFINE_TRACE_OP)
 };
 
+/*
+ * DMA, interrupts and trace events belong to one function. For a VF, their `host` is its pointer
+ * in the configuration's `vf_hosts`.
+ */
 struct mink_host_ops {
 	/* These three return false for anything but memory, and take effect in the order called. */
 	bool (*dma_read)(void *host, uint64_t addr, void *buf, size_t len);
@@ -127,9 +134,11 @@ struct mink_config {
 	uint8_t mac[6];
 	uint32_t speed; /* Gb/s */
 	uint32_t lanes;
+	uint32_t vfs;
+	void *vf_hosts[MINK_MAX_VFS];
 	/*
-	 * MINK_MEMIC_WINDOW bytes, which the host lets its guest read and write as that part of the
-	 * BAR. The core saves and loads what is in use of them.
+	 * MINK_MEMIC_WINDOW bytes for each function, which the host lets its guest read and write
+	 * as that part of the BAR. The core saves and loads what is in use of them.
 	 */
 	void *memic;
 	bool blueflame;
@@ -197,7 +206,7 @@ struct mink_stats {
 
 #define MINK_REPORT_NUMBERS(X) \
 	X(count) X(qpn) X(peer_qpn) X(psn) X(wqe) X(object) X(key) X(addr) X(length) X(limit) \
-	X(syndrome) X(waited)
+	X(syndrome) X(waited) X(function)
 
 #define MINK_DEFINE_REPORT_KIND(kind, name) MINK_REPORT_##kind,
 enum mink_report_kind {
@@ -212,6 +221,7 @@ struct mink_report {
 	char cause[64];
 	char what[256];
 	char why[256];
+	uint8_t mac[6]; /* the function's own */
 	uint8_t peer[6]; /* the MAC address of the other end, or zeros */
 	uint64_t first, last; /* on the card's clock */
 	MINK_REPORT_NUMBERS(MINK_DEFINE_STAT)
@@ -224,12 +234,17 @@ struct mink_card *mink_create(const struct mink_config *config, const struct min
 			      void *host);
 void mink_destroy(struct mink_card *card);
 void mink_reset(struct mink_card *card);
-/* A function-level reset. In strict mode, it does not revive firmware that has asked for a reset. */
-void mink_reset_function(struct mink_card *card);
+/*
+ * A function-level reset. The PF's also resets the VFs and revives dead firmware, except in strict
+ * mode if that has asked for a reset.
+ */
+void mink_reset_function(struct mink_card *card, unsigned int function);
 
 /* Both take or return the value that a big-endian access of `size` bytes has. */
-uint64_t mink_bar_read(struct mink_card *card, uint32_t offset, unsigned int size);
-void mink_bar_write(struct mink_card *card, uint32_t offset, uint64_t value, unsigned int size);
+uint64_t mink_bar_read(struct mink_card *card, unsigned int function, uint32_t offset,
+		       unsigned int size);
+void mink_bar_write(struct mink_card *card, unsigned int function, uint32_t offset, uint64_t value,
+		    unsigned int size);
 
 /*
  * Takes a frame from the link. ACKs and interrupts wait for mink_run(), so call that after each

@@ -8,6 +8,9 @@
 
 #include "net/eth.h"
 
+/* A node with VFs has up to 128 addresses. */
+#define LOG_MAC_SLOTS 12
+
 struct mac_entry {
 	uint8_t mac[ETH_ALEN];
 	bool valid;
@@ -15,12 +18,15 @@ struct mac_entry {
 };
 
 struct mac_table {
-	struct mac_entry slots[UINT8_MAX + 1];
+	struct mac_entry slots[1 << LOG_MAC_SLOTS];
 };
 
-static inline uint8_t mac_hash(const uint8_t *mac)
+static inline uint32_t mac_hash(const uint8_t *mac)
 {
-	return mac[0] ^ mac[1] ^ mac[2] ^ mac[3] ^ mac[4] ^ mac[5];
+	uint32_t golden_ratio = 0x9e3779b1;
+
+	return (ldl_be_p(mac + 2) ^ (uint32_t)lduw_be_p(mac) << 16) * golden_ratio >>
+	       (32 - LOG_MAC_SLOTS);
 }
 
 static inline void mac_table_learn(struct mac_table *table, const uint8_t *mac, uint8_t port)

@@ -8,7 +8,7 @@
 
 static const char *device_id(void *host)
 {
-	return DEVICE(host)->id ? DEVICE(host)->id : TYPE_MINK;
+	return ((MinkFunction *)host)->name;
 }
 
 #define DEFINE_CALLBACK(name, fields, names)                           \

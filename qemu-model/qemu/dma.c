@@ -64,6 +64,7 @@ void mink_dma_open(MinkDma *dma, AddressSpace *space)
 void mink_dma_close(MinkDma *dma)
 {
 	memory_listener_unregister(&dma->listener);
+	dma->space = NULL;
 }
 
 bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
@@ -73,7 +74,8 @@ bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
 	/* Read a doorbell record before the WQEs that it announces. */
 	smp_rmb();
 	if (!ram || len > ram->bytes - (addr - ram->start))
-		return address_space_read_full(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+		return dma->space &&
+		       address_space_read_full(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
 	memcpy(buf, ram->host + (addr - ram->start), len);
 	return true;
 }
@@ -82,7 +84,8 @@ bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
 	/* Make every earlier access of the device's visible before this write. */
 	smp_mb_release();
-	return address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+	return dma->space &&
+	       address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
 }
 
 /* Stores the largest aligned piece that starts at `to`, and returns its size. */
@@ -109,6 +112,8 @@ static size_t store_piece(void *to, const void *from, size_t len)
  */
 bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
+	if (!dma->space)
+		return false;
 	for (size_t done = 0, stored; done < len; done += stored) {
 		hwaddr mapped = len - done;
 		void *to = address_space_map(dma->space, addr + done, &mapped, true, memory_only);

@@ -13,7 +13,7 @@ typedef struct MinkRam {
 } MinkRam;
 
 typedef struct MinkDma {
-	AddressSpace *space;
+	AddressSpace *space; /* NULL while the function is not on its bus */
 	MemoryListener listener;
 	MinkRam ram[4];
 } MinkDma;

@@ -67,7 +67,7 @@ static int mink_get_core(QEMUFile *f, void *opaque, size_t size, const VMStateFi
 	MinkState *s = opaque;
 
 	if (state && qemu_get_buffer(f, state, len) == len)
-		core = mink_load(&s->config, &mink_qemu_host_ops, s, state, len, error);
+		core = mink_load(&s->config, &mink_qemu_host_ops, &s->pf, state, len, error);
 	if (!core) {
 		error_report("mink: cannot load the device: %s", error);
 		return -EINVAL;
@@ -110,6 +110,12 @@ static int mink_pre_save(void *opaque)
 	return 0;
 }
 
+static int mink_pre_load(void *opaque)
+{
+	mink_sriov_pre_load(opaque);
+	return 0;
+}
+
 static int mink_post_load(void *opaque, int version)
 {
 	MinkState *s = opaque;
@@ -123,6 +129,7 @@ static const VMStateDescription vmstate = {
 	.version_id = 1,
 	.minimum_version_id = 1,
 	.pre_save = mink_pre_save,
+	.pre_load = mink_pre_load,
 	.post_load = mink_post_load,
 	.fields =
 		(const VMStateField[]){
@@ -135,6 +142,7 @@ static const VMStateDescription vmstate = {
 			VMSTATE_BOOL(announced, MinkState),
 			VMSTATE_BOOL(returning, MinkState),
 			VMSTATE_TIMER(slot_timer, MinkState),
+			{ .name = "vfs", .info = &mink_sriov_info, .flags = VMS_SINGLE },
 			VMSTATE_END_OF_LIST(),
 		},
 	.subsections = (const VMStateDescription *const[]){ &core_vmstate, NULL },

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* -device mink: the core behind a PCIe function and a NIC. All of it runs under the BQL. */
 #include "qemu/osdep.h"
-#include "hw/pci/msix.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
 #include "net/mink-link/nic.h"
@@ -10,46 +9,10 @@
 #include "qemu/defer-call.h"
 
 #include "firmware-iface/bar.h"
-#include "firmware-iface/ext.h"
 #include "firmware-iface/port.h"
 #include "state.h"
 
-#define PCIE_CAP 0x60
-#define MSIX_CAP 0x9c
-#define MSIX_TABLE 0x2000
-#define MSIX_PBA 0x3000
-
-static bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
-{
-	MinkState *s = host;
-
-	return mink_dma_load(&s->dma, addr, buf, len);
-}
-
-static bool mink_host_dma_write(void *host, uint64_t addr, const void *buf, size_t len)
-{
-	MinkState *s = host;
-
-	return mink_dma_store(&s->dma, addr, buf, len);
-}
-
-static bool mink_host_dma_write_once(void *host, uint64_t addr, const void *buf, size_t len)
-{
-	MinkState *s = host;
-
-	return mink_dma_store_once(&s->dma, addr, buf, len);
-}
-
-static void mink_host_interrupt(void *host, unsigned int vector)
-{
-	MinkState *s = host;
-
-	if (!msix_enabled(&s->pci))
-		return;
-	s->interrupting = true;
-	msix_notify(&s->pci, vector);
-	s->interrupting = false;
-}
+#define DEFAULT_VFS 16
 
 static void mink_nic_sent(NetClientState *nc, ssize_t size)
 {
@@ -62,14 +25,14 @@ static void mink_nic_sent(NetClientState *nc, ssize_t size)
 
 static bool mink_host_send(void *host, const void *frame, size_t len)
 {
-	MinkState *s = host;
+	MinkState *s = mink_card_of(host);
 
 	return qemu_send_packet_async(qemu_get_queue(s->nic), frame, len, mink_nic_sent);
 }
 
 static void mink_host_loop_back(void *host, const void *frame, size_t len)
 {
-	MinkState *s = host;
+	MinkState *s = mink_card_of(host);
 
 	mink_link_record(qemu_get_queue(s->nic), frame, len);
 }
@@ -78,7 +41,7 @@ QEMU_BUILD_BUG_ON(MINK_LINK_MAX_PORTS > MINK_MAX_PEERS);
 
 static int mink_host_find_peer(void *host, const uint8_t *mac)
 {
-	MinkState *s = host;
+	MinkState *s = mink_card_of(host);
 
 	return mink_link_find_peer(qemu_get_queue(s->nic), mac);
 }
@@ -103,7 +66,7 @@ static uint64_t mink_host_now(void *host)
 
 static void mink_host_set_timer(void *host, uint64_t deadline)
 {
-	MinkState *s = host;
+	MinkState *s = mink_card_of(host);
 
 	timer_mod(&s->timer, deadline);
 }
@@ -120,33 +83,6 @@ const struct mink_host_ops mink_qemu_host_ops = {
 	.set_timer = mink_host_set_timer,
 	.set_present = mink_host_set_present,
 	.trace = &mink_qemu_trace_ops,
-};
-
-static uint64_t mink_mmio_read(void *opaque, hwaddr offset, unsigned int size)
-{
-	MinkState *s = opaque;
-
-	return s->absent ? UINT64_MAX : mink_bar_read(s->core, offset, size);
-}
-
-/* Here and below, a deferred section lets the netdev treat a burst of frames as one. */
-static void mink_mmio_write(void *opaque, hwaddr offset, uint64_t value, unsigned int size)
-{
-	MinkState *s = opaque;
-
-	if (s->absent || s->interrupting)
-		return;
-	defer_call_begin();
-	mink_bar_write(s->core, offset, value, size);
-	defer_call_end();
-}
-
-static const MemoryRegionOps bar_ops = {
-	.read = mink_mmio_read,
-	.write = mink_mmio_write,
-	.endianness = DEVICE_BIG_ENDIAN,
-	.valid = { .min_access_size = 1, .max_access_size = 8 },
-	.impl = { .min_access_size = 1, .max_access_size = 8 },
 };
 
 static void mink_timer_expired(void *opaque)
@@ -193,28 +129,12 @@ static NetClientInfo nic_info = {
 
 static void add_capabilities(MinkState *s)
 {
-	PCIDevice *pci = &s->pci;
-	uint32_t bytes = s->guest_faults ? MINK_EXT_FAULT_TEXT + MINK_EXT_FAULT_TEXT_BYTES :
-					   MINK_EXT_VSEC_BYTES;
-
-	msix_init(pci, MINK_VECTORS, &s->bar, 0, MSIX_TABLE, &s->bar, 0, MSIX_PBA, MSIX_CAP,
-		  &error_fatal);
-	for (unsigned int vector = 0; vector < MINK_VECTORS; vector++)
-		msix_vector_use(pci, vector);
-
-	pcie_endpoint_cap_init(pci, PCIE_CAP);
-	pcie_cap_fill_link_ep_usp(pci, QEMU_PCI_EXP_LNK_X16, QEMU_PCI_EXP_LNK_16GT);
-	pcie_cap_flr_init(pci);
-	pcie_aer_init(pci, PCI_ERR_VER, MINK_AER_CAP, PCI_ERR_SIZEOF, &error_fatal);
-
-	pcie_add_capability(pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP, bytes);
-	pci_set_long(pci->config + MINK_EXTENSION_CAP + PCI_VNDR_HEADER,
-		     bytes << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
-	pci_set_long(pci->config + MINK_EXTENSION_CAP + MINK_EXT_VSEC_FEATURES,
-		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
-			     MINK_EXT_HAS_SEMANTICS | (s->guest_faults ? MINK_EXT_HAS_FAULTS : 0));
+	pcie_cap_fill_link_ep_usp(&s->pci, QEMU_PCI_EXP_LNK_X16, QEMU_PCI_EXP_LNK_16GT);
+	pcie_aer_init(&s->pci, PCI_ERR_VER, MINK_AER_CAP, PCI_ERR_SIZEOF, &error_fatal);
+	mink_function_add_extension(&s->pf, s->guest_faults);
 	if (s->guest_faults)
 		mink_fault_open_window(s);
+	mink_sriov_add_capabilities(s);
 }
 
 #define DESCRIBE_MODE(speed, lanes, extended_bit, legacy_bit) " " #speed "/" #lanes
@@ -233,17 +153,24 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 			   s->config.speed, s->config.lanes, MINK_LINK_MODES(DESCRIBE_MODE));
 		return;
 	}
+	if (s->config.vfs > MINK_MAX_VFS) {
+		error_setg(errp, "vfs takes a number from 0 to %d, and not %u", MINK_MAX_VFS,
+			   s->config.vfs);
+		return;
+	}
 	if (!mink_fault_read_properties(s, errp))
 		return;
 
 	/* The core's saved state has what is in use of this memory. */
-	if (!memory_region_init_ram_nomigrate(&s->memic, OBJECT(s), "mink-memic", MINK_MEMIC_WINDOW,
-					      errp))
+	if (!memory_region_init_ram_nomigrate(&s->memic, OBJECT(s), "mink-memic",
+					      (1 + s->config.vfs) * MINK_MEMIC_WINDOW, errp))
 		return;
 	s->config.memic = memory_region_get_ram_ptr(&s->memic);
 	qemu_macaddr_default_if_unset(&s->conf.macaddr);
 	memcpy(s->config.mac, s->conf.macaddr.a, sizeof(s->config.mac));
-	s->core = mink_create(&s->config, &mink_qemu_host_ops, s);
+	mink_function_bind(&s->pf, pci, s, MINK_PF);
+	mink_sriov_create_vfs(s);
+	s->core = mink_create(&s->config, &mink_qemu_host_ops, &s->pf);
 	if (!s->core) {
 		error_setg(errp, "no memory for the mink device");
 		return;
@@ -255,12 +182,8 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	if (s->early_rules && !mink_fault_add(s, s->early_rules, errp))
 		return;
 
-	memory_region_init_io(&s->bar, OBJECT(s), &bar_ops, s, "mink-bar", MINK_BAR_BYTES);
-	memory_region_add_subregion(&s->bar, MINK_MEMIC_START, &s->memic);
-	pci_register_bar(pci, 0, PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH,
-			 &s->bar);
+	mink_function_realize(&s->pf);
 	add_capabilities(s);
-	mink_dma_open(&s->dma, pci_get_address_space(pci));
 
 	s->nic = qemu_new_nic(&nic_info, &s->conf, TYPE_MINK, DEVICE(s)->id,
 			      &DEVICE(s)->mem_reentrancy_guard, s);
@@ -278,12 +201,9 @@ static void mink_exit(PCIDevice *pci)
 	MinkState *s = MINK(pci);
 
 	mink_reset(s->core);
-	mink_dma_close(&s->dma);
+	mink_sriov_exit(s);
 	pcie_aer_exit(pci);
-	pcie_cap_exit(pci);
-	msix_uninit(pci, &s->bar, &s->bar);
-	/* A subregion holds its owner, which could then never be finalized. */
-	memory_region_del_subregion(&s->bar, &s->memic);
+	mink_function_exit(&s->pf);
 }
 
 static void mink_finalize(Object *obj)
@@ -300,25 +220,23 @@ static void mink_finalize(Object *obj)
 		timer_del(&s->slot_timer);
 		mink_destroy(s->core);
 	}
+	mink_sriov_finalize(s);
+	g_free(s->pf.name);
 	g_free(s->early_rules);
 }
 
 static uint32_t mink_read_config(PCIDevice *pci, uint32_t addr, int len)
 {
-	MinkState *s = MINK(pci);
-
-	if (s->absent)
-		return MAKE_64BIT_MASK(0, len * 8);
-	return pci_default_read_config(pci, addr, len) | mink_strict_read_config(s, addr, len);
+	return mink_function_read_config(&MINK(pci)->pf, addr, len);
 }
 
 static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int len)
 {
 	MinkState *s = MINK(pci);
 
-	if (s->absent || s->interrupting)
+	if (!mink_takes_writes(s))
 		return;
-	pci_default_write_config(pci, addr, value, len);
+	mink_sriov_write_config(s, addr, value, len);
 	s->configuring = true;
 	pcie_cap_flr_write_config(pci, addr, value, len);
 	s->configuring = false;
@@ -330,9 +248,10 @@ static void mink_reset_hold(Object *obj, ResetType type)
 	MinkState *s = MINK(obj);
 
 	if (s->configuring)
-		mink_reset_function(s->core);
+		mink_reset_function(s->core, MINK_PF);
 	else
 		mink_reset(s->core);
+	mink_sriov_reset(s);
 }
 
 #define DESCRIBE_STAT(name) { #name, offsetof(struct mink_stats, name) },
@@ -364,6 +283,7 @@ static const Property properties[] = {
 	DEFINE_NIC_PROPERTIES(MinkState, conf),
 	DEFINE_PROP_UINT32("speed", MinkState, config.speed, 100),
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
+	DEFINE_PROP_UINT32("vfs", MinkState, config.vfs, DEFAULT_VFS),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
 	DEFINE_PROP_BOOL("roce-v1", MinkState, config.roce_v1, true),
 	DEFINE_PROP_BOOL("tag-matching", MinkState, config.tag_matching, false),
@@ -396,6 +316,8 @@ static void mink_class_init(ObjectClass *class, void *data)
 	device_class_set_props(device, properties);
 	object_class_property_set_description(class, "speed", "Link speed to report, in Gb/s");
 	object_class_property_set_description(class, "lanes", "Lanes to report");
+	object_class_property_set_description(class, "vfs",
+					      "Virtual functions that the guest may enable");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
 	object_class_property_set_description(

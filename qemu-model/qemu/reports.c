@@ -21,12 +21,14 @@ static void put_number(QDict *dict, const char *member, uint64_t value)
 static void mink_add_report(void *list, const struct mink_report *report)
 {
 	g_autofree char *peer = qemu_mac_strdup_printf(report->peer);
+	g_autofree char *mac = qemu_mac_strdup_printf(report->mac);
 	QDict *dict = qdict_new();
 
 	qdict_put_str(dict, "kind", mink_report_kind_name(report->kind));
 	qdict_put_str(dict, "cause", report->cause);
 	qdict_put_str(dict, "what", report->what);
 	qdict_put_str(dict, "why", report->why);
+	qdict_put_str(dict, "mac", mac);
 	qdict_put_str(dict, "peer", peer);
 	PUT_NUMBER(first)
 	PUT_NUMBER(last)

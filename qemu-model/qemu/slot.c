@@ -84,7 +84,7 @@ static void mink_slot_update(void *opaque)
 
 void mink_host_set_present(void *host, bool present)
 {
-	MinkState *s = host;
+	MinkState *s = mink_card_of(host);
 
 	if (present && !s->absent)
 		return;

@@ -4,6 +4,7 @@
 #define MINK_QEMU_STATE_H
 
 #include "hw/pci/pci_device.h"
+#include "migration/vmstate.h"
 #include "net/net.h"
 #include "qemu/timer.h"
 #include "system/runstate.h"
@@ -13,15 +14,40 @@
 
 #define TYPE_MINK "mink"
 OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
+#define TYPE_MINK_VF "mink-vf"
+OBJECT_DECLARE_SIMPLE_TYPE(MinkVf, MINK_VF)
 
 #define MINK_AER_CAP 0x100
 #define MINK_EXTENSION_CAP (MINK_AER_CAP + PCI_ERR_SIZEOF)
+/* These two come last, so that the PF can leave them out. */
+#define MINK_ARI_CAP 0xe00
+#define MINK_SRIOV_CAP 0xe40
+#define MINK_SRIOV_END (MINK_SRIOV_CAP + PCI_EXT_CAP_SRIOV_SIZEOF)
 
-struct MinkState {
-	PCIDevice pci;
+#define MINK_BAR_TYPE (PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH)
+
+/* What the PF and each VF have. The core's `host` pointers are these. */
+typedef struct MinkFunction {
+	PCIDevice *pci;
+	MinkState *card;
+	unsigned int number;
+	char *name; /* in trace events */
 	MemoryRegion bar;
 	MemoryRegion memic;
 	MinkDma dma;
+} MinkFunction;
+
+struct MinkVf {
+	PCIDevice pci;
+	MinkFunction fn;
+};
+
+struct MinkState {
+	PCIDevice pci;
+	MinkFunction pf;
+	PCIDevice *vfs[MINK_MAX_VFS];
+	uint8_t sriov_caps[MINK_SRIOV_END - MINK_ARI_CAP]; /* as they are after a reset */
+	MemoryRegion memic; /* that of all functions */
 	NICConf conf;
 	NICState *nic;
 	QEMUTimer timer;
@@ -57,8 +83,46 @@ struct MinkState {
 	bool omit_core;
 };
 
+static inline MinkState *mink_card_of(void *host)
+{
+	return ((MinkFunction *)host)->card;
+}
+
+/* A card that has been removed, or that is writing an MSI-X message, takes no writes. */
+static inline bool mink_takes_writes(const MinkState *s)
+{
+	return !s->absent && !s->interrupting;
+}
+
 /* pci.c */
 extern const struct mink_host_ops mink_qemu_host_ops;
+
+/* function.c */
+void mink_function_bind(MinkFunction *fn, PCIDevice *pci, MinkState *card, unsigned int number);
+/* Adds the BAR, and the capabilities of the first 256 bytes of configuration space. */
+void mink_function_realize(MinkFunction *fn);
+void mink_function_add_extension(MinkFunction *fn, bool faults);
+void mink_function_exit(MinkFunction *fn);
+uint32_t mink_function_read_config(MinkFunction *fn, uint32_t addr, int len);
+bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len);
+bool mink_host_dma_write(void *host, uint64_t addr, const void *buf, size_t len);
+bool mink_host_dma_write_once(void *host, uint64_t addr, const void *buf, size_t len);
+void mink_host_interrupt(void *host, unsigned int vector);
+
+/* sriov.c */
+extern const VMStateInfo mink_sriov_info;
+void mink_sriov_create_vfs(MinkState *s);
+void mink_sriov_add_capabilities(MinkState *s);
+void mink_sriov_reset(MinkState *s);
+/* Stands for pci_default_write_config() on the PF. */
+void mink_sriov_write_config(MinkState *s, uint32_t addr, uint32_t value, int len);
+void mink_sriov_pre_load(MinkState *s);
+void mink_sriov_exit(MinkState *s);
+void mink_sriov_finalize(MinkState *s);
+
+/* vf.c */
+extern const VMStateDescription mink_vf_vmstate;
+void mink_vf_set_decoding(PCIDevice *vf, bool on);
 
 /* core_trace.c */
 extern const struct mink_trace_ops mink_qemu_trace_ops;

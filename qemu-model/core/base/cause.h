@@ -18,6 +18,7 @@
 	X(SHORT_OUTPUT, 0x6f2f1b, "output too short") \
 	X(NO_UCTX, 0x21449a, "no such user context") \
 	X(DRIVER_ONLY, 0x8f4c21, "command that only the driver may give") \
+	X(PF_ONLY, 0x71c94e, "command, register or setting that only the PF may use") \
 	X(FOREIGN_OBJECT, 0x3d7be4, "object of the driver, or of another user context") \
 	X(PRIVILEGE, 0xc5d96a, "reserved lkey, fast registration or special QP for a user context") \
 	X(RAW_TX, 0x62e0fd, "Ethernet send queue for a user context without CAP_NET_RAW") \
@@ -61,12 +62,22 @@
 	X(PPCNT_FIELD, 0xfec9ae, "port counters cleared, or of no such priority") \
 	X(PPCNT_GROUP, 0xa2b506, "unknown group of port counters") \
 	/* The vport */ \
-	X(OTHER_VPORT, 0x9b9151, "there is no other vport") \
+	X(OTHER_VPORT, 0x9b9151, "no such vport") \
 	X(VPORT_FIELD, 0x45908d, "vport field that cannot be changed") \
 	X(VPORT_MTU, 0x60e7f3, "vport MTU too large") \
-	X(ADDRESS_LIST, 0x93c81f, "address list too long") \
+	X(ADDRESS_LIST, 0x93c81f, "address list too long, or of an unknown type") \
 	X(GID_INDEX, 0x8b6a12, "no such GID index") \
 	X(PKEY_INDEX, 0x8633c4, "no such P_Key index") \
+	/* The e-switch */ \
+	X(VF_ONLY, 0x3e6ab7, "setting that only a VF's vport has") \
+	X(VPORT_STATE, 0xd5807c, "unknown vport state") \
+	X(ESW_VPORT_FIELD, 0x58f1d3, "e-switch setting that the device does not advertise") \
+	X(L2_INDEX, 0xa7263d, "no such index in the L2 table") \
+	X(L2_ENTRY, 0x1b9de8, "L2 table entry with a VLAN, or without a unicast address") \
+	X(NO_L2_ENTRY, 0xc40f92, "no such entry in the L2 table") \
+	X(SCHED_KIND, 0x8e3b05, "kind of scheduling that the device does not advertise") \
+	X(SCHED_PARENT, 0x26d7fa, "no such root scheduling element") \
+	X(SCHED_TAKEN, 0xf9524b, "the vport has a scheduling element") \
 	/* Memory */ \
 	X(QUEUE_PAGE_SIZE, 0x4616b9, "queue pages too large") \
 	X(SHORT_PAS, 0x317469, "page list too short for the queue") \
@@ -176,12 +187,12 @@
 	X(FG_OVERLAP, 0x025a67, "flow groups overlap") \
 	X(FTE_ACTION, 0x5d2f9c, "flow action that the device does not advertise") \
 	X(SHORT_DESTINATIONS, 0xb75920, "destinations cut short") \
-	X(NO_DESTINATION, 0x4dca26, "no such TIR, or table at a higher level") \
+	X(NO_DESTINATION, 0x4dca26, "no such TIR or vport, or table at a higher level") \
 	X(FTE_INDEX, 0xeca1ff, "flow entry outside its group") \
 	X(FTE_STATE, 0x474404, "flow entry set twice, or replaced before it is set") \
 	X(TOO_MANY_FTES, 0xeb0f7c, "too many flow entries") \
 	X(NO_FTE, 0xb67110, "no such flow entry") \
-	X(FLOW_COUNTER_BULK, 0x5b07c1, "more than one flow counter at a time") \
+	X(FLOW_COUNTER_BULK, 0x5b07c1, "too many flow counters at a time") \
 	X(NO_FLOW_COUNTER, 0x7e31d4, "no such flow counter") \
 	X(FTE_ALTERS, 0x3b8e52, "flow action that its table was not made for") \
 	X(NO_ALTERATION, 0x91c7a6, "no such header rewrite or packet reformat") \

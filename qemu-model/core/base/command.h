@@ -17,6 +17,7 @@ struct mink_cmd {
 	bool waited; /* it has waited for pages or been loaded, and now runs again from its start */
 	u32 progress; /* see MINK_STATUS_AGAIN */
 	void *obj; /* the object that the input names, or the new one to fill in */
+	struct mink_function *target; /* the one that it is about, if the PF may name another */
 	enum mink_cause cause; /* of a refusal */
 };
 

@@ -5,28 +5,27 @@
 
 bool mink_dma_read(struct mink_function *fn, u64 addr, void *buf, size_t len)
 {
-	if (fn->runtime->ops->dma_read(fn->runtime->host, addr, buf, len))
+	if (fn->runtime->ops->dma_read(fn->host, addr, buf, len))
 		return true;
 	memset(buf, 0, len);
 	if (fn->runtime->peeking)
 		return false;
-	mink_guest_error(fn->runtime, "DMA read outside memory", addr);
-	mink_trace(fn->runtime, bad_dma, "read", addr, len);
+	mink_guest_error(fn, "DMA read outside memory", addr);
+	mink_trace(fn, bad_dma, "read", addr, len);
 	return false;
 }
 
 bool mink_dma_write_ordered(struct mink_function *fn, u64 addr, const void *buf, size_t len,
 			    size_t tail)
 {
-	struct mink_runtime *runtime = fn->runtime;
+	const struct mink_host_ops *ops = fn->runtime->ops;
 	size_t body = len - tail;
 
-	if ((!body || runtime->ops->dma_write(runtime->host, addr, buf, body)) &&
-	    (!tail || runtime->ops->dma_write_once(runtime->host, addr + body,
-						   (const u8 *)buf + body, tail)))
+	if ((!body || ops->dma_write(fn->host, addr, buf, body)) &&
+	    (!tail || ops->dma_write_once(fn->host, addr + body, (const u8 *)buf + body, tail)))
 		return true;
-	mink_guest_error(runtime, "DMA write outside memory", addr);
-	mink_trace(runtime, bad_dma, "write", addr, len);
+	mink_guest_error(fn, "DMA write outside memory", addr);
+	mink_trace(fn, bad_dma, "write", addr, len);
 	return false;
 }
 

@@ -25,6 +25,9 @@ struct mink_caller {
  * pointer here. A file can follow a pointer only if it may include that folder's header.
  */
 struct mink_function {
+	u8 number; /* and that of its vport */
+	void *host;
+	u8 mac[6]; /* by which reports name it */
 	struct mink_objects objects;
 	struct mink_settings settings;
 	struct mink_caller caller;
@@ -34,6 +37,7 @@ struct mink_function {
 
 	/* The function's vport. */
 	struct mink_vport *vport;
+	struct mink_esw_vport *esw;
 	struct mink_rdma_vport *rdma;
 	struct mink_eth_vport *eth;
 
@@ -42,6 +46,33 @@ struct mink_function {
 	struct mink_faults *faults;
 	struct mink_port *port;
 };
+
+static inline bool mink_is_vf(const struct mink_function *fn)
+{
+	return fn->number != MINK_PF;
+}
+
+/* Returns the function's part of a limit on host memory. The VFs together get as much as the PF. */
+static inline u64 mink_share(const struct mink_function *fn, u64 limit)
+{
+	return mink_is_vf(fn) ? limit / fn->runtime->config.vfs : limit;
+}
+
+static inline u32 mink_bar_bytes(const struct mink_function *fn)
+{
+	return mink_is_vf(fn) ? MINK_VF_BAR_BYTES : MINK_BAR_BYTES;
+}
+
+static inline u32 mink_memic_start(const struct mink_function *fn)
+{
+	return mink_bar_bytes(fn) - MINK_MEMIC_WINDOW;
+}
+
+static inline void mink_interrupt(struct mink_function *fn, unsigned int vector)
+{
+	fn->interrupts |= 1ULL << vector;
+	mink_fnset_add(&fn->runtime->interrupting, fn->number);
+}
 
 /* Returns the function's object of that type and number, or NULL. */
 static inline void *mink_find(const struct mink_function *fn, enum mink_type type, u32 id)

@@ -9,26 +9,34 @@
 #define LOG_NODE_OFFSETS 14
 #define LONGEST_GAP 7
 
-void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types)
+void mink_objects_init(struct mink_function *fn, const struct mink_type_info *types)
 {
+	struct mink_objects *objects = &fn->objects;
+
 	objects->types = types;
 	for (int type = 0; type < MINK_OBJ_TYPES; type++) {
 		const struct mink_type_info *info = &types[type];
+		u8 log_max = mink_is_vf(fn) && info->log_vf_max ? info->log_vf_max : info->log_max;
 
 		objects->table[type] = &objects->spaces[info->log_max ? type : info->shares];
 		if (info->log_max)
 			mink_table_init(objects->table[type], info->first,
-					BIT(info->log_max) - info->reserved_top);
+					BIT(log_max) - info->reserved_top);
 	}
 }
 
-/* Returns a number of that many bits. Those of neighbouring MAC addresses lie far apart. */
-static u32 spread(const struct mink_runtime *runtime, u32 shift, u8 bits)
+/* Returns a number of that many bits. Those of neighbouring nodes or functions lie far apart. */
+static u32 spread(const struct mink_function *fn, u32 shift, u8 bits)
 {
-	return (mink_load32(runtime->config.mac + 2) * GOLDEN_RATIO + shift) >> (32 - bits);
+	u32 identity = mink_load32(fn->runtime->config.mac + 2) + fn->number * MINK_MAX_PEERS;
+
+	return (identity * GOLDEN_RATIO + shift) >> (32 - bits);
 }
 
-/* In strict mode, numbers have their top bit set, which breaks a program that narrows them. */
+/*
+ * In strict mode, numbers have their top bit set, which breaks a program that narrows them.
+ * Otherwise the functions' QP numbers start far apart, so that a fault rule can tell them apart.
+ */
 void mink_objects_renumber(struct mink_function *fn)
 {
 	const struct mink_runtime *runtime = fn->runtime;
@@ -38,11 +46,13 @@ void mink_objects_renumber(struct mink_function *fn)
 		struct mink_table *table = &fn->objects.spaces[type];
 
 		if (info->numbering != MINK_NUMBERS_FIXED && runtime->strict.on)
-			table->next = table->size / 2 + spread(runtime,
-							       mink_mix(runtime->strict.seed, type),
-							       info->log_max - 2);
+			table->next =
+				table->size / 2 +
+				spread(fn, mink_mix(runtime->strict.seed, type), info->log_max - 2);
 		else if (info->numbering == MINK_NUMBERS_BY_NODE)
-			table->next = table->first + spread(runtime, 0, LOG_NODE_OFFSETS);
+			table->next = table->first + spread(fn, 0, LOG_NODE_OFFSETS);
+		else if (info->numbering == MINK_NUMBERS_BY_SEED && mink_is_vf(fn))
+			table->next = table->size / MINK_MAX_FUNCTIONS * fn->number + table->first;
 	}
 }
 
@@ -63,7 +73,7 @@ void *mink_obj_create(struct mink_function *fn, enum mink_type type)
 	struct mink_obj *obj;
 
 	/* With room made for the object's timers here, starting them cannot fail. */
-	if (runtime->object_memory + size > MINK_MAX_OBJECT_MEMORY ||
+	if (fn->objects.memory + size > mink_share(fn, MINK_MAX_OBJECT_MEMORY) ||
 	    !mink_timers_reserve(&runtime->timers, runtime->timers.of_objects + timers))
 		return NULL;
 	obj = calloc(1, size);
@@ -76,8 +86,8 @@ void *mink_obj_create(struct mink_function *fn, enum mink_type type)
 	obj->fn = fn;
 	obj->type = type;
 	fn->objects.count++;
+	fn->objects.memory += size;
 	runtime->stats.objects++;
-	runtime->object_memory += size;
 	runtime->timers.of_objects += timers;
 	return obj;
 }
@@ -100,8 +110,8 @@ static void free_object(struct mink_obj *obj)
 
 	mink_table_remove(fn->objects.table[obj->type], obj->id);
 	fn->objects.count--;
+	fn->objects.memory -= class_of(obj)->size;
 	fn->runtime->stats.objects--;
-	fn->runtime->object_memory -= class_of(obj)->size;
 	fn->runtime->timers.of_objects -= 1 + class_of(obj)->more_timers;
 	free(obj);
 }
@@ -165,22 +175,22 @@ void mink_put(void *obj)
 		((struct mink_obj *)obj)->users--;
 }
 
-void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes)
+void *mink_list_alloc(struct mink_function *fn, size_t bytes)
 {
 	void *list;
 
-	if (bytes > MINK_MAX_LIST_MEMORY - runtime->list_memory)
+	if (bytes > mink_share(fn, MINK_MAX_LIST_MEMORY) - fn->objects.list_memory)
 		return NULL;
 	list = calloc(1, bytes ? bytes : 1);
 	if (list)
-		runtime->list_memory += bytes;
-	runtime->budget.spent += bytes / MINK_BYTES_PER_COST;
+		fn->objects.list_memory += bytes;
+	fn->runtime->budget.spent += bytes / MINK_BYTES_PER_COST;
 	return list;
 }
 
-void mink_list_free(struct mink_runtime *runtime, void *list, size_t bytes)
+void mink_list_free(struct mink_function *fn, void *list, size_t bytes)
 {
 	if (list)
-		runtime->list_memory -= bytes;
+		fn->objects.list_memory -= bytes;
 	free(list);
 }

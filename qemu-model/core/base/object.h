@@ -7,7 +7,6 @@
 #include "core/base/table.h"
 
 struct mink_function;
-struct mink_runtime;
 
 /* Saved state holds these numbers, so a new type goes at the end. */
 enum mink_type {
@@ -41,6 +40,7 @@ enum mink_type {
 	MINK_OBJ_REWRITE,
 	MINK_OBJ_RESERVED_QPN,
 	MINK_OBJ_XRQ,
+	MINK_OBJ_SCHED_ELEMENT,
 	MINK_OBJ_TYPES,
 };
 
@@ -78,6 +78,7 @@ struct mink_type_info {
 	u16 first; /* lower numbers are reserved */
 	enum mink_numbering numbering;
 	u16 reserved_top; /* so are this many of the highest */
+	u8 log_vf_max; /* if a VF has fewer */
 	enum mink_type shares;
 };
 
@@ -86,9 +87,11 @@ struct mink_objects {
 	struct mink_table spaces[MINK_OBJ_TYPES];
 	struct mink_table *table[MINK_OBJ_TYPES]; /* each type's space */
 	u32 count;
+	u64 memory; /* bytes in the objects themselves */
+	u64 list_memory; /* bytes that mink_list_alloc() has handed out */
 };
 
-void mink_objects_init(struct mink_objects *objects, const struct mink_type_info *types);
+void mink_objects_init(struct mink_function *fn, const struct mink_type_info *types);
 /* Destroys every object, whether or not another refers to it. */
 void mink_objects_clear(struct mink_objects *objects);
 /* Chooses the number that the next object of each type gets, if that is free. */
@@ -107,11 +110,11 @@ void *mink_hold(struct mink_function *fn, enum mink_type type, u32 id);
 void mink_put(void *obj);
 
 /*
- * Allocates zeroed memory of a size that the guest chose. Returns NULL if the card would then
- * hold more than MINK_MAX_LIST_MEMORY.
+ * Allocates zeroed memory of a size that the guest chose. Returns NULL if the function would then
+ * hold more than its share of MINK_MAX_LIST_MEMORY.
  */
-void *mink_list_alloc(struct mink_runtime *runtime, size_t bytes);
-void mink_list_free(struct mink_runtime *runtime, void *list, size_t bytes);
+void *mink_list_alloc(struct mink_function *fn, size_t bytes);
+void mink_list_free(struct mink_function *fn, void *list, size_t bytes);
 
 /* object_save.c */
 extern const struct mink_saved_field mink_obj_fields[], mink_objects_fields[];

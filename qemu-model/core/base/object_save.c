@@ -76,7 +76,7 @@ static void mink_move_objects(struct mink_stream *s, void *structure)
 }
 
 const struct mink_saved_field mink_objects_fields[] = {
-	MINK_NOT_SAVED(mink_objects, types, table, count),
+	MINK_NOT_SAVED(mink_objects, types, table, count, memory, list_memory),
 	MINK_SAVE_CUSTOM(mink_objects, spaces, mink_move_objects),
 	MINK_POST_LOAD(NULL),
 };

@@ -42,8 +42,9 @@ static struct mink_report *find_earlier(struct mink_report_list *list,
 					const struct mink_report *draft)
 {
 	for (struct mink_report *r = list->reports; r < list->reports + list->count; r++)
-		if (r->qpn == draft->qpn && r->syndrome == draft->syndrome &&
-		    r->object == draft->object && !memcmp(r->peer, draft->peer, sizeof(r->peer)) &&
+		if (r->function == draft->function && r->qpn == draft->qpn &&
+		    r->syndrome == draft->syndrome && r->object == draft->object &&
+		    !memcmp(r->peer, draft->peer, sizeof(r->peer)) &&
 		    !strcmp(r->cause, draft->cause))
 			return r;
 	return NULL;
@@ -62,23 +63,27 @@ static struct mink_report *make_room(struct mink_report_list *list)
 	return oldest;
 }
 
-void mink_report(struct mink_runtime *runtime, enum mink_report_kind kind, const char *format, ...)
+void mink_report(struct mink_function *fn, enum mink_report_kind kind, const char *format, ...)
 {
+	struct mink_runtime *runtime = fn->runtime;
 	struct mink_report_list *list = &runtime->log.lists[kind];
-	struct mink_report *report = find_earlier(list, &runtime->log.draft);
+	struct mink_report *report;
 	va_list arguments;
 
+	runtime->log.draft.function = fn->number;
+	report = find_earlier(list, &runtime->log.draft);
 	runtime->stats.mistakes += kind == MINK_REPORT_MISTAKE;
 	if (!report) {
 		report = make_room(list);
 		*report = runtime->log.draft;
 		report->kind = kind;
 		report->first = runtime->now;
+		memcpy(report->mac, fn->mac, sizeof(report->mac));
 		va_start(arguments, format);
 		vsnprintf(report->what, sizeof(report->what), format, arguments);
 		va_end(arguments);
-		mink_trace(runtime, report, mink_report_kind_name(kind), report->qpn,
-			   report->peer_qpn, report->cause, report->what, report->why);
+		mink_trace(fn, report, mink_report_kind_name(kind), report->qpn, report->peer_qpn,
+			   report->cause, report->what, report->why);
 	}
 	report->count++;
 	report->last = runtime->now;
@@ -137,6 +142,8 @@ static const struct mink_saved_field mink_report_fields[] = {
 	MINK_SAVE_INT(mink_report, limit),
 	MINK_SAVE_INT(mink_report, syndrome),
 	MINK_SAVE_INT(mink_report, waited),
+	MINK_SAVE_INT(mink_report, function, .since = 4),
+	MINK_SAVE_BYTES(mink_report, mac, .since = 4),
 	MINK_POST_LOAD(mink_report_post_load),
 };
 

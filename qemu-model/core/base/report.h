@@ -16,6 +16,7 @@
 
 #define MINK_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
 
+struct mink_function;
 struct mink_runtime;
 
 struct mink_report_list {
@@ -44,7 +45,7 @@ struct mink_phrase mink_phrase(const char *format, ...) MINK_PRINTF(1);
 struct mink_report *mink_because(struct mink_runtime *runtime, const char *cause,
 				 const char *format, ...) MINK_PRINTF(3);
 /* The text says what happened. A repeat, for the same cause, QP and peer, is only counted. */
-void mink_report(struct mink_runtime *runtime, enum mink_report_kind kind, const char *format, ...)
+void mink_report(struct mink_function *fn, enum mink_report_kind kind, const char *format, ...)
 	MINK_PRINTF(3);
 void mink_log_list(const struct mink_log *log, mink_report_visitor *visit, void *context);
 void mink_log_clear(struct mink_log *log);

@@ -17,6 +17,8 @@ struct mink_runtime {
 	struct mink_config config;
 	struct mink_stats stats;
 	struct mink_strict strict;
+	struct mink_function *functions[MINK_MAX_FUNCTIONS]; /* the PF, and config.vfs VFs */
+	struct mink_function_set interrupting; /* those that have an interrupt to raise */
 
 	u64 now; /* the card's clock, read once for each call into the core */
 	u64 clock_offset; /* what that is ahead of the host's, modulo 2^64 */
@@ -27,11 +29,21 @@ struct mink_runtime {
 	struct mink_budget budget;
 	struct mink_sched sched;
 	struct mink_timers timers;
-	u64 object_memory; /* bytes in the objects of all functions */
-	size_t list_memory; /* bytes that mink_list_alloc() has handed out */
 	size_t posted_memory; /* bytes in posted writes */
 	struct mink_log log;
 };
+
+#define mink_for_each_from(first, runtime, fn)                                           \
+	for (u32 number_ = (first);                                                      \
+	     number_ <= (runtime)->config.vfs && ((fn) = (runtime)->functions[number_]); \
+	     number_++)
+#define mink_for_each_function(runtime, fn) mink_for_each_from(MINK_PF, runtime, fn)
+#define mink_for_each_vf(runtime, fn) mink_for_each_from(MINK_PF + 1, runtime, fn)
+
+static inline struct mink_function *mink_pf(const struct mink_runtime *runtime)
+{
+	return runtime->functions[MINK_PF];
+}
 
 /* The time in ticks of that timer, which take 6.4 ns each. */
 static inline u64 mink_clock_ticks(const struct mink_runtime *runtime)

@@ -5,32 +5,34 @@
 #define QUANTUM 16 /* steps in one priority's turn */
 #define ROUNDS 32 /* turns of each priority before the host gets control back */
 
-void mink_sched_init(struct mink_sched *sched, void (*transmit)(struct mink_runtime *runtime))
-{
-	for (int priority = 0; priority < MINK_PRIORITIES; priority++)
-		TAILQ_INIT(&sched->ready[priority]);
-	sched->transmit = transmit;
-}
-
 void mink_task_cancel(struct mink_task *task)
 {
-	if (task->list)
-		TAILQ_REMOVE(task->list, task, link);
+	struct mink_task_list *list = task->list;
+
+	if (!list)
+		return;
+	TAILQ_REMOVE(&list->tasks[task->function], task, link);
+	if (TAILQ_EMPTY(&list->tasks[task->function]))
+		mink_fnset_remove(&list->functions, task->function);
 	task->list = NULL;
 }
 
-static void move_to(struct mink_task_list *list, struct mink_task *task)
+static void move_to(struct mink_task_list *list, struct mink_task *task, u8 function)
 {
 	if (task->list == list)
 		return;
 	mink_task_cancel(task);
-	TAILQ_INSERT_TAIL(list, task, link);
+	if (!mink_fnset_has(&list->functions, function))
+		TAILQ_INIT(&list->tasks[function]);
+	mink_fnset_add(&list->functions, function);
+	TAILQ_INSERT_TAIL(&list->tasks[function], task, link);
+	task->function = function;
 	task->list = list;
 }
 
-void mink_task_wake(struct mink_runtime *runtime, struct mink_task *task)
+void mink_task_wake(struct mink_function *fn, struct mink_task *task)
 {
-	move_to(&runtime->sched.ready[task->priority], task);
+	move_to(&fn->runtime->sched.ready[task->priority], task, fn->number);
 }
 
 static void close_queue(struct mink_wait_queue *queue)
@@ -40,16 +42,16 @@ static void close_queue(struct mink_wait_queue *queue)
 	queue->open = false;
 }
 
-void mink_task_wait(struct mink_wait_queue *queue, struct mink_task *task)
+void mink_task_wait(struct mink_function *fn, struct mink_task *task, struct mink_wait_queue *queue)
 {
 	close_queue(queue);
-	move_to(&queue->tasks[task->priority], task);
+	move_to(&queue->tasks[task->priority], task, fn->number);
 }
 
-void mink_wait_queue_init(struct mink_wait_queue *queue)
+bool mink_wait_queue_is_empty(const struct mink_wait_queue *queue)
 {
-	for (int priority = 0; priority < MINK_PRIORITIES; priority++)
-		TAILQ_INIT(&queue->tasks[priority]);
+	return mink_fnset_is_empty(&queue->tasks[MINK_PRIORITY_RESPONSES].functions) &&
+	       mink_fnset_is_empty(&queue->tasks[MINK_PRIORITY_REQUESTS].functions);
 }
 
 /* An empty queue is left closed, so that the scheduler need not look at it. */
@@ -57,33 +59,47 @@ void mink_wait_queue_set_open(struct mink_runtime *runtime, struct mink_wait_que
 			      bool open)
 {
 	close_queue(queue);
-	queue->open = open && (!TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_RESPONSES]) ||
-			       !TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_REQUESTS]));
+	queue->open = open && !mink_wait_queue_is_empty(queue);
 	if (queue->open)
 		LIST_INSERT_HEAD(&runtime->sched.open_queues, queue, link);
 }
 
-static struct mink_task *next_task(struct mink_sched *sched, enum mink_priority priority)
+/* Returns the list whose turn it is, or NULL if all are empty. */
+static struct mink_task_list *next_list(struct mink_sched *sched, enum mink_priority priority)
 {
 	struct mink_wait_queue *queue;
 
 	LIST_FOREACH(queue, &sched->open_queues, link)
-		if (!TAILQ_EMPTY(&queue->tasks[priority]))
-			return TAILQ_FIRST(&queue->tasks[priority]);
-	return TAILQ_FIRST(&sched->ready[priority]);
+		if (!mink_fnset_is_empty(&queue->tasks[priority].functions))
+			return &queue->tasks[priority];
+	return mink_fnset_is_empty(&sched->ready[priority].functions) ? NULL :
+									&sched->ready[priority];
+}
+
+static struct mink_task *take_task(struct mink_task_list *list)
+{
+	unsigned int function = mink_fnset_next(&list->functions, list->turn);
+	struct mink_task *task;
+
+	if (function == MINK_MAX_FUNCTIONS)
+		function = mink_fnset_next(&list->functions, 0);
+	list->turn = function + 1;
+	task = TAILQ_FIRST(&list->tasks[function]);
+	mink_task_cancel(task);
+	return task;
 }
 
 /* Even with the budget spent, a turn has one step, so that no priority starves another. */
 static void take_turn(struct mink_runtime *runtime, enum mink_priority priority, u64 since)
 {
-	struct mink_task *task;
+	struct mink_task_list *list;
 	bool turn_over = false;
 	int steps = 0;
 
-	while (!turn_over && (task = next_task(&runtime->sched, priority))) {
+	while (!turn_over && (list = next_list(&runtime->sched, priority))) {
+		struct mink_task *task = take_task(list);
 		enum mink_step result;
 
-		mink_task_cancel(task);
 		do {
 			runtime->budget.packet_klms = 0;
 			result = task->step(task);
@@ -93,16 +109,23 @@ static void take_turn(struct mink_runtime *runtime, enum mink_priority priority,
 		} while (!turn_over && result == MINK_STEP_AGAIN);
 
 		if (result == MINK_STEP_AGAIN)
-			mink_task_wake(runtime, task);
+			move_to(&runtime->sched.ready[priority], task, task->function);
 	}
 }
 
 bool mink_sched_has_work(struct mink_sched *sched)
 {
 	for (int priority = 0; priority < MINK_PRIORITIES; priority++)
-		if (next_task(sched, priority))
+		if (next_list(sched, priority))
 			return true;
 	return false;
+}
+
+/* Without work, every open queue is empty. */
+static void close_all(struct mink_sched *sched)
+{
+	while (!LIST_EMPTY(&sched->open_queues))
+		close_queue(LIST_FIRST(&sched->open_queues));
 }
 
 bool mink_sched_run(struct mink_runtime *runtime)
@@ -112,8 +135,10 @@ bool mink_sched_run(struct mink_runtime *runtime)
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int priority = 0; priority < MINK_PRIORITIES; priority++)
 			take_turn(runtime, priority, since);
-		if (!mink_sched_has_work(&runtime->sched))
+		if (!mink_sched_has_work(&runtime->sched)) {
+			close_all(&runtime->sched);
 			return false;
+		}
 		if (mink_budget_is_spent(&runtime->budget, since))
 			break;
 	}
@@ -122,7 +147,8 @@ bool mink_sched_run(struct mink_runtime *runtime)
 
 void mink_move_task(struct mink_stream *s, const struct mink_saved_field *field, void *member)
 {
-	struct mink_task *task = member, **tasks;
+	struct mink_task *task = member;
+	struct mink_saved_task *tasks;
 	u32 count = s->task_count;
 
 	/* The array doubles whenever its length reaches a power of two. */
@@ -135,23 +161,27 @@ void mink_move_task(struct mink_stream *s, const struct mink_saved_field *field,
 		s->tasks = tasks;
 	}
 	if (s->loading)
-		s->tasks[count] = task;
+		s->tasks[count] = (struct mink_saved_task){ task, s->fn->number };
 	task->number = s->task_count++;
 }
 
 /* A list has the number of each task plus 1, and ends with a 0. */
 static void mink_move_task_list(struct mink_stream *s, const struct mink_saved_field *field,
-				void *list)
+				void *member)
 {
+	struct mink_task_list *list = member;
 	struct mink_task *task;
 
+	if (s->version >= 4)
+		list->turn = mink_stream_int(s, list->turn, MINK_MAX_FUNCTIONS);
 	if (s->loading) {
 		for (u32 number; (number = mink_stream_int(s, 0, s->task_count));)
-			move_to(list, s->tasks[number - 1]);
+			move_to(list, s->tasks[number - 1].task, s->tasks[number - 1].function);
 		return;
 	}
-	TAILQ_FOREACH(task, (struct mink_task_list *)list, link)
-		mink_stream_int(s, task->number + 1, s->task_count);
+	mink_fnset_for_each(&list->functions, function)
+		TAILQ_FOREACH(task, &list->tasks[function], link)
+			mink_stream_int(s, task->number + 1, s->task_count);
 	mink_stream_int(s, 0, s->task_count);
 }
 

@@ -3,8 +3,10 @@
 #ifndef MINK_CORE_BASE_SCHED_H
 #define MINK_CORE_BASE_SCHED_H
 
+#include "core/base/function_set.h"
 #include "core/base/state.h"
 
+struct mink_function;
 struct mink_runtime;
 
 enum mink_step {
@@ -19,7 +21,15 @@ enum mink_priority {
 	MINK_PRIORITIES,
 };
 
-TAILQ_HEAD(mink_task_list, mink_task);
+/*
+ * The functions in a list take turns, and so do the tasks of each. So a function gains nothing on
+ * its neighbours by having many queues. A list of zeros is empty.
+ */
+struct mink_task_list {
+	struct mink_function_set functions; /* those that have a task in it */
+	u8 turn; /* the first function from this number on is next */
+	TAILQ_HEAD(, mink_task) tasks[MINK_MAX_FUNCTIONS];
+};
 
 /*
  * A step does a small amount of work, and builds at most one frame. The frame is sent
@@ -27,7 +37,8 @@ TAILQ_HEAD(mink_task_list, mink_task);
  */
 struct mink_task {
 	enum mink_step (*step)(struct mink_task *task);
-	enum mink_priority priority;
+	u8 priority; /* enum mink_priority */
+	u8 function; /* set as it joins a list */
 	u32 number; /* its index among the tasks of the last state that was saved */
 	struct mink_task_list *list; /* NULL while the task is neither ready nor waiting */
 	TAILQ_ENTRY(mink_task) link;
@@ -50,18 +61,18 @@ struct mink_sched {
 	void (*transmit)(struct mink_runtime *runtime);
 };
 
-void mink_sched_init(struct mink_sched *sched, void (*transmit)(struct mink_runtime *runtime));
 /* Runs a bounded number of steps. Returns true if more could run at once. */
 bool mink_sched_run(struct mink_runtime *runtime);
 bool mink_sched_has_work(struct mink_sched *sched);
-void mink_task_wake(struct mink_runtime *runtime, struct mink_task *task);
+void mink_task_wake(struct mink_function *fn, struct mink_task *task);
 void mink_task_cancel(struct mink_task *task);
 
-void mink_wait_queue_init(struct mink_wait_queue *queue);
+bool mink_wait_queue_is_empty(const struct mink_wait_queue *queue);
 void mink_wait_queue_set_open(struct mink_runtime *runtime, struct mink_wait_queue *queue,
 			      bool open);
 /* Puts a task on the queue, and closes it. The task's step must then return MINK_STEP_IDLE. */
-void mink_task_wait(struct mink_wait_queue *queue, struct mink_task *task);
+void mink_task_wait(struct mink_function *fn, struct mink_task *task,
+		    struct mink_wait_queue *queue);
 
 extern const struct mink_saved_field mink_sched_fields[], mink_wait_queue_fields[];
 mink_mover mink_move_task;

@@ -17,7 +17,10 @@
 /* Times are limited to 146 years, so that adding two cannot overflow. */
 #define MINK_STATE_MAX_TIME (1ULL << 62)
 
-struct mink_task;
+struct mink_saved_task {
+	struct mink_task *task;
+	u8 function;
+};
 
 struct mink_stream {
 	bool loading;
@@ -25,9 +28,9 @@ struct mink_stream {
 	FILE *out;
 	const u8 *in, *end;
 
-	struct mink_function *fn;
+	struct mink_function *fn; /* whose state is being moved. The card's own goes with the PF. */
 	/* The tasks that have been moved so far. Queues name them by their index here. */
-	struct mink_task **tasks;
+	struct mink_saved_task *tasks;
 	u32 task_count;
 
 	const char *where; /* the name of the field that is being moved */

@@ -20,12 +20,13 @@ struct mink_timer {
 
 /* At least as many as the timers that belong to no object, which card.c checks. */
 #define MINK_CARD_TIMERS 256
+#define MINK_VF_TIMERS 40
 
 struct mink_timers {
 	struct mink_timer **heap;
 	u32 count;
 	u32 capacity;
-	u32 of_objects; /* the most that the existing objects can start */
+	u32 of_objects; /* the most that the VFs and the existing objects can start */
 };
 
 /* Makes room for the card's own timers and `count` more. Returns false without memory. */

@@ -3,19 +3,19 @@
 #ifndef MINK_CORE_BASE_TRACE_H
 #define MINK_CORE_BASE_TRACE_H
 
-#include "core/base/runtime.h"
+#include "core/base/function.h"
 
 /* `event` is a row of MINK_TRACE_EVENTS, and its fields follow. */
-#define mink_trace(runtime, event, ...) (runtime)->ops->trace->event((runtime)->host, __VA_ARGS__)
+#define mink_trace(fn, event, ...) (fn)->runtime->ops->trace->event((fn)->host, __VA_ARGS__)
 
 /*
  * Counts and traces a guest error, and makes it the cause of the next report. `detail` is the
  * number that locates it, such as a key.
  */
-void mink_blame(struct mink_runtime *runtime, const char *what, u64 detail);
+void mink_blame(struct mink_function *fn, const char *what, u64 detail);
 /* The same, for an error that fails nothing else and so needs a report of its own. */
-void mink_guest_error(struct mink_runtime *runtime, const char *what, u64 detail);
+void mink_guest_error(struct mink_function *fn, const char *what, u64 detail);
 /* Counts and traces a frame that is dropped. */
-void mink_drop(struct mink_runtime *runtime, const char *why, u64 detail);
+void mink_drop(struct mink_function *fn, const char *why, u64 detail);
 
 #endif

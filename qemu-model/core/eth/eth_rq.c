@@ -68,7 +68,7 @@ static u8 scatter(struct mink_function *fn, const struct mink_eth_rq *rq, struct
 static void fail(struct mink_function *fn, struct mink_eth_rq *rq)
 {
 	rq->state = MINK_WQ_STATE_ERR;
-	mink_task_wake(fn->runtime, &rq->task);
+	mink_task_wake(fn, &rq->task);
 }
 
 static void lose_cq(struct mink_function *fn, struct mink_eth_rq *rq)
@@ -94,16 +94,15 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 		/* While mlx5_core has no channels, it counts frames with an RQ that stays in reset. */
 		if (rq->state == MINK_WQ_STATE_RST)
 			mink_q_counter_add(fn, rq->counter_set, MINK_Q_COUNTER_OUT_OF_BUFFER);
-		mink_drop(fn->runtime, "RQ is not ready", rq->obj.id);
+		mink_drop(fn, "RQ is not ready", rq->obj.id);
 		return;
 	}
 	if (!mink_rq_take(fn, &rq->rq, &wqe)) {
 		mink_q_counter_add(fn, rq->counter_set, MINK_Q_COUNTER_OUT_OF_BUFFER);
-		mink_drop(fn->runtime, "no receive WQE for a frame", rq->obj.id);
+		mink_drop(fn, "no receive WQE for a frame", rq->obj.id);
 		mink_because(fn->runtime, "no receive WQE for a frame", "it has no receive posted")
 			->qpn = number;
-		mink_report(fn->runtime, MINK_REPORT_DROP, "Ethernet queue 0x%x dropped a frame",
-			    number);
+		mink_report(fn, MINK_REPORT_DROP, "Ethernet queue 0x%x dropped a frame", number);
 		return;
 	}
 
@@ -113,7 +112,9 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 	if (syndrome) {
 		mink_explain_queue_error(fn, number, "receive", wqe.index, syndrome);
 		*cqe = mink_receive_error(syndrome);
-		fail(fn, rq);
+		/* A frame that is too long is the sender's fault, so the RQ goes on. */
+		if (syndrome != MINK_SYNDROME_LOCAL_LENGTH_ERR)
+			fail(fn, rq);
 	} else if (fn->settings.cqe_version) {
 		/* The user index names the queue, so the field for its number is free for the tag. */
 		number = flow_tag;
@@ -122,7 +123,7 @@ void mink_eth_receive(struct mink_function *fn, struct mink_eth_rq *rq,
 	if (!mink_cqe_session_add(fn, &rq->session, &rq->binding, cqe))
 		lose_cq(fn, rq);
 	if (rq->session.count)
-		mink_task_wake(fn->runtime, &rq->task);
+		mink_task_wake(fn, &rq->task);
 }
 
 static enum mink_step mink_eth_rq_step(struct mink_task *task)
@@ -200,7 +201,7 @@ int mink_modify_rq(struct mink_function *fn, struct mink_cmd *cmd)
 	rq->state = mink_get(rqc, MINK_RQC_STATE);
 	if (rq->state == MINK_WQ_STATE_RST)
 		rq->rq.posted = rq->rq.taken = rq->rq.next = 0;
-	mink_task_wake(fn->runtime, &rq->task);
+	mink_task_wake(fn, &rq->task);
 	return MINK_STATUS_OK;
 }
 

@@ -75,8 +75,7 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 	if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP)
 		syndrome = mink_eth_build(fn, sq, &wqe, &last);
 	/* Only the frame tells its destination. If that is paused, it is built again later. */
-	if (built->len &&
-	    mink_pause_wait(fn->port, fn->vport, MINK_SENDER_ETHERNET, built->data, task)) {
+	if (built->len && mink_pause_wait(fn, MINK_SENDER_ETHERNET, built->data, task)) {
 		built->len = 0;
 		return MINK_STEP_IDLE;
 	}
@@ -100,18 +99,18 @@ static void mink_eth_sq_may_send(struct mink_timer *timer)
 {
 	struct mink_eth_sq *sq = container_of(timer, struct mink_eth_sq, pacer.timer);
 
-	mink_task_wake(sq->obj.fn->runtime, &sq->task);
+	mink_task_wake(sq->obj.fn, &sq->task);
 }
 
 void mink_eth_sq_doorbell(struct mink_function *fn, struct mink_eth_sq *sq)
 {
 	if (sq->state == MINK_WQ_STATE_RST) {
-		mink_guest_error(fn->runtime, "send doorbell before the SQ is ready", sq->obj.id);
+		mink_guest_error(fn, "send doorbell before the SQ is ready", sq->obj.id);
 		return;
 	}
 	if (!mink_sq_update_head(fn, &sq->sq))
 		fail_with_event(fn, sq);
-	mink_task_wake(fn->runtime, &sq->task);
+	mink_task_wake(fn, &sq->task);
 }
 
 int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
@@ -174,7 +173,7 @@ int mink_modify_sq(struct mink_function *fn, struct mink_cmd *cmd)
 	sq->state = to;
 	if (to == MINK_WQ_STATE_RST)
 		sq->segment = sq->sq.head = sq->sq.tail = 0;
-	mink_task_wake(fn->runtime, &sq->task);
+	mink_task_wake(fn, &sq->task);
 	return MINK_STATUS_OK;
 }
 

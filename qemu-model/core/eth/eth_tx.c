@@ -107,7 +107,9 @@ u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct
 
 	while (frame.len < MIN_FRAME)
 		buffer[frame.len++] = 0;
-	frame.source = fn->vport;
+	frame.source_port = fn->number;
+	frame.sqn = sq->obj.id;
+	frame.source = fn;
 	frame.transport_domain = sq->tis->domain->id;
 	fn->port->built = frame;
 	return 0;

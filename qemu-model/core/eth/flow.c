@@ -24,16 +24,52 @@ static enum mink_steering_domain domain_of(const struct mink_cmd *cmd)
 		return MINK_STEER_RDMA_RX;
 	case MINK_FLOW_TABLE_NIC_TX:
 		return MINK_STEER_TX;
+	case MINK_FLOW_TABLE_FDB:
+		return MINK_STEER_FDB;
+	case MINK_FLOW_TABLE_ESW_INGRESS_ACL:
+		return MINK_STEER_INGRESS;
+	case MINK_FLOW_TABLE_ESW_EGRESS_ACL:
+		return MINK_STEER_EGRESS;
 	default:
 		return MINK_STEERING_DOMAINS;
 	}
 }
 
-static struct mink_flow_table **root_of(struct mink_function *fn, enum mink_steering_domain domain)
+/* Finds the root of the kind of table that the command is about. Only an ACL is of another vport. */
+static int find_root(struct mink_function *fn, struct mink_cmd *cmd, struct mink_flow_table ***root)
 {
-	if (domain == MINK_STEER_TX)
-		return &fn->eth->tx_root;
-	return domain == MINK_STEER_RX ? &fn->eth->root : &fn->eth->rdma_root;
+	bool other = mink_get(cmd->in, MINK_VPORT_CMD_OTHER_VPORT);
+	u32 vport = other ? mink_get(cmd->in, MINK_VPORT_CMD_VPORT_NUMBER) : MINK_PF;
+	enum mink_steering_domain domain = domain_of(cmd);
+	struct mink_eth_vport *eth = fn->eth;
+
+	if (domain == MINK_STEERING_DOMAINS)
+		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
+	if (!eth->esw && (domain >= MINK_STEER_FDB || other))
+		return mink_bad_param(cmd, MINK_CAUSE_PF_ONLY);
+	if (domain == MINK_STEER_INGRESS && vport == MINK_VPORT_UPLINK)
+		vport = MINK_UPLINK_ACL;
+	else if (vport > (domain > MINK_STEER_FDB ? fn->runtime->config.vfs : MINK_PF))
+		return mink_bad_param(cmd, MINK_CAUSE_OTHER_VPORT);
+
+	switch (domain) {
+	case MINK_STEER_RX:
+		*root = &eth->root;
+		break;
+	case MINK_STEER_RDMA_RX:
+		*root = &eth->rdma_root;
+		break;
+	case MINK_STEER_TX:
+		*root = &eth->tx_root;
+		break;
+	case MINK_STEER_FDB:
+		*root = &eth->esw->fdb;
+		break;
+	default:
+		*root = (domain == MINK_STEER_INGRESS ? eth->esw->ingress : eth->esw->egress) +
+			vport;
+	}
+	return MINK_STATUS_OK;
 }
 
 static int set_miss(struct mink_function *fn, struct mink_cmd *cmd, struct mink_flow_table *table)
@@ -56,19 +92,25 @@ static int set_miss(struct mink_function *fn, struct mink_cmd *cmd, struct mink_
 int mink_create_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *ftc = mink_at(cmd->in, MINK_FLOW_CMD_CONTEXT);
-	struct mink_flow_table *table = cmd->obj;
+	struct mink_flow_table *table = cmd->obj, **root;
+	bool fdb = domain_of(cmd) == MINK_STEER_FDB;
+	int status = find_root(fn, cmd, &root);
 
+	if (status)
+		return status;
 	TAILQ_INIT(&table->groups);
 	table->level = mink_get(ftc, MINK_FTC_LEVEL);
 	table->log_size = mink_get(ftc, MINK_FTC_LOG_SIZE);
 	table->domain = domain_of(cmd);
-	table->may_reformat = mink_get(ftc, MINK_FTC_REFORMAT_EN);
+	/* mlx5_core asks for this for a bridge, whether or not the FDB has any reformats. */
+	table->may_reformat = mink_get(ftc, MINK_FTC_REFORMAT_EN) && !fdb;
 	table->may_decap = mink_get(ftc, MINK_FTC_DECAP_EN);
-	if (table->domain == MINK_STEERING_DOMAINS ||
-	    (table->may_reformat && table->domain == MINK_STEER_RDMA_RX) ||
+	if ((table->may_reformat && table->domain != MINK_STEER_RX &&
+	     table->domain != MINK_STEER_TX) ||
 	    (table->may_decap && table->domain != MINK_STEER_RX))
 		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
-	if (table->level > MINK_MAX_FLOW_LEVEL || table->log_size > MINK_LOG_MAX_FLOW_TABLE_SIZE)
+	if (table->level > (fdb ? MINK_MAX_FDB_LEVEL : MINK_MAX_FLOW_LEVEL) ||
+	    table->log_size > (fdb ? MINK_LOG_MAX_FDB_SIZE : MINK_LOG_MAX_FLOW_TABLE_SIZE))
 		return mink_bad_param(cmd, MINK_CAUSE_FT_SHAPE);
 	return set_miss(fn, cmd, table);
 }
@@ -82,28 +124,42 @@ int mink_modify_flow_table(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_set_flow_table_root(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	enum mink_steering_domain domain = domain_of(cmd);
-	struct mink_flow_table *root = NULL;
+	struct mink_flow_table *table = NULL, **root;
+	int status = find_root(fn, cmd, &root);
 
-	if (domain == MINK_STEERING_DOMAINS)
-		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
+	if (status)
+		return status;
 	if (!mink_get(cmd->in, MINK_IN_OP_MOD)) {
-		root = mink_find(fn, MINK_OBJ_FLOW_TABLE,
-				 mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
-		if (!root || root->domain != domain)
+		table = mink_find(fn, MINK_OBJ_FLOW_TABLE,
+				  mink_get(cmd->in, MINK_FLOW_CMD_TABLE_ID));
+		if (!table || table->domain != domain_of(cmd))
 			return mink_bad_resource(cmd, MINK_CAUSE_NO_FT);
 	}
-	*root_of(fn, domain) = root;
+	*root = table;
 	return MINK_STATUS_OK;
+}
+
+static void uproot(struct mink_flow_table **roots, size_t count,
+		   const struct mink_flow_table *table)
+{
+	for (size_t i = 0; i < count; i++)
+		if (roots[i] == table)
+			roots[i] = NULL;
 }
 
 static void mink_release_flow_table(struct mink_function *fn, void *obj)
 {
+	struct mink_esw_tables *esw = fn->eth->esw;
 	struct mink_flow_table *table = obj;
 
-	for (int domain = 0; domain < MINK_STEERING_DOMAINS; domain++)
-		if (*root_of(fn, domain) == table)
-			*root_of(fn, domain) = NULL;
+	uproot(&fn->eth->root, 1, table);
+	uproot(&fn->eth->rdma_root, 1, table);
+	uproot(&fn->eth->tx_root, 1, table);
+	if (esw) {
+		uproot(&esw->fdb, 1, table);
+		uproot(esw->ingress, ARRAY_SIZE(esw->ingress), table);
+		uproot(esw->egress, ARRAY_SIZE(esw->egress), table);
+	}
 	mink_put(table->miss);
 }
 
@@ -115,10 +171,10 @@ static void mink_flow_table_post_load(struct mink_stream *s, void *obj)
 
 static const struct mink_saved_field mink_flow_table_fields[] = {
 	MINK_SAVE_STRUCT(mink_flow_table, obj, mink_obj),
-	MINK_SAVE_INT(mink_flow_table, level, .max = MINK_MAX_FLOW_LEVEL),
-	MINK_SAVE_INT(mink_flow_table, log_size, .max = MINK_LOG_MAX_FLOW_TABLE_SIZE),
+	MINK_SAVE_INT(mink_flow_table, level, .max = MINK_MAX_FDB_LEVEL),
+	MINK_SAVE_INT(mink_flow_table, log_size, .max = MINK_LOG_MAX_FDB_SIZE),
 	MINK_SAVE_REF(mink_flow_table, miss, FLOW_TABLE, .flags = MINK_REF_OPTIONAL),
-	MINK_SAVE_INT(mink_flow_table, domain, .since = 2, .max = MINK_STEER_TX),
+	MINK_SAVE_INT(mink_flow_table, domain, .since = 2, .max = MINK_STEERING_DOMAINS - 1),
 	MINK_SAVE_INT(mink_flow_table, switches_domain, .since = 2),
 	MINK_SAVE_INT(mink_flow_table, may_reformat, .since = 3),
 	MINK_SAVE_INT(mink_flow_table, may_decap, .since = 3),
@@ -129,12 +185,20 @@ static const struct mink_saved_field mink_flow_table_fields[] = {
 const struct mink_class mink_flow_table_class = { sizeof(struct mink_flow_table),
 						  mink_release_flow_table, mink_flow_table_fields };
 
+#define ROOT .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK
+
+const struct mink_saved_field mink_esw_tables_fields[] = {
+	MINK_SAVE_REF(mink_esw_tables, fdb, FLOW_TABLE, ROOT),
+	MINK_SAVE_REFS(mink_esw_tables, ingress, FLOW_TABLE, ROOT),
+	MINK_SAVE_REFS(mink_esw_tables, egress, FLOW_TABLE, ROOT),
+	MINK_POST_LOAD(NULL),
+};
+
 const struct mink_saved_field mink_eth_vport_fields[] = {
-	MINK_SAVE_REF(mink_eth_vport, root, FLOW_TABLE, .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK),
-	MINK_SAVE_REF(mink_eth_vport, rdma_root, FLOW_TABLE,
-		      .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK, .since = 2),
-	MINK_SAVE_REF(mink_eth_vport, tx_root, FLOW_TABLE,
-		      .flags = MINK_REF_OPTIONAL | MINK_REF_WEAK, .since = 3),
+	MINK_NOT_SAVED(mink_eth_vport, esw),
+	MINK_SAVE_REF(mink_eth_vport, root, FLOW_TABLE, ROOT),
+	MINK_SAVE_REF(mink_eth_vport, rdma_root, FLOW_TABLE, ROOT, .since = 2),
+	MINK_SAVE_REF(mink_eth_vport, tx_root, FLOW_TABLE, ROOT, .since = 3),
 	MINK_SAVE_STRUCTS(mink_eth_vport, rates, mink_rate, .since = 3),
 	MINK_POST_LOAD(NULL),
 };
@@ -178,13 +242,9 @@ int mink_create_flow_group(struct mink_function *fn, struct mink_cmd *cmd)
 	/* A context may lead to a table that is shared with it, but not fill one. */
 	if (mink_caller_is_user(fn) && group->table->obj.uid != group->obj.uid)
 		return mink_bad_resource(cmd, MINK_CAUSE_FOREIGN_OBJECT);
-	if (criteria & MINK_CRITERIA_OUTER_HEADERS)
-		memcpy(group->mask.outer, mask, MINK_MATCH_BYTES);
-	if (criteria & MINK_CRITERIA_MISC_PARAMETERS)
-		memcpy(group->mask.misc, mask + MINK_MATCH_BYTES, MINK_MISC_BYTES);
-	if (criteria & ~(MINK_CRITERIA_OUTER_HEADERS | MINK_CRITERIA_MISC_PARAMETERS) ||
-	    !mink_match_is_possible(&group->mask))
+	if (!mink_match_is_possible(fn, mask, criteria))
 		return mink_bad_param(cmd, MINK_CAUSE_FG_CRITERIA);
+	group->mask = mink_match_read(mask, criteria);
 	group->first = mink_get(cmd->in, MINK_FLOW_GROUP_IN_START);
 	group->last = mink_get(cmd->in, MINK_FLOW_GROUP_IN_END);
 	return add_to_table(fn, cmd, group);

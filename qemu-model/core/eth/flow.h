@@ -12,6 +12,10 @@ enum mink_steering_domain {
 	MINK_STEER_RX,
 	MINK_STEER_RDMA_RX,
 	MINK_STEER_TX,
+	/* Those of the e-switch. */
+	MINK_STEER_FDB,
+	MINK_STEER_INGRESS,
+	MINK_STEER_EGRESS,
 	MINK_STEERING_DOMAINS,
 };
 
@@ -19,6 +23,13 @@ enum mink_steering_domain {
 struct mink_match {
 	u8 outer[MINK_MATCH_BYTES];
 	u8 misc[MINK_MISC_BYTES];
+	u8 metadata[4];
+};
+
+/* Where the FDB sends a frame. */
+struct mink_route {
+	struct mink_function_set vports;
+	bool uplink;
 };
 
 struct mink_flow_table {
@@ -62,6 +73,7 @@ struct mink_reformat {
 struct mink_rewrite {
 	struct mink_obj obj;
 	bool transmit; /* it is for NIC_TX tables, and not for NIC_RX tables */
+	bool of_metadata; /* it is for ingress ACLs instead, and sets nothing else */
 	u8 count;
 	u8 actions[MINK_MAX_REWRITES][MINK_REWRITE_BYTES];
 };
@@ -78,19 +90,31 @@ struct mink_flow_entry {
 	struct mink_flow_counter *counter;
 	struct mink_reformat *reformat;
 	struct mink_rewrite *rewrite;
-	u32 count; /* the number of destinations. With none, the frame is allowed or dropped. */
+	/* Without any of these destinations, the frame is allowed or dropped. */
+	struct mink_route route;
+	u32 count;
 	struct mink_obj *destinations[BIT(MINK_LOG_MAX_FLOW_DESTS)]; /* TIRs and tables */
+};
+
+/* The place of the uplink's ingress ACL, after those of the functions. */
+#define MINK_UPLINK_ACL MINK_MAX_FUNCTIONS
+
+/* The roots of the e-switch's tables, which are all the PF's objects. */
+struct mink_esw_tables {
+	struct mink_flow_table *fdb;
+	struct mink_flow_table *ingress[MINK_UPLINK_ACL + 1], *egress[MINK_MAX_FUNCTIONS];
 };
 
 /* What Ethernet keeps for a vport. */
 struct mink_eth_vport {
+	struct mink_esw_tables *esw; /* NULL for a VF */
 	struct mink_flow_table *root, *rdma_root, *tx_root;
 	struct mink_rate rates[MINK_RATES];
 };
 
 /* flow.c */
 extern const struct mink_class mink_flow_table_class, mink_flow_group_class;
-extern const struct mink_saved_field mink_eth_vport_fields[];
+extern const struct mink_saved_field mink_eth_vport_fields[], mink_esw_tables_fields[];
 mink_handler mink_create_flow_table, mink_modify_flow_table, mink_set_flow_table_root;
 mink_handler mink_create_flow_group;
 /* Returns the table with that number if `from` may lead to it, and otherwise NULL. */
@@ -111,8 +135,10 @@ const struct mink_flow_entry *mink_flow_group_match(const struct mink_flow_group
 /* match.c */
 extern const struct mink_saved_field mink_match_fields[];
 struct mink_match mink_match_of(const struct mink_frame *frame);
-/* Returns false if the mask asks for a tunnel's or a port's field that the device lacks. */
-bool mink_match_is_possible(const struct mink_match *mask);
+/* Takes those parts of a command's mask or value that `criteria` names. */
+struct mink_match mink_match_read(const u8 *param, u8 criteria);
+/* Returns false if the mask asks for a field that the device lacks, or hides from the function. */
+bool mink_match_is_possible(const struct mink_function *fn, const u8 *mask, u8 criteria);
 
 /* reformat.c. Both functions write the new frame to `to`, and return its length. */
 extern const struct mink_class mink_reformat_class;
@@ -129,6 +155,7 @@ extern const struct mink_class mink_rewrite_class;
 mink_handler mink_alloc_rewrite;
 /* Leaves out the actions for headers that the frame does not have. */
 void mink_rewrite_headers(const struct mink_rewrite *rewrite, u8 *data, u32 len);
+u32 mink_rewrite_metadata(const struct mink_rewrite *rewrite, u32 metadata);
 
 /* steering.c */
 void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame);
@@ -136,5 +163,10 @@ void mink_flow_steer(struct mink_function *fn, const struct mink_frame *frame);
 bool mink_flow_steer_roce(struct mink_function *fn, const struct mink_frame *frame);
 /* Takes the frame that an SQ has built through the transmit tables. Returns true if it is sent. */
 bool mink_flow_steer_built(struct mink_function *fn);
+/* Takes a frame through an ACL, which may be NULL, or set its metadata. Returns true if it passes. */
+bool mink_flow_filter(struct mink_function *pf, const struct mink_flow_table *acl,
+		      struct mink_frame *frame);
+/* Takes a frame through the FDB. The route may lead back to where the frame has come from. */
+struct mink_route mink_flow_route(struct mink_function *pf, const struct mink_frame *frame);
 
 #endif

@@ -70,6 +70,24 @@ static struct mink_flow_entry *entry_at(const struct mink_flow_table *table, u32
 	return node ? *node : NULL;
 }
 
+static bool add_vport(const struct mink_function *fn, struct mink_route *route, u32 vport)
+{
+	if (vport == MINK_VPORT_UPLINK)
+		route->uplink = true;
+	else if (vport <= fn->runtime->config.vfs)
+		mink_fnset_add(&route->vports, vport);
+	else
+		return false;
+	return true;
+}
+
+static u32 most_destinations(enum mink_steering_domain domain)
+{
+	if (domain == MINK_STEER_FDB)
+		return BIT(MINK_LOG_MAX_FDB_DESTS);
+	return domain < MINK_STEER_TX ? BIT(MINK_LOG_MAX_FLOW_DESTS) : 1;
+}
+
 static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 			     struct mink_flow_entry *entry, const u8 *fte)
 {
@@ -77,24 +95,28 @@ static int hold_destinations(struct mink_function *fn, struct mink_cmd *cmd,
 	u32 count = mink_get(fte, MINK_FTE_DESTINATIONS);
 	u32 action = mink_get(fte, MINK_FTE_ACTION) & ~SIDE_ACTIONS;
 	const struct mink_flow_table *table = cmd->obj;
-	bool transmit = table->domain == MINK_STEER_TX;
 
 	entry->allows = action == MINK_FLOW_ACTION_ALLOW && table->domain != MINK_STEER_RX;
 	if (action == MINK_FLOW_ACTION_DROP || entry->allows)
 		return MINK_STATUS_OK;
 	if (action != MINK_FLOW_ACTION_FWD_DEST || !count ||
-	    count > (transmit ? 1 : ARRAY_SIZE(entry->destinations)))
+	    count > most_destinations(table->domain))
 		return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
 	if (dest - cmd->in + count * MINK_FLOW_DEST_BYTES > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
 				   MINK_CAUSE_SHORT_DESTINATIONS);
 
-	for (; entry->count < count; dest += MINK_FLOW_DEST_BYTES) {
+	for (; count--; dest += MINK_FLOW_DEST_BYTES) {
 		u8 type = mink_get(dest, MINK_FLOW_DEST_TYPE);
 		u32 id = mink_get(dest, MINK_FLOW_DEST_ID);
 		struct mink_obj *obj = NULL;
 
-		if (type == MINK_FLOW_TO_TIR && !transmit)
+		if (type == MINK_FLOW_TO_VPORT && table->domain == MINK_STEER_FDB &&
+		    add_vport(fn, &entry->route, id))
+			continue;
+		if (entry->count == ARRAY_SIZE(entry->destinations))
+			return mink_bad_param(cmd, MINK_CAUSE_FTE_ACTION);
+		if (type == MINK_FLOW_TO_TIR && table->domain < MINK_STEER_TX)
 			obj = mink_hold(fn, MINK_OBJ_TIR, id);
 		else if (type == MINK_FLOW_TO_FLOW_TABLE && mink_flow_table_above(fn, table, id))
 			obj = mink_hold(fn, MINK_OBJ_FLOW_TABLE, id);
@@ -122,14 +144,20 @@ static int hold_counter(struct mink_function *fn, struct mink_cmd *cmd,
 	return entry->counter ? MINK_STATUS_OK : mink_bad_resource(cmd, MINK_CAUSE_NO_FLOW_COUNTER);
 }
 
+static enum mink_steering_domain domain_of(const struct mink_rewrite *rewrite)
+{
+	if (rewrite->of_metadata)
+		return MINK_STEER_INGRESS;
+	return rewrite->transmit ? MINK_STEER_TX : MINK_STEER_RX;
+}
+
 /* Frames enter tunnels as they are sent, and leave them as they are received. */
 static bool may_alter(const struct mink_flow_table *table, const struct mink_flow_entry *entry)
 {
 	const struct mink_reformat *reformat = entry->reformat;
 	bool transmit = table->domain == MINK_STEER_TX;
 
-	if (entry->rewrite &&
-	    (table->domain == MINK_STEER_RDMA_RX || entry->rewrite->transmit != transmit))
+	if (entry->rewrite && domain_of(entry->rewrite) != table->domain)
 		return false;
 	if (entry->decap)
 		return table->may_decap && !reformat;
@@ -177,6 +205,7 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 	struct mink_flow_group *group = mink_lookup(fn, MINK_OBJ_FLOW_GROUP, group_id);
 	struct mink_flow_table *table = cmd->obj;
 	struct mink_flow_entry *old = entry_at(table, index), *entry;
+	struct mink_match value = mink_match_read(mink_at(fte, MINK_FTE_VALUE), UINT8_MAX);
 	bool replace = mink_get(cmd->in, MINK_IN_OP_MOD);
 	int status;
 
@@ -190,7 +219,7 @@ int mink_set_flow_entry(struct mink_function *fn, struct mink_cmd *cmd)
 
 	entry->index = index;
 	entry->tag = mink_get(fte, MINK_FTE_FLOW_TAG);
-	apply_mask(&entry->value, mink_at(fte, MINK_FTE_VALUE), group);
+	apply_mask(&entry->value, &value, group);
 	status = hold_destinations(fn, cmd, entry, fte);
 	if (!status)
 		status = hold_counter(fn, cmd, entry, fte);
@@ -244,10 +273,30 @@ static void mink_flow_entry_post_load(struct mink_stream *s, void *obj)
 		mink_stream_allocated(s, add_to_trees(entry));
 }
 
+static const struct mink_saved_field mink_function_set_fields[] = {
+	MINK_SAVE_INTS(mink_function_set, words),
+	MINK_POST_LOAD(NULL),
+};
+
+static void mink_route_post_load(struct mink_stream *s, void *structure)
+{
+	const struct mink_route *route = structure;
+	u32 end = s->fn->runtime->config.vfs + 1;
+
+	mink_stream_check(s, mink_fnset_next(&route->vports, end) == MINK_MAX_FUNCTIONS,
+			  "leads to no vport");
+}
+
+static const struct mink_saved_field mink_route_fields[] = {
+	MINK_SAVE_STRUCT(mink_route, vports, mink_function_set),
+	MINK_SAVE_INT(mink_route, uplink),
+	MINK_POST_LOAD(mink_route_post_load),
+};
+
 static const struct mink_saved_field mink_flow_entry_fields[] = {
 	MINK_SAVE_STRUCT(mink_flow_entry, obj, mink_obj),
 	MINK_SAVE_REF(mink_flow_entry, group, FLOW_GROUP),
-	MINK_SAVE_INT(mink_flow_entry, index, .max = BIT(MINK_LOG_MAX_FLOW_TABLE_SIZE)),
+	MINK_SAVE_INT(mink_flow_entry, index, .max = BIT(MINK_LOG_MAX_FDB_SIZE)),
 	MINK_SAVE_INT(mink_flow_entry, tag),
 	MINK_SAVE_STRUCT(mink_flow_entry, value, mink_match),
 	MINK_SAVE_REF_LIST(mink_flow_entry, destinations, count,
@@ -258,6 +307,7 @@ static const struct mink_saved_field mink_flow_entry_fields[] = {
 	MINK_SAVE_INT(mink_flow_entry, decap, .since = 3),
 	MINK_SAVE_REF(mink_flow_entry, reformat, REFORMAT, .flags = MINK_REF_OPTIONAL, .since = 3),
 	MINK_SAVE_REF(mink_flow_entry, rewrite, REWRITE, .flags = MINK_REF_OPTIONAL, .since = 3),
+	MINK_SAVE_STRUCT(mink_flow_entry, route, mink_route, .since = 4),
 	MINK_POST_LOAD(mink_flow_entry_post_load),
 };
 

@@ -73,29 +73,65 @@ struct mink_match mink_match_of(const struct mink_frame *frame)
 
 	describe_outer(frame, match.outer);
 	describe_tunnel(mink_tunnel_parse(frame), match.misc);
+	mink_set(match.misc, MINK_MISC_SOURCE_PORT, frame->source_port);
+	mink_set(match.misc, MINK_MISC_SOURCE_SQN, frame->sqn);
+	mink_store32(match.metadata, frame->metadata);
 	if (frame->ip_version == 6)
 		mink_set(match.misc, MINK_MISC_OUTER_IPV6_FLOW_LABEL,
 			 mink_load32(frame->data + frame->l3));
 	return match;
 }
 
-bool mink_match_is_possible(const struct mink_match *mask)
+struct mink_match mink_match_read(const u8 *param, u8 criteria)
 {
-	u8 known[MINK_MISC_BYTES] = {};
+	const u8 *misc2 = mink_at(param, MINK_PARAM_MISC_PARAMETERS_2);
+	struct mink_match match = {};
+
+	if (criteria & MINK_CRITERIA_OUTER_HEADERS)
+		memcpy(match.outer, mink_at(param, MINK_PARAM_OUTER_HEADERS), sizeof(match.outer));
+	if (criteria & MINK_CRITERIA_MISC_PARAMETERS)
+		memcpy(match.misc, mink_at(param, MINK_PARAM_MISC_PARAMETERS), sizeof(match.misc));
+	if (criteria & MINK_CRITERIA_MISC_PARAMETERS_2)
+		mink_store32(match.metadata, mink_get(misc2, MINK_MISC2_METADATA_REG_C_0));
+	return match;
+}
+
+static bool is_within(const u8 *mask, const u8 *known, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		if (mask[i] & ~known[i])
+			return false;
+	return true;
+}
+
+bool mink_match_is_possible(const struct mink_function *fn, const u8 *mask, u8 criteria)
+{
+	u8 known[MINK_MISC_BYTES] = {}, known2[MINK_MISC2_BYTES] = {};
 
 	for (int kind = MINK_TUNNEL_GRE; kind <= MINK_TUNNEL_GENEVE; kind++)
 		describe_tunnel((struct mink_tunnel){ kind, UINT8_MAX, UINT8_MAX, UINT16_MAX,
 						      UINT32_MAX },
 				known);
 	mink_set(known, MINK_MISC_OUTER_IPV6_FLOW_LABEL, UINT32_MAX);
-	for (size_t i = 0; i < sizeof(known); i++)
-		if (mask->misc[i] & ~known[i])
-			return false;
-	return true;
+	if (!mink_is_vf(fn)) {
+		mink_set(known, MINK_MISC_SOURCE_PORT, UINT32_MAX);
+		mink_set(known, MINK_MISC_SOURCE_SQN, UINT32_MAX);
+		mink_set(known2, MINK_MISC2_METADATA_REG_C_0, UINT32_MAX);
+	}
+
+	if (criteria & MINK_CRITERIA_MISC_PARAMETERS &&
+	    !is_within(mink_at(mask, MINK_PARAM_MISC_PARAMETERS), known, sizeof(known)))
+		return false;
+	if (criteria & MINK_CRITERIA_MISC_PARAMETERS_2 &&
+	    !is_within(mink_at(mask, MINK_PARAM_MISC_PARAMETERS_2), known2, sizeof(known2)))
+		return false;
+	return !(criteria & ~(MINK_CRITERIA_OUTER_HEADERS | MINK_CRITERIA_MISC_PARAMETERS |
+			      MINK_CRITERIA_MISC_PARAMETERS_2));
 }
 
 const struct mink_saved_field mink_match_fields[] = {
 	MINK_SAVE_BYTES(mink_match, outer),
 	MINK_SAVE_BYTES(mink_match, misc, .since = 3),
+	MINK_SAVE_BYTES(mink_match, metadata, .since = 4),
 	MINK_POST_LOAD(NULL),
 };

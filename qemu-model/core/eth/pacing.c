@@ -2,9 +2,7 @@
 /* Packet pacing: the table of rates, and holding an SQ to the one that it names. */
 #include "core/base/uctx.h"
 #include "core/eth/flow.h"
-
-/* An SQ may catch up on this much time, because the host's timers are late. */
-#define SLACK (500 * MINK_USEC)
+#include "core/wire/shaper.h"
 
 int mink_set_rate_limit(struct mink_function *fn, struct mink_cmd *cmd)
 {
@@ -47,11 +45,9 @@ bool mink_pacer_waits(struct mink_function *fn, struct mink_pacer *pacer)
 void mink_pacer_charge(struct mink_function *fn, struct mink_pacer *pacer, u32 bytes)
 {
 	u32 kbps = fn->eth->rates[pacer->index].kbps;
-	u64 now = fn->runtime->now;
 
 	if (kbps)
-		pacer->next = mink_max(pacer->next, now - mink_min(now, SLACK)) +
-			      bytes * 8000 * MINK_USEC / kbps;
+		pacer->next = mink_next_departure(fn->runtime, pacer->next, bytes, kbps);
 }
 
 static void mink_move_next(struct mink_stream *s, void *structure)

@@ -54,11 +54,14 @@ static u32 length_of(const u8 *action)
 	return mink_get(action, MINK_REWRITE_LENGTH) ?: 32;
 }
 
-static bool action_is_sound(const u8 *action)
+static bool action_is_sound(const u8 *action, bool of_metadata)
 {
 	u32 type = mink_get(action, MINK_REWRITE_ACTION_TYPE);
 	u32 field = mink_get(action, MINK_REWRITE_FIELD);
 
+	if (of_metadata)
+		return field == MINK_METADATA_REG_C_0 && type == MINK_ACTION_TYPE_SET &&
+		       mink_get(action, MINK_REWRITE_OFFSET) + length_of(action) <= 32;
 	if (field >= ARRAY_SIZE(places) || !places[field][0].header)
 		return false;
 	if (type == MINK_ACTION_TYPE_ADD)
@@ -72,7 +75,7 @@ static bool action_is_sound(const u8 *action)
 static bool is_sound(const struct mink_rewrite *rewrite)
 {
 	for (u32 i = 0; i < rewrite->count; i++)
-		if (!action_is_sound(rewrite->actions[i]))
+		if (!action_is_sound(rewrite->actions[i], rewrite->of_metadata))
 			return false;
 	return true;
 }
@@ -85,7 +88,8 @@ int mink_alloc_rewrite(struct mink_function *fn, struct mink_cmd *cmd)
 
 	rewrite->count = mink_get(cmd->in, MINK_ALLOC_MODIFY_HEADER_IN_NUM_OF_ACTIONS);
 	rewrite->transmit = table_type == MINK_FLOW_TABLE_NIC_TX;
-	if (!rewrite->transmit && table_type != MINK_FLOW_TABLE_NIC_RX)
+	rewrite->of_metadata = table_type == MINK_FLOW_TABLE_ESW_INGRESS_ACL && !mink_is_vf(fn);
+	if (!rewrite->transmit && !rewrite->of_metadata && table_type != MINK_FLOW_TABLE_NIC_RX)
 		return mink_bad_param(cmd, MINK_CAUSE_FT_KIND);
 	if (!rewrite->count || rewrite->count > MINK_MAX_REWRITES)
 		return mink_bad_param(cmd, MINK_CAUSE_REWRITE_COUNT);
@@ -130,6 +134,16 @@ static void change(u8 *header, unsigned int field, const u8 *action)
 		mink_set(header, field, old + value);
 	else
 		mink_set(header, field, (old & ~mask) | (value << offset & mask));
+}
+
+u32 mink_rewrite_metadata(const struct mink_rewrite *rewrite, u32 metadata)
+{
+	u8 word[4];
+
+	mink_store32(word, metadata);
+	for (u32 i = 0; i < rewrite->count; i++)
+		change(word, MINK_FIELD(0, 31, 0), rewrite->actions[i]);
+	return mink_load32(word);
 }
 
 /* Gives the bytes that a checksum covers their old sum again, so that a wrong one stays wrong. */
@@ -190,6 +204,7 @@ static const struct mink_saved_field mink_rewrite_fields[] = {
 	MINK_SAVE_INT(mink_rewrite, transmit),
 	MINK_SAVE_INT(mink_rewrite, count, .max = MINK_MAX_REWRITES),
 	MINK_SAVE_BYTES(mink_rewrite, actions),
+	MINK_SAVE_INT(mink_rewrite, of_metadata, .since = 4),
 	MINK_POST_LOAD(mink_rewrite_post_load),
 };
 

@@ -12,7 +12,9 @@ struct walk {
 	bool sending;
 	int visits;
 	bool delivered;
-	bool allowed; /* a RoCE packet goes on to its QP, or a frame that is sent to the port */
+	bool allowed; /* the frame goes on: to its QP, to the port, or past an ACL */
+	struct mink_route route;
+	u32 metadata;
 	bool missed; /* a path through the Ethernet tables has ended with no entry */
 	const char *lost; /* why the walk has been given up, or NULL */
 };
@@ -70,6 +72,9 @@ static void go_on(struct mink_function *fn, struct walk *walk, const struct mink
 {
 	if (entry->allows)
 		allow(fn, walk, passage->frame);
+	walk->route.uplink |= entry->route.uplink;
+	mink_fnset_for_each(&entry->route.vports, vport)
+		mink_fnset_add(&walk->route.vports, vport);
 	for (u32 i = 0; i < entry->count; i++) {
 		const void *next = entry->destinations[i];
 
@@ -115,7 +120,7 @@ static void go_on_altered(struct mink_function *fn, struct walk *walk,
 {
 	const struct mink_frame *frame = passage.frame;
 	u8 *data = malloc(2 * frame->len + MINK_MAX_ENCAP_HEADER);
-	struct mink_frame altered;
+	struct mink_frame altered = *frame;
 	struct mink_match key;
 
 	if (!data) {
@@ -123,9 +128,7 @@ static void go_on_altered(struct mink_function *fn, struct walk *walk,
 		return;
 	}
 	fn->runtime->budget.spent += MINK_COST_DELIVERY + 2 * frame->len / MINK_BYTES_PER_COST;
-	mink_frame_parse(&altered, data, alter(entry, frame, data));
-	altered.source = frame->source;
-	altered.transport_domain = frame->transport_domain;
+	mink_frame_replace(&altered, data, alter(entry, frame, data));
 	key = mink_match_of(&altered);
 	passage.frame = &altered;
 	passage.key = &key;
@@ -160,21 +163,29 @@ static void visit(struct mink_function *fn, struct walk *walk, const struct mink
 		mink_traffic_add(&entry->counter->traffic, passage->frame->len);
 	if (entry->tag)
 		next.tag = entry->tag;
-	if (entry->decap || entry->reformat || entry->rewrite)
-		go_on_altered(fn, walk, entry, next);
-	else
+	if (entry->rewrite && entry->rewrite->of_metadata) {
+		walk->metadata = mink_rewrite_metadata(entry->rewrite, walk->metadata);
 		go_on(fn, walk, entry, &next);
+	} else if (entry->decap || entry->reformat || entry->rewrite) {
+		go_on_altered(fn, walk, entry, next);
+	} else {
+		go_on(fn, walk, entry, &next);
+	}
 }
 
 static struct walk walk_from(struct mink_function *fn, const struct mink_flow_table *root,
 			     const struct mink_frame *frame, bool sending)
 {
-	struct walk walk = { .since = fn->runtime->budget.spent, .sending = sending };
+	struct walk walk = {
+		.since = fn->runtime->budget.spent,
+		.sending = sending,
+		.metadata = frame->metadata,
+	};
 	struct mink_match key = mink_match_of(frame);
 
 	visit(fn, &walk, root, &(struct passage){ frame, &key });
 	if (walk.lost) {
-		mink_drop(fn->runtime, walk.lost, frame->ethertype);
+		mink_drop(fn, walk.lost, frame->ethertype);
 		walk.allowed = false;
 	}
 	return walk;
@@ -190,7 +201,7 @@ static bool steer(struct mink_function *fn, const struct mink_frame *frame,
 				 frame->len);
 	if (!walk.lost && !walk.delivered && !walk.allowed && !frame->source) {
 		fn->vport->steering_misses += walk.missed;
-		mink_drop(fn->runtime, "no flow rule takes the frame", frame->ethertype);
+		mink_drop(fn, "no flow rule takes the frame", frame->ethertype);
 	}
 	return walk.allowed;
 }
@@ -211,7 +222,26 @@ bool mink_flow_steer_built(struct mink_function *fn)
 	struct walk walk = walk_from(fn, fn->eth->tx_root, frame, true);
 
 	if (!walk.allowed && !walk.lost)
-		mink_drop(fn->runtime, "a flow rule drops the frame that is sent",
-			  frame->ethertype);
+		mink_drop(fn, "a flow rule drops the frame that is sent", frame->ethertype);
 	return walk.allowed;
+}
+
+bool mink_flow_filter(struct mink_function *pf, const struct mink_flow_table *acl,
+		      struct mink_frame *frame)
+{
+	struct walk walk;
+
+	if (!acl)
+		return true;
+	walk = walk_from(pf, acl, frame, false);
+	frame->metadata = walk.metadata;
+	return walk.allowed;
+}
+
+struct mink_route mink_flow_route(struct mink_function *pf, const struct mink_frame *frame)
+{
+	struct walk walk = walk_from(pf, pf->eth->esw->fdb, frame, false);
+
+	walk.route.uplink |= walk.allowed || !pf->eth->esw->fdb;
+	return walk.route;
 }

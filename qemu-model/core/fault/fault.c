@@ -13,7 +13,7 @@ void mink_fault_note(struct mink_rule *rule, enum mink_key fault, u64 detail)
 
 	rule->injected++;
 	runtime->stats.injected_faults++;
-	mink_trace(runtime, fault, mink_key_name(fault), detail);
+	mink_trace(mink_pf(runtime), fault, mink_key_name(fault), detail);
 }
 
 bool mink_rule_applies(struct mink_rule *rule, const struct mink_trigger *trigger)

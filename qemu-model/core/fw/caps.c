@@ -6,6 +6,7 @@
 #include "core/wire/roce.h"
 #include "firmware-iface/caps.h"
 #include "firmware-iface/devx.h"
+#include "firmware-iface/eswitch.h"
 #include "firmware-iface/memic.h"
 #include "firmware-iface/paging.h"
 #include "firmware-iface/ext.h"
@@ -21,7 +22,6 @@ static const struct cap general[] = {
 	{ MINK_CAP_NUM_PORTS, 1 },
 	{ MINK_CAP_MAX_TC, 1 },
 	{ MINK_CAP_LOG_PG_SZ, MINK_LOG_PAGE },
-	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_UAR + MINK_LOG_PAGE - 20 },
 	/* Drivers space their send doorbells by this, even if the device has no BlueFlame. */
 	{ MINK_CAP_LOG_BF_REG_SIZE, 9 },
 	{ MINK_CAP_DEVICE_FREQUENCY_MHZ, MINK_CLOCK_KHZ / 1000 },
@@ -100,12 +100,14 @@ static const struct cap general[] = {
 	{ MINK_CAP_ROCE_ACCL, 1 },
 	{ MINK_CAP_CC_QUERY_ALLOWED, 1 },
 	{ MINK_CAP_NIC_RECEIVE_STEERING_DISCARD, 1 },
+	{ MINK_CAP_RECEIVE_DISCARD_VPORT_DOWN, 1 },
+	{ MINK_CAP_TRANSMIT_DISCARD_VPORT_DOWN, 1 },
+	{ MINK_CAP_LOG_MAX_FLOW_COUNTER_BULK, MINK_LOG_MAX_OTHER },
 	{ MINK_CAP_MAX_FLOW_COUNTER, BIT(MINK_LOG_MAX_OTHER) - 1 },
 
 	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
 	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
 	{ MINK_CAP_QOS, 1 },
-	{ MINK_CAP_ESWITCH_MANAGER, 1 },
 	{ MINK_CAP_LOG_MAX_SQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_RQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_WQ_SZ, MINK_LOG_MAX_WQ_SIZE },
@@ -115,8 +117,24 @@ static const struct cap general[] = {
 	{ MINK_CAP_LOG_MAX_RQT, MINK_LOG_MAX_OTHER },
 	{ MINK_CAP_LOG_MAX_RQT_SIZE, MINK_LOG_MAX_RQT_SIZE },
 	{ MINK_CAP_LOG_MAX_VLAN_LIST, MINK_LOG_MAX_ADDRESS_LIST },
+	{},
+};
+
+static const struct cap of_pf[] = {
+	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_UAR + MINK_LOG_PAGE - 20 },
 	{ MINK_CAP_LOG_MAX_CURRENT_UC_LIST, MINK_LOG_MAX_ADDRESS_LIST },
 	{ MINK_CAP_LOG_MAX_CURRENT_MC_LIST, MINK_LOG_MAX_ADDRESS_LIST },
+	{ MINK_CAP_VPORT_GROUP_MANAGER, 1 },
+	{ MINK_CAP_ESWITCH_MANAGER, 1 },
+	{ MINK_CAP_NIC_VPORT_CHANGE_EVENT, 1 },
+	{ MINK_CAP_LOG_MAX_L2_TABLE, MINK_LOG_MAX_L2_TABLE },
+	{},
+};
+
+static const struct cap of_vf[] = {
+	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_VF_UAR + MINK_LOG_PAGE - 20 },
+	{ MINK_CAP_LOG_MAX_CURRENT_UC_LIST, MINK_LOG_MAX_VF_UC_LIST },
+	{ MINK_CAP_LOG_MAX_CURRENT_MC_LIST, MINK_LOG_MAX_VF_MC_LIST },
 	{},
 };
 
@@ -167,7 +185,6 @@ static const struct cap device_memory[] = {
 	{ MINK_MEMIC_CAP_MEMIC, 1 },
 	{ MINK_MEMIC_CAP_LOG_MIN_SIZE, MINK_LOG_MEMIC_UNIT },
 	{ MINK_MEMIC_CAP_LOG_MAX_ALIGNMENT, MINK_LOG_MAX_MEMIC_ALIGNMENT },
-	{ MINK_MEMIC_CAP_WINDOW_START, MINK_MEMIC_START },
 	{ MINK_MEMIC_CAP_WINDOW_SIZE, MINK_MEMIC_WINDOW },
 	{ MINK_MEMIC_CAP_MAX_SIZE, MINK_MAX_MEMIC },
 	{},
@@ -194,6 +211,22 @@ static const struct cap qos[] = {
 	 * take a 0 here for an error before they find that out.
 	 */
 	{ MINK_QOS_CAP_FLOW_METER_REG_ID, BIT(2) },
+	{},
+};
+
+static const struct cap vport_rates[] = {
+	{ MINK_QOS_CAP_ESW_SCHEDULING, 1 },
+	{ MINK_QOS_CAP_ESW_RATE_LIMIT, 1 },
+	{ MINK_QOS_CAP_ESW_ELEMENT_TYPE, BIT(MINK_SCHED_TYPE_TSAR) | BIT(MINK_SCHED_TYPE_VPORT) },
+	{ MINK_QOS_CAP_ESW_TSAR_TYPE, 1 },
+	{},
+};
+
+static const struct cap eswitch[] = {
+	{ MINK_ESW_CAP_VPORT_CVLAN_STRIP, 1 },
+	{ MINK_ESW_CAP_VPORT_CVLAN_INSERT_IF_NOT_EXIST, 1 },
+	{ MINK_ESW_CAP_ESW_UPLINK_INGRESS_ACL, 1 },
+	{ MINK_ESW_CAP_NIC_VPORT_NODE_GUID_MODIFY, 1 },
 	{},
 };
 
@@ -334,6 +367,24 @@ static void fill_steering(u8 *page)
 	mink_set(transmit, MINK_FLOW_PROP_LOG_MAX_DESTINATION, 0);
 }
 
+static void fill_eswitch_tables(u8 *page)
+{
+	u8 *ingress = mink_at(page, MINK_ESW_FLOW_CAP_INGRESS);
+	u8 *egress = mink_at(page, MINK_ESW_FLOW_CAP_EGRESS);
+	u8 *fdb = mink_at(page, MINK_ESW_FLOW_CAP_FDB);
+
+	mink_set(page, MINK_ESW_FLOW_CAP_FDB_TO_VPORT_REG_C_ID, BIT(0));
+	fill_flow_tables(fdb);
+	mink_set(mink_at(fdb, MINK_FLOW_PROP_FIELDS), MINK_FLOW_HAS_SOURCE_ESWITCH_PORT, 1);
+	mink_set(fdb, MINK_FLOW_PROP_LOG_MAX_FT_SIZE, MINK_LOG_MAX_FDB_SIZE);
+	mink_set(fdb, MINK_FLOW_PROP_MAX_FT_LEVEL, MINK_MAX_FDB_LEVEL);
+	mink_set(fdb, MINK_FLOW_PROP_LOG_MAX_DESTINATION, MINK_LOG_MAX_FDB_DESTS);
+	mink_set(fdb, MINK_FLOW_PROP_LOG_MAX_FLOW, MINK_LOG_MAX_FLOW_ENTRY);
+	fill_flow_tables(ingress);
+	mink_set(ingress, MINK_FLOW_PROP_MAX_MODIFY_HEADER_ACTIONS, MINK_MAX_REWRITES);
+	fill_flow_tables(egress);
+}
+
 static void fill_paging(u8 *page)
 {
 	fill(mink_at(page, MINK_ODP_CAP_RC), reliable_paging);
@@ -351,6 +402,8 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 	switch (op_mod >> 1) {
 	case MINK_CAP_PAGE_GENERAL:
 		fill(page, general);
+		fill(page, mink_is_vf(fn) ? of_vf : of_pf);
+		mink_set(page, MINK_CAP_VHCA_ID, fn->number);
 		if (fn->runtime->config.tag_matching)
 			fill(page, tag_matching);
 		mink_set(page, MINK_CAP_BF, fn->runtime->config.blueflame);
@@ -369,6 +422,7 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 		break;
 	case MINK_CAP_PAGE_DEV_MEM:
 		fill(page, device_memory);
+		mink_set(page, MINK_MEMIC_CAP_WINDOW_START, mink_memic_start(fn));
 		break;
 	case MINK_CAP_PAGE_ATOMIC:
 		fill(page, atomic);
@@ -384,11 +438,17 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 		fill_steering(page);
 		break;
 	case MINK_CAP_PAGE_ESWITCH_FLOW_TABLE:
+		if (!mink_is_vf(fn))
+			fill_eswitch_tables(page);
+		break;
 	case MINK_CAP_PAGE_ESWITCH:
-		/* The e-switch has no tables or settings, so it stays in legacy mode. */
+		if (!mink_is_vf(fn))
+			fill(page, eswitch);
 		break;
 	case MINK_CAP_PAGE_QOS:
 		fill(page, qos);
+		if (!mink_is_vf(fn))
+			fill(page, vport_rates);
 		break;
 	case MINK_EXT_CAP_PAGE_SEMANTICS:
 		for (size_t i = 0; i < ARRAY_SIZE(services); i++)
@@ -404,7 +464,7 @@ static int fill_page(struct mink_function *fn, struct mink_cmd *cmd, u8 *page)
 int mink_query_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	u8 out[MINK_HCA_CAP_BYTES] = {};
-	int status = fill_page(fn, cmd, mink_at(out, MINK_HCA_CAP_CAPABILITY));
+	int status = fill_page(cmd->target, cmd, mink_at(out, MINK_HCA_CAP_CAPABILITY));
 
 	memcpy(cmd->out, out, mink_min(cmd->out_len, sizeof(out)));
 	return status;
@@ -441,6 +501,8 @@ int mink_set_hca_cap(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u8 *page = mink_at(cmd->in, MINK_HCA_CAP_CAPABILITY);
 
+	if (mink_get(cmd->in, MINK_VPORT_CMD_OTHER_VPORT))
+		return mink_bad_param(cmd, MINK_CAUSE_FIXED_CAP_PAGE);
 	if (!mink_has_boot_pages(fn))
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_NO_BOOT_PAGES);
 

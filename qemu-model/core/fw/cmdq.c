@@ -42,6 +42,17 @@ static void go_idle(struct mink_cmd_queue *cmdq)
 	cmdq->stage = MINK_CMD_IDLE;
 }
 
+/* Commands that wait for pages get their turn before firmware asks for any more. */
+void mink_cmdq_retry(struct mink_cmd_queue *cmdq)
+{
+	if (cmdq->waiting && !cmdq->fn->fw->pages.asked) {
+		cmdq->pending |= cmdq->waiting;
+		mink_task_wake(cmdq->fn, &cmdq->task);
+	} else {
+		mink_pages_balance(cmdq->fn);
+	}
+}
+
 /* Hands the slot back to the driver. */
 static void complete(struct mink_cmd_queue *cmdq, enum mink_delivery delivery)
 {
@@ -49,18 +60,13 @@ static void complete(struct mink_cmd_queue *cmdq, enum mink_delivery delivery)
 
 	go_idle(cmdq);
 	if (delivery)
-		mink_guest_error(fn->runtime, delivery_errors[delivery], cmdq->number);
+		mink_guest_error(fn, delivery_errors[delivery], cmdq->number);
 	cmdq->slot.status_own = delivery << 1;
 	mink_dma_publish(fn, slot_addr(cmdq), &cmdq->slot, sizeof(cmdq->slot));
 	if (cmdq->raises_event)
 		mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CMD,
 						   .cmd.slots = __cpu_to_be32(BIT(cmdq->number)) });
-
-	/* Commands that wait for pages get their turn before firmware asks for any more. */
-	if (cmdq->waiting && !fn->fw->pages.asked)
-		cmdq->pending |= cmdq->waiting;
-	else
-		mink_pages_balance(fn);
+	mink_cmdq_retry(cmdq);
 }
 
 static void mink_end_stall(struct mink_timer *timer)
@@ -98,8 +104,7 @@ static void start_next(struct mink_cmd_queue *cmdq)
 	if (!mink_dma_read(fn, slot_addr(cmdq), &cmdq->slot, sizeof(cmdq->slot)))
 		return;
 	if (!(cmdq->slot.status_own & MINK_CMDQ_OWNER_DEVICE)) {
-		mink_guest_error(fn->runtime, "command doorbell for a slot that software owns",
-				 number);
+		mink_guest_error(fn, "command doorbell for a slot that software owns", number);
 		return;
 	}
 	if (!waited && !stalled && inject_stall(cmdq))
@@ -112,9 +117,9 @@ static void start_next(struct mink_cmd_queue *cmdq)
 	cmd->waited = waited;
 	if (cmdq->slot.type != MINK_CMDQ_TYPE_PCI)
 		complete(cmdq, MINK_DELIVERY_BAD_TYPE);
-	else if (cmd->in_len < MIN_LENGTH || cmd->in_len > MINK_MAX_COMMAND)
+	else if (cmd->in_len < MIN_LENGTH || cmd->in_len > mink_share(fn, MINK_MAX_COMMAND))
 		complete(cmdq, MINK_DELIVERY_BAD_INPUT_LENGTH);
-	else if (cmd->out_len < MIN_LENGTH || cmd->out_len > MINK_MAX_COMMAND)
+	else if (cmd->out_len < MIN_LENGTH || cmd->out_len > mink_share(fn, MINK_MAX_COMMAND))
 		complete(cmdq, MINK_DELIVERY_BAD_OUTPUT_LENGTH);
 	else
 		enter(cmdq, MINK_CMD_CHECK_OUTPUT);
@@ -223,7 +228,7 @@ static void serve(struct mink_cmd_queue *cmdq, u32 slots)
 	while (!runtime->stopped && !mink_budget_is_spent(&runtime->budget, since))
 		if (mink_cmdq_step(&cmdq->task) == MINK_STEP_IDLE)
 			return;
-	mink_task_wake(runtime, &cmdq->task);
+	mink_task_wake(cmdq->fn, &cmdq->task);
 }
 
 void mink_cmdq_doorbell(struct mink_cmd_queue *cmdq, u32 slots)
@@ -233,8 +238,7 @@ void mink_cmdq_doorbell(struct mink_cmd_queue *cmdq, u32 slots)
 	if (cmdq->addr)
 		serve(cmdq, slots & ~cmdq->stalled & ~running);
 	else
-		mink_guest_error(cmdq->fn->runtime, "command doorbell before the queue's address",
-				 slots);
+		mink_guest_error(cmdq->fn, "command doorbell before the queue's address", slots);
 }
 
 void mink_cmdq_resume(struct mink_cmd_queue *cmdq, u32 slots)

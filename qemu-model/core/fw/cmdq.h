@@ -53,6 +53,8 @@ void mink_cmdq_abort(struct mink_cmd_queue *cmdq);
 void mink_cmdq_doorbell(struct mink_cmd_queue *cmdq, u32 slots);
 /* Runs those of the slots that are stalled. */
 void mink_cmdq_resume(struct mink_cmd_queue *cmdq, u32 slots);
+/* Goes on with the commands that wait for pages, unless the PF has yet to answer a request. */
+void mink_cmdq_retry(struct mink_cmd_queue *cmdq);
 /* Allocates the input and the output of the command in progress. */
 enum mink_delivery mink_cmdq_allocate_buffers(struct mink_cmd_queue *cmdq);
 

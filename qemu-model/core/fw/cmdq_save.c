@@ -56,7 +56,7 @@ static const struct mink_saved_field mink_cmd_fields[] = {
 	MINK_SAVE_CUSTOM(mink_cmd, in, mink_move_buffers),
 	MINK_NOT_SAVED(mink_cmd, out), /* it goes with the input */
 	MINK_SAVE_CUSTOM(mink_cmd, waited, mink_move_waited),
-	MINK_NOT_SAVED(mink_cmd, progress),
+	MINK_NOT_SAVED(mink_cmd, progress, target),
 	MINK_SAVE_CUSTOM(mink_cmd, obj, mink_move_unfinished),
 	MINK_SAVE_INT(mink_cmd, cause),
 	MINK_POST_LOAD(NULL),

@@ -11,6 +11,7 @@
 #include "core/rdma/qp.h"
 #include "firmware-iface/caps.h"
 #include "firmware-iface/counters.h"
+#include "firmware-iface/eswitch.h"
 #include "firmware-iface/hca.h"
 #include "firmware-iface/port.h"
 
@@ -31,7 +32,9 @@ struct command {
 	unsigned int id_field; /* the field that names the object; 0 means MINK_IN_OBJECT */
 	bool public; /* a user context may give it, although it is about none of its objects */
 	bool shared; /* it may have the uid that gives every context what it makes */
-	bool unnumbered; /* the driver does not learn the number of the new object */
+	bool pf_only; /* neither a VF nor a user context may give it */
+	bool of_vport; /* the PF's driver may give it for another vport, which is then `target` */
+	bool unnumbered; /* the number of the new object is not at MINK_OUT_OBJECT */
 	bool needs_cqes; /* the driver then goes through a CQ, so strict mode may hold none back */
 };
 
@@ -54,21 +57,25 @@ struct command {
 #define ON(act, kind) .action = (act), .type = MINK_OBJ_##kind
 #define PUBLIC .public = true
 #define SHARED .shared = true
+#define PF_ONLY .pf_only = true
+#define OF_VPORT .of_vport = true
+#define ON_ELEMENT(act) \
+	ON(act, SCHED_ELEMENT), MINK_SCHED_CMD_BYTES, .id_field = MINK_SCHED_CMD_ID, PF_ONLY
 #define ON_TABLE(act) ON(act, FLOW_TABLE), .id_field = MINK_FLOW_CMD_TABLE_ID
 
 /* clang-format off */
 static const struct command commands[] = {
 	OP(ENABLE_HCA) = { mink_enable_hca, .phases = DISABLED | AWAKE },
-	OP(DISABLE_HCA) = { mink_disable_hca, .phases = ENABLED },
+	OP(DISABLE_HCA) = { mink_disable_hca, .phases = AWAKE },
 	OP(INIT_HCA) = { mink_init_hca, .phases = ENABLED },
 	OP(TEARDOWN_HCA) = { mink_teardown_hca },
 	OP(QUERY_ISSI) = { mink_query_issi, .out_len = MINK_QUERY_ISSI_OUT_BYTES, .phases = AWAKE,
 			   PUBLIC },
 	OP(SET_ISSI) = { mink_set_issi, .phases = ENABLED },
 	OP(QUERY_PAGES) = { mink_query_pages, .phases = AWAKE },
-	OP(MANAGE_PAGES) = { mink_manage_pages, .phases = AWAKE },
+	OP(MANAGE_PAGES) = { mink_manage_pages, .phases = AWAKE, PF_ONLY },
 	OP(QUERY_HCA_CAP) = { mink_query_hca_cap, .out_len = MINK_OUT_BYTES + 4, .phases = AWAKE,
-			      PUBLIC },
+			      PUBLIC, OF_VPORT },
 	OP(SET_HCA_CAP) = { mink_set_hca_cap, .in_len = CAP_LEN, .phases = ENABLED },
 	OP(QUERY_ADAPTER) = { mink_query_adapter, .out_len = MINK_QUERY_ADAPTER_OUT_BYTES,
 			      .phases = AWAKE, PUBLIC },
@@ -146,10 +153,11 @@ static const struct command commands[] = {
 	OP(ARM_XRC_SRQ) = { mink_arm_srq, ON(USE, XRC_SRQ) },
 	OP(DESTROY_XRC_SRQ) = { ON(DESTROY, XRC_SRQ), .needs_cqes = true },
 
-	OP(QUERY_VPORT_STATE) = { mink_query_vport_state, PUBLIC },
+	OP(QUERY_VPORT_STATE) = { mink_query_vport_state, PUBLIC, OF_VPORT },
 	OP(QUERY_NIC_VPORT_CONTEXT) = { mink_query_vport, .out_len = MINK_QUERY_VPORT_OUT_BYTES,
-					.phases = AWAKE, PUBLIC },
-	OP(MODIFY_NIC_VPORT_CONTEXT) = { mink_modify_vport, .in_len = MINK_MODIFY_VPORT_IN_BYTES },
+					.phases = AWAKE, PUBLIC, OF_VPORT },
+	OP(MODIFY_NIC_VPORT_CONTEXT) = { mink_modify_vport, .in_len = MINK_MODIFY_VPORT_IN_BYTES,
+					 OF_VPORT },
 	OP(SET_ROCE_ADDRESS) = { mink_set_roce_address, .in_len = MINK_SET_ROCE_ADDRESS_IN_BYTES },
 	OP(QUERY_ROCE_ADDRESS) = { mink_query_roce_address, .in_len = MINK_IN_BYTES,
 				   .out_len = MINK_SET_ROCE_ADDRESS_IN_BYTES, PUBLIC },
@@ -158,8 +166,9 @@ static const struct command commands[] = {
 	OP(QUERY_HCA_VPORT_PKEY) = { mink_query_pkey, .out_len = MINK_OUT_BYTES + 4 },
 	OP(QUERY_VPORT_COUNTER) = { mink_query_vport_counter,
 				    .in_len = MINK_QUERY_VPORT_COUNTER_IN_BYTES,
-				    .out_len = MINK_VPORT_COUNTER_BYTES, PUBLIC },
-	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES, PUBLIC },
+				    .out_len = MINK_VPORT_COUNTER_BYTES, PUBLIC, OF_VPORT },
+	OP(QUERY_VNIC_ENV) = { mink_query_vnic_env, .out_len = MINK_VNIC_ENV_BYTES, PUBLIC,
+			       OF_VPORT },
 	OP(QUERY_CONG_STATISTICS) = { mink_query_cong_statistics, .out_len = MINK_CONG_BYTES,
 				      PUBLIC },
 	OP(ALLOC_Q_COUNTER) = { ON(CREATE, Q_COUNTER), SHARED },
@@ -167,6 +176,20 @@ static const struct command commands[] = {
 				MINK_QUERY_Q_COUNTER_IN_BYTES, MINK_Q_COUNTER_BYTES,
 				.id_field = MINK_QUERY_Q_COUNTER_IN_ID },
 	OP(DEALLOC_Q_COUNTER) = { ON(DESTROY, Q_COUNTER) },
+
+	OP(MODIFY_VPORT_STATE) = { mink_modify_vport_state, PF_ONLY, OF_VPORT },
+	OP(QUERY_ESW_VPORT_CONTEXT) = { mink_query_esw_vport, .out_len = MINK_ESW_VPORT_CMD_BYTES,
+					PF_ONLY, OF_VPORT },
+	OP(MODIFY_ESW_VPORT_CONTEXT) = { mink_modify_esw_vport, .in_len = MINK_ESW_VPORT_CMD_BYTES,
+					 PF_ONLY, OF_VPORT },
+	OP(SET_L2_TABLE_ENTRY) = { mink_set_l2_entry, .in_len = MINK_L2_ENTRY_IN_BYTES, PF_ONLY },
+	OP(DELETE_L2_TABLE_ENTRY) = { mink_delete_l2_entry, .in_len = MINK_L2_ENTRY_IN_BYTES,
+				      PF_ONLY },
+	OP(CREATE_SCHEDULING_ELEMENT) = { mink_create_sched_element, ON_ELEMENT(CREATE),
+					  .out_len = MINK_CREATE_SCHED_OUT_BYTES,
+					  .unnumbered = true },
+	OP(MODIFY_SCHEDULING_ELEMENT) = { mink_modify_sched_element, ON_ELEMENT(USE) },
+	OP(DESTROY_SCHEDULING_ELEMENT) = { ON_ELEMENT(DESTROY) },
 
 	OP(CREATE_TIS) = { mink_create_tis, ON(CREATE, TIS), TIS_LEN },
 	OP(MODIFY_TIS) = { mink_modify_tis, ON(USE, TIS), TIS_LEN },
@@ -202,10 +225,8 @@ static const struct command commands[] = {
 	OP(DELETE_FLOW_TABLE_ENTRY) = { mink_delete_flow_entry, ON_TABLE(USE),
 					.in_len = MINK_DELETE_FTE_IN_BYTES },
 	OP(ALLOC_FLOW_COUNTER) = { mink_alloc_flow_counter, ON(CREATE, FLOW_COUNTER) },
-	OP(QUERY_FLOW_COUNTER) = { mink_query_flow_counter, ON(USE, FLOW_COUNTER),
-				   MINK_QUERY_FLOW_COUNTER_IN_BYTES,
-				   MINK_OUT_BYTES + MINK_TRAFFIC_BYTES,
-				   .id_field = MINK_QUERY_FLOW_COUNTER_IN_ID },
+	OP(QUERY_FLOW_COUNTER) = { mink_query_flow_counter,
+				   .in_len = MINK_QUERY_FLOW_COUNTER_IN_BYTES, PUBLIC },
 	OP(DEALLOC_FLOW_COUNTER) = { ON(DESTROY, FLOW_COUNTER) },
 	OP(ALLOC_PACKET_REFORMAT_CONTEXT) = { mink_alloc_reformat, ON(CREATE, REFORMAT),
 					      REFORMAT_LEN },
@@ -297,7 +318,7 @@ void *mink_cmd_unfinished_object(const struct mink_cmd *cmd)
 
 static bool is_for_users(const struct command *command)
 {
-	if (command->action == CALL)
+	if (command->action == CALL || command->pf_only)
 		return command->public;
 	return command->type != MINK_OBJ_EQ && command->type != MINK_OBJ_MEMIC &&
 	       command->type != MINK_OBJ_UCTX;
@@ -306,8 +327,16 @@ static bool is_for_users(const struct command *command)
 static int execute(struct mink_function *fn, const struct command *command, struct mink_cmd *cmd,
 		   u32 *id)
 {
-	if (fn->caller.uctx && !is_for_users(command))
+	bool other = command->of_vport && mink_get(cmd->in, MINK_VPORT_CMD_OTHER_VPORT);
+	u32 vport = other ? mink_get(cmd->in, MINK_VPORT_CMD_VPORT_NUMBER) : fn->number;
+
+	if (mink_is_vf(fn) && (command->pf_only || other))
+		return mink_bad_param(cmd, MINK_CAUSE_PF_ONLY);
+	if (fn->caller.uctx && (!is_for_users(command) || vport != fn->number))
 		return mink_bad_param(cmd, MINK_CAUSE_DRIVER_ONLY);
+	if (vport > fn->runtime->config.vfs)
+		return mink_bad_param(cmd, MINK_CAUSE_OTHER_VPORT);
+	cmd->target = fn->runtime->functions[vport];
 	if (command->action == CALL)
 		return call(fn, command, cmd);
 	return command->action == CREATE ? create(fn, command, cmd, id) : use(fn, command, cmd, id);
@@ -344,19 +373,18 @@ static int inject_failure(struct mink_function *fn, u16 opcode, struct mink_cmd 
 			  const struct mink_rule *rule)
 {
 	if (opcode == MINK_OP_MANAGE_PAGES)
-		mink_pages_give_up(fn);
+		mink_pages_give_up(fn, cmd);
 	return mink_refuse(cmd, rule->values[MINK_KEY_STATUS], MINK_CAUSE_INJECTED);
 }
 
-static void explain(struct mink_runtime *runtime, u16 opcode, u32 id, int status,
-		    enum mink_cause cause)
+static void explain(struct mink_function *fn, u16 opcode, u32 id, int status, enum mink_cause cause)
 {
 	const char *text = mink_cause_text(cause);
-	struct mink_report *draft = mink_because(runtime, text, "%s", text);
+	struct mink_report *draft = mink_because(fn->runtime, text, "%s", text);
 
 	draft->object = id;
 	draft->syndrome = cause;
-	mink_report(runtime, MINK_REPORT_COMMAND,
+	mink_report(fn, MINK_REPORT_COMMAND,
 		    "the firmware refused the command %s (0x%x)%s with %s, syndrome 0x%06x",
 		    mink_opcode_name(opcode), opcode, id ? mink_phrase(" for 0x%x", id).text : "",
 		    mink_status_name(status), cause);
@@ -375,12 +403,12 @@ int mink_cmd_execute(struct mink_function *fn, struct mink_cmd *cmd)
 		return status;
 
 	fn->runtime->stats.commands++;
-	mink_trace(fn->runtime, command, mink_opcode_name(opcode), mink_status_name(status), id);
+	mink_trace(fn, command, mink_opcode_name(opcode), mink_status_name(status), id);
 	if (status) {
 		if (!rule)
-			mink_blame(fn->runtime, mink_cause_text(cmd->cause), opcode);
-		explain(fn->runtime, opcode, id, status, cmd->cause);
-		mink_trace(fn->runtime, refusal, mink_opcode_name(opcode), mink_status_name(status),
+			mink_blame(fn, mink_cause_text(cmd->cause), opcode);
+		explain(fn, opcode, id, status, cmd->cause);
+		mink_trace(fn, refusal, mink_opcode_name(opcode), mink_status_name(status),
 			   cmd->cause, mink_cause_text(cmd->cause));
 		memset(cmd->out, 0, MINK_CMDQ_INLINE);
 		mink_set(cmd->out, MINK_OUT_STATUS, status);

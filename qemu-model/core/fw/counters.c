@@ -35,7 +35,7 @@ int mink_query_vport_counter(struct mink_function *fn, struct mink_cmd *cmd)
 		[MINK_UNICAST] = MINK_VPORT_COUNTER_RX_ROCE_UNICAST,
 		[MINK_MULTICAST] = MINK_VPORT_COUNTER_RX_ROCE_MULTICAST,
 	};
-	struct mink_vport_counters *c = &fn->vport->counters;
+	struct mink_vport_counters *c = &cmd->target->vport->counters;
 
 	for (size_t cast = 0; cast < ARRAY_SIZE(eth_fields); cast++)
 		put_traffic(mink_at(cmd->out, eth_fields[cast]), c->eth[MINK_RX][cast],
@@ -70,9 +70,11 @@ int mink_query_cong_statistics(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_query_vnic_env(struct mink_function *fn, struct mink_cmd *cmd)
 {
-	if (mink_get(cmd->in, MINK_QUERY_VNIC_ENV_IN_OTHER_VPORT))
-		return mink_bad_param(cmd, MINK_CAUSE_OTHER_VPORT);
-	mink_set(cmd->out, MINK_VNIC_ENV_STEERING_DISCARDS, fn->vport->steering_misses);
+	const struct mink_vport *vport = cmd->target->vport;
+
+	mink_set(cmd->out, MINK_VNIC_ENV_STEERING_DISCARDS, vport->steering_misses);
+	mink_set(cmd->out, MINK_VNIC_ENV_RX_DOWN_DISCARDS, vport->down_discards[MINK_RX]);
+	mink_set(cmd->out, MINK_VNIC_ENV_TX_DOWN_DISCARDS, vport->down_discards[MINK_TX]);
 	return MINK_STATUS_OK;
 }
 
@@ -146,9 +148,11 @@ static void put_infiniband(u8 *out, const struct mink_wire_counters *wire)
 	put_saturated(out, MINK_IB_PORT_XMIT_WAIT, wire->waiting_time / MINK_USEC);
 }
 
+/* mlx5_core reads the wire's counters on a VF too, which must learn nothing from them. */
 int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 {
-	const struct mink_wire_counters *wire = &fn->port->counters;
+	static const struct mink_wire_counters hidden;
+	const struct mink_wire_counters *wire = mink_is_vf(fn) ? &hidden : &fn->port->counters;
 	u8 priority = mink_get(reg, MINK_PPCNT_PRIO_TC);
 	u8 *out = mink_at(reg, MINK_PPCNT_COUNTERS);
 

@@ -4,6 +4,7 @@
 #define MINK_CORE_FW_FIRMWARE_H
 
 #include "core/fw/cmdq.h"
+#include "core/wire/vport.h"
 
 #define MINK_FW_MAJOR 16
 #define MINK_FW_MINOR 35
@@ -17,6 +18,7 @@ enum mink_phase {
 	MINK_PHASE_RUNNING, /* from INIT_HCA */
 };
 
+/* Those of a VF are lent by the PF, and outlast the VF's resets. */
 struct mink_pages {
 	u64 *list;
 	u32 count;
@@ -53,6 +55,8 @@ void *mink_cmd_unfinished_object(const struct mink_cmd *cmd);
 /* hca.c */
 extern const struct mink_saved_field mink_firmware_fields[], mink_health_fields[];
 void mink_firmware_reset(struct mink_function *fn);
+/* The same, and also forgets the command queue, as a reset of the function does. */
+void mink_firmware_restart(struct mink_function *fn);
 mink_handler mink_enable_hca, mink_disable_hca, mink_init_hca, mink_teardown_hca;
 mink_handler mink_query_issi, mink_set_issi, mink_query_adapter;
 
@@ -78,14 +82,25 @@ int mink_pages_admit(struct mink_function *fn, struct mink_cmd *cmd);
 void mink_pages_balance(struct mink_function *fn);
 /* Raises a request for `count` pages. Below 0, it asks the driver to take pages back. */
 void mink_pages_ask(struct mink_function *fn, s32 count);
-/* Notes that the driver has answered a request without giving any pages. */
-void mink_pages_give_up(struct mink_function *fn);
-void mink_pages_reset(struct mink_function *fn);
+/* Notes that a MANAGE_PAGES has failed before it began, and so has given no pages. */
+void mink_pages_give_up(struct mink_function *pf, struct mink_cmd *cmd);
+/* Forgets the pages of every function. */
+void mink_pages_reset(struct mink_function *pf);
 mink_handler mink_query_pages, mink_manage_pages;
 
 /* vport.c */
 mink_handler mink_query_vport_state, mink_query_vport, mink_modify_vport;
 mink_handler mink_set_roce_address, mink_query_roce_address, mink_query_pkey, mink_query_absence;
+/* Call it whenever the vport's link may have changed. */
+void mink_vport_report_link(struct mink_function *fn);
+/* Tells the PF of changes, one bit for each kind, now or when it next asks to hear of them. */
+void mink_vport_report_changes(struct mink_function *fn, u8 changes);
+
+/* esw.c */
+extern const struct mink_class mink_sched_element_class;
+mink_handler mink_modify_vport_state, mink_query_esw_vport, mink_modify_esw_vport;
+mink_handler mink_set_l2_entry, mink_delete_l2_entry;
+mink_handler mink_create_sched_element, mink_modify_sched_element;
 
 /* registers.c */
 mink_handler mink_access_reg;

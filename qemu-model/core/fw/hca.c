@@ -1,21 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Bring-up and teardown of the function. */
+/* Bring-up and teardown of a function. */
 #include "core/base/limits.h"
 #include "core/base/trace.h"
 #include "core/fw/firmware.h"
 #include "core/wire/port.h"
+#include "firmware-iface/eswitch.h"
 #include "firmware-iface/hca.h"
 
 #define PSID "MINK_0000000001"
+
+static void tear_down_card(struct mink_function *pf)
+{
+	struct mink_function *vf;
+
+	mink_port_reset(pf->port);
+	mink_esw_vport_reset(pf->esw);
+	mink_for_each_vf(pf->runtime, vf) {
+		mink_esw_vport_reset(vf->esw);
+		memset(vf->vport->mac, 0, MINK_MAC_LEN);
+		memset(vf->mac, 0, MINK_MAC_LEN);
+		mink_firmware_restart(vf);
+	}
+}
 
 /* Undoes all that the driver has done since INIT_HCA. */
 static void tear_down(struct mink_function *fn)
 {
 	mink_objects_clear(&fn->objects);
 	mink_objects_renumber(fn);
-	mink_vport_reset(fn->vport, fn->runtime->config.mac);
-	mink_port_reset(fn->port);
+	mink_vport_reset(fn->vport);
 	memset(fn->fw->node_description, 0, sizeof(fn->fw->node_description));
+	if (!mink_is_vf(fn))
+		tear_down_card(fn);
+	else if (fn->fw->phase == MINK_PHASE_RUNNING)
+		mink_vport_report_changes(fn, BIT(MINK_VPORT_CHANGES) - 1);
 }
 
 void mink_firmware_reset(struct mink_function *fn)
@@ -23,7 +41,8 @@ void mink_firmware_reset(struct mink_function *fn)
 	struct mink_firmware *fw = fn->fw;
 
 	tear_down(fn);
-	mink_pages_reset(fn);
+	if (!mink_is_vf(fn))
+		mink_pages_reset(fn);
 	fw->phase = MINK_PHASE_DISABLED;
 	fw->issi = 0;
 	fw->cmdq.waiting = 0;
@@ -31,20 +50,52 @@ void mink_firmware_reset(struct mink_function *fn)
 	fn->settings = (struct mink_settings){ .log_max_qp = MINK_LOG_MAX_QP, .cqe_version = 1 };
 }
 
+void mink_firmware_restart(struct mink_function *fn)
+{
+	mink_cmdq_abort(&fn->fw->cmdq);
+	mink_firmware_reset(fn);
+	mink_uar_reset(fn);
+	mink_pages_balance(fn);
+	fn->fw->cmdq.addr = 0;
+	fn->interrupts = 0;
+}
+
 static void note_leaked_objects(struct mink_function *fn)
 {
 	if (fn->objects.count)
-		mink_guest_error(fn->runtime, "objects left behind", fn->objects.count);
+		mink_guest_error(fn, "objects left behind", fn->objects.count);
 	fn->runtime->stats.leaked_objects += fn->objects.count;
 }
 
 static void disable(struct mink_function *fn)
 {
+	struct mink_stats *stats = &fn->runtime->stats;
+
 	note_leaked_objects(fn);
-	if (fn->fw->pages.count)
-		mink_guest_error(fn->runtime, "firmware pages left behind", fn->fw->pages.count);
-	fn->runtime->stats.leaked_pages += fn->fw->pages.count;
+	if (!mink_is_vf(fn) && stats->pages) {
+		mink_guest_error(fn, "firmware pages left behind", stats->pages);
+		stats->leaked_pages += stats->pages;
+	}
 	mink_firmware_reset(fn);
+}
+
+/* Either way, the VF loses all that it had. Its driver sees that as it sees a reset. */
+static int switch_vf(struct mink_function *fn, struct mink_cmd *cmd, bool enabled)
+{
+	u32 number = mink_get(cmd->in, MINK_ENABLE_HCA_IN_FUNCTION_ID);
+	struct mink_function *vf;
+
+	if (mink_is_vf(fn))
+		return mink_bad_param(cmd, MINK_CAUSE_PF_ONLY);
+	if (number > fn->runtime->config.vfs)
+		return mink_bad_param(cmd, MINK_CAUSE_NO_FUNCTION);
+	if (fn->fw->phase != MINK_PHASE_RUNNING)
+		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, MINK_CAUSE_WRONG_PHASE);
+	vf = fn->runtime->functions[number];
+	vf->esw->enabled = enabled;
+	vf->fw->pages.refused = false;
+	mink_firmware_restart(vf);
+	return MINK_STATUS_OK;
 }
 
 /*
@@ -53,6 +104,8 @@ static void disable(struct mink_function *fn)
  */
 int mink_enable_hca(struct mink_function *fn, struct mink_cmd *cmd)
 {
+	if (mink_get(cmd->in, MINK_ENABLE_HCA_IN_FUNCTION_ID))
+		return switch_vf(fn, cmd, true);
 	disable(fn);
 	fn->fw->phase = MINK_PHASE_ENABLED;
 	return MINK_STATUS_OK;
@@ -60,6 +113,10 @@ int mink_enable_hca(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_disable_hca(struct mink_function *fn, struct mink_cmd *cmd)
 {
+	if (mink_get(cmd->in, MINK_ENABLE_HCA_IN_FUNCTION_ID))
+		return switch_vf(fn, cmd, false);
+	if (fn->fw->phase != MINK_PHASE_ENABLED)
+		return mink_refuse(cmd, MINK_STATUS_BAD_SYSTEM_STATE, MINK_CAUSE_WRONG_PHASE);
 	disable(fn);
 	return MINK_STATUS_OK;
 }
@@ -76,10 +133,15 @@ int mink_init_hca(struct mink_function *fn, struct mink_cmd *cmd)
 
 int mink_teardown_hca(struct mink_function *fn, struct mink_cmd *cmd)
 {
+	struct mink_function *other;
+
 	note_leaked_objects(fn);
 	tear_down(fn);
 	fn->fw->phase = MINK_PHASE_ENABLED;
-	fn->fw->pages.asked = false;
+	/* The PF's requests for pages have gone with its EQs. */
+	if (!mink_is_vf(fn))
+		mink_for_each_function(fn->runtime, other)
+			other->fw->pages.asked = false;
 	return MINK_STATUS_OK;
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The command ACCESS_REG. A write changes the register, and both a read and a write return it. */
+/*
+ * The command ACCESS_REG. A write changes the register, and both a read and a write return it.
+ * To a VF, the port's MTU and state are those of its own vport.
+ */
 #include "core/base/limits.h"
 #include "core/fw/firmware.h"
 #include "core/wire/port.h"
@@ -55,7 +58,7 @@ static int access_ptys(struct mink_function *fn, const struct access *a)
 	mink_set(a->out, MINK_PTYS_ADMIN, legacy);
 	mink_set(a->out, MINK_PTYS_EXT_CAPABILITY, extended);
 	mink_set(a->out, MINK_PTYS_EXT_ADMIN, extended);
-	if (mink_port_is_up(fn->port)) {
+	if (mink_vport_is_up(fn)) {
 		mink_set(a->out, MINK_PTYS_OPER, legacy);
 		mink_set(a->out, MINK_PTYS_EXT_OPER, extended);
 	}
@@ -64,31 +67,42 @@ static int access_ptys(struct mink_function *fn, const struct access *a)
 
 static int access_pmtu(struct mink_function *fn, const struct access *a)
 {
+	u16 *current = mink_is_vf(fn) ? &fn->vport->mtu : &fn->port->mtu;
 	u16 mtu = mink_get(a->in, MINK_PMTU_ADMIN_MTU);
 
 	if (a->write && (mtu < MIN_PORT_MTU || mtu > MINK_MAX_PORT_MTU))
 		return mink_bad_param(a->cmd, MINK_CAUSE_PORT_MTU);
 	if (a->write)
-		fn->port->mtu = mtu;
+		*current = mtu;
 	mink_set(a->out, MINK_PMTU_MAX_MTU, MINK_MAX_PORT_MTU);
-	mink_set(a->out, MINK_PMTU_ADMIN_MTU, fn->port->mtu);
-	mink_set(a->out, MINK_PMTU_OPER_MTU, fn->port->mtu);
+	mink_set(a->out, MINK_PMTU_ADMIN_MTU, *current);
+	mink_set(a->out, MINK_PMTU_OPER_MTU, *current);
 	return MINK_STATUS_OK;
+}
+
+static void set_admin_state(struct mink_function *fn, bool up)
+{
+	if (mink_is_vf(fn)) {
+		fn->vport->admin_up = up;
+		mink_vport_report_link(fn);
+	} else {
+		mink_port_set_state(fn->port, fn->port->carrier, up);
+	}
 }
 
 static int access_paos(struct mink_function *fn, const struct access *a)
 {
+	const bool *admin_up = mink_is_vf(fn) ? &fn->vport->admin_up : &fn->port->admin_up;
 	u8 wanted = mink_get(a->in, MINK_PAOS_ADMIN_STATUS);
-	const struct mink_port *port = fn->port;
 
 	if (a->write && mink_get(a->in, MINK_PAOS_ASE)) {
 		if (wanted != MINK_PORT_UP && wanted != MINK_PORT_DOWN)
 			return mink_bad_param(a->cmd, MINK_CAUSE_PORT_STATE);
-		mink_port_set_state(fn->port, port->carrier, wanted == MINK_PORT_UP);
+		set_admin_state(fn, wanted == MINK_PORT_UP);
 	}
-	mink_set(a->out, MINK_PAOS_ADMIN_STATUS, port->admin_up ? MINK_PORT_UP : MINK_PORT_DOWN);
+	mink_set(a->out, MINK_PAOS_ADMIN_STATUS, *admin_up ? MINK_PORT_UP : MINK_PORT_DOWN);
 	mink_set(a->out, MINK_PAOS_OPER_STATUS,
-		 mink_port_is_up(port) ? MINK_PORT_UP : MINK_PORT_DOWN);
+		 mink_vport_is_up(fn) ? MINK_PORT_UP : MINK_PORT_DOWN);
 	return MINK_STATUS_OK;
 }
 
@@ -113,7 +127,7 @@ static int access_pcam(struct mink_function *fn, const struct access *a)
 {
 	u8 *features = mink_at(a->out, MINK_PCAM_FEATURES);
 
-	mink_set(mink_at(a->out, MINK_PCAM_REGISTERS), MINK_PCAM_REGS_PPCNT, 1);
+	mink_set(mink_at(a->out, MINK_PCAM_REGISTERS), MINK_PCAM_REGS_PPCNT, !mink_is_vf(fn));
 	mink_set(features, MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET, 1);
 	mink_set(features, MINK_PCAM_HAS_RX_ICRC_ENCAPSULATED_COUNTER, 1);
 	return MINK_STATUS_OK;
@@ -135,21 +149,27 @@ static int access_host_endianness(struct mink_function *fn, const struct access 
 	return MINK_STATUS_OK;
 }
 
+enum writer {
+	NOBODY,
+	PF,
+	ANY_FUNCTION
+};
+
 static const struct reg {
 	enum mink_register id;
 	int (*access)(struct mink_function *fn, const struct access *a);
 	u16 bytes;
 	bool of_port; /* the register starts with local_port */
-	bool read_only;
+	enum writer writer;
 } registers[] = {
-	{ MINK_REG_PTYS, access_ptys, MINK_PTYS_BYTES, true, false },
-	{ MINK_REG_PMTU, access_pmtu, MINK_PMTU_BYTES, true, false },
-	{ MINK_REG_PAOS, access_paos, MINK_PAOS_BYTES, true, false },
-	{ MINK_REG_PFCC, access_pfcc, MINK_PFCC_BYTES, true, false },
-	{ MINK_REG_PPCNT, access_ppcnt, MINK_PPCNT_BYTES, true, true },
-	{ MINK_REG_PCAM, access_pcam, MINK_PCAM_BYTES, false, true },
-	{ MINK_REG_NODE_DESC, access_node_description, 64, false, false },
-	{ MINK_REG_HOST_ENDIANNESS, access_host_endianness, 16, false, false },
+	{ MINK_REG_PTYS, access_ptys, MINK_PTYS_BYTES, true, PF },
+	{ MINK_REG_PMTU, access_pmtu, MINK_PMTU_BYTES, true, ANY_FUNCTION },
+	{ MINK_REG_PAOS, access_paos, MINK_PAOS_BYTES, true, ANY_FUNCTION },
+	{ MINK_REG_PFCC, access_pfcc, MINK_PFCC_BYTES, true, PF },
+	{ MINK_REG_PPCNT, access_ppcnt, MINK_PPCNT_BYTES, true, NOBODY },
+	{ MINK_REG_PCAM, access_pcam, MINK_PCAM_BYTES, false, NOBODY },
+	{ MINK_REG_NODE_DESC, access_node_description, 64, false, ANY_FUNCTION },
+	{ MINK_REG_HOST_ENDIANNESS, access_host_endianness, 16, false, ANY_FUNCTION },
 };
 
 int mink_access_reg(struct mink_function *fn, struct mink_cmd *cmd)
@@ -171,8 +191,10 @@ int mink_access_reg(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_REG_INPUT);
 	if (cmd->out_len < header + reg->bytes)
 		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_REG_OUTPUT);
-	if (a.write && reg->read_only)
+	if (a.write && reg->writer == NOBODY)
 		return mink_bad_param(cmd, MINK_CAUSE_READ_ONLY_REG);
+	if (a.write && reg->writer == PF && mink_is_vf(fn))
+		return mink_bad_param(cmd, MINK_CAUSE_PF_ONLY);
 	if (reg->of_port) {
 		if (mink_get(a.in, MINK_PMTU_LOCAL_PORT) != MINK_PORT)
 			return mink_bad_param(cmd, MINK_CAUSE_NO_PORT);

@@ -22,7 +22,8 @@ static const struct mink_class q_counter = { sizeof(struct mink_q_counter), NULL
 
 const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_UAR] = { &plain, MINK_LOG_MAX_UAR, MINK_FIRST_UAR,
-			   .reserved_top = MINK_MEMIC_WINDOW / MINK_PAGE },
+			   .reserved_top = MINK_MEMIC_WINDOW / MINK_PAGE,
+			   .log_vf_max = MINK_LOG_MAX_VF_UAR },
 	[MINK_OBJ_PD] = { &plain, MINK_LOG_MAX_PD, 1, BY_NODE },
 	[MINK_OBJ_XRCD] = { &plain, MINK_LOG_MAX_XRCD, 1, BY_NODE },
 	[MINK_OBJ_TRANSPORT_DOMAIN] = { &plain, MINK_LOG_MAX_OTHER, 1 },
@@ -43,7 +44,7 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_RQT] = { &mink_rqt_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_FLOW_TABLE] = { &mink_flow_table_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_FLOW_GROUP] = { &mink_flow_group_class, MINK_LOG_MAX_OTHER, 1 },
-	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_OTHER, 0 },
+	[MINK_OBJ_FLOW_ENTRY] = { &mink_flow_entry_class, MINK_LOG_MAX_FLOW_ENTRY, 0 },
 	[MINK_OBJ_FLOW_COUNTER] = { &mink_flow_counter_class, MINK_LOG_MAX_OTHER, 1 },
 	[MINK_OBJ_MEMIC] = { &mink_memic_class, MINK_LOG_MAX_MEMIC, 0 },
 	[MINK_OBJ_UCTX] = { &mink_uctx_class, MINK_LOG_MAX_UCTX, 1, .reserved_top = 1 },
@@ -53,4 +54,5 @@ const struct mink_type_info mink_types[MINK_OBJ_TYPES] = {
 	[MINK_OBJ_REWRITE] = { &mink_rewrite_class, MINK_LOG_MAX_OTHER, 0 },
 	[MINK_OBJ_RESERVED_QPN] = { &plain, .shares = MINK_OBJ_QP },
 	[MINK_OBJ_XRQ] = { &mink_xrq_class, .shares = MINK_OBJ_RMP },
+	[MINK_OBJ_SCHED_ELEMENT] = { &mink_sched_element_class, MINK_LOG_MAX_SCHED_ELEMENT, 1 },
 };

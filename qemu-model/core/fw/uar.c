@@ -15,8 +15,8 @@
 
 static void refuse(struct mink_function *fn, u32 offset, u64 value, const char *why)
 {
-	mink_guest_error(fn->runtime, why, offset);
-	mink_trace(fn->runtime, bad_doorbell, offset / MINK_PAGE, offset % MINK_PAGE, value, why);
+	mink_guest_error(fn, why, offset);
+	mink_trace(fn, bad_doorbell, offset / MINK_PAGE, offset % MINK_PAGE, value, why);
 }
 
 static bool owns(struct mink_function *fn, u32 offset, u64 value, const struct mink_obj *uar)

@@ -14,7 +14,7 @@
 static int alloc_pages(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 		       u64 count)
 {
-	buffer->pages = mink_list_alloc(fn->runtime, count * sizeof(*buffer->pages));
+	buffer->pages = mink_list_alloc(fn, count * sizeof(*buffer->pages));
 	if (!buffer->pages)
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_PAS_MEMORY);
 	buffer->count = count;
@@ -90,7 +90,7 @@ int mink_buffer_init_dbr(struct mink_function *fn, struct mink_cmd *cmd, struct 
 
 void mink_buffer_release(struct mink_function *fn, struct mink_buffer *buffer)
 {
-	mink_list_free(fn->runtime, buffer->pages, buffer->count * sizeof(*buffer->pages));
+	mink_list_free(fn, buffer->pages, buffer->count * sizeof(*buffer->pages));
 	mink_put(buffer->umem);
 	mink_put(buffer->dbr_umem);
 }
@@ -126,7 +126,7 @@ static void mink_move_page_list(struct mink_stream *s, void *structure)
 	struct mink_buffer *buffer = structure;
 
 	if (s->loading)
-		buffer->pages = mink_list_alloc(s->fn->runtime, buffer->count * sizeof(u64));
+		buffer->pages = mink_list_alloc(s->fn, buffer->count * sizeof(u64));
 	for (u32 i = 0; i < buffer->count && mink_stream_allocated(s, buffer->pages); i++)
 		buffer->pages[i] = mink_stream_int(s, buffer->pages[i], UINT64_MAX);
 }

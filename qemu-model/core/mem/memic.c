@@ -8,9 +8,12 @@
 
 u8 *mink_memic_bytes(const struct mink_memic *memic, u64 start, u64 len)
 {
+	const struct mink_function *fn = memic->obj.fn;
+	u8 *window = (u8 *)fn->runtime->config.memic + fn->number * MINK_MEMIC_WINDOW;
+
 	if (!mink_range_holds(memic->start, memic->size, start, len))
 		return NULL;
-	return (u8 *)memic->obj.fn->runtime->config.memic + (start - MINK_MEMIC_START);
+	return window + (start - mink_memic_start(fn));
 }
 
 struct mink_memic *mink_memic_find(struct mink_function *fn, u64 start, u64 len)
@@ -39,10 +42,10 @@ void mink_memic_store(u8 *to, const u8 *from, u32 len, u32 tail)
 		__atomic_store_n(to + done, from[done], __ATOMIC_RELEASE);
 }
 
-static bool is_in_window(u64 start, u64 size)
+static bool is_in_window(const struct mink_function *fn, u64 start, u64 size)
 {
 	return start % MINK_PAGE == 0 && size &&
-	       mink_range_holds(MINK_MEMIC_START, MINK_MEMIC_WINDOW, start, size);
+	       mink_range_holds(mink_memic_start(fn), MINK_MEMIC_WINDOW, start, size);
 }
 
 int mink_create_memic(struct mink_function *fn, struct mink_cmd *cmd)
@@ -64,7 +67,7 @@ int mink_create_memic(struct mink_function *fn, struct mink_cmd *cmd)
 	}
 	if (used > MINK_MAX_MEMIC)
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_MEMIC_FULL);
-	if (!is_in_window(start, range))
+	if (!is_in_window(fn, start, range))
 		return mink_bad_param(cmd, MINK_CAUSE_MEMIC_WINDOW);
 
 	memic->start = start;
@@ -93,7 +96,8 @@ static void mink_move_contents(struct mink_stream *s, void *obj)
 {
 	const struct mink_memic *memic = obj;
 
-	if (mink_stream_check(s, is_in_window(memic->start, memic->size), "is outside its window"))
+	if (mink_stream_check(s, is_in_window(s->fn, memic->start, memic->size),
+			      "is outside its window"))
 		mink_stream_bytes(s, mink_memic_bytes(memic, memic->start, memic->size),
 				  memic->size);
 }

@@ -52,8 +52,8 @@ static struct mink_mkey *refuse_as(const struct request *r, const char *cause, u
 
 	if (runtime->peeking)
 		return NULL;
-	mink_blame(runtime, cause, r->at.key);
-	mink_trace(runtime, bad_key, r->access_ctx->qpn, r->at.key, accesses[r->access].name,
+	mink_blame(r->fn, cause, r->at.key);
+	mink_trace(r->fn, bad_key, r->access_ctx->qpn, r->at.key, accesses[r->access].name,
 		   r->at.addr, r->len, cause);
 	draft = mink_because(runtime, cause, "%s 0x%x %s",
 			     r->access <= MINK_LOCAL_WRITE ? "lkey" : "rkey", r->at.key, why);

@@ -75,7 +75,7 @@ static int begin_mkey(struct mink_function *fn, struct mink_cmd *cmd, u64 given)
 	if (MINK_OFFSET(MINK_MKEY_CMD_TRANSLATIONS) + given > cmd->in_len)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH,
 				   MINK_CAUSE_SHORT_TRANSLATIONS);
-	mkey->translations = mink_list_alloc(fn->runtime, mkey->translation_bytes);
+	mkey->translations = mink_list_alloc(fn, mkey->translation_bytes);
 	if (!mkey->translations)
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_TRANSLATION_MEMORY);
 	return MINK_STATUS_OK;
@@ -144,7 +144,7 @@ static void mink_release_mkey(struct mink_function *fn, void *obj)
 {
 	struct mink_mkey *mkey = obj;
 
-	mink_list_free(fn->runtime, mkey->translations, mkey->translation_bytes);
+	mink_list_free(fn, mkey->translations, mkey->translation_bytes);
 	mink_put(mkey->pd);
 	mink_put(mkey->memic);
 	mink_put(mkey->umem);
@@ -155,7 +155,7 @@ static void mink_move_translations(struct mink_stream *s, void *obj)
 	struct mink_mkey *mkey = obj;
 
 	if (s->loading)
-		mkey->translations = mink_list_alloc(s->fn->runtime, mkey->translation_bytes);
+		mkey->translations = mink_list_alloc(s->fn, mkey->translation_bytes);
 	if (mink_stream_allocated(s, mkey->translations))
 		mink_stream_bytes(s, mkey->translations, mkey->translation_bytes);
 	/* Up to version 2, a flag followed that said whether the pages' own flags count. */

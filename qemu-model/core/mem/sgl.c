@@ -111,7 +111,7 @@ static u8 too_long(struct mink_function *fn, const struct mink_access_ctx *acces
 	u64 room;
 
 	mink_sgl_length(sgl, &room);
-	mink_blame(fn->runtime, cause, access_ctx->qpn);
+	mink_blame(fn, cause, access_ctx->qpn);
 	draft = mink_because(fn->runtime, cause,
 			     "the receive has room for %" PRIu64 " bytes, and %" PRIu64
 			     " have come",
@@ -132,8 +132,7 @@ u8 mink_sgl_scatter(struct mink_function *fn, const struct mink_access_ctx *acce
 		if (!next_piece(&rest, &skip, len - done, &seg))
 			return too_long(fn, access_ctx, sgl, offset + len);
 		if (seg.inline_data) {
-			mink_blame(fn->runtime, "inline segment in a scatter list",
-				   access_ctx->qpn);
+			mink_blame(fn, "inline segment in a scatter list", access_ctx->qpn);
 			return MINK_SYNDROME_LOCAL_QP_OP_ERR;
 		}
 		if (!mink_mkey_write(fn, access_ctx, MINK_LOCAL_WRITE, seg.at,

@@ -19,7 +19,7 @@ static int begin(struct mink_function *fn, struct mink_cmd *cmd, const u8 *ctx)
 		return mink_bad_param(cmd, MINK_CAUSE_UMEM_SHAPE);
 	if (count > (cmd->in + cmd->in_len - mink_at(ctx, MINK_UMEM_MTT)) / 8U)
 		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_UMEM);
-	pages = mink_list_alloc(fn->runtime, count * sizeof(*pages));
+	pages = mink_list_alloc(fn, count * sizeof(*pages));
 	if (!pages)
 		return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_PAS_MEMORY);
 	umem->buffer = (struct mink_buffer){ pages, count, log_page, start };

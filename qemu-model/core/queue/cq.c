@@ -107,8 +107,8 @@ static bool has_failed(struct mink_function *fn, const struct mink_cq *cq)
 static bool fail(struct mink_function *fn, struct mink_cq *cq, enum mink_cq_error syndrome)
 {
 	fn->runtime->log.draft.object = cq->obj.id;
-	mink_report(fn->runtime, MINK_REPORT_EVENT, "CQ 0x%x %s, and raised IBV_EVENT_CQ_ERR",
-		    cq->obj.id, syndrome == MINK_CQ_ERROR_OVERRUN ? "overran" : "failed");
+	mink_report(fn, MINK_REPORT_EVENT, "CQ 0x%x %s, and raised IBV_EVENT_CQ_ERR", cq->obj.id,
+		    syndrome == MINK_CQ_ERROR_OVERRUN ? "overran" : "failed");
 	cq->in_error = true;
 	mink_event(fn, &(struct mink_eqe){ .type = MINK_EVENT_CQ_ERROR,
 					   .cq_error.cqn = __cpu_to_be32(cq->obj.id),
@@ -157,8 +157,8 @@ static bool overrun(struct mink_function *fn, struct mink_cq *cq, u32 queue)
 	u32 size = mink_ring_size(log_size(cq->ctx));
 	struct mink_report *draft;
 
-	mink_blame(fn->runtime, "CQ overrun", cq->obj.id);
-	mink_trace(fn->runtime, cq_overrun, cq->obj.id, size, queue);
+	mink_blame(fn, "CQ overrun", cq->obj.id);
+	mink_trace(fn, cq_overrun, cq->obj.id, size, queue);
 	draft = mink_because(fn->runtime, "CQ overrun",
 			     "all of its %u entries were unpolled when QP 0x%x had one more", size,
 			     queue);
@@ -407,6 +407,9 @@ int mink_modify_cq(struct mink_function *fn, struct mink_cmd *cmd)
 	    select == (MINK_CQ_RESIZE_LOG_SIZE | MINK_CQ_RESIZE_PAGE_OFFSET |
 		       MINK_CQ_RESIZE_PAGE_SIZE))
 		return resize(fn, cmd, cq);
+	/* The device has one mode, but mlx5_core's representors ask for that all the same. */
+	if (!mink_get(cqc, MINK_CQC_CQ_PERIOD_MODE))
+		select &= ~MINK_CQ_MODIFY_PERIOD_MODE;
 	if (op_mod != MINK_CQ_OPMOD_MODIFY ||
 	    select & ~(MINK_CQ_MODIFY_PERIOD | MINK_CQ_MODIFY_COUNT | MINK_CQ_MODIFY_OVERRUN))
 		return mink_bad_param(cmd, MINK_CAUSE_CQ_FIELD);

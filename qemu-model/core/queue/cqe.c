@@ -49,7 +49,7 @@ void mink_explain_queue_error(struct mink_function *fn, u32 queue, const char *w
 {
 	fn->runtime->log.draft.qpn = queue;
 	fn->runtime->log.draft.syndrome = syndrome;
-	mink_report(fn->runtime, MINK_REPORT_COMPLETION,
+	mink_report(fn, MINK_REPORT_COMPLETION,
 		    "Ethernet queue 0x%x: its %s (WQE %u) failed with %s", queue, what, index,
 		    mink_describe_status(syndrome).text);
 }
@@ -77,7 +77,7 @@ void mink_cqe_trace(struct mink_function *fn, u32 cqn, u32 queue, const struct m
 	const char *opcode = opcodes[cqe->op_own >> 4];
 	bool error = mink_cqe_is_error(cqe);
 
-	mink_trace(fn->runtime, cqe, cqn, queue, __be16_to_cpu(cqe->wqe_counter),
+	mink_trace(fn, cqe, cqn, queue, __be16_to_cpu(cqe->wqe_counter),
 		   opcode ? opcode : "INVALID", __be32_to_cpu(cqe->byte_count),
 		   error ? wc_status_name(cqe->syndrome) : "SUCCESS");
 }

@@ -31,7 +31,7 @@ static void interrupt_if_due(struct mink_function *fn, struct mink_eq *eq)
 {
 	if (eq->armed && pending(eq)) {
 		eq->armed = false;
-		fn->interrupts |= 1ULL << eq->vector;
+		mink_interrupt(fn, eq->vector);
 	}
 }
 
@@ -43,6 +43,7 @@ static u32 queue_of(const struct mink_eqe *eqe)
 	case MINK_EVENT_PAGE_REQUEST:
 	case MINK_EVENT_PAGE_FAULT:
 	case MINK_EVENT_PORT_CHANGE:
+	case MINK_EVENT_NIC_VPORT_CHANGE:
 		return 0;
 	case MINK_EVENT_CQ_ERROR:
 		return __be32_to_cpu(eqe->cq_error.cqn);
@@ -55,14 +56,14 @@ static void write_entry(struct mink_function *fn, struct mink_eq *eq, struct min
 {
 	u64 offset = mink_ring_slot(eq->producer, eq->log_size) * sizeof(eqe);
 
-	mink_trace(fn->runtime, eqe, eq->obj.id, eqe.type, eqe.sub_type, queue_of(&eqe));
+	mink_trace(fn, eqe, eq->obj.id, eqe.type, eqe.sub_type, queue_of(&eqe));
 	eqe.owner = mink_ring_owner(eq->producer++, eq->log_size);
 	mink_dma_publish(fn, mink_buffer_addr(&eq->buffer, offset), &eqe, sizeof(eqe));
 }
 
 static bool add_late_event(struct mink_function *fn, struct mink_eq *eq, const struct mink_eqe *eqe)
 {
-	struct mink_late_event *late = mink_list_alloc(fn->runtime, sizeof(*late));
+	struct mink_late_event *late = mink_list_alloc(fn, sizeof(*late));
 
 	if (!late)
 		return false;
@@ -77,7 +78,7 @@ void mink_eq_post(struct mink_function *fn, struct mink_eq *eq, const struct min
 		write_entry(fn, eq, *eqe);
 		interrupt_if_due(fn, eq);
 	} else if (fn->runtime->strict.on || !add_late_event(fn, eq, eqe)) {
-		mink_guest_error(fn->runtime, "EQ overrun", eq->obj.id);
+		mink_guest_error(fn, "EQ overrun", eq->obj.id);
 	}
 }
 
@@ -87,15 +88,14 @@ static struct mink_eqe take_late_event(struct mink_function *fn, struct mink_eq 
 	struct mink_eqe eqe = late->eqe;
 
 	STAILQ_REMOVE_HEAD(&eq->backlog, link);
-	mink_list_free(fn->runtime, late, sizeof(*late));
+	mink_list_free(fn, late, sizeof(*late));
 	return eqe;
 }
 
 void mink_eq_doorbell(struct mink_function *fn, struct mink_eq *eq, u32 consumer, bool arm)
 {
 	if (((consumer - eq->consumer) & MINK_COUNTER_MASK) > pending(eq)) {
-		mink_guest_error(fn->runtime, "EQ consumer counter outside the pending events",
-				 eq->obj.id);
+		mink_guest_error(fn, "EQ consumer counter outside the pending events", eq->obj.id);
 		return;
 	}
 	eq->consumer = consumer;

@@ -92,7 +92,7 @@ u16 mink_rq_available(struct mink_function *fn, struct mink_rq *rq)
 		if ((u16)(posted - rq->taken) <= mink_ring_size(rq->log_size))
 			rq->posted = posted;
 		else
-			mink_guest_error(fn->runtime, "receive counter outside the ring", rq->dbr);
+			mink_guest_error(fn, "receive counter outside the ring", rq->dbr);
 	}
 	return rq->posted - rq->taken;
 }

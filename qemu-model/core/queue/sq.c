@@ -16,7 +16,7 @@ bool mink_sq_update_head(struct mink_function *fn, struct mink_sq *sq)
 	head = __be32_to_cpu(counter);
 	pending = head - sq->tail;
 	if (pending > mink_ring_size(sq->log_size) || pending < (u16)(sq->head - sq->tail)) {
-		mink_guest_error(fn->runtime, "send counter outside the ring", sq->binding.number);
+		mink_guest_error(fn, "send counter outside the ring", sq->binding.number);
 		return false;
 	}
 	sq->head = head;
@@ -83,8 +83,8 @@ u8 mink_sq_refuse(struct mink_function *fn, const struct mink_sq *sq, const stru
 {
 	if (fn->runtime->peeking)
 		return syndrome;
-	mink_blame(fn->runtime, why, sq->binding.number);
-	mink_trace(fn->runtime, bad_wqe, sq->binding.number, wqe->index, wqe->opcode, why);
+	mink_blame(fn, why, sq->binding.number);
+	mink_trace(fn, bad_wqe, sq->binding.number, wqe->index, wqe->opcode, why);
 	return syndrome;
 }
 
@@ -130,7 +130,7 @@ bool mink_sq_fail_one(struct mink_function *fn, struct mink_sq *sq, u8 syndrome)
 void mink_sq_release(struct mink_function *fn, struct mink_sq *sq)
 {
 	if (sq->own_ring)
-		mink_list_free(fn->runtime, sq->own_ring, MINK_OWN_RING_BYTES);
+		mink_list_free(fn, sq->own_ring, MINK_OWN_RING_BYTES);
 	mink_put(sq->uar);
 	mink_put(sq->binding.cq);
 }
@@ -148,7 +148,7 @@ static void mink_move_own_ring(struct mink_stream *s, void *structure)
 	if (!mink_stream_int(s, !!sq->own_ring, 1))
 		return;
 	if (s->loading)
-		sq->own_ring = mink_list_alloc(s->fn->runtime, MINK_OWN_RING_BYTES);
+		sq->own_ring = mink_list_alloc(s->fn, MINK_OWN_RING_BYTES);
 	if (mink_stream_allocated(s, sq->own_ring))
 		mink_stream_bytes(s, sq->own_ring, MINK_OWN_RING_BYTES);
 }

@@ -131,7 +131,7 @@ static void retry_from_unacked(struct mink_function *fn, struct mink_qp *qp)
 	if (mink_dci_is_connecting(qp))
 		qp->dc.handshake = MINK_HANDSHAKE_DUE;
 	mink_timer_stop(&qp->req.timer);
-	mink_task_wake(fn->runtime, &qp->req.task);
+	mink_task_wake(fn, &qp->req.task);
 }
 
 /* Counts the reason for a retry. If the QP has none left, fails it and returns false. */
@@ -142,7 +142,7 @@ static bool may_retry(struct mink_function *fn, struct mink_qp *qp,
 	u8 limit = mink_get(qp->ctx, MINK_QPC_RETRY_COUNT);
 
 	mink_qp_count(fn, qp, reason->counter);
-	mink_trace(fn->runtime, retry, qp->obj.id, qp->req.unacked, reason->text, used, limit);
+	mink_trace(fn, retry, qp->obj.id, qp->req.unacked, reason->text, used, limit);
 	if (used < limit)
 		return true;
 	mink_because(fn->runtime, "no answer",
@@ -181,8 +181,7 @@ static void take_rnr_nak(struct mink_function *fn, struct mink_qp *qp, u8 code)
 	if (req->rnr_wait)
 		return;
 	mink_qp_count(fn, qp, MINK_Q_COUNTER_RNR_NAK_RETRY_ERR);
-	mink_trace(fn->runtime, retry, qp->obj.id, req->unacked, "an RNR NAK", req->rnr_retries,
-		   limit);
+	mink_trace(fn, retry, qp->obj.id, req->unacked, "an RNR NAK", req->rnr_retries, limit);
 	if (limit != MINK_RNR_RETRY_FOREVER && req->rnr_retries++ >= limit) {
 		mink_because(
 			fn->runtime, "receiver not ready",
@@ -211,8 +210,7 @@ static void time_out_paused(struct mink_function *fn, struct mink_qp *qp, bool p
 
 static void time_out(struct mink_function *fn, struct mink_qp *qp)
 {
-	enum mink_obstacle obstacle =
-		mink_pause_obstacle(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac);
+	enum mink_obstacle obstacle = mink_pause_obstacle(fn, MINK_SENDER_CONNECTED, qp->av.dmac);
 	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, mink_qp_ack_timeout(qp));
 	struct mink_requester *req = &qp->req;
 
@@ -247,7 +245,7 @@ void mink_completer_timeout(struct mink_timer *timer)
 		mink_qp_flush_poll(fn, qp);
 	} else if (qp->req.rnr_wait) {
 		qp->req.rnr_wait = false;
-		mink_task_wake(fn->runtime, &qp->req.task);
+		mink_task_wake(fn, &qp->req.task);
 	} else {
 		time_out(fn, qp);
 	}
@@ -271,7 +269,7 @@ static void note_progress(struct mink_function *fn, struct mink_qp *qp, u32 unac
 	else
 		mink_completer_start_timer(fn, qp);
 	if (req->next != qp->sq.head)
-		mink_task_wake(fn->runtime, &req->task);
+		mink_task_wake(fn, &req->task);
 }
 
 static void refused(struct mink_function *fn, struct mink_qp *qp, u8 syndrome)
@@ -397,7 +395,7 @@ void mink_completer_receive(struct mink_function *fn, struct mink_qp *qp,
 	}
 
 	if (!is_ack && !has_result)
-		mink_trace(fn->runtime, nak_received, qp->obj.id, packet->psn, packet->syndrome,
+		mink_trace(fn, nak_received, qp->obj.id, packet->psn, packet->syndrome,
 			   mink_nak_name(packet->syndrome));
 	awaits_response = acknowledge(fn, qp, end, &oldest);
 	note_progress(fn, qp, before);

@@ -67,7 +67,7 @@ static void explain(const struct mink_qp *qp, const struct mink_frame *frame,
 	draft->syndrome = syndrome;
 	draft->peer_qpn = packet->sqpn;
 	mink_report(
-		qp->obj.fn->runtime, MINK_REPORT_COMPLETION,
+		qp->obj.fn, MINK_REPORT_COMPLETION,
 		"QP 0x%x: its receive (WQE %u) of a datagram from QP 0x%x at %s, with %u bytes behind the GRH's %u, failed with %s",
 		mink_qp_number(qp), qp->resp.receive, packet->sqpn,
 		mink_describe_address(frame, true).text, packet->payload_len, GRH_BYTES,

@@ -72,5 +72,5 @@ void mink_dci_take_accept(struct mink_function *fn, struct mink_qp *qp,
 	req->retries = req->paused_timeouts = 0;
 	req->retrying = false;
 	mink_timer_stop(&req->timer);
-	mink_task_wake(fn->runtime, &req->task);
+	mink_task_wake(fn, &req->task);
 }

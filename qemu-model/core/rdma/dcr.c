@@ -54,9 +54,9 @@ static void abort_receive(struct mink_function *fn, struct mink_qp *dcr)
 		     "the session with %s ended before the message did",
 		     mink_describe_peer(dcr).text);
 	mink_draft_about(dcr)->syndrome = cqe.syndrome;
-	mink_report(fn->runtime, MINK_REPORT_COMPLETION,
-		    "QP 0x%x: its receive (WQE %u) failed with %s", mink_qp_number(dcr),
-		    dcr->resp.receive, mink_describe_status(cqe.syndrome).text);
+	mink_report(fn, MINK_REPORT_COMPLETION, "QP 0x%x: its receive (WQE %u) failed with %s",
+		    mink_qp_number(dcr), dcr->resp.receive,
+		    mink_describe_status(cqe.syndrome).text);
 	mink_target_find(fn, dcr, 0, &target);
 	mink_target_complete(fn, dcr, &target, &cqe, NULL);
 }
@@ -182,7 +182,7 @@ static const char *take_connect(struct mink_function *fn, struct mink_dct *dct, 
 	dcr->dc.handshake = MINK_HANDSHAKE_DUE;
 	dcr->dc.last_used = fn->runtime->now;
 	mink_qp_count(fn, dcr, MINK_Q_COUNTER_RX_DCT_CONNECT);
-	mink_task_wake(fn->runtime, &dcr->resp.task);
+	mink_task_wake(fn, &dcr->resp.task);
 	return NULL;
 }
 
@@ -195,7 +195,7 @@ static void begin_session(struct mink_function *fn, struct mink_qp *dcr, u32 fir
 	dcr->resp.psn = dcr->dc.first_psn = first_psn;
 	dcr->dc.session++;
 	if (dcr->dc.handshake == MINK_HANDSHAKE_DUE)
-		mink_task_wake(fn->runtime, &dcr->resp.task);
+		mink_task_wake(fn, &dcr->resp.task);
 }
 
 const char *mink_dcr_receive(struct mink_function *fn, struct mink_dct *dct,

@@ -72,7 +72,7 @@ static struct mink_phrase draft_request(const struct mink_qp *qp, u16 index)
 void mink_explain_request(const struct mink_qp *qp, enum mink_report_kind kind, u16 index,
 			  const char *outcome)
 {
-	mink_report(qp->obj.fn->runtime, kind, "%s %s", draft_request(qp, index).text, outcome);
+	mink_report(qp->obj.fn, kind, "%s %s", draft_request(qp, index).text, outcome);
 }
 
 void mink_explain_send_error(const struct mink_qp *qp, u8 syndrome)
@@ -94,7 +94,7 @@ void mink_explain_flush(const struct mink_qp *qp)
 		     qp->stopped ? "the program, or a disconnect, had moved it to the error state" :
 				   "it had failed");
 	mink_draft_about(qp)->syndrome = MINK_SYNDROME_WR_FLUSH_ERR;
-	mink_report(runtime, MINK_REPORT_FLUSH, "QP 0x%x completed its work with %s",
+	mink_report(qp->obj.fn, MINK_REPORT_FLUSH, "QP 0x%x completed its work with %s",
 		    mink_qp_number(qp), mink_describe_status(MINK_SYNDROME_WR_FLUSH_ERR).text);
 }
 
@@ -102,7 +102,7 @@ void mink_explain_packet(const struct mink_qp *qp, enum mink_report_kind kind,
 			 const struct mink_packet *packet, const char *verb, const char *outcome)
 {
 	mink_draft_about(qp)->psn = packet->psn;
-	mink_report(qp->obj.fn->runtime, kind, "QP 0x%x %s %s from %s%s", mink_qp_number(qp), verb,
+	mink_report(qp->obj.fn, kind, "QP 0x%x %s %s from %s%s", mink_qp_number(qp), verb,
 		    describe_packet(packet), mink_describe_peer(qp).text, outcome);
 }
 
@@ -147,6 +147,8 @@ void mink_explain_stuck(struct mink_function *fn, mink_report_visitor *visit, vo
 		snprintf(draft->what, sizeof(draft->what), "%s is still waiting",
 			 draft_request(qp, qp->sq.tail).text);
 		draft->kind = MINK_REPORT_STUCK;
+		draft->function = fn->number;
+		memcpy(draft->mac, fn->mac, sizeof(draft->mac));
 		draft->count = 1;
 		draft->psn = qp->req.unacked;
 		draft->first = draft->last = fn->runtime->now;

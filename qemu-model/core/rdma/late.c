@@ -60,7 +60,7 @@ u64 mink_late_draw(struct mink_qp *qp, enum mink_delay kind)
 		delay = mink_max(delay, SHORTEST_START);
 	else if (delay < SHORTEST_HOLD)
 		return 0;
-	mink_trace(runtime, delay, mink_qp_number(qp), kinds[kind].name, number, delay);
+	mink_trace(qp->obj.fn, delay, mink_qp_number(qp), kinds[kind].name, number, delay);
 	return delay;
 }
 

@@ -25,7 +25,7 @@ void mink_hold_end(struct mink_hold *hold)
 	bool completes = !TAILQ_EMPTY(&hold->posted.cqes);
 
 	if (hold->kind >= MINK_DELAY_WRITE)
-		mink_task_wake(fn->runtime, &qp->resp.task);
+		mink_task_wake(fn, &qp->resp.task);
 	mink_timer_stop(&hold->timer);
 	hold->kind = 0;
 	hold->posted.open = false;

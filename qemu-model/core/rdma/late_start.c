@@ -21,7 +21,7 @@ void mink_late_end_overtaking(struct mink_timer *timer)
 		mink_check_batch(qp);
 	qp->late.stage = MINK_START_FREE;
 	qp->late.sample_count = 0;
-	mink_task_wake(qp->obj.fn->runtime, &qp->req.task);
+	mink_task_wake(qp->obj.fn, &qp->req.task);
 }
 
 static void overtake(struct mink_qp *qp, u64 delay)

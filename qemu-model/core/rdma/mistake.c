@@ -157,7 +157,7 @@ static void report_lost_key(struct mink_qp *qp, enum mink_report_kind kind)
 	draft->wqe = late->lost_index;
 	draft->length = late->lost_length;
 	mink_report(
-		runtime, kind,
+		qp->obj.fn, kind,
 		"QP 0x%x: its %s of %u bytes (WQE %u) still needed lkey 0x%x when that was deregistered",
 		mink_qp_number(qp), mink_wqe_opcode_name(late->lost_opcode), late->lost_length,
 		late->lost_index, late->lost_key);

@@ -79,7 +79,7 @@ static void raise_event(struct mink_qp *qp, struct mink_page_fault *fault, const
 		eqe.wqe_fault.type_queue = __cpu_to_be32(miss->type << 24 | miss->queue);
 	}
 	runtime->stats.page_faults++;
-	mink_trace(runtime, page_fault, mink_qp_number(qp), types[miss->type].name, miss->at.key,
+	mink_trace(qp->obj.fn, page_fault, mink_qp_number(qp), types[miss->type].name, miss->at.key,
 		   miss->at.addr);
 	mink_event(qp->obj.fn, &eqe);
 }
@@ -202,8 +202,8 @@ enum mink_presence mink_page_in_remote(struct mink_qp *qp, const struct mink_tar
 
 static void try_again(struct mink_qp *qp)
 {
-	mink_task_wake(qp->obj.fn->runtime, &qp->req.task);
-	mink_task_wake(qp->obj.fn->runtime, &qp->resp.task);
+	mink_task_wake(qp->obj.fn, &qp->req.task);
+	mink_task_wake(qp->obj.fn, &qp->resp.task);
 }
 
 void mink_paging_end_delay(struct mink_timer *timer)

@@ -20,8 +20,8 @@ const char *mink_qp_state_name(enum mink_qp_state state)
 void mink_qp_set_state(struct mink_qp *qp, enum mink_qp_state state)
 {
 	if (state != qp->state && !qp->dc.dct)
-		mink_trace(qp->obj.fn->runtime, qp_state, mink_qp_number(qp),
-			   mink_qp_state_name(qp->state), mink_qp_state_name(state));
+		mink_trace(qp->obj.fn, qp_state, mink_qp_number(qp), mink_qp_state_name(qp->state),
+			   mink_qp_state_name(state));
 	qp->state = state;
 }
 
@@ -258,10 +258,10 @@ static void rung_too_early(struct mink_runtime *runtime, const struct mink_qp *q
 {
 	const char *cause = "send doorbell before the QP is ready to send";
 
-	mink_blame(runtime, cause, qp->obj.id);
+	mink_blame(qp->obj.fn, cause, qp->obj.id);
 	mink_because(runtime, cause, "a QP may send only once it is in RTS");
 	mink_draft_about(qp);
-	mink_report(runtime, runtime->strict.on ? MINK_REPORT_MISTAKE : MINK_REPORT_GUEST_ERROR,
+	mink_report(qp->obj.fn, runtime->strict.on ? MINK_REPORT_MISTAKE : MINK_REPORT_GUEST_ERROR,
 		    "QP 0x%x was given a send request in %s", mink_qp_number(qp),
 		    mink_qp_state_name(qp->state));
 }
@@ -281,7 +281,7 @@ void mink_qp_doorbell(struct mink_function *fn, struct mink_qp *qp)
 	}
 	if (fn->runtime->strict.on)
 		mink_late_doorbell(qp, first);
-	mink_task_wake(fn->runtime, &qp->req.task);
+	mink_task_wake(fn, &qp->req.task);
 }
 
 static void mink_release_qp(struct mink_function *fn, void *obj)

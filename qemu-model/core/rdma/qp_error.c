@@ -23,7 +23,7 @@ void mink_qp_fail(struct mink_function *fn, struct mink_qp *qp)
 	mink_timer_stop(&qp->req.timer);
 	if (qp->sq.uar)
 		mink_sq_update_head(fn, &qp->sq);
-	mink_task_wake(fn->runtime, &qp->req.task);
+	mink_task_wake(fn, &qp->req.task);
 }
 
 void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 event)
@@ -33,7 +33,7 @@ void mink_qp_fail_with_event(struct mink_function *fn, struct mink_qp *qp, u8 ev
 	/* The responder reports the other events, together with the request that it refuses. */
 	if (event == MINK_EVENT_WQ_CATAS_ERROR) {
 		mink_draft_about(qp);
-		mink_report(fn->runtime, MINK_REPORT_EVENT,
+		mink_report(fn, MINK_REPORT_EVENT,
 			    "QP 0x%x went to the error state, and raised IBV_EVENT_QP_FATAL",
 			    mink_qp_number(qp));
 	}
@@ -95,7 +95,7 @@ void mink_qp_fail_send(struct mink_function *fn, struct mink_qp *qp, u8 syndrome
 		mink_qp_fail(fn, qp);
 	} else {
 		mink_qp_set_state(qp, MINK_QP_STATE_SQER);
-		mink_task_wake(fn->runtime, &qp->req.task);
+		mink_task_wake(fn, &qp->req.task);
 	}
 }
 
@@ -146,5 +146,5 @@ enum mink_step mink_qp_flush_step(struct mink_function *fn, struct mink_qp *qp)
 void mink_qp_flush_poll(struct mink_function *fn, struct mink_qp *qp)
 {
 	qp->req.flush_delay = mink_min(qp->req.flush_delay * 2, SLOWEST_POLL);
-	mink_task_wake(fn->runtime, &qp->req.task);
+	mink_task_wake(fn, &qp->req.task);
 }

@@ -210,7 +210,7 @@ int mink_modify_qp(struct mink_function *fn, struct mink_cmd *cmd)
 		mink_requester_start(qp, qp->req.next_send_psn);
 
 	mink_qp_set_state(qp, transition->to);
-	mink_task_wake(fn->runtime, &qp->req.task);
+	mink_task_wake(fn, &qp->req.task);
 	return MINK_STATUS_OK;
 }
 

@@ -28,7 +28,7 @@ int mink_rendezvous_init(struct mink_function *fn, struct mink_cmd *cmd, struct 
 	qp->sq.binding = qp->recv_binding;
 	qp->sq.binding.cq = mink_hold(fn, MINK_OBJ_CQ, qp->recv_binding.cq->obj.id);
 	qp->sq.log_size = MINK_LOG_OWN_RING;
-	qp->sq.own_ring = mink_list_alloc(fn->runtime, MINK_OWN_RING_BYTES);
+	qp->sq.own_ring = mink_list_alloc(fn, MINK_OWN_RING_BYTES);
 	return qp->sq.own_ring ? MINK_STATUS_OK :
 				 mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_HOST_MEMORY);
 }
@@ -69,7 +69,7 @@ void mink_rendezvous_start(struct mink_qp *qp, const struct mink_tag *tag, struc
 	fin.tmh.opcode = MINK_TMH_FIN;
 	memcpy(mink_sq_own_block(sq, sq->head++), &read, sizeof(read));
 	memcpy(mink_sq_own_block(sq, sq->head++), &fin, sizeof(fin));
-	mink_task_wake(qp->obj.fn->runtime, &qp->req.task);
+	mink_task_wake(qp->obj.fn, &qp->req.task);
 }
 
 void mink_rendezvous_retire(struct mink_qp *qp, bool succeeded)

@@ -65,7 +65,7 @@ static void trace(struct mink_function *fn, const struct mink_qp *qp,
 {
 	bool remote = request->info->remote_address;
 
-	mink_trace(fn->runtime, wqe, mink_qp_number(qp), request->wqe.index, request->info->name,
+	mink_trace(fn, wqe, mink_qp_number(qp), request->wqe.index, request->info->name,
 		   request->length, request->wqe.ctrl.flags,
 		   remote ? __be64_to_cpu(request->raddr->addr) : 0,
 		   remote ? __be32_to_cpu(request->raddr->rkey) : 0);
@@ -137,8 +137,7 @@ bool mink_requester_is_paused(struct mink_function *fn, struct mink_qp *qp,
 {
 	enum mink_sender sender = qp->transport == MINK_UD ? MINK_SENDER_DATAGRAM :
 							     MINK_SENDER_CONNECTED;
-	enum mink_obstacle obstacle =
-		mink_pause_wait(fn->port, fn->vport, sender, av->dmac, &qp->req.task);
+	enum mink_obstacle obstacle = mink_pause_wait(fn, sender, av->dmac, &qp->req.task);
 
 	/* A request that cannot even leave for a stopped peer must time out all the same. */
 	if (obstacle == MINK_OBSTACLE_PEER && mink_qp_is_reliable(qp) && !qp->req.timer.deadline)

@@ -16,7 +16,7 @@ void mink_response_ack(struct mink_function *fn, struct mink_qp *qp, u8 syndrome
 {
 	qp->resp.ack = syndrome;
 	qp->resp.ack_psn = psn;
-	mink_task_wake(fn->runtime, &qp->resp.task);
+	mink_task_wake(fn, &qp->resp.task);
 }
 
 bool mink_response_has_resource(const struct mink_qp *qp)
@@ -75,7 +75,7 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 	/* A requester that asks again must hear again that the QP is not ready. */
 	if (response->duplicate && resp->stalled) {
 		resp->stalled = false;
-		mink_task_wake(fn->runtime, &resp->task);
+		mink_task_wake(fn, &resp->task);
 	}
 
 	/*
@@ -100,7 +100,7 @@ void mink_response_queue(struct mink_function *fn, struct mink_qp *qp,
 	     i && mink_psn_diff(resources[i - 1].psn, response->psn) > 0; i--)
 		resources[i] = resources[i - 1];
 	resources[i] = *response;
-	mink_task_wake(fn->runtime, &resp->task);
+	mink_task_wake(fn, &resp->task);
 }
 
 static enum mink_presence read_for(struct mink_function *fn, struct mink_qp *qp,
@@ -151,7 +151,7 @@ static enum mink_presence build(struct mink_function *fn, struct mink_qp *qp,
 static void acknowledge(struct mink_function *fn, struct mink_qp *qp, u8 syndrome, u32 psn)
 {
 	if (syndrome != MINK_AETH_ACK)
-		mink_trace(fn->runtime, nak_sent, mink_qp_number(qp), psn, syndrome,
+		mink_trace(fn, nak_sent, mink_qp_number(qp), psn, syndrome,
 			   mink_nak_name(syndrome));
 	build(fn, qp, MINK_ACKNOWLEDGE, syndrome,
 	      &(struct mink_response){ .psn = psn, .msn = qp->resp.msn });
@@ -239,7 +239,7 @@ enum mink_step mink_response_step(struct mink_task *task)
 	if (!accepts && ((!resp->resource_count && !resp->ack) ||
 			 mink_hold_stops_responses(&qp->late.arrivals)))
 		return MINK_STEP_IDLE;
-	if (mink_pause_wait(fn->port, fn->vport, MINK_SENDER_CONNECTED, qp->av.dmac, task))
+	if (mink_pause_wait(fn, MINK_SENDER_CONNECTED, qp->av.dmac, task))
 		return MINK_STEP_IDLE;
 	if (accepts)
 		mink_dcr_send_accept(fn, qp);

@@ -9,8 +9,8 @@
 
 void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why)
 {
-	mink_drop(fn->runtime, why, packet->dqpn);
-	mink_trace(fn->runtime, packet_drop, packet->dqpn, packet->transport | packet->operation,
+	mink_drop(fn, why, packet->dqpn);
+	mink_trace(fn, packet_drop, packet->dqpn, packet->transport | packet->operation,
 		   packet->psn, why);
 }
 
@@ -128,7 +128,7 @@ static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
 		return;
 	mink_packet_drop(fn, packet, why);
 	fn->runtime->log.draft.peer_qpn = packet->sqpn;
-	mink_explain_loss(fn->runtime, frame, MINK_RX);
+	mink_explain_loss(fn, frame, MINK_RX);
 }
 
 /* Sets `group` if the frame is for one. */
@@ -163,7 +163,7 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 		if (mink_vport_has_mac(vport, frame->data)) {
 			mink_because(fn->runtime, "no such GID", "this port has no GID %s",
 				     mink_describe_address(frame, false).text);
-			mink_explain_loss(fn->runtime, frame, MINK_RX);
+			mink_explain_loss(fn, frame, MINK_RX);
 		}
 		return false;
 	}
@@ -174,9 +174,9 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 	if (why) {
 		mink_traffic_add(&vport->counters.errors[MINK_RX], frame->len);
 		fn->port->counters.rx_bad_roce++;
-		mink_drop(fn->runtime, why, frame->len);
+		mink_drop(fn, why, frame->len);
 		mink_because(fn->runtime, why, "%s", why);
-		mink_explain_bad_luck(fn->runtime, frame, MINK_RX);
+		mink_explain_bad_luck(fn, frame, MINK_RX);
 		return true;
 	}
 	mink_traffic_add(&vport->counters.roce[MINK_RX][group ? MINK_MULTICAST : MINK_UNICAST],

@@ -151,7 +151,7 @@ u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct m
 
 	if (!error)
 		return 0;
-	mink_blame(fn->runtime, error, __be32_to_cpu(wqe->ctrl.imm));
-	mink_trace(fn->runtime, bad_wqe, qp->obj.id, wqe->index, wqe->opcode, error);
+	mink_blame(fn, error, __be32_to_cpu(wqe->ctrl.imm));
+	mink_trace(fn, bad_wqe, qp->obj.id, wqe->index, wqe->opcode, error);
 	return MINK_SYNDROME_MW_BIND_ERR;
 }

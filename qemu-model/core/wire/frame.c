@@ -75,7 +75,13 @@ static void parse(struct mink_frame *frame, const u8 *data, u32 len, bool segmen
 {
 	u32 l4 = 0;
 
-	*frame = (struct mink_frame){ .data = data, .len = len, .l3 = MINK_ETH_HEADER, .end = len };
+	*frame = (struct mink_frame){
+		.data = data,
+		.len = len,
+		.l3 = MINK_ETH_HEADER,
+		.end = len,
+		.source_port = MINK_VPORT_UPLINK,
+	};
 	frame->ethertype = mink_load16(data + MINK_ETHERTYPE_AT);
 	for (; is_tag(frame->ethertype) && frame->l3 + MINK_VLAN_TAG <= len;
 	     frame->l3 += MINK_VLAN_TAG) {
@@ -115,6 +121,37 @@ void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len)
 void mink_frame_parse_segment(struct mink_frame *frame, const u8 *data, u32 len)
 {
 	parse(frame, data, len, true);
+}
+
+void mink_frame_replace(struct mink_frame *frame, const u8 *data, u32 len)
+{
+	struct mink_frame old = *frame;
+
+	parse(frame, data, len, false);
+	frame->source_port = old.source_port;
+	frame->sqn = old.sqn;
+	frame->metadata = old.metadata;
+	frame->source = old.source;
+	frame->qpn = old.qpn;
+	frame->block_loopback = old.block_loopback;
+	frame->transport_domain = old.transport_domain;
+}
+
+void mink_frame_add_tag(struct mink_frame *frame, u8 *to, u16 tci)
+{
+	memcpy(to, frame->data, MINK_ETHERTYPE_AT);
+	mink_store32(to + MINK_ETHERTYPE_AT, (u32)MINK_ETHERTYPE_CVLAN << 16 | tci);
+	memcpy(to + MINK_ETHERTYPE_AT + MINK_VLAN_TAG, frame->data + MINK_ETHERTYPE_AT,
+	       frame->len - MINK_ETHERTYPE_AT);
+	mink_frame_replace(frame, to, frame->len + MINK_VLAN_TAG);
+}
+
+void mink_frame_remove_tag(struct mink_frame *frame, u8 *to)
+{
+	memcpy(to, frame->data, MINK_ETHERTYPE_AT);
+	memcpy(to + MINK_ETHERTYPE_AT, frame->data + MINK_ETHERTYPE_AT + MINK_VLAN_TAG,
+	       frame->len - MINK_ETHERTYPE_AT - MINK_VLAN_TAG);
+	mink_frame_replace(frame, to, frame->len - MINK_VLAN_TAG);
 }
 
 void mink_frame_set_lengths(const struct mink_frame *frame, u8 *data)

@@ -4,7 +4,9 @@
 #define MINK_CORE_WIRE_FRAME_H
 
 #include "core/base/packet.h"
+#include "core/base/runtime.h"
 #include "core/wire/inet.h"
+#include "firmware-iface/eswitch.h"
 
 /*
  * Whoever builds or receives a frame fills this in, once. The bytes of a received frame may
@@ -28,8 +30,16 @@ struct mink_frame {
 	u32 bth; /* where a RoCE packet's transport headers start, or 0 in any other frame */
 	u32 end; /* of the IP or RoCEv1 packet, or of the frame if that comes first */
 
-	/* The vport that sent the frame. For a frame from the wire, it and the rest are zero. */
-	struct mink_vport *source;
+	/* What the e-switch knows of the frame, and the PF's flow tables can match. */
+	u16 source_port;
+	u32 sqn; /* the sending SQ or QP */
+	u32 metadata;
+
+	/*
+	 * The function that sent the frame. For a frame from the wire, it and the rest are zero, and
+	 * so they are for one that the e-switch has brought from another function.
+	 */
+	struct mink_function *source;
 	u32 qpn; /* the sending QP, or 0 if an Ethernet SQ sent the frame */
 	bool block_loopback; /* that QP does not receive its own multicast */
 	u32 transport_domain; /* of the sending SQ */
@@ -41,12 +51,24 @@ void mink_frame_parse(struct mink_frame *frame, const u8 *data, u32 len);
 void mink_frame_parse_segment(struct mink_frame *frame, const u8 *data, u32 len);
 /* Writes the lengths into the IP and UDP headers of such a frame, whose bytes `data` is. */
 void mink_frame_set_lengths(const struct mink_frame *frame, u8 *data);
+/* Both copy the frame to `to`, and describe the copy. The second needs a frame with a tag. */
+void mink_frame_add_tag(struct mink_frame *frame, u8 *to, u16 tci);
+void mink_frame_remove_tag(struct mink_frame *frame, u8 *to);
+/* Describes other bytes, as a frame that has come the same way. */
+void mink_frame_replace(struct mink_frame *frame, const u8 *data, u32 len);
 /* The ones' complement sum of the TCP or UDP packet with its pseudo-header, not inverted. */
 u16 mink_l4_sum(const struct mink_frame *frame);
 
 static inline enum mink_direction mink_frame_direction(const struct mink_frame *frame)
 {
 	return frame->source ? MINK_TX : MINK_RX;
+}
+
+/* The function that answers for a frame on its way through the port. */
+static inline struct mink_function *mink_frame_owner(const struct mink_frame *frame,
+						     const struct mink_runtime *runtime)
+{
+	return frame->source ?: mink_pf(runtime);
 }
 
 static inline bool mink_is_roce(const struct mink_frame *frame)

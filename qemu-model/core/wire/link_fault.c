@@ -138,13 +138,14 @@ static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struc
 		line->count < CAPACITY ? malloc(sizeof(*delayed) + frame->len) : NULL;
 
 	if (!delayed) {
+		struct mink_function *fn = mink_frame_owner(frame, line->faults->runtime);
+
 		if (!frame->source)
 			mink_count_no_room(
 				&container_of(line, struct mink_port, delay_line)->counters, frame);
-		mink_drop(line->faults->runtime, "too many frames are being delayed", frame->len);
-		mink_because(line->faults->runtime, "injected fault",
-			     "a fault rule was delaying too many");
-		mink_explain_bad_luck(line->faults->runtime, frame, mink_frame_direction(frame));
+		mink_drop(fn, "too many frames are being delayed", frame->len);
+		mink_because(fn->runtime, "injected fault", "a fault rule was delaying too many");
+		mink_explain_bad_luck(fn, frame, mink_frame_direction(frame));
 		return NULL;
 	}
 	delayed->frame = *frame;
@@ -246,7 +247,8 @@ enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 
 	if (effects.faults & BIT(MINK_KEY_DROP)) {
 		mink_because(faults->runtime, "injected fault", "it was lost to a fault rule");
-		mink_explain_bad_luck(faults->runtime, frame, trigger.direction);
+		mink_explain_bad_luck(mink_frame_owner(frame, faults->runtime), frame,
+				      trigger.direction);
 		return MINK_VERDICT_DROP;
 	}
 	if (!effects.faults && !line->reordered[trigger.direction])
@@ -274,14 +276,27 @@ void mink_delay_line_init(struct mink_delay_line *line, struct mink_faults *faul
 	line->timer.fire = mink_release_due_frames;
 }
 
+static void mink_frame_post_load(struct mink_stream *s, void *structure)
+{
+	const struct mink_runtime *runtime = s->fn->runtime;
+	struct mink_frame *frame = structure;
+
+	if (frame->source &&
+	    mink_stream_check(s, frame->source_port <= runtime->config.vfs, "is from no function"))
+		frame->source = runtime->functions[frame->source_port];
+}
+
 /* The caller moves the bytes, and parses them again. */
 static const struct mink_saved_field mink_frame_fields[] = {
 	MINK_NOT_SAVED(mink_frame, data, len, tag_type, tci, ethertype, ip_version, protocol),
-	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, ip_payload, l4, bth, end, source),
+	MINK_NOT_SAVED(mink_frame, fragment, truncated, l3, ip_payload, l4, bth, end),
+	MINK_NOT_SAVED(mink_frame, metadata, source),
 	MINK_SAVE_INT(mink_frame, qpn),
 	MINK_SAVE_INT(mink_frame, block_loopback),
 	MINK_SAVE_INT(mink_frame, transport_domain),
-	MINK_POST_LOAD(NULL),
+	MINK_SAVE_INT(mink_frame, source_port, .since = 4),
+	MINK_SAVE_INT(mink_frame, sqn, .since = 4),
+	MINK_POST_LOAD(mink_frame_post_load),
 };
 
 /* Moves all but the frame's length. When loading, `delayed` is zeroed and has room for it. */
@@ -296,7 +311,10 @@ static void move_delayed(struct mink_stream *s, struct mink_delay_line *line,
 	mink_stream_bytes(s, delayed->data, len);
 	if (s->loading) {
 		mink_frame_parse(&delayed->frame, delayed->data, len);
-		delayed->frame.source = direction == MINK_TX ? s->fn->vport : NULL;
+		if (direction == MINK_TX) {
+			delayed->frame.source = s->fn;
+			delayed->frame.source_port = MINK_PF;
+		}
 		enqueue(line, delayed, left);
 		if (reordered)
 			line->reordered[direction] = delayed;

@@ -26,11 +26,11 @@ struct mink_phrase mink_describe_address(const struct mink_frame *frame, bool so
 			   vlan ? mink_phrase(" on VLAN %u", vlan).text : "");
 }
 
-static void explain(struct mink_runtime *runtime, const struct mink_frame *frame, bool sent,
+static void explain(struct mink_function *fn, const struct mink_frame *frame, bool sent,
 		    bool by_chance)
 {
 	enum mink_report_kind kind = MINK_REPORT_DROP;
-	struct mink_report *draft = &runtime->log.draft;
+	struct mink_report *draft = &fn->runtime->log.draft;
 	const u8 *bth = mink_find_bth(frame);
 	u8 transport;
 	u32 dqpn;
@@ -47,25 +47,25 @@ static void explain(struct mink_runtime *runtime, const struct mink_frame *frame
 	if (sent) {
 		draft->qpn = frame->qpn;
 		draft->peer_qpn = dqpn;
-		mink_report(runtime, kind, "a packet from QP 0x%x for QP 0x%x at %s did not leave",
+		mink_report(fn, kind, "a packet from QP 0x%x for QP 0x%x at %s did not leave",
 			    frame->qpn, dqpn, mink_describe_address(frame, false).text);
 		return;
 	}
 	draft->qpn = dqpn;
-	mink_report(runtime, kind, "a packet for QP 0x%x from %s%s was dropped", dqpn,
+	mink_report(fn, kind, "a packet for QP 0x%x from %s%s was dropped", dqpn,
 		    draft->peer_qpn ? mink_phrase("QP 0x%" PRIx64 " at ", draft->peer_qpn).text :
 				      "",
 		    mink_describe_address(frame, true).text);
 }
 
-void mink_explain_loss(struct mink_runtime *runtime, const struct mink_frame *frame,
+void mink_explain_loss(struct mink_function *fn, const struct mink_frame *frame,
 		       enum mink_direction direction)
 {
-	explain(runtime, frame, direction == MINK_TX, false);
+	explain(fn, frame, direction == MINK_TX, false);
 }
 
-void mink_explain_bad_luck(struct mink_runtime *runtime, const struct mink_frame *frame,
+void mink_explain_bad_luck(struct mink_function *fn, const struct mink_frame *frame,
 			   enum mink_direction direction)
 {
-	explain(runtime, frame, direction == MINK_TX, true);
+	explain(fn, frame, direction == MINK_TX, true);
 }

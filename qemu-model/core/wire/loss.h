@@ -3,17 +3,17 @@
 #ifndef MINK_CORE_WIRE_LOSS_H
 #define MINK_CORE_WIRE_LOSS_H
 
-#include "core/base/runtime.h"
+#include "core/base/function.h"
 #include "core/wire/frame.h"
 
 struct mink_phrase mink_describe_gid(const u8 *gid);
 /* Describes a RoCE frame's source or destination, with its version and VLAN. */
 struct mink_phrase mink_describe_address(const struct mink_frame *frame, bool source);
 /* Finishes a report that mink_because() has begun. It ignores any frame but RoCE. */
-void mink_explain_loss(struct mink_runtime *runtime, const struct mink_frame *frame,
+void mink_explain_loss(struct mink_function *fn, const struct mink_frame *frame,
 		       enum mink_direction direction);
 /* The same for a chance loss, which is only a setback if its QP retries. */
-void mink_explain_bad_luck(struct mink_runtime *runtime, const struct mink_frame *frame,
+void mink_explain_bad_luck(struct mink_function *fn, const struct mink_frame *frame,
 			   enum mink_direction direction);
 
 #endif

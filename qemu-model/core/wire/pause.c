@@ -25,12 +25,9 @@ void mink_pause_init(struct mink_port *port)
 {
 	struct mink_pause *pause = &port->pause;
 
-	mink_wait_queue_init(&pause->senders);
 	for (struct mink_peer *peer = pause->peers; peer < pause->peers + MINK_MAX_PEERS; peer++) {
 		peer->port = port;
 		peer->timer.fire = mink_end_shared_wait;
-		mink_wait_queue_init(&peer->connected);
-		mink_wait_queue_init(&peer->shared);
 	}
 }
 
@@ -40,21 +37,16 @@ void mink_pause_update(struct mink_port *port)
 				 !port->pause.all && !mink_delay_line_is_full(&port->delay_line));
 }
 
-static bool has_tasks(const struct mink_wait_queue *queue)
-{
-	return !TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_RESPONSES]) ||
-	       !TAILQ_EMPTY(&queue->tasks[MINK_PRIORITY_REQUESTS]);
-}
-
 static bool holds_up_a_task(const struct mink_pause *pause)
 {
 	for (u32 left = pause->paused_peers; left; left &= left - 1) {
 		const struct mink_peer *peer = &pause->peers[__builtin_ctz(left)];
 
-		if (has_tasks(&peer->connected) || has_tasks(&peer->shared))
+		if (!mink_wait_queue_is_empty(&peer->connected) ||
+		    !mink_wait_queue_is_empty(&peer->shared))
 			return true;
 	}
-	return pause->all && has_tasks(&pause->senders);
+	return pause->all && !mink_wait_queue_is_empty(&pause->senders);
 }
 
 void mink_pause_count_time(struct mink_port *port)
@@ -114,16 +106,17 @@ void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool pause
 	mink_wait_queue_set_open(runtime, &peer->shared, !paused);
 }
 
-enum mink_obstacle mink_pause_obstacle(const struct mink_port *port, const struct mink_vport *vport,
-				       enum mink_sender sender, const u8 *dmac)
+enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink_sender sender,
+				       const u8 *dmac)
 {
+	const struct mink_port *port = fn->port;
 	const struct mink_pause *pause = &port->pause;
 	int number;
 
 	/* Faults delay only RoCE frames, and they delay those in loopback too. */
 	if (sender != MINK_SENDER_ETHERNET && mink_delay_line_is_full(&port->delay_line))
 		return MINK_OBSTACLE_PORT;
-	if ((!pause->all && !pause->paused_peers) || mink_vport_has_mac(vport, dmac))
+	if ((!pause->all && !pause->paused_peers) || mink_vport_has_mac(fn->vport, dmac))
 		return MINK_OBSTACLE_NONE;
 	if (pause->all)
 		return MINK_OBSTACLE_PORT;
@@ -137,26 +130,29 @@ enum mink_obstacle mink_pause_obstacle(const struct mink_port *port, const struc
 	return MINK_OBSTACLE_PEER;
 }
 
-enum mink_obstacle mink_pause_wait(struct mink_port *port, const struct mink_vport *vport,
-				   enum mink_sender sender, const u8 *dmac, struct mink_task *task)
+enum mink_obstacle mink_pause_wait(struct mink_function *fn, enum mink_sender sender,
+				   const u8 *dmac, struct mink_task *task)
 {
-	enum mink_obstacle obstacle = mink_pause_obstacle(port, vport, sender, dmac);
-	struct mink_runtime *runtime = port->runtime;
+	enum mink_obstacle obstacle = mink_pause_obstacle(fn, sender, dmac);
+	struct mink_runtime *runtime = fn->runtime;
+	struct mink_port *port = fn->port;
 	struct mink_peer *peer;
 
 	if (obstacle == MINK_OBSTACLE_NONE)
-		return obstacle;
+		return mink_is_vf(fn) && mink_shaper_wait(&fn->esw->shaper, fn, task) ?
+			       MINK_OBSTACLE_RATE :
+			       obstacle;
 	mink_pause_count_time(port);
 	if (obstacle == MINK_OBSTACLE_PORT) {
-		mink_task_wait(&port->pause.senders, task);
+		mink_task_wait(fn, task, &port->pause.senders);
 		return obstacle;
 	}
 
 	peer = &port->pause.peers[find_peer(port, dmac)];
 	if (sender == MINK_SENDER_CONNECTED) {
-		mink_task_wait(&peer->connected, task);
+		mink_task_wait(fn, task, &peer->connected);
 	} else {
-		mink_task_wait(&peer->shared, task);
+		mink_task_wait(fn, task, &peer->shared);
 		mink_timer_start(runtime, &peer->timer,
 				 peer->paused_at + SHARED_WAIT - runtime->now);
 	}

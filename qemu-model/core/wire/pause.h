@@ -8,10 +8,9 @@
 #ifndef MINK_CORE_WIRE_PAUSE_H
 #define MINK_CORE_WIRE_PAUSE_H
 
-#include "core/base/runtime.h"
+#include "core/base/function.h"
 
 struct mink_port;
-struct mink_vport;
 
 struct mink_peer {
 	struct mink_port *port;
@@ -39,6 +38,7 @@ enum mink_obstacle {
 	MINK_OBSTACLE_NONE,
 	MINK_OBSTACLE_PORT,
 	MINK_OBSTACLE_PEER,
+	MINK_OBSTACLE_RATE, /* the vport's limit, which only mink_pause_wait() looks at */
 };
 
 enum mink_sender {
@@ -57,11 +57,11 @@ void mink_pause_count_time(struct mink_port *port);
 /* Lets the tasks that wait for the whole port run, unless something still holds them up. */
 void mink_pause_update(struct mink_port *port);
 
-enum mink_obstacle mink_pause_obstacle(const struct mink_port *port, const struct mink_vport *vport,
-				       enum mink_sender sender, const u8 *dmac);
+enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink_sender sender,
+				       const u8 *dmac);
 /* Makes `task` wait if it may not send to `dmac` now, in which case its step must go idle. */
-enum mink_obstacle mink_pause_wait(struct mink_port *port, const struct mink_vport *vport,
-				   enum mink_sender sender, const u8 *dmac, struct mink_task *task);
+enum mink_obstacle mink_pause_wait(struct mink_function *fn, enum mink_sender sender,
+				   const u8 *dmac, struct mink_task *task);
 /* Whether a pause that held up the frames for `dmac` has ended in the last `period`. */
 bool mink_pause_ended_within(const struct mink_port *port, const u8 *dmac, u64 period);
 

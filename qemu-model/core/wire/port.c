@@ -16,6 +16,7 @@ void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
 void mink_port_reset(struct mink_port *port)
 {
 	mink_delay_line_purge(&port->delay_line);
+	mink_address_list_resize(&port->l2_table, 0);
 	port->admin_up = false;
 	port->mtu = MINK_DEFAULT_MTU;
 	port->counters = (struct mink_wire_counters){};
@@ -51,17 +52,18 @@ void mink_port_set_flapping(struct mink_port *port, bool flapping)
 
 static void turn_away(struct mink_port *port, const struct mink_frame *frame)
 {
+	struct mink_function *fn = mink_frame_owner(frame, port->runtime);
 	bool up = mink_port_is_up(port);
 	const char *cause = up ? "frame above the port's MTU" : "port is down";
 
-	mink_drop(port->runtime, cause, frame->len);
+	mink_drop(fn, cause, frame->len);
 	if (up)
 		mink_because(port->runtime, cause, "its frame has %u bytes, and the port takes %u",
 			     frame->len + MINK_FCS, port->mtu);
 	else
 		mink_because(port->runtime, cause, "the port is down%s",
 			     port->flapping ? ", by a fault rule" : "");
-	mink_explain_loss(port->runtime, frame, mink_frame_direction(frame));
+	mink_explain_loss(fn, frame, mink_frame_direction(frame));
 }
 
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
@@ -90,7 +92,7 @@ static bool check_length_field(struct mink_port *port, const struct mink_frame *
 		port->counters.rx_wrong_length++;
 	else
 		return true;
-	mink_drop(port->runtime, "frame with a wrong length field", frame->ethertype);
+	mink_drop(mink_pf(port->runtime), "frame with a wrong length field", frame->ethertype);
 	return false;
 }
 
@@ -101,7 +103,7 @@ void mink_port_accept(struct mink_port *port, const struct mink_frame *frame)
 	mink_count_wire(&port->counters, frame);
 	/* Only the host pauses the port, so that one guest cannot stop another with a frame. */
 	if (frame->ethertype == MINK_ETHERTYPE_MAC_CONTROL)
-		mink_drop(port->runtime, "MAC control frame", frame->len);
+		mink_drop(mink_pf(port->runtime), "MAC control frame", frame->len);
 	else
 		port->receive(port, frame);
 }
@@ -113,8 +115,8 @@ void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
 
 	if (len < MINK_ETH_HEADER) {
 		port->counters.rx_too_short += up;
-		mink_drop(port->runtime, up ? "frame shorter than its header" : "port is down",
-			  len);
+		mink_drop(mink_pf(port->runtime),
+			  up ? "frame shorter than its header" : "port is down", len);
 		return;
 	}
 	mink_frame_parse(&frame, data, len);
@@ -131,9 +133,10 @@ const struct mink_saved_field mink_port_fields[] = {
 	MINK_SAVE_INT(mink_port, carrier),
 	MINK_SAVE_INT(mink_port, admin_up),
 	MINK_SAVE_INT(mink_port, flapping),
-	MINK_SAVE_INT(mink_port, mtu),
+	MINK_SAVE_INT(mink_port, mtu, .max = MINK_MAX_PORT_MTU),
 	MINK_SAVE_STRUCT(mink_port, counters, mink_wire_counters),
 	MINK_SAVE_STRUCT(mink_port, delay_line, mink_delay_line),
 	MINK_SAVE_STRUCT(mink_port, pause, mink_pause),
+	MINK_SAVE_STRUCT(mink_port, l2_table, mink_address_list, .since = 4),
 	MINK_POST_LOAD(NULL),
 };

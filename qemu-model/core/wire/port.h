@@ -20,6 +20,7 @@ struct mink_port {
 	struct mink_wire_counters counters;
 	struct mink_delay_line delay_line;
 	struct mink_pause pause;
+	struct mink_address_list l2_table; /* by index, with 0 for an entry that is free */
 
 	/* The frame that the current step has built in `buffer`. Its length is 0 if there is none. */
 	struct mink_frame built;

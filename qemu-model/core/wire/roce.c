@@ -267,11 +267,11 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 	if (!gid->valid || !fn->vport->roce_enabled) {
 		const char *cause = "no source GID, or RoCE is off";
 
-		mink_drop(fn->runtime, cause, av->sgid_index);
+		mink_drop(fn, cause, av->sgid_index);
 		mink_because(fn->runtime, cause, "the port has no GID at index %u, or RoCE is off",
 			     av->sgid_index)
 			->qpn = packet->sqpn;
-		mink_report(fn->runtime, MINK_REPORT_DROP, "a packet from QP 0x%x did not leave",
+		mink_report(fn, MINK_REPORT_DROP, "a packet from QP 0x%x did not leave",
 			    packet->sqpn);
 		return;
 	}
@@ -288,7 +288,9 @@ void mink_roce_finish(struct mink_function *fn, const struct mink_av *av,
 		.l3 = l3,
 		.bth = l3 + MINK_IPV6_HEADER,
 		.end = len,
-		.source = fn->vport,
+		.source_port = fn->number,
+		.sqn = packet->sqpn,
+		.source = fn,
 		.qpn = packet->sqpn,
 	};
 	if (!gid->v1) {

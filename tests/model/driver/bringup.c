@@ -73,6 +73,15 @@ void mink_drv_mac(uint8_t id, uint8_t *mac)
 	memcpy(mac, (uint8_t[]){ 2, 0, 0, 0, 0, id }, 6);
 }
 
+uint8_t *mink_drv_prepare_l2_entry(struct mink_drv *drv, uint32_t index, uint8_t id)
+{
+	uint8_t *in = mink_drv_prepare(drv, MINK_OP_SET_L2_TABLE_ENTRY, MINK_L2_ENTRY_IN_BYTES);
+
+	mink_set(in, MINK_L2_ENTRY_IN_TABLE_INDEX, index);
+	mink_drv_mac(id, mink_at(in, MINK_L2_ENTRY_IN_MAC_ADDRESS) + 2);
+	return in;
+}
+
 void mink_drv_gid(uint8_t id, enum mink_drv_gid index, uint8_t *gid)
 {
 	static const uint8_t prefixes[][16] = {
@@ -116,11 +125,22 @@ static void start_port(struct mink_drv *drv)
 
 	for (int index = 0; index < MINK_DRV_GIDS; index++)
 		set_gid(drv, index);
+	if (!drv->function) {
+		mink_drv_prepare_l2_entry(drv, 0, drv->id);
+		mink_drv_run(drv);
+	}
 
 	in = mink_drv_prepare_register(drv, MINK_REG_PMTU, true);
 	mink_set(in, REG(PMTU_ADMIN_MTU), MINK_DRV_PORT_MTU);
 	mink_drv_run(drv);
 	mink_drv_set_port(drv, MINK_PORT_UP);
+}
+
+/* A VF's pages come from its PF. */
+static void give_own_pages(struct mink_drv *drv, uint32_t count)
+{
+	if (!drv->function)
+		mink_drv_give_pages(drv, count);
 }
 
 void mink_drv_enable(struct mink_drv *drv)
@@ -130,7 +150,7 @@ void mink_drv_enable(struct mink_drv *drv)
 	mink_drv_init_cmdq(drv);
 	expect_eq(mink_drv_on(drv, MINK_OP_ENABLE_HCA, 0), MINK_STATUS_OK);
 	expect_eq(mink_drv_on(drv, MINK_OP_SET_ISSI, 1), MINK_STATUS_OK);
-	mink_drv_give_pages(drv, mink_drv_query_pages(drv, MINK_QUERY_PAGES_BOOT));
+	give_own_pages(drv, mink_drv_query_pages(drv, MINK_QUERY_PAGES_BOOT));
 
 	in = mink_drv_prepare(drv, MINK_OP_SET_HCA_CAP, MINK_HCA_CAP_BYTES);
 	mink_set(in, MINK_IN_OP_MOD, MINK_CAP_PAGE_ATOMIC << 1);
@@ -140,14 +160,14 @@ void mink_drv_enable(struct mink_drv *drv)
 	*mink_at(in, MINK_ACCESS_REG_DATA) = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 0x80 : 0;
 	mink_drv_run(drv);
 
-	mink_drv_give_pages(drv, mink_drv_query_pages(drv, MINK_QUERY_PAGES_INIT));
+	give_own_pages(drv, mink_drv_query_pages(drv, MINK_QUERY_PAGES_INIT));
 	expect_eq(mink_drv_on(drv, MINK_OP_INIT_HCA, 0), MINK_STATUS_OK);
 }
 
 void mink_drv_start(struct mink_drv *drv)
 {
 	mink_drv_enable(drv);
-	mink_drv_give_pages(drv, SPARE_PAGES);
+	give_own_pages(drv, SPARE_PAGES);
 	start_port(drv);
 
 	drv->uar = mink_drv_allocate(drv, MINK_OP_ALLOC_UAR);

@@ -19,6 +19,7 @@
 #include "firmware-iface/dct.h"
 #include "firmware-iface/devx.h"
 #include "firmware-iface/eq.h"
+#include "firmware-iface/eswitch.h"
 #include "firmware-iface/ext.h"
 #include "firmware-iface/hca.h"
 #include "firmware-iface/mkey.h"
@@ -97,6 +98,7 @@ struct mink_drv {
 	uint8_t *memory; /* by bus address */
 	uint64_t used, size;
 	uint8_t id; /* the last byte of its MAC and IP addresses */
+	uint8_t function; /* 0 for the PF */
 	void (*write)(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size);
 
 	uint64_t cmdq, mailboxes[32];
@@ -149,6 +151,7 @@ uint32_t mink_drv_take_pages(struct mink_drv *drv, uint32_t count);
 uint8_t *mink_drv_prepare_register(struct mink_drv *drv, enum mink_register id, bool write);
 void mink_drv_set_port(struct mink_drv *drv, enum mink_port_status status);
 void mink_drv_mac(uint8_t id, uint8_t *mac);
+uint8_t *mink_drv_prepare_l2_entry(struct mink_drv *drv, uint32_t index, uint8_t id);
 void mink_drv_gid(uint8_t id, enum mink_drv_gid index, uint8_t *gid);
 /* Takes the device from reset through INIT_HCA, and gives it no more pages than that needs. */
 void mink_drv_enable(struct mink_drv *drv);

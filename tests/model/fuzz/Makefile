@@ -7,7 +7,7 @@ endif
 
 top := ../../..
 model := tests/model
-targets := commands wqes frames rules state
+targets := commands wqes frames rules state vf
 core := $(patsubst $(top)/%.c,$(O)/%.o,$(wildcard $(top)/qemu-model/core/*.c $(top)/qemu-model/core/*/*.c))
 rig := $(filter-out %/main.c,$(wildcard $(top)/$(model)/driver/*.c $(top)/$(model)/unit/lib/*.c))
 shared := harness.c input.c $(wildcard life/*.c)
@@ -27,6 +27,9 @@ $(addprefix $(O)/qemu-model/core/base/,table.o state.o): flags += -fno-sanitize-
 
 # This target stands between the devices and the link.
 $(O)/frames: link_flags := -Wl,--wrap=mink_rig_send
+
+# This one has the steps of another.
+$(O)/vf: $(O)/$(model)/fuzz/commands.o
 
 $(addprefix $(O)/,$(targets)): $(O)/%: $(O)/$(model)/fuzz/%.o $(objects)
 	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate $(link_flags) -o $@ $^ -ldeflate -lz

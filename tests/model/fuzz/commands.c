@@ -22,6 +22,8 @@ static void prepare(struct mink_fuzz_world *world)
 		mink_drv_prepare_register(drv, CHOOSE(registers), false);
 	} else if (opcode == MINK_OP_MANAGE_PAGES) {
 		mink_drv_prepare_pages(drv, mink_fuzz_take(1));
+	} else if (mink_fuzz_prepare_switching(opcode)) {
+		return;
 	} else if (!mink_rig_prepare_valid(&world->objects, opcode)) {
 		mink_drv_prepare(drv, opcode, MINK_HCA_CAP_BYTES);
 		mink_set(drv->in, MINK_IN_OBJECT, mink_fuzz_take(1));
@@ -62,8 +64,8 @@ static void access_register(void)
 	uint32_t offset = page * MINK_PAGE + mink_fuzz_take(2) % MINK_PAGE;
 	unsigned int size = 1 << mink_fuzz_take(1) % 4;
 
-	mink_bar_read(A->card, offset, size);
-	mink_bar_write(A->card, offset, mink_fuzz_take(size), size);
+	mink_bar_read(A->card, A->drv.function, offset, size);
+	mink_bar_write(A->card, A->drv.function, offset, mink_fuzz_take(size), size);
 }
 
 /* Damages one of the commands of a scene. Those are all in the first slot. */

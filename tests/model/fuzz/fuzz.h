@@ -17,6 +17,13 @@ void mink_fuzz_step(struct mink_fuzz_world *world);
 /* A target defines this if it loads states that no device could reach, which outlast a reset. */
 extern const bool mink_fuzz_forges_states __attribute__((weak));
 
+/*
+ * A target defines these two if node A is to be a VF, whose PF is in VF1's place. The first runs
+ * once that PF has started, and the second after the input.
+ */
+void mink_fuzz_start_neighbours(void) __attribute__((weak));
+void mink_fuzz_check_neighbours(void) __attribute__((weak));
+
 /* A target defines this to see each register write of a driver before the device does. */
 void mink_fuzz_before_write(struct mink_drv *drv, uint32_t offset, uint64_t value)
 	__attribute__((weak));

@@ -40,19 +40,25 @@ void mink_drv_fail(const char *file, int line, const char *format, ...)
 	abort();
 }
 
+static void wipe(struct mink_drv *drv)
+{
+	madvise(drv->memory, drv->size, MADV_DONTNEED);
+	memset(drv->mailboxes, 0, sizeof(drv->mailboxes));
+	drv->used = MINK_PAGE;
+	drv->token = drv->ring_count = drv->qp_count = 0;
+}
+
 /*
  * A reset is far quicker than a new device, and it also tests that a reset leaves nothing
  * behind.
  */
 static void reset(struct mink_rig_node *node)
 {
-	struct mink_drv *drv = &node->drv;
-
 	mink_rig_inject(node, "clear");
 	mink_set_strict(node->card, false, 0);
 	mink_reset(node->card);
 	mink_set_carrier(node->card, true);
-	for (unsigned int peer = A->drv.id; peer <= B->drv.id; peer++)
+	for (unsigned int peer = A->drv.id; peer <= VF2->drv.id; peer++)
 		mink_resume_peer(node->card, peer);
 	node->losses = node->credit = 0;
 	mink_rig_resume(node);
@@ -60,11 +66,10 @@ static void reset(struct mink_rig_node *node)
 	mink_run(node->card);
 	assert(!stats(node)->objects && !stats(node)->pages);
 
-	madvise(drv->memory, drv->size, MADV_DONTNEED);
-	memset(drv->mailboxes, 0, sizeof(drv->mailboxes));
-	drv->used = MINK_PAGE;
-	drv->token = drv->ring_count = drv->qp_count = 0;
-	mink_drv_start(drv);
+	for (uint32_t i = 0; i < node->config.vfs; i++)
+		wipe(&((struct mink_rig_node *)node->config.vf_hosts[i])->drv);
+	wipe(&node->drv);
+	mink_drv_start(&node->drv);
 }
 
 static void run_step(struct mink_fuzz_world *world, const uint8_t *bytes)
@@ -99,7 +104,10 @@ static void plug(void)
 	mink_rig_plug(B, config);
 	config.tag_matching = false;
 	config.blueflame = true;
-	mink_rig_plug(A, config);
+	if (mink_fuzz_start_neighbours)
+		mink_rig_plug_pf(VF1, config, A, VF2);
+	else
+		mink_rig_plug_pf(A, config, VF1, VF2);
 	write_register = A->drv.write;
 	A->drv.write = B->drv.write = mink_fuzz_write;
 }
@@ -136,11 +144,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		plug();
 	mink_rig.instant = false;
 	mink_rig.drop = mink_rig.duplicate = mink_rig.reorder = mink_rig.corrupt = 0;
-	reset(A);
+	reset(A->pf);
 	reset(B);
 	mink_rig_clear_link();
 	mink_rig_forget_notes();
 	mink_rig_seed(1);
+	if (mink_fuzz_start_neighbours)
+		mink_fuzz_start_neighbours();
 	mink_fuzz_build(&world);
 
 	/* The first step's bytes are about the whole run. */
@@ -155,5 +165,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		mink_fuzz_read_reports(node);
 		mink_fuzz_migrate(node);
 	}
+	if (mink_fuzz_check_neighbours)
+		mink_fuzz_check_neighbours();
 	return 0;
 }

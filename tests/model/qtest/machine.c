@@ -202,6 +202,7 @@ int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	mink_add_pci_tests();
+	mink_add_sriov_tests();
 	mink_add_traffic_tests();
 	mink_add_monitor_tests();
 	mink_add_migration_tests();

@@ -47,6 +47,7 @@ void mink_machine_route_message(struct mink_machine *m, unsigned int vector, uin
 
 /* Each file of tests has one of these, which registers its tests. */
 void mink_add_pci_tests(void);
+void mink_add_sriov_tests(void);
 void mink_add_traffic_tests(void);
 void mink_add_monitor_tests(void);
 void mink_add_migration_tests(void);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The device in QEMU's migration stream. */
 #include "qemu/osdep.h"
+#include "hw/pci/pci_regs.h"
 #include "qobject/qdict.h"
 
 #include "machine.h"
 
 #define SAMPLE "tests/model/samples/version-1.migration"
+#define SRIOV_CAP 0xe40
 #define PEER_QPN 0x123456
 #define BTH_AT (14 + 20 + 8)
 #define ACK_TIMEOUT (4096 << 10)
@@ -159,10 +161,29 @@ static void mink_test_damaged_stream(struct mink_machine *m)
 	unlink(path);
 }
 
+/* QEMU trusts the capability that it loads to say how many VFs there are. */
+static void mink_test_forged_vfs(struct mink_machine *m)
+{
+	g_autofree char *path = save(m), *stream = NULL, *log = NULL;
+	char *config;
+	gsize len;
+
+	expect(g_file_get_contents(path, &stream, &len, NULL));
+	config = memmem(stream, len, "\xb3\x15\x17\x10", 4);
+	expect(config);
+	config[SRIOV_CAP + PCI_SRIOV_CTRL] = PCI_SRIOV_CTRL_VFE;
+	config[SRIOV_CAP + PCI_SRIOV_TOTAL_VF + 1] = config[SRIOV_CAP + PCI_SRIOV_NUM_VF + 1] = 1;
+	expect(g_file_set_contents(path, stream, len, NULL));
+	load(m, "file:", path, "failed");
+	unlink(path);
+	expect(g_file_get_contents(m->log, &log, NULL, NULL) && strstr(log, "needs vfs=256"));
+}
+
 void mink_add_migration_tests(void)
 {
 	mink_machine_add_test("migration/unanswered-send", mink_test_migration);
 	mink_machine_add_test("migration/version-1", mink_test_sample);
 	mink_machine_add_test("migration/link-stays-down", mink_test_link_stays_down);
 	mink_machine_add_test("migration/damaged-stream", mink_test_damaged_stream);
+	mink_machine_add_test("migration/forged-vfs", mink_test_forged_vfs);
 }

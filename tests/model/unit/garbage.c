@@ -107,9 +107,9 @@ UNIT_TEST(commands_and_doorbells)
 			send_damaged_command(&objects);
 			value <<= 8 * mink_rig_random(4);
 			damage((uint8_t *)&value + 4, 4);
-			mink_bar_write(A->card, A->drv.uar * MINK_PAGE + reg, value,
+			mink_bar_write(A->card, MINK_PF, A->drv.uar * MINK_PAGE + reg, value,
 				       reg == MINK_UAR_EQ_ARM ? 4 : 8);
-			mink_bar_read(A->card, mink_rig_random(2 * MINK_PAGE), 1 << i % 4);
+			mink_bar_read(A->card, MINK_PF, mink_rig_random(2 * MINK_PAGE), 1 << i % 4);
 			mink_rig_arrive(A, &inet);
 			mink_rig_wait(USEC);
 		}

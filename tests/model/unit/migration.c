@@ -3,13 +3,28 @@
 #include <stdlib.h>
 
 #include "lib/loop.h"
-#include "lib/objects.h"
+#include "lib/vfs.h"
 
 /* What version 1's sample holds, in its own numbers. */
 #define SAMPLE_OBJECTS 33
 #define SAMPLE_QP 20
 #define SAMPLE_PSN 0x123456
 #define SAMPLE_RULES "delay=5ms,packet=SEND 2 2;stall-command=NOP,for=1ms 1 1;flap,after=1s 0 0;"
+
+/* Gives VF1 all that a PF can set for it, and a WRITE that its rate holds up. */
+static void make_vfs_busy(void)
+{
+	struct mink_drv_span span;
+
+	mink_rig_start_vfs();
+	mink_rig_create_element(VF1, mink_rig_create_element(VF1, 0, 0), 1);
+	mink_rig_allow_only(VF1, MINK_FLOW_TABLE_ESW_INGRESS_ACL, VF1->drv.id);
+	mink_rig_prepare_vlan(VF1, MINK_DRV_VLAN);
+	mink_drv_run(&A->drv);
+	span = mink_rig_blank(VF1, 3 * MTU);
+	mink_drv_post(mink_rig_between(VF1, VF2, PATH()).a,
+		      WR(RDMA_WRITE, .local = { span }, .remote = span));
+}
 
 /*
  * Gives A an object of every type and work of every kind: an unacknowledged SEND, delayed frames, a
@@ -74,6 +89,7 @@ UNIT_TEST(a_change_of_the_format_has_a_new_version)
 	size_t len, again_len;
 	uint8_t *state, *again;
 
+	make_vfs_busy();
 	if (getenv("MINK_NEW_SAMPLE")) {
 		FILE *file = fopen(sample_path(MINK_STATE_VERSION), "wx");
 
@@ -101,7 +117,7 @@ UNIT_TEST(version_1_goes_on_where_it_was_saved)
 	size_t len;
 	uint8_t *state = read_sample(1, &len);
 
-	mink_rig_plug(A, MINK_RIG_CONFIG);
+	mink_rig_plug_pf(A, MINK_RIG_CONFIG, VF1, VF2);
 	expect(!mink_rig_load(A, state, len));
 	expect_eq(stats(A)->objects, SAMPLE_OBJECTS);
 	mink_list_faults(A->card, mink_list_rule, rules);
@@ -124,6 +140,22 @@ UNIT_TEST(version_1_goes_on_where_it_was_saved)
 	mink_rig_wait(SEC);
 	expect_status(mink_drv_on(&A->drv, MINK_OP_QUERY_VPORT_STATE, 0), OK);
 	expect_eq(mink_get(A->drv.out, MINK_VPORT_STATE_OUT_STATE), 0);
+}
+
+UNIT_TEST(every_older_version_loads_into_a_device_with_vfs)
+{
+	for (int version = 1; version < 4 && mink_rig_note("version", version); version++) {
+		size_t len;
+		uint8_t *state = read_sample(version, &len);
+
+		mink_rig_plug_pf(A, MINK_RIG_CONFIG, VF1, VF2);
+		expect(!mink_rig_load(A, state, len));
+		A->drv.used = A->drv.size / 2;
+		mink_drv_init_cmdq(&A->drv);
+		mink_rig_enable_vf(VF1, 16);
+		mink_drv_start(&VF1->drv);
+		expect_write(mink_rig_between(VF1, VF1, PATH()));
+	}
 }
 
 UNIT_TEST(any_cut_or_changed_byte_is_refused)
@@ -195,6 +227,9 @@ UNIT_TEST(a_device_with_other_properties_refuses_the_state)
 	size_t len;
 	uint8_t *state = busy_state(&len);
 
+	A->config.vfs = 1;
+	expect_refusal(state, len, "vfs was different");
+	A->config.vfs = 0;
 	A->config.blueflame = true;
 	expect_refusal(state, len, "blueflame was different");
 	A->config.lanes = 2;

@@ -145,7 +145,7 @@ void mink_fuzz_manage(struct mink_fuzz_world *world)
 	case 4:
 	case 5:
 		for (int count = 0; count < 4; count++)
-			mink_bar_read(node->card,
+			mink_bar_read(node->card, MINK_PF,
 				      ONE_OF(MINK_ISEG_FW_REV, MINK_ISEG_CMDIF_REV,
 					     MINK_ISEG_CMDQ_ADDR_H, MINK_ISEG_CMDQ_ADDR_L,
 					     MINK_ISEG_INITIALIZING, MINK_ISEG_HEALTH_FW_VER,
@@ -182,7 +182,10 @@ void mink_fuzz_restart(struct mink_fuzz_world *world)
 			unload_driver(&node->drv);
 		if (one_in(4))
 			node->drv.write(&node->drv, MINK_ISEG_CMDQ_ADDR_L, below(8) << 8, 4);
-		(one_in(2) ? mink_reset_function : mink_reset)(node->card);
+		if (one_in(2))
+			mink_reset_function(node->card, MINK_PF);
+		else
+			mink_reset(node->card);
 	}
 	mink_rig_clear_link();
 	mink_drv_start(&A->drv);

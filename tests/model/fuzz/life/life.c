@@ -5,20 +5,34 @@
 static const struct {
 	mink_fuzz_scene *play;
 	uint8_t weight;
+	bool of_card; /* it takes the powers of a host or a PF */
 } scenes[] = {
-	{ mink_fuzz_traffic, 44 },	   { mink_fuzz_blueflame, 3 },
-	{ mink_fuzz_flood_eq, 2 },	   { mink_fuzz_control_frame, 4 },
-	{ mink_fuzz_run_out_of_pages, 3 }, { mink_fuzz_match_tags, 16 },
-	{ mink_fuzz_multicast, 4 },	   { mink_fuzz_evict, 4 },
-	{ mink_fuzz_change_key, 12 },	   { mink_fuzz_deregister, 4 },
-	{ mink_fuzz_change_qp, 12 },	   { mink_fuzz_change_cq, 10 },
-	{ mink_fuzz_change_srq, 4 },	   { mink_fuzz_poll_eqs, 3 },
-	{ mink_fuzz_send_frames, 12 },	   { mink_fuzz_steer, 18 },
-	{ mink_fuzz_change_nic, 12 },	   { mink_fuzz_use_object, 28 },
-	{ mink_fuzz_query, 12 },	   { mink_fuzz_configure, 8 },
-	{ mink_fuzz_manage_pages, 4 },	   { mink_fuzz_inject, 12 },
-	{ mink_fuzz_change_link, 12 },	   { mink_fuzz_manage, 10 },
-	{ mink_fuzz_restart, 3 },
+	{ mink_fuzz_traffic, 36 },
+	{ mink_fuzz_blueflame, 3 },
+	{ mink_fuzz_flood_eq, 2 },
+	{ mink_fuzz_control_frame, 4 },
+	{ mink_fuzz_run_out_of_pages, 3 },
+	{ mink_fuzz_match_tags, 16 },
+	{ mink_fuzz_multicast, 4 },
+	{ mink_fuzz_evict, 4 },
+	{ mink_fuzz_change_key, 12 },
+	{ mink_fuzz_deregister, 4 },
+	{ mink_fuzz_change_qp, 12 },
+	{ mink_fuzz_change_cq, 10 },
+	{ mink_fuzz_change_srq, 4 },
+	{ mink_fuzz_poll_eqs, 3 },
+	{ mink_fuzz_send_frames, 12 },
+	{ mink_fuzz_steer, 18 },
+	{ mink_fuzz_change_nic, 12 },
+	{ mink_fuzz_use_object, 24 },
+	{ mink_fuzz_query, 12 },
+	{ mink_fuzz_configure, 8 },
+	{ mink_fuzz_manage_pages, 4 },
+	{ mink_fuzz_inject, 12, true },
+	{ mink_fuzz_change_link, 12, true },
+	{ mink_fuzz_manage, 10, true },
+	{ mink_fuzz_restart, 3, true },
+	{ mink_fuzz_switch, 12, true },
 };
 
 /* The weights add up to the 256 values of a byte. */
@@ -28,7 +42,8 @@ void mink_fuzz_live(struct mink_fuzz_world *world)
 
 	while (i < ARRAY_SIZE(scenes) - 1 && choice >= scenes[i].weight)
 		choice -= scenes[i++].weight;
-	scenes[i].play(world);
+	if (!scenes[i].of_card || A == A->pf)
+		scenes[i].play(world);
 }
 
 /*

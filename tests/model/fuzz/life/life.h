@@ -11,6 +11,7 @@
 #include "fuzz/input.h"
 #include "unit/lib/tags.h"
 #include "unit/lib/user.h"
+#include "unit/lib/vfs.h"
 
 #define MINK_FUZZ_BUFFER_PAGES 8
 #define MINK_FUZZ_BUFFER_BYTES (MINK_FUZZ_BUFFER_PAGES * MINK_PAGE)
@@ -53,6 +54,7 @@ struct mink_fuzz_world {
 	struct mink_rig_user user; /* on A */
 	struct mink_drv_span user_region;
 	struct mink_rig_tags tags;
+	bool has_vfs;
 };
 
 typedef void mink_fuzz_scene(struct mink_fuzz_world *world);
@@ -116,6 +118,10 @@ mink_fuzz_scene mink_fuzz_steer;
 /* firmware.c */
 mink_fuzz_scene mink_fuzz_use_object, mink_fuzz_query, mink_fuzz_configure, mink_fuzz_manage_pages;
 mink_fuzz_scene mink_fuzz_run_out_of_pages;
+
+/* switching.c: prepares a command of the e-switch on A, or returns false for any other. */
+bool mink_fuzz_prepare_switching(uint16_t opcode);
+mink_fuzz_scene mink_fuzz_switch;
 
 /* host.c */
 const char *mink_fuzz_valid_rule(void);

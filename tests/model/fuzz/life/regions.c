@@ -245,8 +245,7 @@ void mink_fuzz_deregister(struct mink_fuzz_world *world)
 	mink_drv_on(&A->drv, MINK_OP_DESTROY_MKEY, span.key >> 8);
 	world->regions[0][kind].len = 0;
 	in = mink_drv_prepare(&A->drv, MINK_OP_DEALLOC_MEMIC, MINK_DEALLOC_MEMIC_IN_BYTES);
-	mink_set(in, MINK_DEALLOC_MEMIC_IN_START,
-		 MINK_MEMIC_START + ONE_OF(16, 16, 9, 99) * MINK_PAGE);
+	mink_set(in, MINK_DEALLOC_MEMIC_IN_START, MEMIC_START + ONE_OF(16, 16, 9, 99) * MINK_PAGE);
 	mink_set(in, MINK_DEALLOC_MEMIC_IN_SIZE, ONE_OF(BYTES, BYTES, 64));
 	mink_drv_try(&A->drv);
 }

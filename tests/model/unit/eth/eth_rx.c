@@ -110,10 +110,11 @@ UNIT_TEST(no_buffer_and_a_short_one)
 	mink_rig_arrive(B, &inet);
 	expect_counter(B, OUT_OF_BUFFER, 1);
 	mink_drv_receive(rq.wq, to);
-	mink_drv_receive(rq.wq, to);
+	mink_drv_receive(rq.wq, mink_rig_blank(B, 64));
+	mink_rig_arrive(B, &inet);
 	mink_rig_arrive(B, &inet);
 	mink_rig_expect_cqe(HERE, rq.cq, MINK_CQE_RESP_ERR, MINK_SYNDROME_LOCAL_LENGTH_ERR);
-	mink_rig_expect_cqe(HERE, rq.cq, MINK_CQE_RESP_ERR, MINK_SYNDROME_WR_FLUSH_ERR);
+	expect_cqe(rq.cq, RESP_SEND);
 	expect_eq(bytes(B, to)[to.len], 0);
 }
 

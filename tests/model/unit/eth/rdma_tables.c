@@ -158,7 +158,7 @@ UNIT_TEST(refusals)
 	expect_status(mink_drv_try(drv), BAD_PARAM);
 	mink_set(prepare_rule(table, 0, ALLOW_AND_COUNT, counter), FTE(DESTINATIONS), 0xffffff);
 	expect_status(mink_drv_try(drv), BAD_INPUT_LENGTH);
-	mink_set(prepare_query(counter), MINK_QUERY_FLOW_COUNTER_IN_COUNT, 2);
+	mink_set(prepare_query(counter), MINK_QUERY_FLOW_COUNTER_IN_COUNT, 1 << 15);
 	expect_status(mink_drv_try(drv), BAD_PARAM);
 	mink_set(mink_drv_prepare(drv, MINK_OP_ALLOC_FLOW_COUNTER, MINK_IN_BYTES),
 		 MINK_ALLOC_FLOW_COUNTER_IN_BULK, 1);

@@ -13,7 +13,7 @@ static struct mink_cmd_slot *ring_command(uint16_t opcode, unsigned int number)
 
 	mink_drv_prepare(&A->drv, opcode, MINK_IN_BYTES);
 	slot = mink_drv_submit(&A->drv, number);
-	mink_bar_write(A->card, MINK_ISEG_CMD_DOORBELL, 1 << number, 4);
+	mink_bar_write(A->card, MINK_PF, MINK_ISEG_CMD_DOORBELL, 1 << number, 4);
 	return slot;
 }
 
@@ -44,7 +44,7 @@ UNIT_TEST(a_stalled_command_runs_late_and_holds_up_no_other)
 
 	mink_rig_inject(A, "stall-command=ALLOC_PD,for=3s");
 	slot = ring_command(MINK_OP_ALLOC_PD, 1);
-	mink_bar_write(A->card, MINK_ISEG_CMD_DOORBELL, 1 << 1, 4);
+	mink_bar_write(A->card, MINK_PF, MINK_ISEG_CMD_DOORBELL, 1 << 1, 4);
 	expect_status(nop(), OK);
 	mink_rig_wait(3 * SEC - 1);
 	expect(!is_answered(slot));
@@ -153,21 +153,23 @@ UNIT_TEST(dead_firmware_does_nothing_until_a_reset)
 		mink_rig_inject(A, "fatal=0x8,reset-request=%s,command=NOP,after=1ms",
 				request ? "on" : "off");
 		expect_status(nop(), OK);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
 		mink_rig_wait(MSEC);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SYNDROME, 1), 8);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SEVERITY, 1), request << 7);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SYNDROME, 1), 8);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SEVERITY, 1),
+			  request << 7);
 
-		counter = mink_bar_read(A->card, MINK_ISEG_HEALTH_COUNTER, 4);
+		counter = mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_COUNTER, 4);
 		mink_drv_post(p.a, WR(SEND));
 		expect(!is_answered(ring_command(MINK_OP_NOP, 1)));
 		mink_rig_wait(SEC);
 		expect_silence(A);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_COUNTER, 4), counter);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_COUNTER, 4), counter);
 
-		mink_bar_write(A->card, MINK_ISEG_CMDQ_ADDR_L, MINK_NIC_RESET, 4);
-		expect(mink_bar_read(A->card, MINK_ISEG_CMDQ_ADDR_L, 4) & MINK_NIC_DISABLED);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
+		mink_bar_write(A->card, MINK_PF, MINK_ISEG_CMDQ_ADDR_L, MINK_NIC_RESET, 4);
+		expect(mink_bar_read(A->card, MINK_PF, MINK_ISEG_CMDQ_ADDR_L, 4) &
+		       MINK_NIC_DISABLED);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
 		mink_drv_start(&A->drv);
 	}
 }

@@ -138,16 +138,17 @@ UNIT_TEST(doorbell_without_a_queue)
 
 UNIT_TEST(init_segment)
 {
-	uint64_t version = mink_bar_read(A->card, MINK_ISEG_FW_REV, 8);
+	uint64_t version = mink_bar_read(A->card, MINK_PF, MINK_ISEG_FW_REV, 8);
 
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_FW_REV, 4), version >> 32);
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_CMDIF_REV, 2), MINK_CMDIF_REVISION);
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_CMDQ_ADDR_H, 8), A->drv.cmdq | 0x56);
+	expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_FW_REV, 4), version >> 32);
+	expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_CMDIF_REV, 2), MINK_CMDIF_REVISION);
+	expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_CMDQ_ADDR_H, 8), A->drv.cmdq | 0x56);
 	mink_rig_wait(5 * SEC);
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_TIMER_H, 8), mink_rig.now * 156250 / MSEC);
+	expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_TIMER_H, 8),
+		  mink_rig.now * 156250 / MSEC);
 
-	mink_bar_write(A->card, MINK_ISEG_FW_REV, 0, 4);
-	mink_bar_write(A->card, MINK_ISEG_CMDQ_ADDR_L, 0, 2);
-	expect_eq(mink_bar_read(A->card, MINK_ISEG_FW_REV, 8), version);
+	mink_bar_write(A->card, MINK_PF, MINK_ISEG_FW_REV, 0, 4);
+	mink_bar_write(A->card, MINK_PF, MINK_ISEG_CMDQ_ADDR_L, 0, 2);
+	expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_FW_REV, 8), version);
 	expect_status(mink_drv_on(&A->drv, MINK_OP_NOP, 0), OK);
 }

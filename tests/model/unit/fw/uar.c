@@ -56,10 +56,10 @@ UNIT_TEST(every_send_register_and_no_other)
 
 	for (uint32_t reg = MINK_UAR_SEND; reg < MINK_PAGE; reg += 0x100) {
 		mink_drv_queue(qp, WR(NOP));
-		mink_bar_write(A->card, page + reg + 8, qp->number << 8, 8);
-		mink_bar_write(A->card, page + reg, qp->number << 8, 4);
+		mink_bar_write(A->card, MINK_PF, page + reg + 8, qp->number << 8, 8);
+		mink_bar_write(A->card, MINK_PF, page + reg, qp->number << 8, 4);
 		expect_no_cqe(qp->send_cq);
-		mink_bar_write(A->card, page + reg, qp->number << 8, 8);
+		mink_bar_write(A->card, MINK_PF, page + reg, qp->number << 8, 8);
 		expect_sent(qp);
 	}
 }
@@ -83,7 +83,7 @@ UNIT_TEST(send_counter_outside_the_ring_stops_the_qp)
 static void write_block(struct mink_drv_qp *qp, const uint8_t *block, uint32_t len)
 {
 	for (uint32_t at = 0; at < len; at += 8)
-		mink_bar_write(A->card, qp->sq.uar * MINK_PAGE + MINK_UAR_SEND + at,
+		mink_bar_write(A->card, MINK_PF, qp->sq.uar * MINK_PAGE + MINK_UAR_SEND + at,
 			       mink_load64(block + at), 8);
 }
 

@@ -86,9 +86,9 @@ bool mink_rig_send(void *host, const void *frame, size_t len)
 	node->losses >>= 1;
 	for (int copies = lost ? 0 : 1 + chance(mink_rig.duplicate); copies; copies--) {
 		if (mink_rig.instant)
-			mink_rig_deliver(node == A ? B : A, frame, len);
+			mink_rig_deliver(node == B ? A->pf : B, frame, len);
 		else
-			launch(node == A ? B : A, frame, len);
+			launch(node == B ? A->pf : B, frame, len);
 	}
 
 	node->sent_in_pause += node->paused;
@@ -99,7 +99,7 @@ bool mink_rig_send(void *host, const void *frame, size_t len)
 
 void mink_rig_resume(struct mink_rig_node *node)
 {
-	node->paused = false;
+	node->pf->paused = false;
 	mink_link_ready(node->card);
 }
 
@@ -126,7 +126,7 @@ void mink_rig_deliver(struct mink_rig_node *to, const uint8_t *frame, uint32_t l
 
 static bool step_until(uint64_t end)
 {
-	struct mink_rig_node *node = A->deadline <= B->deadline ? A : B;
+	struct mink_rig_node *node = A->pf->deadline <= B->deadline ? A->pf : B;
 	struct flight *flight = TAILQ_FIRST(&flights);
 	bool arrives = flight && flight->arrival <= node->deadline;
 	uint64_t next = arrives ? flight->arrival : node->deadline;

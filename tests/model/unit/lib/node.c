@@ -11,7 +11,7 @@
 #define MEMORY_BYTES (256 << 20)
 
 struct mink_rig mink_rig;
-struct mink_rig_node mink_rig_nodes[2];
+struct mink_rig_node mink_rig_nodes[4];
 
 /* The first page is not memory, so that a null address fails. */
 static uint8_t *find_memory(struct mink_rig_node *node, uint64_t addr, size_t len, uint8_t access)
@@ -143,20 +143,27 @@ static const struct mink_host_ops ops = {
 
 static void mink_rig_write(struct mink_drv *drv, uint32_t offset, uint64_t value, unsigned int size)
 {
-	mink_bar_write(node_of(drv)->card, offset, value, size);
+	mink_bar_write(node_of(drv)->card, drv->function, offset, value, size);
 	if (mink_rig.migration_bytes > 0)
 		mink_rig_migrate(node_of(drv));
+}
+
+static void set_card(struct mink_rig_node *pf, struct mink_card *card)
+{
+	pf->card = card;
+	for (uint32_t i = 0; i < pf->config.vfs; i++)
+		((struct mink_rig_node *)pf->config.vf_hosts[i])->card = card;
 }
 
 const char *mink_rig_load(struct mink_rig_node *node, const void *state, size_t len)
 {
 	static char error[MINK_ERROR_BYTES];
-	struct mink_card *card = mink_load(&node->config, &ops, node, state, len, error);
+	struct mink_card *card = mink_load(&node->pf->config, &ops, node->pf, state, len, error);
 
 	if (!card)
 		return error;
 	mink_destroy(node->card);
-	node->card = card;
+	set_card(node->pf, card);
 	return NULL;
 }
 
@@ -166,6 +173,7 @@ void mink_rig_migrate(struct mink_rig_node *node)
 	void *state = mink_save(node->card, &len), *again;
 	const char *error;
 
+	node = node->pf;
 	mink_rig.migration_bytes -= len;
 	node->clock_skew = node->clock_skew ? 0 : 77 * SEC;
 	node->deadline = MINK_NEVER;
@@ -184,35 +192,60 @@ void mink_rig_seal_state(uint8_t *state, size_t len)
 	mink_store32(state + len - 4, crc32(0, state, len - 4));
 }
 
-void mink_rig_unplug(struct mink_rig_node *node)
+static void close_node(struct mink_rig_node *node)
 {
-	if (!node->card)
-		return;
-	mink_destroy(node->card);
 	mink_rig_forget(node);
 	munmap(node->drv.memory, MEMORY_BYTES);
 	memset(node, 0, sizeof(*node));
 }
 
-void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
+static void open_node(struct mink_rig_node *node, struct mink_rig_node *pf, uint8_t function)
 {
 	struct mink_drv *drv = &node->drv;
 
-	mink_rig_unplug(node);
 	drv->memory = mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	expect(drv->memory != MAP_FAILED);
 	drv->used = MINK_PAGE;
 	drv->size = MEMORY_BYTES;
 	drv->id = 1 + (node - A);
+	drv->function = function;
 	drv->write = mink_rig_write;
-
-	mink_drv_mac(drv->id, config.mac);
+	node->pf = pf;
 	node->deadline = MINK_NEVER;
+}
+
+void mink_rig_unplug(struct mink_rig_node *node)
+{
+	if (!node->card)
+		return;
+	mink_destroy(node->card);
+	for (uint32_t i = 0; i < node->config.vfs; i++)
+		close_node(node->config.vf_hosts[i]);
+	close_node(node);
+}
+
+void mink_rig_plug(struct mink_rig_node *node, struct mink_config config)
+{
+	mink_rig_unplug(node);
+	open_node(node, node, MINK_PF);
+	for (uint32_t i = 0; i < config.vfs; i++)
+		open_node(config.vf_hosts[i], node, i + 1);
+
+	mink_drv_mac(node->drv.id, config.mac);
 	config.memic = node->memic;
 	node->config = config;
-	node->card = mink_create(&config, &ops, node);
+	set_card(node, mink_create(&config, &ops, node));
 	expect(node->card);
+}
+
+void mink_rig_plug_pf(struct mink_rig_node *node, struct mink_config config,
+		      struct mink_rig_node *first, struct mink_rig_node *second)
+{
+	config.vfs = 2;
+	config.vf_hosts[0] = first;
+	config.vf_hosts[1] = second;
+	mink_rig_plug(node, config);
 }
 
 void mink_rig_restart(void)

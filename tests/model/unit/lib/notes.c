@@ -32,7 +32,9 @@ void mink_rig_describe(FILE *text)
 		fprintf(text, "; %s %" PRIu64, notes[i].name, notes[i].value);
 	for (size_t i = 0; i < ARRAY_SIZE(mink_rig_nodes); i++)
 		if (mink_rig_nodes[i].last_error)
-			fprintf(text, "; last on %c: %s", "AB"[i], mink_rig_nodes[i].last_error);
+			fprintf(text, "; last on %s: %s",
+				(const char *[]){ "A", "B", "VF1", "VF2" }[i],
+				mink_rig_nodes[i].last_error);
 }
 
 void mink_rig_seed(uint64_t seed)

@@ -6,7 +6,7 @@ void mink_rig_prepare_memic(struct mink_drv *drv, uint32_t page, uint32_t size)
 {
 	uint8_t *in = mink_drv_prepare(drv, MINK_OP_ALLOC_MEMIC, MINK_ALLOC_MEMIC_IN_BYTES);
 
-	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_START, MINK_MEMIC_START + page * MINK_PAGE);
+	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_START, MEMIC_START + page * MINK_PAGE);
 	mink_set(in, MINK_ALLOC_MEMIC_IN_RANGE_SIZE,
 		 (size + MINK_PAGE - 1) / MINK_PAGE * MINK_PAGE);
 	mink_set(in, MINK_ALLOC_MEMIC_IN_SIZE, size);
@@ -14,7 +14,7 @@ void mink_rig_prepare_memic(struct mink_drv *drv, uint32_t page, uint32_t size)
 
 void mink_rig_prepare_memic_key(struct mink_drv *drv, uint32_t offset, uint32_t len)
 {
-	mink_drv_prepare_key(drv, (struct mink_drv_span){ MINK_MEMIC_START + offset, len });
+	mink_drv_prepare_key(drv, (struct mink_drv_span){ MEMIC_START + offset, len });
 	mink_set(drv->in, MKC(ACCESS_MODE), MINK_ACCESS_MODE_MEMIC);
 	mink_set(drv->in, MKC(ACCESS_MODE_HIGH), MINK_ACCESS_MODE_MEMIC >> 2);
 }

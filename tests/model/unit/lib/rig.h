@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Two cores, A and B, with a driver each, a link between them and a clock.
+ * Two cores, A and B, with a driver each, a link between them and a clock. A may have two
+ * VFs, which are nodes too, with a driver and memory of their own.
  *
  * Nothing moves by itself. Frames cross the link when a test calls settle(), as it does whenever
  * it looks for a completion or an event. Time passes only in mink_rig_wait().
@@ -18,6 +19,7 @@
 #define MSEC 1000000ULL
 #define SEC 1000000000ULL
 #define ACK_TIMEOUT (4096ULL << PATH().timeout)
+#define MEMIC_START (MINK_BAR_BYTES - MINK_MEMIC_WINDOW)
 #define MTU 1024 /* the path MTU that PATH() gives */
 
 /* Runs the statement that follows for each element of an array. */
@@ -45,8 +47,9 @@ struct mink_rig_node {
 	struct mink_drv drv;
 	struct mink_rig_pager pager;
 	struct mink_card *card;
+	struct mink_rig_node *pf; /* itself, unless it is a VF. It has the card's clock and link. */
 	struct mink_config config;
-	_Alignas(8) uint8_t memic[MINK_MEMIC_WINDOW];
+	_Alignas(8) uint8_t memic[3 * MINK_MEMIC_WINDOW];
 	uint64_t clock_skew; /* what the node's host has added to the rig's clock */
 	uint64_t deadline;
 	unsigned int interrupts[MINK_VECTORS];
@@ -79,9 +82,11 @@ struct mink_rig {
 };
 
 extern struct mink_rig mink_rig;
-extern struct mink_rig_node mink_rig_nodes[2];
+extern struct mink_rig_node mink_rig_nodes[4];
 #define A (&mink_rig_nodes[0])
 #define B (&mink_rig_nodes[1])
+#define VF1 (&mink_rig_nodes[2])
+#define VF2 (&mink_rig_nodes[3])
 
 /* main.c: each test starts with both drivers started, and nothing else. */
 void mink_rig_register(const char *file, const char *name, void (*test)(void));
@@ -104,6 +109,9 @@ void mink_rig_describe(FILE *text);
 
 /* node.c: a new device in the node's place, with a driver that has done nothing. */
 void mink_rig_plug(struct mink_rig_node *node, struct mink_config config);
+/* The same for a device with two VFs, which are not enabled yet. */
+void mink_rig_plug_pf(struct mink_rig_node *node, struct mink_config config,
+		      struct mink_rig_node *first, struct mink_rig_node *second);
 void mink_rig_unplug(struct mink_rig_node *node);
 /* Replaces the node's device with one loaded from `state`. Returns NULL, or why it was refused. */
 const char *mink_rig_load(struct mink_rig_node *node, const void *state, size_t len);
@@ -138,7 +146,7 @@ static inline void settle(void)
 
 static inline struct mink_rig_node *node_of(const struct mink_drv *drv)
 {
-	return drv == &A->drv ? A : B;
+	return &mink_rig_nodes[drv->id - 1];
 }
 
 static inline const struct mink_stats *stats(const struct mink_rig_node *node)

@@ -16,7 +16,7 @@ static int deallocate(uint32_t page, uint32_t size)
 {
 	uint8_t *in = mink_drv_prepare(&B->drv, MINK_OP_DEALLOC_MEMIC, MINK_DEALLOC_MEMIC_IN_BYTES);
 
-	mink_set(in, MINK_DEALLOC_MEMIC_IN_START, MINK_MEMIC_START + page * MINK_PAGE);
+	mink_set(in, MINK_DEALLOC_MEMIC_IN_START, MEMIC_START + page * MINK_PAGE);
 	mink_set(in, MINK_DEALLOC_MEMIC_IN_SIZE, size);
 	return mink_drv_try(&B->drv);
 }
@@ -24,7 +24,7 @@ static int deallocate(uint32_t page, uint32_t size)
 UNIT_TEST(allocations_share_the_memory_and_no_page)
 {
 	expect_status(allocate(1, MINK_PAGE + 64), OK);
-	expect_eq(mink_get(B->drv.out, MINK_ALLOC_MEMIC_OUT_START), MINK_MEMIC_START + MINK_PAGE);
+	expect_eq(mink_get(B->drv.out, MINK_ALLOC_MEMIC_OUT_START), MEMIC_START + MINK_PAGE);
 	expect_status(allocate(2, 64), NO_RESOURCES);
 	expect_status(allocate(0, MINK_PAGE + 64), NO_RESOURCES);
 	expect_status(allocate(3, MOST - MINK_PAGE), LIMIT_EXCEEDED);

@@ -364,10 +364,11 @@ UNIT_TEST(firmware_that_asks_for_a_reset_needs_more_than_a_function_s)
 	for (int strict = 0; strict <= 1; strict++) {
 		mink_set_strict(A->card, strict, 1);
 		mink_rig_inject(A, "fatal=0x8");
-		mink_reset_function(A->card);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SYNDROME, 1), strict * 8);
-		mink_bar_write(A->card, MINK_ISEG_CMDQ_ADDR_L, MINK_NIC_RESET, 4);
-		expect_eq(mink_bar_read(A->card, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
+		mink_reset_function(A->card, MINK_PF);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SYNDROME, 1),
+			  strict * 8);
+		mink_bar_write(A->card, MINK_PF, MINK_ISEG_CMDQ_ADDR_L, MINK_NIC_RESET, 4);
+		expect_eq(mink_bar_read(A->card, MINK_PF, MINK_ISEG_HEALTH_SYNDROME, 1), 0);
 	}
 }
 
