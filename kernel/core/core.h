@@ -5,6 +5,7 @@
 
 #include <linux/completion.h>
 #include <linux/if_ether.h>
+#include <linux/if_link.h>
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/notifier.h>
@@ -21,10 +22,13 @@
 #include <firmware-iface/counters.h>
 #include <firmware-iface/cq_ring.h>
 #include <firmware-iface/eq.h>
+#include <firmware-iface/eswitch.h>
 #include <firmware-iface/ext.h>
 #include <firmware-iface/hca.h>
 #include <firmware-iface/paging.h>
 #include <firmware-iface/port.h>
+
+#include "flow.h"
 
 /* The memory of a queue that the kernel allocates, as separate DMA-coherent pages. */
 struct mink_buf {
@@ -116,6 +120,15 @@ struct mink_health {
 	u8 syndrome;
 };
 
+struct mink_eswitch {
+	struct mutex lock;
+	u16 vfs; /* as many as PCI has */
+	u16 running; /* those that firmware has enabled: none while the PF is being reset */
+	u16 most_vfs; /* firmware may hold pages for any of these */
+	struct mink_vport *vports;
+	struct mink_flow_table fdb;
+};
+
 /* What mink_dev.notifier reports, in process context. */
 enum mink_dev_event {
 	MINK_DEV_LINK_CHANGED,
@@ -131,6 +144,7 @@ struct mink_dev {
 	bool started; /* all the stages in pci.c are up; guarded by the device lock */
 	struct mink_cmd_queue cmd;
 	struct mink_health health;
+	struct mink_eswitch esw;
 	struct blocking_notifier_head notifier;
 
 	struct xarray fw_pages; /* indexed by DMA address / MINK_PAGE */
@@ -237,6 +251,27 @@ void mink_eqs_destroy(struct mink_dev *dev);
 struct mink_eq *mink_comp_eq(struct mink_dev *dev, unsigned int vector);
 void mink_eq_rearm(struct mink_eq *eq);
 
+/* eswitch.c */
+int mink_sriov_configure(struct pci_dev *pdev, int vfs);
+int mink_eswitch_start(struct mink_dev *dev);
+void mink_eswitch_stop(struct mink_dev *dev);
+void mink_eswitch_event(struct mink_dev *dev, u16 number);
+int mink_eswitch_get(struct mink_dev *dev, unsigned int vf, struct ifla_vf_info *settings);
+int mink_eswitch_set(struct mink_dev *dev, struct ifla_vf_info *settings);
+
+/* Makes a command be about that vport. To any function, 0 is its own. Returns `in`. */
+static inline void *mink_name_vport(void *in, u16 number)
+{
+	mink_set(in, MINK_VPORT_CMD_OTHER_VPORT, !!number);
+	mink_set(in, MINK_VPORT_CMD_VPORT_NUMBER, number);
+	return in;
+}
+
+static inline u64 mink_guid_of(u64 mac)
+{
+	return mac >> 24 << 40 | 0xfffeULL << 24 | (mac & GENMASK(23, 0));
+}
+
 /* hca.c */
 int mink_hca_start(struct mink_dev *dev);
 void mink_hca_stop(struct mink_dev *dev);
@@ -272,7 +307,7 @@ void mink_object_event(struct xarray *table, u32 id, enum mink_event type);
 
 /* pages.c */
 int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage);
-void mink_pages_request(struct mink_dev *dev, s32 count);
+void mink_pages_request(struct mink_dev *dev, u16 function, s32 count);
 void mink_pages_reclaim_all(struct mink_dev *dev);
 
 /* pci.c: the caller holds the device lock. */
@@ -288,9 +323,11 @@ int mink_port_set_frame(struct mink_dev *dev, unsigned int bytes);
 int mink_port_set_up(struct mink_dev *dev, bool up);
 bool mink_port_has_link(struct mink_dev *dev);
 int mink_port_set_roce(struct mink_dev *dev, bool enable);
-int mink_port_set_mac(struct mink_dev *dev, const u8 *mac);
+int mink_port_set_list(struct mink_dev *dev, enum mink_list_type type, const u64 *macs, u32 count);
 int mink_port_set_promisc(struct mink_dev *dev, bool promisc);
-int mink_port_read_counters(struct mink_dev *dev, void *out);
+int mink_l2_set(struct mink_dev *dev, u32 index, u64 mac);
+void mink_l2_clear(struct mink_dev *dev, u32 index);
+int mink_port_read_counters(struct mink_dev *dev, u16 vport, void *out);
 int mink_port_read_group(struct mink_dev *dev, enum mink_ppcnt_group group, u8 priority, void *out);
 int mink_read_q_counters(struct mink_dev *dev, u32 set, void *out);
 
@@ -299,6 +336,7 @@ int mink_config_save(struct mink_dev *dev);
 void mink_config_restore(struct mink_dev *dev);
 bool mink_config_was_reset(struct mink_dev *dev);
 bool mink_interface_is_disabled(struct mink_dev *dev);
+bool mink_waits_for_pf(struct mink_dev *dev);
 bool mink_firmware_wants_reset(struct mink_dev *dev);
 void mink_reset_if_needed(struct mink_dev *dev);
 

@@ -29,11 +29,12 @@ struct eq_kind {
 
 static const struct eq_kind eq_kinds[] = {
 	[EQ_COMMANDS] = { "cmd", 7, false, BIT_ULL(MINK_EVENT_CMD) },
-	[EQ_PAGES] = { "pages", 7, true, BIT_ULL(MINK_EVENT_PAGE_REQUEST) },
+	[EQ_PAGES] = { "pages", 8, true, BIT_ULL(MINK_EVENT_PAGE_REQUEST) },
 	[EQ_ASYNC] = { "async", 12, true,
 		       BIT_ULL(MINK_EVENT_COMM_EST) | BIT_ULL(MINK_EVENT_SQ_DRAINED) |
 			       BIT_ULL(MINK_EVENT_CQ_ERROR) | BIT_ULL(MINK_EVENT_WQ_CATAS_ERROR) |
 			       BIT_ULL(MINK_EVENT_PORT_CHANGE) |
+			       BIT_ULL(MINK_EVENT_NIC_VPORT_CHANGE) |
 			       BIT_ULL(MINK_EVENT_WQ_INVAL_REQ_ERROR) |
 			       BIT_ULL(MINK_EVENT_WQ_ACCESS_ERROR) |
 			       BIT_ULL(MINK_EVENT_SRQ_CATAS_ERROR) |
@@ -73,7 +74,11 @@ static void dispatch(struct mink_eq *eq, u8 type, const struct mink_eqe *eqe)
 		mink_cmd_complete(dev, be32_to_cpu(eqe->cmd.slots));
 		break;
 	case MINK_EVENT_PAGE_REQUEST:
-		mink_pages_request(dev, be32_to_cpu(eqe->pages.count));
+		mink_pages_request(dev, be16_to_cpu(eqe->pages.function),
+				   be32_to_cpu(eqe->pages.count));
+		break;
+	case MINK_EVENT_NIC_VPORT_CHANGE:
+		mink_eswitch_event(dev, be16_to_cpu(eqe->vport.number));
 		break;
 	case MINK_EVENT_PAGE_FAULT:
 		blocking_notifier_call_chain(&dev->notifier, MINK_DEV_PAGE_FAULT, (void *)eqe);
@@ -161,6 +166,7 @@ void mink_eq_rearm(struct mink_eq *eq)
 
 static int create_in_firmware(struct mink_eq *eq, unsigned int index)
 {
+	u64 events = kind_of(eq)->events;
 	struct mink_queue_cmd cmd;
 	void *eqc;
 	int err;
@@ -174,7 +180,9 @@ static int create_in_firmware(struct mink_eq *eq, unsigned int index)
 	mink_set(eqc, MINK_EQC_UAR_PAGE, eq->dev->uarn);
 	mink_set(eqc, MINK_EQC_INTR, index);
 	mink_set(eqc, MINK_EQC_LOG_PAGE_SIZE, cmd.log_page_size);
-	mink_store64(mink_at(cmd.in, MINK_CREATE_EQ_IN_EVENT_MASK), kind_of(eq)->events);
+	if (!mink_cap(eq->dev, NIC_VPORT_CHANGE_EVENT))
+		events &= ~BIT_ULL(MINK_EVENT_NIC_VPORT_CHANGE);
+	mink_store64(mink_at(cmd.in, MINK_CREATE_EQ_IN_EVENT_MASK), events);
 	err = mink_fw_create(eq->dev, MINK_OP_CREATE_EQ, cmd.in, cmd.len, &eq->eqn);
 	kvfree(cmd.in);
 	return err;

@@ -67,7 +67,9 @@ static void mink_health_recover(struct work_struct *work)
 		recover_later(dev);
 		return;
 	}
-	if (dev->started && mink_has_failed(dev))
+	if (dev->started && mink_has_failed(dev) && mink_waits_for_pf(dev))
+		recover_later(dev);
+	else if (dev->started && mink_has_failed(dev))
 		mink_restart(dev);
 	device_unlock(&dev->pdev->dev);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Host memory that firmware keeps its state in.
+ * Host memory that firmware keeps its state in. The PF lends it for its VFs too.
  *
  * The table of pages needs no lock. Bring-up and teardown use it only while the page EQ does not
  * exist, and otherwise only that EQ's single interrupt thread does.
@@ -58,7 +58,7 @@ static void free_fw_page(struct mink_dev *dev, u64 dma)
 	dev->fw_page_count--;
 }
 
-static int give_pages(struct mink_dev *dev, u32 count)
+static int give_pages(struct mink_dev *dev, u16 function, u32 count)
 {
 	size_t len = MINK_OFFSET(MINK_MANAGE_PAGES_IN_PAS) + (size_t)count * sizeof(__be64);
 	void *in = kvzalloc(len, GFP_FW);
@@ -78,6 +78,7 @@ static int give_pages(struct mink_dev *dev, u32 count)
 			goto out;
 	}
 	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_GIVE);
+	mink_set(in, MINK_MANAGE_PAGES_IN_FUNCTION_ID, function);
 	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
 	err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, len, NULL, 0);
 out:
@@ -89,7 +90,7 @@ out:
 }
 
 /* Returns how many pages came back, which may be fewer than were asked for. */
-static int take_pages(struct mink_dev *dev, unsigned long wanted)
+static int take_pages(struct mink_dev *dev, u16 function, unsigned long wanted)
 {
 	u32 count = min_t(unsigned long, wanted, TAKE_BATCH);
 	size_t len = MINK_OFFSET(MINK_MANAGE_PAGES_OUT_PAS) + count * sizeof(__be64);
@@ -105,6 +106,7 @@ static int take_pages(struct mink_dev *dev, unsigned long wanted)
 	}
 
 	mink_set(in, MINK_IN_OP_MOD, MINK_PAGES_TAKE);
+	mink_set(in, MINK_MANAGE_PAGES_IN_FUNCTION_ID, function);
 	mink_set(in, MINK_MANAGE_PAGES_IN_NUM_PAGES, count);
 	err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), out, len);
 	if (!err) {
@@ -131,7 +133,7 @@ int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage)
 	if (err)
 		return err;
 	count = mink_get(out, MINK_QUERY_PAGES_OUT_NUM_PAGES);
-	return count > 0 ? give_pages(dev, count) : 0;
+	return count > 0 ? give_pages(dev, 0, count) : 0;
 }
 
 /*
@@ -139,12 +141,13 @@ int mink_pages_give_startup(struct mink_dev *dev, unsigned int stage)
  * its slot, so it needs no memory. If firmware keeps refusing it, commands that need a page would
  * wait until they time out, so it is better to fail the device at once.
  */
-static void decline_request(struct mink_dev *dev, unsigned int op_mod)
+static void decline_request(struct mink_dev *dev, u16 function, unsigned int op_mod)
 {
 	u8 in[MINK_IN_BYTES] = {};
 	int err;
 
 	mink_set(in, MINK_IN_OP_MOD, op_mod);
+	mink_set(in, MINK_MANAGE_PAGES_IN_FUNCTION_ID, function);
 	for (unsigned int waited_ms = 0; waited_ms < TIMEOUT_MS; waited_ms += RETRY_MS) {
 		err = mink_cmd_exec(dev, MINK_OP_MANAGE_PAGES, in, sizeof(in), NULL, 0);
 		if (!err || mink_has_failed(dev))
@@ -155,12 +158,12 @@ static void decline_request(struct mink_dev *dev, unsigned int op_mod)
 }
 
 /* Stops early if firmware has changed its mind and keeps the rest. */
-static int take_offered_pages(struct mink_dev *dev, unsigned long count)
+static int take_offered_pages(struct mink_dev *dev, u16 function, unsigned long count)
 {
 	int taken;
 
 	do {
-		taken = take_pages(dev, count);
+		taken = take_pages(dev, function, count);
 		if (taken < 0)
 			return taken;
 		count -= taken;
@@ -172,17 +175,18 @@ static int take_offered_pages(struct mink_dev *dev, unsigned long count)
  * Handles a page request event: firmware wants `count` more pages, or has -`count` to spare.
  * Firmware makes no further request until this one has been answered, so every path answers it.
  */
-void mink_pages_request(struct mink_dev *dev, s32 count)
+void mink_pages_request(struct mink_dev *dev, u16 function, s32 count)
 {
 	int err;
 
 	trace_mink_pages_request(dev, count);
-	err = count > 0 ? give_pages(dev, count) : take_offered_pages(dev, -(long)count);
+	err = count > 0 ? give_pages(dev, function, count) :
+			  take_offered_pages(dev, function, -(long)count);
 	if (!err || mink_has_failed(dev))
 		return;
 	dev_warn_ratelimited(&dev->pdev->dev, "cannot %s %ld firmware pages: %pe\n",
 			     count > 0 ? "give" : "take back", abs((long)count), ERR_PTR(err));
-	decline_request(dev, count > 0 ? MINK_PAGES_CANNOT_GIVE : MINK_PAGES_TAKE);
+	decline_request(dev, function, count > 0 ? MINK_PAGES_CANNOT_GIVE : MINK_PAGES_TAKE);
 }
 
 void mink_pages_reclaim_all(struct mink_dev *dev)
@@ -192,7 +196,12 @@ void mink_pages_reclaim_all(struct mink_dev *dev)
 	void *page;
 
 	while (dev->fw_page_count && !mink_has_failed(dev)) {
-		if (take_pages(dev, dev->fw_page_count) > 0) {
+		unsigned long before = dev->fw_page_count;
+
+		for (u16 function = 0; function <= dev->esw.most_vfs && dev->fw_page_count;
+		     function++)
+			take_pages(dev, function, dev->fw_page_count);
+		if (dev->fw_page_count < before) {
 			idle_ms = 0;
 		} else if (idle_ms < TIMEOUT_MS) {
 			msleep(RETRY_MS);

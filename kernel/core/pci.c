@@ -41,6 +41,7 @@ static const struct {
 	{ "event queues", mink_eqs_create, mink_eqs_destroy },
 	{ "the network device", mink_net_attach, mink_net_detach },
 	{ "the RDMA device", mink_rdma_add, mink_rdma_remove },
+	{ "the e-switch", mink_eswitch_start, mink_eswitch_stop },
 };
 
 static void stop_stages(struct mink_dev *dev, size_t count)
@@ -118,7 +119,7 @@ static int claim_function(struct mink_dev *dev)
 	return dev->iseg && dev->records ? 0 : -ENOMEM;
 }
 
-static void mink_remove(struct pci_dev *pdev)
+static void mink_shutdown(struct pci_dev *pdev)
 {
 	struct mink_dev *dev = pci_get_drvdata(pdev);
 
@@ -126,6 +127,12 @@ static void mink_remove(struct pci_dev *pdev)
 	mink_health_cleanup(dev);
 	mink_net_remove(dev);
 	pci_disable_device(pdev);
+}
+
+static void mink_remove(struct pci_dev *pdev)
+{
+	mink_sriov_configure(pdev, 0);
+	mink_shutdown(pdev);
 }
 
 static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
@@ -141,6 +148,7 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	xa_init(&dev->cqs);
 	xa_init(&dev->qps);
 	xa_init(&dev->srqs);
+	mutex_init(&dev->esw.lock);
 	mink_health_init(dev);
 	pci_set_drvdata(pdev, dev);
 
@@ -221,6 +229,8 @@ static DEFINE_SIMPLE_DEV_PM_OPS(mink_pm_ops, mink_suspend, mink_resume);
 static const struct pci_device_id mink_pci_ids[] = {
 	{ PCI_DEVICE_SUB(MINK_PCI_VENDOR, MINK_PCI_DEVICE, MINK_PCI_SUBSYSTEM_VENDOR,
 			 MINK_PCI_SUBSYSTEM) },
+	{ PCI_DEVICE_SUB(MINK_PCI_VENDOR, MINK_PCI_VF_DEVICE, MINK_PCI_SUBSYSTEM_VENDOR,
+			 MINK_PCI_SUBSYSTEM) },
 	{}
 };
 MODULE_DEVICE_TABLE(pci, mink_pci_ids);
@@ -230,10 +240,11 @@ static struct pci_driver mink_driver = {
 	.id_table = mink_pci_ids,
 	.probe = mink_probe,
 	.remove = mink_remove,
+	.sriov_configure = mink_sriov_configure,
 	.err_handler = &mink_error_handlers,
 	.driver.pm = pm_sleep_ptr(&mink_pm_ops),
 	/* kexec does not reset the device, so leave firmware ready for the next kernel. */
-	.shutdown = mink_remove,
+	.shutdown = mink_shutdown,
 };
 module_pci_driver(mink_driver);
 

@@ -33,17 +33,19 @@ int mink_reg_write(struct mink_dev *dev, u16 reg, void *data, size_t len)
 	return access_reg(dev, MINK_ACCESS_REG_OP_WRITE, reg, data, len);
 }
 
-/* The input of MODIFY_NIC_VPORT_CONTEXT, with room for a list of one address. */
+/* The input of MODIFY_NIC_VPORT_CONTEXT. */
 struct vport_change {
 	u8 header[MINK_OFFSET(MINK_MODIFY_VPORT_IN_CONTEXT)];
-	u8 context[MINK_VPORT_BYTES + sizeof(__be64)];
+	u8 context[MINK_VPORT_BYTES];
+	__be64 list[];
 };
 
 static int modify_vport(struct mink_dev *dev, struct vport_change *change, unsigned int select)
 {
+	size_t len = struct_size(change, list, mink_get(change->context, MINK_VPORT_LIST_SIZE));
+
 	mink_set(mink_at(change->header, MINK_MODIFY_VPORT_IN_SELECT), select, 1);
-	return mink_cmd_exec(dev, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, change, sizeof(*change), NULL,
-			     0);
+	return mink_cmd_exec(dev, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, change, len, NULL, 0);
 }
 
 int mink_port_read_addresses(struct mink_dev *dev)
@@ -129,16 +131,21 @@ int mink_port_set_roce(struct mink_dev *dev, bool enable)
 }
 
 /*
- * This and mink_port_set_promisc() tell a card's e-switch which frames to forward to this vport.
+ * This and mink_port_set_promisc() tell the PF's driver which frames to forward to this vport.
  * Only those reach the driver's flow table.
  */
-int mink_port_set_mac(struct mink_dev *dev, const u8 *mac)
+int mink_port_set_list(struct mink_dev *dev, enum mink_list_type type, const u64 *macs, u32 count)
 {
-	struct vport_change change = {};
+	struct vport_change *change __free(kfree) =
+		kzalloc(struct_size(change, list, count), GFP_KERNEL);
 
-	mink_set(change.context, MINK_VPORT_LIST_SIZE, 1);
-	mink_store64(mink_at(change.context, MINK_VPORT_LIST), ether_addr_to_u64(mac));
-	return modify_vport(dev, &change, MINK_VPORT_SELECT_ADDRESSES_LIST);
+	if (!change)
+		return -ENOMEM;
+	mink_set(change->context, MINK_VPORT_LIST_TYPE, type);
+	mink_set(change->context, MINK_VPORT_LIST_SIZE, count);
+	for (u32 i = 0; i < count; i++)
+		change->list[i] = cpu_to_be64(macs[i]);
+	return modify_vport(dev, change, MINK_VPORT_SELECT_ADDRESSES_LIST);
 }
 
 int mink_port_set_promisc(struct mink_dev *dev, bool promisc)
@@ -150,11 +157,38 @@ int mink_port_set_promisc(struct mink_dev *dev, bool promisc)
 	return modify_vport(dev, &change, MINK_VPORT_SELECT_PROMISC);
 }
 
+/* A card takes unicast frames from the wire only for the addresses in its L2 table, if it has one. */
+static bool has_l2_table(const struct mink_dev *dev)
+{
+	return mink_cap(dev, ESWITCH_MANAGER) && mink_cap(dev, LOG_MAX_L2_TABLE);
+}
+
+int mink_l2_set(struct mink_dev *dev, u32 index, u64 mac)
+{
+	u8 in[MINK_L2_ENTRY_IN_BYTES] = {};
+
+	if (!has_l2_table(dev))
+		return 0;
+	mink_set(in, MINK_L2_ENTRY_IN_TABLE_INDEX, index);
+	mink_set(in, MINK_L2_ENTRY_IN_MAC_ADDRESS, mac);
+	return mink_cmd_exec(dev, MINK_OP_SET_L2_TABLE_ENTRY, in, sizeof(in), NULL, 0);
+}
+
+void mink_l2_clear(struct mink_dev *dev, u32 index)
+{
+	u8 in[MINK_L2_ENTRY_IN_BYTES] = {};
+
+	mink_set(in, MINK_L2_ENTRY_IN_TABLE_INDEX, index);
+	if (has_l2_table(dev))
+		mink_fw_teardown(dev, MINK_OP_DELETE_L2_TABLE_ENTRY, in, sizeof(in));
+}
+
 /* `out` must have room for MINK_VPORT_COUNTER_BYTES. */
-int mink_port_read_counters(struct mink_dev *dev, void *out)
+int mink_port_read_counters(struct mink_dev *dev, u16 vport, void *out)
 {
 	u8 in[MINK_QUERY_VPORT_COUNTER_IN_BYTES] = {};
 
+	mink_name_vport(in, vport);
 	return mink_cmd_exec(dev, MINK_OP_QUERY_VPORT_COUNTER, in, sizeof(in), out,
 			     MINK_VPORT_COUNTER_BYTES);
 }

@@ -38,13 +38,27 @@ void mink_config_restore(struct mink_dev *dev)
 	pci_restore_state(dev->pdev);
 }
 
-/* Every PCI reset clears the command register. A device that is gone reads as all ones instead. */
+/*
+ * Every PCI reset clears the command register. A device that is gone reads as all ones instead.
+ * A VF's BAR stays on, and mink_interface_is_disabled() then tells of the reset.
+ */
 bool mink_config_was_reset(struct mink_dev *dev)
 {
 	u16 command;
 
 	pci_read_config_word(dev->pdev, PCI_COMMAND, &command);
-	return !(command & PCI_COMMAND_MEMORY);
+	return !dev->pdev->is_virtfn && !(command & PCI_COMMAND_MEMORY);
+}
+
+/* While its PF is being reset, a VF is first off the bus, and then not enabled by firmware. */
+bool mink_waits_for_pf(struct mink_dev *dev)
+{
+	u16 command;
+
+	pci_read_config_word(dev->pdev, PCI_COMMAND, &command);
+	return dev->pdev->is_virtfn &&
+	       (PCI_POSSIBLE_ERROR(command) ||
+		ioread32be(dev->iseg + MINK_ISEG_INITIALIZING) & MINK_NIC_INITIALIZING);
 }
 
 /* The interface is disabled from a reset until the driver gives it a command queue. */

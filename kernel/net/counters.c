@@ -150,7 +150,7 @@ static bool read_device(struct mink_net *net, struct sources *to)
 	if (mink_cap(dev, NIC_RECEIVE_STEERING_DISCARD) &&
 	    mink_fw_query(dev, MINK_OP_QUERY_VNIC_ENV, 0, to->vnic, sizeof(to->vnic)))
 		return false;
-	return !mink_port_read_counters(dev, to->vport) &&
+	return !mink_port_read_counters(dev, 0, to->vport) &&
 	       !mink_read_q_counters(dev, net->counter_set, to->queue) &&
 	       !mink_port_read_group(dev, MINK_PPCNT_GROUP_IEEE_802_3, 0, to->ieee) &&
 	       !mink_port_read_group(dev, MINK_PPCNT_GROUP_RFC_2863, 0, to->rfc2863) &&

@@ -46,20 +46,6 @@ struct mink_rx {
 	u32 posted;
 };
 
-enum mink_rule {
-	MINK_RULE_OWN_ADDRESS,
-	MINK_RULE_MULTICAST,
-	MINK_RULE_PROMISC,
-	MINK_RULE_COUNT
-};
-
-struct mink_steering {
-	u32 tirn;
-	u32 table;
-	u32 groups[MINK_RULE_COUNT];
-	unsigned long rules; /* a bit for each enum mink_rule that is in the flow table */
-};
-
 /* RTNL guards the three flags, and the creation and destruction of the queues and the steering. */
 struct mink_net {
 	struct mink_dev *dev;
@@ -78,7 +64,8 @@ struct mink_net {
 	u32 mkey;
 	struct mink_tx tx;
 	struct mink_rx rx;
-	struct mink_steering steering;
+	u32 tirn;
+	struct mink_flow_table table;
 };
 
 /* What differs between an SQ and an RQ, as firmware sees them. */
@@ -129,7 +116,7 @@ int mink_rx_poll(struct mink_net *net, int budget);
 /* steering.c */
 int mink_steering_open(struct mink_net *net);
 void mink_steering_close(struct mink_net *net);
-int mink_steering_set_promisc(struct mink_net *net, bool promisc);
+int mink_steering_set_mode(struct mink_net *net);
 
 /* tx.c */
 int mink_tx_open(struct mink_net *net);
@@ -138,5 +125,15 @@ bool mink_tx_poll(struct mink_net *net, int budget);
 netdev_tx_t mink_start_xmit(struct sk_buff *skb, struct net_device *netdev);
 netdev_features_t mink_features_check(struct sk_buff *skb, struct net_device *netdev,
 				      netdev_features_t features);
+
+/* vf.c */
+int mink_get_vf_config(struct net_device *netdev, int vf, struct ifla_vf_info *info);
+int mink_get_vf_stats(struct net_device *netdev, int vf, struct ifla_vf_stats *stats);
+int mink_set_vf_mac(struct net_device *netdev, int vf, u8 *mac);
+int mink_set_vf_vlan(struct net_device *netdev, int vf, u16 vlan, u8 qos, __be16 protocol);
+int mink_set_vf_rate(struct net_device *netdev, int vf, int min_rate, int max_rate);
+int mink_set_vf_spoofchk(struct net_device *netdev, int vf, bool on);
+int mink_set_vf_trust(struct net_device *netdev, int vf, bool on);
+int mink_set_vf_link_state(struct net_device *netdev, int vf, int state);
 
 #endif

@@ -46,7 +46,7 @@ static void mink_net_sync(struct work_struct *work)
 	if (net->open)
 		update_carrier(net);
 	if (net->has_queues) {
-		err = mink_steering_set_promisc(net, net->netdev->flags & IFF_PROMISC);
+		err = mink_steering_set_mode(net);
 		if (err && !mink_has_failed(net->dev))
 			netdev_warn(net->netdev, "cannot set the receive mode: %pe\n",
 				    ERR_PTR(err));
@@ -66,8 +66,8 @@ static int mink_net_event(struct notifier_block *block, unsigned long event, voi
 }
 
 /*
- * Only promiscuous mode needs setting. The flow table accepts all multicast, and the stack turns
- * promiscuous mode on by itself if the interface gets a second unicast address.
+ * The flow table accepts all multicast, and the stack turns promiscuous mode on by itself if the
+ * interface gets a second unicast address.
  */
 static void mink_set_rx_mode(struct net_device *netdev)
 {
@@ -145,12 +145,15 @@ static int mink_open(struct net_device *netdev)
 	struct mink_net *net = netdev_priv(netdev);
 	int err;
 
-	err = mink_net_open_queues(net);
+	err = mink_l2_set(net->dev, 0, ether_addr_to_u64(netdev->dev_addr));
 	if (err)
 		return err;
-	err = mink_port_set_up(net->dev, true);
+	err = mink_net_open_queues(net);
+	if (!err)
+		err = mink_port_set_up(net->dev, true);
 	if (err) {
 		mink_net_close_queues(net);
+		mink_l2_clear(net->dev, 0);
 		return err;
 	}
 	net->open = true;
@@ -168,6 +171,7 @@ static int mink_stop(struct net_device *netdev)
 	netif_carrier_off(netdev);
 	mink_port_set_up(net->dev, false);
 	mink_net_close_queues(net);
+	mink_l2_clear(net->dev, 0);
 	return 0;
 }
 
@@ -210,6 +214,14 @@ static const struct net_device_ops mink_netdev_ops = {
 	.ndo_set_mac_address = mink_set_mac_address,
 	.ndo_validate_addr = eth_validate_addr,
 	.ndo_change_mtu = mink_change_mtu,
+	.ndo_get_vf_config = mink_get_vf_config,
+	.ndo_get_vf_stats = mink_get_vf_stats,
+	.ndo_set_vf_mac = mink_set_vf_mac,
+	.ndo_set_vf_vlan = mink_set_vf_vlan,
+	.ndo_set_vf_rate = mink_set_vf_rate,
+	.ndo_set_vf_spoofchk = mink_set_vf_spoofchk,
+	.ndo_set_vf_trust = mink_set_vf_trust,
+	.ndo_set_vf_link_state = mink_set_vf_link_state,
 };
 
 /* Creates the memory key for all the queues' buffers. Its addresses are DMA addresses. */

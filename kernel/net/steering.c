@@ -1,135 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * The flow table that steers frames to the receive queue.
- *
- * Each rule matches on the destination MAC address alone. The entries of a flow group share one
- * mask and each rule has a different mask, so each has a group of its own. The device takes RoCE
- * frames before they reach this table.
+ * Which frames reach the receive queue. The card's L2 table and its e-switch bring them to the
+ * vport, whose flow table has the rules below. The device takes RoCE frames before that table.
  */
 #include <linux/etherdevice.h>
 
-#include <firmware-iface/flow.h>
-
 #include "net.h"
 
-#define LOG_TABLE_SIZE 2
-static_assert(MINK_RULE_COUNT <= 1 << LOG_TABLE_SIZE);
-
-static const u8 rule_masks[MINK_RULE_COUNT][ETH_ALEN] = {
-	[MINK_RULE_OWN_ADDRESS] = { 0xff, 0xff, 0xff, 0xff, 0xff, 0xff },
-	[MINK_RULE_MULTICAST] = { 0x01 },
-	[MINK_RULE_PROMISC] = {},
+enum rule {
+	RULE_OWN_ADDRESS,
+	RULE_MULTICAST,
+	RULE_PROMISC,
 };
 
-static void set_table_id(const struct mink_net *net, void *in)
+static int add_rule(struct mink_net *net, enum rule rule, u64 dmac)
 {
-	mink_set(in, MINK_FLOW_CMD_TABLE_TYPE, MINK_FLOW_TABLE_NIC_RX);
-	mink_set(in, MINK_FLOW_CMD_TABLE_ID, net->steering.table);
-}
+	u32 destination = MINK_TO_TIR(net->tirn);
 
-static int add_rule(struct mink_net *net, enum mink_rule rule, const u8 *address)
-{
-	size_t len = MINK_OFFSET(MINK_SET_FTE_IN_CONTEXT) + MINK_OFFSET(MINK_FTE_DESTINATION) +
-		     MINK_FLOW_DEST_BYTES;
-	void *in __free(kfree) = kzalloc(len, GFP_KERNEL);
-	void *entry, *destination;
-	int err;
-
-	if (!in)
-		return -ENOMEM;
-	set_table_id(net, in);
-	mink_set(in, MINK_SET_FTE_IN_INDEX, rule);
-
-	entry = mink_at(in, MINK_SET_FTE_IN_CONTEXT);
-	mink_set(entry, MINK_FTE_GROUP_ID, net->steering.groups[rule]);
-	mink_set(entry, MINK_FTE_ACTION, MINK_FLOW_ACTION_FWD_DEST);
-	mink_set(entry, MINK_FTE_DESTINATIONS, 1);
-	memcpy(mink_at(mink_at(entry, MINK_FTE_VALUE), MINK_MATCH_DMAC), address, ETH_ALEN);
-
-	destination = mink_at(entry, MINK_FTE_DESTINATION);
-	mink_set(destination, MINK_FLOW_DEST_TYPE, MINK_FLOW_TO_TIR);
-	mink_set(destination, MINK_FLOW_DEST_ID, net->steering.tirn);
-
-	err = mink_cmd_exec(net->dev, MINK_OP_SET_FLOW_TABLE_ENTRY, in, len, NULL, 0);
-	if (!err)
-		__set_bit(rule, &net->steering.rules);
-	return err;
-}
-
-static void delete_rule(struct mink_net *net, enum mink_rule rule)
-{
-	u8 in[MINK_DELETE_FTE_IN_BYTES] = {};
-
-	if (!__test_and_clear_bit(rule, &net->steering.rules))
-		return;
-	set_table_id(net, in);
-	mink_set(in, MINK_DELETE_FTE_IN_INDEX, rule);
-	mink_fw_teardown(net->dev, MINK_OP_DELETE_FLOW_TABLE_ENTRY, in, sizeof(in));
-}
-
-static int create_group(struct mink_net *net, enum mink_rule rule)
-{
-	void *in __free(kfree) = kzalloc(MINK_FLOW_GROUP_IN_BYTES, GFP_KERNEL);
-
-	if (!in)
-		return -ENOMEM;
-	set_table_id(net, in);
-	mink_set(in, MINK_FLOW_GROUP_IN_START, rule);
-	mink_set(in, MINK_FLOW_GROUP_IN_END, rule);
-	mink_set(in, MINK_FLOW_GROUP_IN_CRITERIA, rule != MINK_RULE_PROMISC);
-	memcpy(mink_at(mink_at(in, MINK_FLOW_GROUP_IN_MASK), MINK_MATCH_DMAC), rule_masks[rule],
-	       ETH_ALEN);
-	return mink_fw_create(net->dev, MINK_OP_CREATE_FLOW_GROUP, in, MINK_FLOW_GROUP_IN_BYTES,
-			      &net->steering.groups[rule]);
-}
-
-/* Destroys the table, after its first `groups` flow groups and their rules. */
-static void destroy_table(struct mink_net *net, unsigned int groups)
-{
-	u8 in[MINK_DESTROY_FLOW_GROUP_IN_BYTES] = {};
-
-	set_table_id(net, in);
-	while (groups--) {
-		delete_rule(net, groups);
-		mink_set(in, MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID, net->steering.groups[groups]);
-		mink_fw_teardown(net->dev, MINK_OP_DESTROY_FLOW_GROUP, in, sizeof(in));
-	}
-	mink_set(in, MINK_DESTROY_FLOW_GROUP_IN_GROUP_ID, 0);
-	mink_fw_teardown(net->dev, MINK_OP_DESTROY_FLOW_TABLE, in, sizeof(in));
-}
-
-static int create_table(struct mink_net *net)
-{
-	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
-	int err;
-
-	mink_set(in, MINK_FLOW_CMD_TABLE_TYPE, MINK_FLOW_TABLE_NIC_RX);
-	mink_set(mink_at(in, MINK_FLOW_CMD_CONTEXT), MINK_FTC_LOG_SIZE, LOG_TABLE_SIZE);
-	err = mink_fw_create(net->dev, MINK_OP_CREATE_FLOW_TABLE, in, sizeof(in),
-			     &net->steering.table);
-
-	for (unsigned int rule = 0; !err && rule < MINK_RULE_COUNT; rule++) {
-		err = create_group(net, rule);
-		if (err)
-			destroy_table(net, rule);
-	}
-	return err;
-}
-
-static int connect_root(struct mink_net *net)
-{
-	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
-
-	set_table_id(net, in);
-	return mink_cmd_exec(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in), NULL, 0);
-}
-
-static void disconnect_root(struct mink_net *net)
-{
-	u8 in[MINK_FLOW_ROOT_IN_BYTES] = {};
-
-	mink_set(in, MINK_IN_OP_MOD, 1);
-	mink_fw_teardown(net->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
+	return mink_flow_forward(&net->table, rule, (struct mink_flow_match){ .dmac = dmac },
+				 &destination, 1);
 }
 
 static int create_tir(struct mink_net *net)
@@ -139,55 +28,74 @@ static int create_tir(struct mink_net *net)
 
 	mink_set(tirc, MINK_TIRC_INLINE_RQN, net->rx.queue.id);
 	mink_set(tirc, MINK_TIRC_TRANSPORT_DOMAIN, net->transport_domain);
-	return mink_fw_create(net->dev, MINK_OP_CREATE_TIR, in, sizeof(in), &net->steering.tirn);
+	return mink_fw_create(net->dev, MINK_OP_CREATE_TIR, in, sizeof(in), &net->tirn);
 }
 
-int mink_steering_set_promisc(struct mink_net *net, bool promisc)
+/* mlx5_core on the PF gives a VF that it does not trust only the groups that it has listed. */
+static int list_groups(struct mink_net *net)
 {
+	u32 room = BIT(mink_cap(net->dev, LOG_MAX_CURRENT_MC_LIST)), count = 1;
+	u64 *list __free(kfree) = kcalloc(room, sizeof(*list), GFP_KERNEL);
+	struct netdev_hw_addr *group;
+
+	if (!list)
+		return -ENOMEM;
+	list[0] = MINK_WHOLE_MAC;
+	netif_addr_lock_bh(net->netdev);
+	netdev_for_each_mc_addr(group, net->netdev)
+		if (count < room)
+			list[count++] = ether_addr_to_u64(group->addr);
+	netif_addr_unlock_bh(net->netdev);
+	return mink_port_set_list(net->dev, MINK_LIST_TYPE_MC, list, count);
+}
+
+int mink_steering_set_mode(struct mink_net *net)
+{
+	bool promisc = net->netdev->flags & IFF_PROMISC;
 	int err = mink_port_set_promisc(net->dev, promisc);
 
 	if (!promisc)
-		delete_rule(net, MINK_RULE_PROMISC);
-	else if (!err && !test_bit(MINK_RULE_PROMISC, &net->steering.rules))
-		err = add_rule(net, MINK_RULE_PROMISC, rule_masks[MINK_RULE_PROMISC]);
-	return err;
+		mink_flow_clear(&net->table, RULE_PROMISC);
+	else if (!err && !xa_load(&net->table.entries, RULE_PROMISC))
+		err = add_rule(net, RULE_PROMISC, 0);
+	return err || !net->dev->pdev->is_virtfn ? err : list_groups(net);
 }
 
 int mink_steering_open(struct mink_net *net)
 {
-	const u8 *mac = net->netdev->dev_addr;
+	u64 mac = ether_addr_to_u64(net->netdev->dev_addr);
 	int err;
 
-	err = mink_port_set_mac(net->dev, mac);
+	net->table = (struct mink_flow_table){
+		.dev = net->dev,
+		.type = MINK_FLOW_TABLE_NIC_RX,
+		.groups[RULE_OWN_ADDRESS] = { 1, { .dmac = MINK_WHOLE_MAC } },
+		.groups[RULE_MULTICAST] = { 1, { .dmac = MINK_MULTICAST_BIT } },
+		.groups[RULE_PROMISC] = { 1 },
+	};
+	err = mink_port_set_list(net->dev, MINK_LIST_TYPE_UC, &mac, 1);
 	if (err)
 		return err;
 	err = create_tir(net);
 	if (err)
 		return err;
-	err = create_table(net);
+	err = mink_flow_table_create(&net->table);
 	if (err)
 		goto err_tir;
-	err = add_rule(net, MINK_RULE_OWN_ADDRESS, mac);
-	if (err)
-		goto err_table;
-	err = add_rule(net, MINK_RULE_MULTICAST, rule_masks[MINK_RULE_MULTICAST]);
-	if (err)
-		goto err_table;
-	err = connect_root(net);
-	if (err)
-		goto err_table;
-	return 0;
+	err = add_rule(net, RULE_OWN_ADDRESS, mac);
+	if (!err)
+		err = add_rule(net, RULE_MULTICAST, MINK_MULTICAST_BIT);
+	if (!err)
+		return 0;
 
-err_table:
-	destroy_table(net, MINK_RULE_COUNT);
+	mink_flow_table_destroy(&net->table);
 err_tir:
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->steering.tirn);
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->tirn);
 	return err;
 }
 
 void mink_steering_close(struct mink_net *net)
 {
-	disconnect_root(net);
-	destroy_table(net, MINK_RULE_COUNT);
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->steering.tirn);
+	mink_flow_table_destroy(&net->table);
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->tirn);
 }

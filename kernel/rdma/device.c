@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Registering the RDMA device, and reporting its attributes and limits. */
+#include <linux/etherdevice.h>
 #include <linux/module.h>
 
 #include "rdma.h"
@@ -266,7 +267,9 @@ static void describe_device(struct mink_rdma *rdma)
 	struct mink_dev *dev = rdma->dev;
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
-	ibdev->node_guid = cpu_to_be64(dev->node_guid);
+	/* A VF has no GUID unless its PF has given it one. */
+	ibdev->node_guid = cpu_to_be64(
+		dev->node_guid ?: mink_guid_of(ether_addr_to_u64(rdma->netdev->dev_addr)));
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->comp_vectors;
 	ibdev->dev.parent = &dev->pdev->dev;

@@ -15,7 +15,7 @@ static int read_traffic(struct mink_dev *dev, struct ib_pma_portcounters_ext *po
 	u8 out[MINK_VPORT_COUNTER_BYTES];
 	int err;
 
-	err = mink_port_read_counters(dev, out);
+	err = mink_port_read_counters(dev, 0, out);
 	if (err)
 		return err;
 
