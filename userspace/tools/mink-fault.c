@@ -65,14 +65,18 @@ static bool is_model(const char *path)
 	return found;
 }
 
-/* `name` is that of an RDMA or network device, or the end of a PCI address, as lspci prints it. */
+/*
+ * `name` is that of an RDMA or network device, or the end of a PCI address, as lspci prints it. A
+ * VF stands for its PF, which has the rules of the whole card.
+ */
 static glob_t find_devices(const char *name)
 {
 	glob_t found = {};
 	char *pattern;
 
-	if (asprintf(&pattern, "/sys/{class/{infiniband,net}/%s/device,bus/pci/devices/*%s}/config",
-		     name, name) < 0)
+	if (asprintf(&pattern,
+		     "/sys/{class/{infiniband,net}/%s/device,bus/pci/devices/*%s}/%sconfig", name,
+		     name, *name ? "{,physfn/}" : "") < 0)
 		err(EXIT_FAILURE, NULL);
 	glob(pattern, GLOB_BRACE, NULL, &found);
 	free(pattern);

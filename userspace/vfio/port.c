@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The port and its one RoCEv2 address. */
 #include <arpa/inet.h>
+#include <sys/random.h>
 #include <unistd.h>
 
+#include <firmware-iface/eswitch.h>
 #include <firmware-iface/port.h>
 
 #include "device.h"
 
 #define MAX_REGISTER_BYTES 0x100
 #define LINK_MS 20000
+#define LOCAL_UNICAST 0x02
 
 int mink_vfio_register_access(struct mink_vfio *dev, unsigned int id, bool write, uint8_t *data,
 			      size_t bytes)
@@ -39,6 +42,31 @@ static int enable_roce(struct mink_vfio *dev)
 	mink_set(mink_at(in, MINK_MODIFY_VPORT_IN_SELECT), MINK_VPORT_SELECT_ROCE_EN, 1);
 	mink_set(mink_at(in, MINK_MODIFY_VPORT_IN_CONTEXT), MINK_VPORT_ROCE_EN, 1);
 	return mink_vfio_exec(dev, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, in, sizeof(in), NULL, 0);
+}
+
+/* A VF asks its PF for the frames to its address, and the PF asks the card's L2 table. */
+static int claim_mac(struct mink_vfio *dev)
+{
+	uint8_t in[MINK_MODIFY_VPORT_IN_BYTES + 8] = {};
+	uint8_t *vport = mink_at(in, MINK_MODIFY_VPORT_IN_CONTEXT);
+
+	if (!memcmp(dev->mac, in, sizeof(dev->mac))) {
+		if (getrandom(dev->mac, sizeof(dev->mac), 0) < 0)
+			return mink_vfio_fail(errno, "cannot choose a MAC address: %m");
+		dev->mac[0] = LOCAL_UNICAST;
+	}
+	if (!mink_get(dev->caps, MINK_CAP_ESWITCH_MANAGER)) {
+		mink_set(mink_at(in, MINK_MODIFY_VPORT_IN_SELECT), MINK_VPORT_SELECT_ADDRESSES_LIST,
+			 1);
+		mink_set(vport, MINK_VPORT_LIST_SIZE, 1);
+		memcpy(mink_at(vport, MINK_VPORT_LIST) + 2, dev->mac, sizeof(dev->mac));
+		return mink_vfio_exec(dev, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, in, sizeof(in), NULL,
+				      0);
+	}
+	if (!mink_get(dev->caps, MINK_CAP_LOG_MAX_L2_TABLE))
+		return 0;
+	memcpy(mink_at(in, MINK_L2_ENTRY_IN_MAC_ADDRESS) + 2, dev->mac, sizeof(dev->mac));
+	return mink_vfio_exec(dev, MINK_OP_SET_L2_TABLE_ENTRY, in, MINK_L2_ENTRY_IN_BYTES, NULL, 0);
 }
 
 static int set_address(struct mink_vfio *dev, const char *ip)
@@ -81,5 +109,5 @@ static int raise_link(struct mink_vfio *dev)
 
 int mink_vfio_port_up(struct mink_vfio *dev, const char *ip)
 {
-	return -(enable_roce(dev) || set_address(dev, ip) || raise_link(dev));
+	return -(enable_roce(dev) || claim_mac(dev) || set_address(dev, ip) || raise_link(dev));
 }
