@@ -18,7 +18,8 @@ _ABOUT_A_REQUEST = ("completion", "stuck")
 
 
 def _sentence(report: Report) -> str:
-    return f"{report.what}: {report.why}" + f" ({report.count} times)" * (report.count > 1)
+    repeats = f" ({report.count} times)" * (report.count > 1)
+    return f"{report.vf}{report.what}: {report.why}{repeats}"
 
 
 def _is_at_peer(request: Report, other: Report) -> bool:
@@ -52,7 +53,7 @@ def _silence(request: Report, nodes: Sequence[Node], nics: int) -> str:
     peer = next((node for node in nodes for nic in range(nics)
                  if link.mac(node.rank, nic) == request.peer), None)
     if not peer:
-        return f"no node has the MAC address {request.peer}"
+        return f"no node has the MAC address {request.peer}, unless one of its VFs has"
     if peer.stack == "rxe":
         return f"{peer.name} runs Soft-RoCE, which keeps no log"
     if peer.state != State.UP:

@@ -70,7 +70,9 @@ class Machine:
     def _nic(self, stack: str, rank: int, nic: int) -> list[str]:
         model = "virtio-net-pci,romfile=" if stack == "rxe" else "mink"
         name, port, netdev = (link.numbered(each, nic) for each in ("nic", "root-port", "link"))
-        return ["-device", f"pcie-root-port,id={port},chassis={nic + 1},io-reserve=0", "-device",
+        # The BIOS leaves no room for the BARs of VFs unless it is asked to.
+        slot = f"pcie-root-port,id={port},chassis={nic + 1},io-reserve=0,pref64-reserve=512M"
+        return ["-device", slot, "-device",
                 f"{model},id={name},bus={port},netdev={netdev},mac={link.mac(rank, nic)}"]
 
     def hardware(self, stack: str, rank: int) -> list[str]:

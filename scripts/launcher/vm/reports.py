@@ -31,17 +31,25 @@ class Report:
     first: float
     last: float
     waited: float
+    function: int = 0  # VF n is function n + 1
+    vf_mac: str = ""
 
     @property
     def mac(self) -> str:
-        return link.mac(self.node.rank, self.nic)
+        return self.vf_mac if self.function else link.mac(self.node.rank, self.nic)
+
+    @property
+    def vf(self) -> str:
+        """What goes before its text, if it is a VF's."""
+        return f"VF {self.function - 1}: " * (self.function > 0)
 
 
 def _read(node: Node, nic: int, log: dict[str, Any]) -> list[Report]:
     zero = time.monotonic() - log["now"] / 1e9
     return [Report(node, nic, each["kind"], each["cause"], each["what"], each["why"], each["count"],
                    each["qpn"], each["peer-qpn"], each["peer"], zero + each["first"] / 1e9,
-                   zero + each["last"] / 1e9, each["waited"] / 1e9) for each in log["reports"]]
+                   zero + each["last"] / 1e9, each["waited"] / 1e9, each["function"], each["mac"])
+            for each in log["reports"]]
 
 
 class Reports:
