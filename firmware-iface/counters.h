@@ -123,7 +123,12 @@ enum mink_ppcnt_group {
 	MINK_PPCNT_GROUP_EXTENDED = 5,
 	MINK_PPCNT_GROUP_PRIORITY = 0x10,
 	MINK_PPCNT_GROUP_PHYSICAL = 0x12,
+	MINK_PPCNT_GROUP_STATISTICAL = 0x16,
 	MINK_PPCNT_GROUP_INFINIBAND = 0x20,
+};
+
+enum mink_statistical_layout {
+	MINK_STATISTICAL_RX_BITS = MINK_REGION(0x08),
 };
 
 enum mink_physical_layout {

@@ -161,8 +161,16 @@ enum mink_cqe_source {
 };
 
 /* A CQE. In a CQ of 128-byte entries, this is the second half of each entry. */
+/* In a striding RQ, the upper half of the byte count has the number of strides that were used. */
+enum mink_cqe_strides {
+	MINK_CQE_STRIDES_SHIFT = 16,
+	MINK_CQE_STRIDES_FILLER = 1 << 15, /* they hold no frame, because the next did not fit */
+};
+
 struct mink_cqe {
-	__u8 reserved0[12];
+	__u8 reserved0[2];
+	__be16 wqe_id; /* in a striding RQ, whose wqe_counter is that of the first stride */
+	__u8 reserved2[8];
 	__be32 rss_hash;
 	__u8 rss_type;
 	__u8 reserved1[3];

@@ -25,7 +25,11 @@ enum mink_ext_feature {
 	MINK_EXT_HAS_FAULTS = 1 << 4, /* the capability has enum mink_ext_faults too */
 	MINK_EXT_IS_STRICT =
 		1 << 5, /* the device is in strict mode, which can change at any time */
+	MINK_EXT_HAS_HIGH_NUMBERS = 1 << 6, /* MINK_EXT_OP_MOD_HIGH_NUMBER */
 };
+
+/* In CREATE_SQ and CREATE_RQ: leave alone the sequence of numbers that the next QPs will get. */
+#define MINK_EXT_OP_MOD_HIGH_NUMBER 0x6d6b
 
 /*
  * Fault rules go through configuration space, so that giving them needs no driver. Write the

@@ -31,6 +31,9 @@ enum mink_wq_state {
 enum mink_wq_type {
 	MINK_WQ_TYPE_LINKED_LIST = 0,
 	MINK_WQ_TYPE_CYCLIC = 1,
+	/* In these two, a WQE's buffer is cut into strides, and each frame takes as few as it can. */
+	MINK_WQ_TYPE_LINKED_LIST_STRIDING_RQ = 2,
+	MINK_WQ_TYPE_CYCLIC_STRIDING_RQ = 3,
 };
 
 enum mink_wq_layout {
@@ -46,6 +49,9 @@ enum mink_wq_layout {
 	MINK_WQ_LOG_STRIDE = MINK_FIELD(0x20, 19, 16), /* of bytes */
 	MINK_WQ_LOG_PAGE_SIZE = MINK_FIELD(0x20, 12, 8),
 	MINK_WQ_LOG_SIZE = MINK_FIELD(0x20, 4, 0),
+	MINK_WQ_LOG_WQE_NUM_OF_STRIDES = MINK_FIELD(0x24, 11, 8), /* signed, and counts from 9 */
+	MINK_WQ_TWO_BYTE_SHIFT_EN = MINK_FIELD(0x24, 7, 7),
+	MINK_WQ_LOG_WQE_STRIDE_SIZE = MINK_FIELD(0x24, 2, 0), /* counts from 6 */
 	MINK_WQ_DBR_UMEM_VALID = MINK_FIELD(0x24, 31, 31),
 	MINK_WQ_UMEM_VALID = MINK_FIELD(0x24, 30, 30),
 	MINK_WQ_DBR_UMEM_ID = MINK_FIELD(0x28, 31, 0),
@@ -59,6 +65,7 @@ enum mink_sqc_layout {
 	MINK_SQC_FLUSH_IN_ERROR_EN = MINK_FIELD(0x00, 28, 28),
 	MINK_SQC_MIN_WQE_INLINE_MODE = MINK_FIELD(0x00, 26, 24),
 	MINK_SQC_STATE = MINK_FIELD(0x00, 23, 20),
+	MINK_SQC_REG_UMR = MINK_FIELD(0x00, 19, 19),
 	MINK_SQC_USER_INDEX = MINK_FIELD(0x04, 23, 0),
 	MINK_SQC_CQN = MINK_FIELD(0x08, 23, 0),
 	MINK_SQC_PACKET_PACING_RATE_LIMIT_INDEX = MINK_FIELD(0x1c, 15, 0), /* 0: no limit */
@@ -99,6 +106,8 @@ enum mink_tisc_layout {
 	MINK_TISC_BYTES = 0xa0,
 };
 
+#define MINK_RSS_KEY_BYTES 40
+
 enum mink_tirc_layout {
 	MINK_TIRC_DISP_TYPE = MINK_FIELD(0x04, 31, 28), /* 0: inline_rqn, 1: indirect_table */
 	MINK_TIRC_PACKET_MERGE_MASK = MINK_FIELD(0x10, 11, 8),
@@ -108,7 +117,7 @@ enum mink_tirc_layout {
 	MINK_TIRC_RX_HASH_FN = MINK_FIELD(0x24, 31, 28),
 	MINK_TIRC_SELF_LB_BLOCK = MINK_FIELD(0x24, 25, 24),
 	MINK_TIRC_TRANSPORT_DOMAIN = MINK_FIELD(0x24, 23, 0),
-	MINK_TIRC_KEY = MINK_REGION(0x28), /* 40 bytes */
+	MINK_TIRC_KEY = MINK_REGION(0x28),
 	MINK_TIRC_HASH = MINK_REGION(0x50),
 	MINK_TIRC_BYTES = 0xf0,
 };

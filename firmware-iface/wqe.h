@@ -31,6 +31,8 @@ enum mink_wqe_opcode {
 	MINK_WQE_OP_ATOMIC_FA = 0x12,
 	MINK_WQE_OP_UMR = 0x25,
 	MINK_WQE_OP_TAG_MATCHING = 0x28,
+	MINK_WQE_OP_ENHANCED_MPSW =
+		0x29, /* one Ethernet segment, and a frame for each data segment */
 };
 
 enum mink_wqe_flags {

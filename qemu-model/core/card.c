@@ -28,6 +28,7 @@ struct mink_card *mink_create(const struct mink_config *config, const struct min
 	runtime->host = host;
 	runtime->config = *config;
 	runtime->wake_at = MINK_NEVER;
+	card->board.next = mink_nv_defaults(config);
 	mink_faults_init(&card->faults, runtime);
 	mink_port_init(&card->port, runtime, &card->faults);
 	mink_eswitch_init(card);
@@ -51,6 +52,13 @@ void mink_destroy(struct mink_card *card)
 void mink_reset(struct mink_card *card)
 {
 	mink_function_reset(&card->pf.fn);
+	card->gateway = (struct mink_gateway){};
+	card->board.current = card->board.next;
+}
+
+unsigned int mink_total_vfs(const struct mink_card *card)
+{
+	return card->board.current.sriov ? card->board.current.vfs : 0;
 }
 
 void mink_reset_function(struct mink_card *card, unsigned int function)
@@ -194,6 +202,19 @@ void mink_bar_write(struct mink_card *card, unsigned int function, uint32_t offs
 	read_clock(card);
 	card->runtime.running = true;
 	mink_function_write(fn, offset, value, size);
+	run(card);
+}
+
+uint32_t mink_gateway_read(struct mink_card *card, uint32_t offset)
+{
+	return mink_gateway_load(&card->gateway, offset);
+}
+
+void mink_gateway_write(struct mink_card *card, uint32_t offset, uint32_t value)
+{
+	read_clock(card);
+	card->runtime.running = true;
+	mink_gateway_store(&card->gateway, &card->pf.fn, offset, value);
 	run(card);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/eth/flow.h"
 #include "core/fw/firmware.h"
+#include "core/fw/gateway.h"
 #include "core/queue/queues.h"
 #include "core/rdma/qp.h"
 #include "core/wire/port.h"
@@ -26,6 +27,8 @@ struct mink_card {
 	struct mink_faults faults;
 	struct mink_port port;
 	struct mink_health health;
+	struct mink_board board;
+	struct mink_gateway gateway;
 	struct mink_timer flap_end;
 	struct mink_timer unplug_end;
 

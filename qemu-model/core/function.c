@@ -29,6 +29,7 @@ void mink_function_init(struct mink_function_state *state, struct mink_card *car
 	}
 	state->queues.fn = &state->fn;
 	state->fw.health = &card->health;
+	state->fw.board = &card->board;
 	mink_cmdq_init(&state->fw.cmdq, &state->fn);
 	mink_late_init(&state->rdma.late, &state->fn);
 	mink_shaper_init(&state->esw.shaper, runtime);
@@ -39,8 +40,12 @@ void mink_function_init(struct mink_function_state *state, struct mink_card *car
 void mink_function_reset(struct mink_function *fn)
 {
 	mink_firmware_restart(fn);
-	if (!mink_is_vf(fn))
-		*fn->fw->health = (struct mink_health){};
+	if (mink_is_vf(fn))
+		return;
+	*fn->fw->health = (struct mink_health){};
+	/* As on a card, these outlast a driver, but not the firmware. */
+	mink_qos_reset(&fn->port->qos);
+	fn->port->fec = 0;
 }
 
 static bool is_enabled(const struct mink_function *fn)

@@ -59,6 +59,7 @@ struct mink_card;
 	  (qpn, psn, syndrome, kind)) \
 	X(retry, (uint32_t qpn, uint32_t psn, const char *why, uint8_t used, uint8_t limit), \
 	  (qpn, psn, why, used, limit)) \
+	X(rate_cut, (uint32_t qpn, uint32_t mbps), (qpn, mbps)) \
 	/* Guest errors. Each has the first of these events, and some have one of the others too. */ \
 	X(guest_error, (const char *what, uint64_t detail), (what, detail)) \
 	X(bad_key, (uint32_t qpn, uint32_t key, const char *access, uint64_t addr, \
@@ -233,7 +234,10 @@ bool mink_link_mode_exists(uint32_t speed, uint32_t lanes);
 struct mink_card *mink_create(const struct mink_config *config, const struct mink_host_ops *ops,
 			      void *host);
 void mink_destroy(struct mink_card *card);
+/* A reset of the bus, as at a reboot. It puts the settings that the guest has stored in force. */
 void mink_reset(struct mink_card *card);
+/* Returns how many VFs the PF offers under those settings, which is at most the configuration's. */
+unsigned int mink_total_vfs(const struct mink_card *card);
 /*
  * A function-level reset. The PF's also resets the VFs and revives dead firmware, except in strict
  * mode if that has asked for a reset.
@@ -245,6 +249,10 @@ uint64_t mink_bar_read(struct mink_card *card, unsigned int function, uint32_t o
 		       unsigned int size);
 void mink_bar_write(struct mink_card *card, unsigned int function, uint32_t offset, uint64_t value,
 		    unsigned int size);
+
+/* Accesses to the words of the PF's gateway capability, after its header. */
+uint32_t mink_gateway_read(struct mink_card *card, uint32_t offset);
+void mink_gateway_write(struct mink_card *card, uint32_t offset, uint32_t value);
 
 /*
  * Takes a frame from the link. ACKs and interrupts wait for mink_run(), so call that after each
@@ -262,7 +270,7 @@ void mink_run(struct mink_card *card);
 
 /*
  * While the card is stopped, it leaves guest memory and the link alone, and work that becomes due
- * waits. The host must then not call mink_bar_write(), mink_receive() or mink_set_carrier().
+ * waits. The host must then not call mink_receive(), mink_set_carrier() or either write.
  */
 void mink_set_stopped(struct mink_card *card, bool stopped);
 

@@ -115,7 +115,10 @@ void mink_function_add_extension(MinkFunction *fn, bool faults)
 		     bytes << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
 	pci_set_long(cap + MINK_EXT_VSEC_FEATURES,
 		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
-			     MINK_EXT_HAS_SEMANTICS | (faults ? MINK_EXT_HAS_FAULTS : 0));
+			     MINK_EXT_HAS_SEMANTICS | MINK_EXT_HAS_HIGH_NUMBERS |
+			     (faults ? MINK_EXT_HAS_FAULTS : 0));
+	/* A device that was saved without this one loads, and goes on without it. */
+	fn->pci->cmask[MINK_EXTENSION_CAP + MINK_EXT_VSEC_FEATURES] &= ~MINK_EXT_HAS_HIGH_NUMBERS;
 }
 
 void mink_function_exit(MinkFunction *fn)

@@ -121,6 +121,7 @@ static int mink_post_load(void *opaque, int version)
 	MinkState *s = opaque;
 
 	qemu_get_queue(s->nic)->link_down = s->link_down;
+	mink_gateway_show(s);
 	return 0;
 }
 

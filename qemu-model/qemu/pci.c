@@ -135,6 +135,7 @@ static void add_capabilities(MinkState *s)
 	if (s->guest_faults)
 		mink_fault_open_window(s);
 	mink_sriov_add_capabilities(s);
+	mink_gateway_add_capability(s);
 }
 
 #define DESCRIBE_MODE(speed, lanes, extended_bit, legacy_bit) " " #speed "/" #lanes
@@ -227,7 +228,11 @@ static void mink_finalize(Object *obj)
 
 static uint32_t mink_read_config(PCIDevice *pci, uint32_t addr, int len)
 {
-	return mink_function_read_config(&MINK(pci)->pf, addr, len);
+	MinkState *s = MINK(pci);
+
+	if (mink_gateway_has(s, addr, len))
+		return mink_gateway_read_config(s, addr);
+	return mink_function_read_config(&s->pf, addr, len);
 }
 
 static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int len)
@@ -236,6 +241,10 @@ static void mink_write_config(PCIDevice *pci, uint32_t addr, uint32_t value, int
 
 	if (!mink_takes_writes(s))
 		return;
+	if (mink_gateway_has(s, addr, len)) {
+		mink_gateway_write_config(s, addr, value);
+		return;
+	}
 	mink_sriov_write_config(s, addr, value, len);
 	s->configuring = true;
 	pcie_cap_flr_write_config(pci, addr, value, len);

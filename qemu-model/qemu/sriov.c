@@ -71,7 +71,6 @@ void mink_sriov_add_capabilities(MinkState *s)
 	pcie_sriov_pf_init(pci, MINK_SRIOV_CAP, TYPE_MINK_VF, MINK_PCI_VF_DEVICE, s->config.vfs, 0,
 			   1, 1, &error_abort);
 	pcie_sriov_pf_init_vf_bar(pci, 0, MINK_BAR_TYPE, MINK_VF_BAR_BYTES);
-	pci_set_word(pci->config + MINK_SRIOV_CAP + PCI_SRIOV_TOTAL_VF, s->config.vfs);
 	pci->exp.sriov_pf.vf = s->vfs;
 	memcpy(s->sriov_caps, pci->config + MINK_ARI_CAP, sizeof(s->sriov_caps));
 
@@ -92,16 +91,19 @@ static void disable_vfs(MinkState *s)
 void mink_sriov_reset(MinkState *s)
 {
 	uint8_t *config = s->pci.config;
-	bool shown = has_room(s);
+	unsigned int total = mink_total_vfs(s->core);
+	bool shown = total && has_room(s);
 
 	disable_vfs(s);
 	s->pci.exp.sriov_cap = shown ? MINK_SRIOV_CAP : 0;
 	pci_set_long(config + MINK_EXTENSION_CAP,
 		     PCI_EXT_CAP(PCI_EXT_CAP_ID_VNDR, 1, shown ? (uint32_t)MINK_ARI_CAP : 0));
-	if (shown)
-		memcpy(config + MINK_ARI_CAP, s->sriov_caps, sizeof(s->sriov_caps));
-	else
-		memset(config + MINK_ARI_CAP, 0, sizeof(s->sriov_caps));
+	memset(config + MINK_ARI_CAP, 0, sizeof(s->sriov_caps));
+	if (!shown)
+		return;
+	memcpy(config + MINK_ARI_CAP, s->sriov_caps, sizeof(s->sriov_caps));
+	pci_set_word(config + MINK_SRIOV_CAP + PCI_SRIOV_INITIAL_VF, total);
+	pci_set_word(config + MINK_SRIOV_CAP + PCI_SRIOV_TOTAL_VF, total);
 }
 
 static bool realize_vfs(MinkState *s)
@@ -161,7 +163,7 @@ static int mink_get_vfs(QEMUFile *f, void *opaque, size_t size, const VMStateFie
 
 	if (!total)
 		return 0;
-	if (total != s->config.vfs || !has_room(s) || read_word(s, PCI_SRIOV_VF_OFFSET) != 1 ||
+	if (total > s->config.vfs || !has_room(s) || read_word(s, PCI_SRIOV_VF_OFFSET) != 1 ||
 	    read_word(s, PCI_SRIOV_VF_STRIDE) != 1 ||
 	    (enabled && (read_word(s, PCI_SRIOV_NUM_VF) > total || !realize_vfs(s)))) {
 		error_report("mink: cannot load the device: it needs vfs=%u, and room for them",

@@ -47,6 +47,7 @@ struct MinkState {
 	MinkFunction pf;
 	PCIDevice *vfs[MINK_MAX_VFS];
 	uint8_t sriov_caps[MINK_SRIOV_END - MINK_ARI_CAP]; /* as they are after a reset */
+	uint8_t after_gateway; /* the capability that follows it in the list */
 	MemoryRegion memic; /* that of all functions */
 	NICConf conf;
 	NICState *nic;
@@ -119,6 +120,15 @@ void mink_sriov_write_config(MinkState *s, uint32_t addr, uint32_t value, int le
 void mink_sriov_pre_load(MinkState *s);
 void mink_sriov_exit(MinkState *s);
 void mink_sriov_finalize(MinkState *s);
+
+/* gateway.c */
+void mink_gateway_add_capability(MinkState *s);
+/* Puts the capability at the head of the list again, after a load. */
+void mink_gateway_show(MinkState *s);
+/* Whether an access to configuration space is to one of the gateway's registers. */
+bool mink_gateway_has(const MinkState *s, uint32_t addr, int len);
+uint32_t mink_gateway_read_config(MinkState *s, uint32_t addr);
+void mink_gateway_write_config(MinkState *s, uint32_t addr, uint32_t value);
 
 /* vf.c */
 extern const VMStateDescription mink_vf_vmstate;

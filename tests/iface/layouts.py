@@ -129,6 +129,23 @@ LAYOUTS = {
     "SCHEDC": "scheduling_context",
     "PARAM": "fte_match_param",
     "MISC2": "fte_match_set_misc2",
+    "PPLM": "pplm_reg",
+    "QCAM": "qcam_reg",
+    "QPTS": "qpts_reg",
+    "QPDPM": "qpdpm_reg",
+    "QTCT": "qtct_reg",
+    "QETCR": "qetc_reg",
+    "ETS": "ets_tcn_config_reg",
+    "PMLP": "pmlp_reg",
+    "LANE": "lane_2_module_mapping",
+    "MCIA": "mcia_reg",
+    "MCAM": "mcam_reg",
+    "MCAM_REGS": "mcam_access_reg",
+    "MCQS": "mcqs_reg",
+    "MCQI": "mcqi_reg",
+    "MCQI_VERSION": "mcqi_version",
+    "MFRL": "mfrl_reg",
+    "STATISTICAL": "phys_layer_statistical_cntrs",
 }
 
 # Fields whose name is not simply ours in lower case.
@@ -411,4 +428,14 @@ FIELDS = {
     "SCHED_CMD_SELECT": "modify_bitmask",
     "SCHED_CMD_CONTEXT": "scheduling_context",
     "CREATE_SCHED_OUT_ID": "scheduling_element_id",
+    "QCAM_REGISTERS": "qos_access_reg_cap_mask",
+    "MCAM_REGISTERS": "mng_access_reg_cap_mask",
+    "PMLP_LANES": "lane0_module_mapping",
+    "STATISTICAL_RX_BITS": "phy_received_bits_high",
+    "PCAM_HAS_FEC_50G_PER_LANE": "fec_50G_per_lane_in_pplm",
+    "PCAM_HAS_FEC_100G_PER_LANE": "fec_100G_per_lane_in_pplm",
+    **{f"PPLM_{kind}_{mode}": f"fec_override_{kind}_{mode}".lower()
+       for kind in ("CAP", "ADMIN")
+       for mode in "10G_40G 25G 50G 100G 50G_1X 100G_2X 200G_4X 400G_8X 100G_1X 200G_2X "
+                   "400G_4X".split()},
 }

@@ -58,7 +58,14 @@
 	X(LINK_MODE, 0x1d019d, "link mode that the port does not have") \
 	X(PORT_MTU, 0xfaf5ea, "port MTU too small or too large") \
 	X(PORT_STATE, 0x7296fc, "unknown port state") \
-	X(FLOW_CONTROL, 0xf4e0f1, "flow control is fixed") \
+	X(FLOW_CONTROL, 0xf4e0f1, "global pause together with priority flow control") \
+	X(QOS_VALUE, 0x3c91d7, "no such trust state, priority, ETS group or share") \
+	X(CLASS_RATE, 0x8e25b3, "the traffic classes have no rate limits") \
+	X(FEC, 0x5b70ea, "FEC mode that the link does not have") \
+	X(EEPROM_RANGE, 0xa4d613, "no such part of a module's EEPROM") \
+	X(FLASH_ITEM, 0x27c8f5, "the flash has no such component, text or setting") \
+	X(NV_SETTING, 0xd93a4c, "only SR-IOV and the number of VFs can be set, up to `vfs`") \
+	X(RESET_LEVEL, 0x61ef08, "only a reboot loads the stored settings") \
 	X(PPCNT_FIELD, 0xfec9ae, "port counters cleared, or of no such priority") \
 	X(PPCNT_GROUP, 0xa2b506, "unknown group of port counters") \
 	/* The vport */ \
@@ -164,6 +171,7 @@
 	X(SQ_FIELD, 0xd6593c, "SQ field that cannot be changed") \
 	X(RQ_FIRST_STATE, 0x472422, "an RQ starts in reset") \
 	X(RQ_KIND, 0xb51de1, "kind of RQ that the device does not advertise") \
+	X(RQ_STRIDES, 0x4ab872, "striding RQ with too few strides in a WQE") \
 	X(NO_CQ, 0x12cf67, "no such CQ") \
 	X(RQ_FIELD, 0x31b1ed, "RQ field that cannot be changed") \
 	X(HASH_FN, 0xd040f4, "unknown hash function") \

@@ -31,12 +31,12 @@ enum {
 	MINK_LOG_MAX_WQ_SIZE = 15,
 	MINK_LOG_MAX_CQ_SIZE = 22,
 	MINK_LOG_MAX_EQ_SIZE = 22,
-	MINK_LOG_MAX_KLM_LIST = 11,
+	MINK_LOG_MAX_KLM_LIST = 16,
 	/*
 	 * One packet may visit this many KLMs. The size of a list is no bound, because lists
 	 * nest.
 	 */
-	MINK_MAX_KLM_VISITS = 1 << 14,
+	MINK_MAX_KLM_VISITS = 1 << 17,
 	MINK_LOG_MAX_RQT_SIZE = 8,
 	MINK_LOG_MAX_FLOW_TABLE_SIZE = 16,
 	MINK_LOG_MAX_FDB_SIZE = 20, /* mlx5_core needs this much for a bridge */

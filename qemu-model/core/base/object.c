@@ -92,6 +92,18 @@ void *mink_obj_create(struct mink_function *fn, enum mink_type type)
 	return obj;
 }
 
+void *mink_obj_create_high(struct mink_function *fn, enum mink_type type)
+{
+	struct mink_table *table = fn->objects.table[type];
+	u32 next = table->next;
+	void *obj;
+
+	table->next = table->size - MINK_TABLE_BLOCK;
+	obj = mink_obj_create(fn, type);
+	table->next = next;
+	return obj;
+}
+
 static const struct mink_class *class_of(const struct mink_obj *obj)
 {
 	return obj->fn->objects.types[obj->type].class;

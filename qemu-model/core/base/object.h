@@ -99,6 +99,8 @@ void mink_objects_renumber(struct mink_function *fn);
 
 /* Returns a zeroed object, or NULL at the type's limit or without memory. */
 void *mink_obj_create(struct mink_function *fn, enum mink_type type);
+/* The same with one of the last numbers, and without moving on in the cycle of numbers. */
+void *mink_obj_create_high(struct mink_function *fn, enum mink_type type);
 void mink_obj_destroy(void *obj);
 /* Returns false if no context has that uid. */
 bool mink_obj_set_uid(struct mink_obj *obj, u16 uid);

@@ -6,8 +6,6 @@
 #include "core/queue/wq.h"
 #include "core/wire/frame.h"
 
-#define MINK_RSS_KEY_BYTES 40
-
 struct mink_tis {
 	struct mink_obj obj;
 	struct mink_obj *domain;
@@ -28,13 +26,22 @@ struct mink_eth_sq {
 	struct mink_obj obj;
 	enum mink_wq_state state;
 	bool flushes; /* in the error state, it completes its WQEs as flushed */
-	struct mink_tis *tis; /* NULL on a queue that is only for NOPs */
+	bool registers; /* it takes UMRs */
+	struct mink_tis *tis; /* NULL on a queue that is only for those and for NOPs */
 	struct mink_access_ctx access_ctx;
 	struct mink_buffer buffer;
 	struct mink_sq sq;
 	struct mink_task task;
-	u32 segment; /* the next segment to send of the LSO WQE at the tail */
+	u32 segment; /* the next frame to send of the LSO or multi-packet WQE at the tail */
 	struct mink_pacer pacer;
+};
+
+/* How a striding RQ cuts up each WQE's buffer. */
+struct mink_strides {
+	u8 log_count; /* 0 in any other RQ */
+	u8 log_bytes;
+	bool shifted; /* each frame starts two bytes into its first stride */
+	u32 next; /* in the WQE at the head */
 };
 
 struct mink_eth_rq {
@@ -44,6 +51,7 @@ struct mink_eth_rq {
 	bool keeps_vlan;
 	u8 counter_set;
 	struct mink_rq rq;
+	struct mink_strides strides;
 	struct mink_cq_binding binding;
 	struct mink_cqe_session session; /* which `task` ends */
 	struct mink_task task;

@@ -17,7 +17,7 @@ int mink_create_tis(struct mink_function *fn, struct mink_cmd *cmd)
 			     mink_bad_resource(cmd, MINK_CAUSE_NO_TRANSPORT_DOMAIN);
 }
 
-/* The port has only one traffic class, so a TIS's priority makes no difference. */
+/* A frame's own headers give its priority, so a TIS's makes no difference. */
 int mink_modify_tis(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	if (mink_get(cmd->in, MINK_WQ_CMD_SELECT) != MINK_SELECT_TIS_PRIO)
@@ -55,6 +55,21 @@ static void fail_with_event(struct mink_function *fn, struct mink_eth_sq *sq)
 	sq->state = MINK_WQ_STATE_ERR;
 }
 
+static bool is_paused(struct mink_function *fn, const struct mink_frame *frame,
+		      struct mink_task *task)
+{
+	struct mink_flow_class flow = { frame->data, mink_qos_priority(&fn->port->qos, frame) };
+
+	return mink_pause_wait(fn, MINK_SENDER_ETHERNET, flow, task);
+}
+
+static u8 change_key(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe)
+{
+	const struct mink_umr_queue queue = { sq->obj.id, &sq->access_ctx, .bus_addresses = true };
+
+	return mink_umr_execute(fn, &queue, wqe);
+}
+
 static enum mink_step mink_eth_sq_step(struct mink_task *task)
 {
 	struct mink_eth_sq *sq = container_of(task, struct mink_eth_sq, task);
@@ -72,10 +87,12 @@ static enum mink_step mink_eth_sq_step(struct mink_task *task)
 		return MINK_STEP_IDLE;
 
 	syndrome = mink_sq_fetch(fn, &sq->sq, sq->sq.tail, &wqe);
-	if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP)
+	if (!syndrome && wqe.opcode == MINK_WQE_OP_UMR && sq->registers)
+		syndrome = change_key(fn, sq, &wqe);
+	else if (!syndrome && wqe.opcode != MINK_WQE_OP_NOP)
 		syndrome = mink_eth_build(fn, sq, &wqe, &last);
 	/* Only the frame tells its destination. If that is paused, it is built again later. */
-	if (built->len && mink_pause_wait(fn, MINK_SENDER_ETHERNET, built->data, task)) {
+	if (built->len && is_paused(fn, built, task)) {
 		built->len = 0;
 		return MINK_STEP_IDLE;
 	}
@@ -128,6 +145,10 @@ int mink_create_sq(struct mink_function *fn, struct mink_cmd *cmd)
 		return mink_bad_param(cmd, MINK_CAUSE_SQ_SHAPE);
 	if (tis_count && mink_caller_is_user(fn) && !fn->caller.uctx->raw_tx)
 		return mink_bad_param(cmd, MINK_CAUSE_RAW_TX);
+
+	sq->registers = mink_get(sqc, MINK_SQC_REG_UMR);
+	if (sq->registers && mink_caller_is_user(fn))
+		return mink_bad_param(cmd, MINK_CAUSE_PRIVILEGE);
 
 	sq->flushes = mink_get(sqc, MINK_SQC_FLUSH_IN_ERROR_EN);
 	sq->task =
@@ -226,6 +247,7 @@ static const struct mink_saved_field mink_eth_sq_fields[] = {
 	MINK_SAVE_TASK(mink_eth_sq, task),
 	MINK_SAVE_INT(mink_eth_sq, segment),
 	MINK_SAVE_STRUCT(mink_eth_sq, pacer, mink_pacer, .since = 3),
+	MINK_SAVE_INT(mink_eth_sq, registers, .since = 4),
 	MINK_POST_LOAD(mink_eth_sq_post_load),
 };
 

@@ -55,41 +55,68 @@ static const struct mink_wqe_eth *take_eth_segment(struct mink_wqe *wqe)
 											      NULL;
 }
 
+/* The part of a WQE's data that one frame has, after the inline headers. */
+struct piece {
+	struct mink_sgl sgl;
+	u64 offset, len;
+};
+
+/* Returns what is wrong with the lengths in the WQE, or NULL. `piece` starts as all of its data. */
+static const char *cut(struct piece *piece, const struct mink_wqe *wqe, u16 mss, u32 number,
+		       bool *last)
+{
+	u64 data = piece->len;
+
+	if (wqe->opcode == MINK_WQE_OP_ENHANCED_MPSW) {
+		piece->sgl = mink_sgl_segment(piece->sgl, number);
+		mink_sgl_length(piece->sgl, &piece->len);
+		*last = piece->sgl.end == wqe->end;
+		return NULL;
+	}
+	if (wqe->opcode == MINK_WQE_OP_LSO)
+		piece->len = mss;
+	piece->offset = number * piece->len;
+	if (data > BIT(MINK_LOG_MAX_LSO) || piece->offset > data ||
+	    (wqe->opcode == MINK_WQE_OP_LSO && !mss))
+		return "too much data, or an LSO with no segment size";
+	piece->len = mink_min(piece->len, data - piece->offset);
+	*last = piece->offset + piece->len == data;
+	return NULL;
+}
+
 u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct mink_wqe *wqe,
 		  bool *last)
 {
-	bool lso = wqe->opcode == MINK_WQE_OP_LSO;
+	bool lso = wqe->opcode == MINK_WQE_OP_LSO, many = wqe->opcode == MINK_WQE_OP_ENHANCED_MPSW;
 	const struct mink_wqe_eth *eth;
 	u8 *buffer = fn->port->buffer;
 	struct mink_frame frame;
-	u64 data, offset, piece;
+	struct piece piece;
+	const char *error;
 	u32 header, len;
 	u8 syndrome;
 
-	if (!sq->tis || (!lso && wqe->opcode != MINK_WQE_OP_SEND))
+	if (!sq->tis || (!lso && !many && wqe->opcode != MINK_WQE_OP_SEND))
 		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
 				      "WQE opcode that its SQ does not have");
-	eth = take_eth_segment(wqe);
-	if (!eth || !mink_sgl_length(mink_wqe_rest(wqe), &data))
+	eth = many ? mink_wqe_take(wqe, sizeof(*eth)) : take_eth_segment(wqe);
+	piece = (struct piece){ mink_wqe_rest(wqe) };
+	if (!eth || !mink_sgl_length(piece.sgl, &piece.len))
 		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
 				      "WQE too short for its segments");
 
-	header = __be16_to_cpu(eth->inline_size);
-	piece = lso ? __be16_to_cpu(eth->mss) : data;
-	offset = sq->segment * piece;
-	if (data > BIT(MINK_LOG_MAX_LSO) || offset > data || (lso && !piece))
-		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR,
-				      "too much data, or an LSO with no segment size");
-	piece = mink_min(piece, data - offset);
-	len = header + piece;
-	if (len < MINK_ETH_HEADER || len > sizeof(fn->port->buffer))
-		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR,
-				      "frame too short or too long");
-	*last = offset + piece == data;
+	header = many ? 0 : __be16_to_cpu(eth->inline_size);
+	error = cut(&piece, wqe, __be16_to_cpu(eth->mss), sq->segment, last);
+	if (!error &&
+	    (header + piece.len < MINK_ETH_HEADER || header + piece.len > sizeof(fn->port->buffer)))
+		error = "frame too short or too long";
+	if (error)
+		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR, error);
 
+	len = header + piece.len;
 	memcpy(buffer, (const u8 *)eth + offsetof(struct mink_wqe_eth, inline_start), header);
-	syndrome = mink_sgl_gather(fn, &sq->access_ctx, mink_wqe_rest(wqe), offset, buffer + header,
-				   piece);
+	syndrome = mink_sgl_gather(fn, &sq->access_ctx, piece.sgl, piece.offset, buffer + header,
+				   piece.len);
 	if (syndrome)
 		return syndrome;
 
@@ -98,7 +125,7 @@ u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct
 		if (!frame.l4)
 			return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_QP_OP_ERR,
 					      "LSO of neither TCP nor UDP");
-		rewrite_segment(buffer, &frame, sq->segment, offset, *last);
+		rewrite_segment(buffer, &frame, sq->segment, piece.offset, *last);
 	} else {
 		mink_frame_parse(&frame, buffer, len);
 	}

@@ -217,6 +217,7 @@ static const struct mink_saved_field mink_rule_fields[] = {
 	MINK_SAVE_INTS(mink_rule, seen),
 	MINK_SAVE_INT(mink_rule, injected),
 	MINK_SAVE_TIMER(mink_rule, timer),
+	MINK_SAVE_INTS(mink_rule, drained, .max = MINK_STATE_MAX_TIME, .since = 4),
 	MINK_POST_LOAD(mink_rule_post_load),
 };
 

@@ -10,14 +10,15 @@
 #define BLANKS " \t\r"
 #define SEPARATORS "," BLANKS
 
-#define K(name) BIT(MINK_KEY_##name)
+#define K(name) (1ULL << MINK_KEY_##name)
 #define WINDOW (K(NTH) | K(COUNT))
 #define PACKETS (K(PACKET) | K(QP) | K(DIRECTION) | K(PEER))
 #define ROCE_ONLY (K(CORRUPT) | K(PACKET) | K(QP))
-#define LINK_FAULTS (K(DROP) | K(DUPLICATE) | K(REORDER) | K(CORRUPT) | K(DELAY))
-#define FAULTS (BIT(MINK_KEY_PACKET) - 1)
+#define LINK_FAULTS (K(DROP) | K(DUPLICATE) | K(REORDER) | K(CORRUPT) | K(DELAY) | K(RATE) | K(ECN))
+#define QUEUE (K(BUFFER) | K(THRESHOLD))
+#define FAULTS (K(PACKET) - 1)
 
-#define LINK MINK_AT_PACKET, LINK_FAULTS | PACKETS | WINDOW | K(SEED) | K(TRAFFIC)
+#define LINK MINK_AT_PACKET, LINK_FAULTS | PACKETS | WINDOW | QUEUE | K(SEED) | K(TRAFFIC)
 #define EVENT MINK_AT_ONCE, PACKETS | K(COMMAND) | WINDOW | K(AFTER)
 
 static const struct key {
@@ -27,13 +28,15 @@ static const struct key {
 	/* The value of a key that is given without one, or NULL if it must have one. */
 	const char *implied;
 	enum mink_injection_point point;
-	u32 allowed_keys;
+	u64 allowed_keys;
 } keys[MINK_KEYS] = {
 	[MINK_KEY_DROP] = { "drop", mink_parse_probability, "1", LINK },
 	[MINK_KEY_DUPLICATE] = { "duplicate", mink_parse_probability, "1", LINK },
 	[MINK_KEY_REORDER] = { "reorder", mink_parse_probability, "1", LINK },
 	[MINK_KEY_CORRUPT] = { "corrupt", mink_parse_probability, "1", LINK },
 	[MINK_KEY_DELAY] = { "delay", mink_parse_time, NULL, LINK },
+	[MINK_KEY_RATE] = { "rate", mink_parse_rate, NULL, LINK },
+	[MINK_KEY_ECN] = { "ecn", mink_parse_probability, "1", LINK },
 
 	[MINK_KEY_FAIL_COMMAND] = { "fail-command", mink_parse_command, "any", MINK_AT_COMMAND,
 				    WINDOW | K(STATUS) },
@@ -64,6 +67,8 @@ static const struct key {
 	[MINK_KEY_NTH] = { "nth", mink_parse_nth },
 	[MINK_KEY_COUNT] = { "count", mink_parse_count },
 	[MINK_KEY_SEED] = { "seed", mink_parse_number },
+	[MINK_KEY_BUFFER] = { "buffer", mink_parse_size },
+	[MINK_KEY_THRESHOLD] = { "threshold", mink_parse_size },
 	[MINK_KEY_STATUS] = { "status", mink_parse_status },
 	[MINK_KEY_FOR] = { "for", mink_parse_time },
 	[MINK_KEY_AFTER] = { "after", mink_parse_time },
@@ -75,9 +80,9 @@ const char *mink_key_name(enum mink_key key)
 	return keys[key].name;
 }
 
-static const char *first_name(u32 set)
+static const char *first_name(u64 set)
 {
-	return keys[__builtin_ctz(set)].name;
+	return keys[__builtin_ctzll(set)].name;
 }
 
 static bool __attribute__((format(printf, 2, 3))) refuse(char *error, const char *format, ...)
@@ -112,7 +117,7 @@ static bool parse_part(struct mink_rule *rule, const char *part, const struct mi
 	if (mink_rule_has(rule, i))
 		return refuse(error, "'%s': the rule has %s already; part rules with ';'", part,
 			      keys[i].name);
-	rule->keys |= BIT(i);
+	rule->keys |= 1ULL << i;
 
 	value = part[len] ? part + len + 1 : keys[i].implied;
 	if (i == MINK_KEY_PEER)
@@ -146,16 +151,25 @@ static void set_default(struct mink_rule *rule, enum mink_key key, u64 value)
 		rule->values[key] = value;
 }
 
+/* A rate is by default that of the switch's port which leads to this device. */
+static u64 default_direction(const struct mink_rule *rule)
+{
+	if (mink_rule_has(rule, MINK_KEY_PEER))
+		return MINK_ANY;
+	return mink_rule_has(rule, MINK_KEY_RATE) ? MINK_RX : MINK_TX;
+}
+
 static void set_defaults(struct mink_rule *rule)
 {
 	bool lasts = rule->keys & LINK_FAULTS && !mink_rule_has(rule, MINK_KEY_NTH);
 
 	set_default(rule, MINK_KEY_PACKET, MINK_ANY);
-	set_default(rule, MINK_KEY_DIRECTION,
-		    mink_rule_has(rule, MINK_KEY_PEER) ? MINK_ANY : MINK_TX);
+	set_default(rule, MINK_KEY_DIRECTION, default_direction(rule));
 	set_default(rule, MINK_KEY_NTH, 1);
 	set_default(rule, MINK_KEY_COUNT, lasts ? MINK_ANY : 1);
 	set_default(rule, MINK_KEY_SEED, 1);
+	set_default(rule, MINK_KEY_BUFFER, 4 << 20);
+	set_default(rule, MINK_KEY_THRESHOLD, 150000);
 	set_default(rule, MINK_KEY_STATUS,
 		    rule->fault == MINK_KEY_REFUSE_PAGES ? MINK_STATUS_NO_RESOURCES :
 							   MINK_STATUS_INTERNAL_ERROR);
@@ -184,7 +198,8 @@ static void tighten(char *to, const char *text)
 static bool check_options(const struct mink_rule *rule, const struct mink_config *config,
 			  char *error)
 {
-	u32 unrelated = rule->keys & ~(BIT(rule->fault) | keys[rule->fault].allowed_keys | K(NIC));
+	u64 unrelated = rule->keys &
+			~(1ULL << rule->fault | keys[rule->fault].allowed_keys | K(NIC));
 
 	if (unrelated)
 		return refuse(error, "'%s': %s does not go with %s%s", rule->text,
@@ -193,6 +208,11 @@ static bool check_options(const struct mink_rule *rule, const struct mink_config
 	if (rule->values[MINK_KEY_TRAFFIC] == MINK_ANY && rule->keys & ROCE_ONLY)
 		return refuse(error, "'%s': %s does not go with traffic=all", rule->text,
 			      first_name(rule->keys & ROCE_ONLY));
+	if (rule->keys & QUEUE && !(rule->keys & K(RATE)))
+		return refuse(error, "'%s': %s needs a rate", rule->text,
+			      first_name(rule->keys & QUEUE));
+	if (rule->keys & K(THRESHOLD) && !(rule->keys & K(ECN)))
+		return refuse(error, "'%s': threshold needs ecn", rule->text);
 	if (rule->values[MINK_KEY_NIC] > config->fault_last_nic)
 		return refuse(error, "'%s': NICs count from 0, and the last here is %u", rule->text,
 			      config->fault_last_nic);
@@ -215,7 +235,7 @@ bool mink_rule_parse(struct mink_rule *rule, const char *text, size_t len,
 
 	if (!(rule->keys & FAULTS))
 		return refuse(error, "'%s': the rule names no fault", rule->text);
-	rule->fault = __builtin_ctz(rule->keys);
+	rule->fault = __builtin_ctzll(rule->keys);
 	rule->point = keys[rule->fault].point;
 	if (!check_options(rule, config, error))
 		return false;

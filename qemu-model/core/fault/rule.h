@@ -15,6 +15,8 @@ enum mink_key {
 	MINK_KEY_REORDER,
 	MINK_KEY_CORRUPT,
 	MINK_KEY_DELAY,
+	MINK_KEY_RATE,
+	MINK_KEY_ECN,
 	/* Faults of one command, WQE, completion or page fault. */
 	MINK_KEY_FAIL_COMMAND,
 	MINK_KEY_STALL_COMMAND,
@@ -40,6 +42,8 @@ enum mink_key {
 	MINK_KEY_NTH,
 	MINK_KEY_COUNT,
 	MINK_KEY_SEED,
+	MINK_KEY_BUFFER,
+	MINK_KEY_THRESHOLD,
 	MINK_KEY_STATUS,
 	MINK_KEY_FOR,
 	MINK_KEY_AFTER,
@@ -60,7 +64,7 @@ enum mink_injection_point {
 	MINK_INJECTION_POINTS,
 };
 
-/* Values of keys. Times are in nanoseconds. */
+/* Values of keys. Times are in nanoseconds, rates in kb/s and sizes in bytes. */
 #define MINK_CERTAIN (1ULL << 32) /* a probability of 1 */
 #define MINK_ANY UINT64_MAX /* all opcodes, directions or traffic; no end to a count or a time */
 
@@ -77,7 +81,7 @@ struct mink_address {
 };
 
 struct mink_rule {
-	u32 keys; /* one bit for each key that the text gives */
+	u64 keys; /* one bit for each key that the text gives */
 	u64 values[MINK_KEYS]; /* a key that the text leaves out has its default */
 	struct mink_address peer;
 	enum mink_key fault; /* the first fault key, since link faults can be combined */
@@ -85,6 +89,7 @@ struct mink_rule {
 
 	u64 seen[2]; /* for each direction, the triggers that have matched */
 	u64 injected;
+	u64 drained[2]; /* when the last frame that waits for the rule's rate will have crossed */
 	struct mink_faults *faults; /* the set that it is in */
 	struct mink_timer timer; /* runs until the rule's event is due */
 	TAILQ_ENTRY(mink_rule) link;
@@ -117,7 +122,7 @@ struct mink_trigger {
 
 static inline bool mink_rule_has(const struct mink_rule *rule, enum mink_key key)
 {
-	return rule->keys & BIT(key);
+	return rule->keys >> key & 1;
 }
 
 static inline bool mink_rule_is_event(const struct mink_rule *rule)
@@ -139,6 +144,7 @@ mink_value_parser mink_parse_probability, mink_parse_time, mink_parse_number, mi
 mink_value_parser mink_parse_count, mink_parse_qpn, mink_parse_pages, mink_parse_health;
 mink_value_parser mink_parse_switch, mink_parse_direction, mink_parse_command, mink_parse_status;
 mink_value_parser mink_parse_packet, mink_parse_syndrome, mink_parse_traffic;
+mink_value_parser mink_parse_rate, mink_parse_size;
 const char *mink_parse_peer(const char *text, const struct mink_config *config,
 			    struct mink_address *peer);
 /* Whether the first `len` bytes of `text` are a unit that a number may have. */

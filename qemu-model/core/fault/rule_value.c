@@ -11,6 +11,8 @@
 #include "firmware-iface/cq.h"
 
 #define MAX_TIME (3600 * 1000 * MINK_MSEC)
+#define MAX_KBPS 400000000
+#define MAX_SIZE (64 << 20)
 #define MAX_PAGES 65536
 
 struct name {
@@ -58,25 +60,64 @@ static const struct name time_units[] = {
 	{ "ms", MINK_MSEC }, { "s", 1000 * MINK_MSEC }, {},
 };
 
+#define BITS(prefix, kbps)                                                  \
+	{ prefix, kbps }, { prefix "bit", kbps }, { prefix "bit/s", kbps }, \
+		{ prefix "b/s", kbps },                                     \
+	{                                                                   \
+		prefix "bps", kbps                                          \
+	}
+static const struct name rate_units[] = { BITS("k", 1), BITS("M", 1000), BITS("G", 1000000), {} };
+
+static const struct name size_units[] = {
+	{ "", 1 },	   { "B", 1 },	       { "k", 1000 },
+	{ "kB", 1000 },	   { "KiB", 1 << 10 }, { "M", 1000000 },
+	{ "MB", 1000000 }, { "MiB", 1 << 20 }, {},
+};
+
 bool mink_is_unit(const char *text, size_t len)
 {
-	for (const struct name *unit = time_units; unit->text; unit++)
-		if (strlen(unit->text) == len && !strncasecmp(unit->text, text, len))
-			return true;
+	static const struct name *const kinds[] = { time_units, rate_units, size_units };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		for (const struct name *unit = kinds[i]; unit->text; unit++)
+			if (len && strlen(unit->text) == len && !strncasecmp(unit->text, text, len))
+				return true;
 	return len == 1 && *text == '%';
 }
 
-const char *mink_parse_time(const char *text, u64 *value)
+/* Parses a number and its unit. Zero needs none. */
+static bool quantity(const char *text, const struct name *units, u64 most, u64 *value)
 {
 	char *end;
 	double count = strtod(text, &end);
 	u64 unit;
 
-	if (end == text || (!find(time_units, end, &unit) && (count || *end)) ||
-	    !(count >= 0 && count * unit <= MAX_TIME))
-		return "a time in ns, us, ms or s, such as 5ms, of at most 3600s";
+	if (end == text || (!find(units, end, &unit) && (count || *end)) ||
+	    !(count >= 0 && count * unit <= most))
+		return false;
 	*value = count * unit + 0.5;
-	return NULL;
+	return true;
+}
+
+const char *mink_parse_time(const char *text, u64 *value)
+{
+	if (quantity(text, time_units, MAX_TIME, value))
+		return NULL;
+	return "a time in ns, us, ms or s, such as 5ms, of at most 3600s";
+}
+
+const char *mink_parse_rate(const char *text, u64 *value)
+{
+	if (quantity(text, rate_units, MAX_KBPS, value) && *value)
+		return NULL;
+	return "a rate from 1kbit to 400Gbit, such as 100Mbit";
+}
+
+const char *mink_parse_size(const char *text, u64 *value)
+{
+	if (quantity(text, size_units, MAX_SIZE, value))
+		return NULL;
+	return "a size in bytes, kB, KiB, MB or MiB, such as 150kB, of at most 64MiB";
 }
 
 const char *mink_parse_number(const char *text, u64 *value)
@@ -252,16 +293,21 @@ const char *mink_parse_packet(const char *text, u64 *value)
 		OPERATION(DC_CONNECT),
 		OPERATION(DC_ACCEPT),
 	};
-	u64 operations = strcasecmp(text, "any") ? 0 : UINT32_MAX;
+	static const struct name opcodes[] = { { "CNP", MINK_CNP }, {} };
+	u32 operations = 0;
 	size_t len = strlen(text);
 
-	if (number(text, 0, UINT8_MAX, value)) {
+	if (find(opcodes, text, value) || number(text, 0, UINT8_MAX, value)) {
 		*value = mink_packet_bits(*value);
 		return NULL;
 	}
+	*value = MINK_ANY;
+	if (!strcasecmp(text, "any"))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (names[i] && !strncasecmp(names[i], text, len) && strchr("_", names[i][len]))
 			operations |= BIT(i);
-	*value = MINK_ANY << 32 | operations;
+	/* A CNP has a transport's bits to itself. */
+	*value = (MINK_ANY << 32 & ~mink_packet_bits(MINK_CNP)) | operations;
 	return operations ? NULL : "a packet, such as SEND, WRITE_FIRST, ACK or 0x04, or any";
 }

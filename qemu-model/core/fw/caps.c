@@ -10,6 +10,7 @@
 #include "firmware-iface/memic.h"
 #include "firmware-iface/paging.h"
 #include "firmware-iface/ext.h"
+#include "firmware-iface/qos.h"
 #include "firmware-iface/qp.h"
 
 struct cap {
@@ -20,7 +21,6 @@ struct cap {
 static const struct cap general[] = {
 	{ MINK_CAP_PORT_TYPE, MINK_PORT_TYPE_ETH },
 	{ MINK_CAP_NUM_PORTS, 1 },
-	{ MINK_CAP_MAX_TC, 1 },
 	{ MINK_CAP_LOG_PG_SZ, MINK_LOG_PAGE },
 	/* Drivers space their send doorbells by this, even if the device has no BlueFlame. */
 	{ MINK_CAP_LOG_BF_REG_SIZE, 9 },
@@ -108,6 +108,9 @@ static const struct cap general[] = {
 	{ MINK_CAP_ETH_NET_OFFLOADS, 1 },
 	{ MINK_CAP_NIC_FLOW_TABLE, 1 },
 	{ MINK_CAP_QOS, 1 },
+	{ MINK_CAP_STRIDING_RQ, 1 },
+	{ MINK_CAP_EXT_STRIDE_NUM_RANGE, 1 },
+	{ MINK_CAP_UMR_PTR_RLKY, 1 },
 	{ MINK_CAP_LOG_MAX_SQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_RQ, MINK_LOG_MAX_QP },
 	{ MINK_CAP_LOG_MAX_WQ_SZ, MINK_LOG_MAX_WQ_SIZE },
@@ -128,10 +131,15 @@ static const struct cap of_pf[] = {
 	{ MINK_CAP_ESWITCH_MANAGER, 1 },
 	{ MINK_CAP_NIC_VPORT_CHANGE_EVENT, 1 },
 	{ MINK_CAP_LOG_MAX_L2_TABLE, MINK_LOG_MAX_L2_TABLE },
+	{ MINK_CAP_MAX_TC, MINK_LINK_PRIORITIES },
+	{ MINK_CAP_ETS, 1 },
+	{ MINK_CAP_QCAM_REG, 1 },
+	{ MINK_CAP_MCAM_REG, 1 },
 	{},
 };
 
 static const struct cap of_vf[] = {
+	{ MINK_CAP_MAX_TC, 1 },
 	{ MINK_CAP_UAR_SZ, MINK_LOG_MAX_VF_UAR + MINK_LOG_PAGE - 20 },
 	{ MINK_CAP_LOG_MAX_CURRENT_UC_LIST, MINK_LOG_MAX_VF_UC_LIST },
 	{ MINK_CAP_LOG_MAX_CURRENT_MC_LIST, MINK_LOG_MAX_VF_MC_LIST },
@@ -152,6 +160,8 @@ static const struct cap ethernet[] = {
 	{ MINK_ETH_CAP_SELF_LB_EN_MODIFIABLE, 1 },
 	{ MINK_ETH_CAP_MAX_LSO_CAP, MINK_LOG_MAX_LSO },
 	{ MINK_ETH_CAP_WQE_INLINE_MODE, MINK_CAP_INLINE_MODE_NOT_REQUIRED },
+	{ MINK_ETH_CAP_REG_UMR_SQ, 1 },
+	{ MINK_ETH_CAP_ENHANCED_MULTI_PKT_SEND_WQE, 1 },
 	{ MINK_ETH_CAP_RSS_IND_TBL_CAP, MINK_LOG_MAX_RQT_SIZE },
 	{},
 };

@@ -12,6 +12,7 @@
 #include "firmware-iface/caps.h"
 #include "firmware-iface/counters.h"
 #include "firmware-iface/eswitch.h"
+#include "firmware-iface/ext.h"
 #include "firmware-iface/hca.h"
 #include "firmware-iface/port.h"
 
@@ -255,7 +256,11 @@ static int begin_create(struct mink_function *fn, const struct command *command,
 	status = mink_pages_admit(fn, cmd);
 	if (status)
 		return status;
-	cmd->obj = mink_obj_create(fn, command->type);
+	if ((command->type == MINK_OBJ_SQ || command->type == MINK_OBJ_RQ) &&
+	    mink_get(cmd->in, MINK_IN_OP_MOD) == MINK_EXT_OP_MOD_HIGH_NUMBER)
+		cmd->obj = mink_obj_create_high(fn, command->type);
+	else
+		cmd->obj = mink_obj_create(fn, command->type);
 	if (!cmd->obj)
 		return mink_refuse(cmd, MINK_STATUS_LIMIT_EXCEEDED, MINK_CAUSE_TOO_MANY_OBJECTS);
 	mink_obj_set_uid(cmd->obj, mink_get(cmd->in, MINK_IN_UID));

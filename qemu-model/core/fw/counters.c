@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The commands that query counters: of sets of queues, of the vport and of the wire. */
-#include "core/fw/firmware.h"
+#include "core/fw/registers.h"
 #include "core/queue/q_counter.h"
 #include "core/wire/port.h"
 
@@ -56,13 +56,14 @@ static void put(u8 *counters, unsigned int field, u64 value)
 	mink_store64(mink_at(counters, field), value);
 }
 
-/* The device neither sends a CNP nor slows down for one, so two of the counters stay 0. */
 int mink_query_cong_statistics(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	struct mink_congestion_counters *congestion = &fn->vport->congestion;
 
 	put(cmd->out, MINK_CONG_NP_ECN_MARKED, congestion->marked);
-	put(cmd->out, MINK_CONG_RP_CNP_IGNORED, congestion->cnps);
+	put(cmd->out, MINK_CONG_NP_CNP_SENT, congestion->cnps_sent);
+	put(cmd->out, MINK_CONG_RP_CNP_HANDLED, congestion->cnps_handled);
+	put(cmd->out, MINK_CONG_RP_CNP_IGNORED, congestion->cnps_ignored);
 	if (mink_get(cmd->in, MINK_QUERY_CONG_IN_CLEAR))
 		*congestion = (struct mink_congestion_counters){};
 	return MINK_STATUS_OK;
@@ -125,8 +126,10 @@ static void put_priority(u8 *out, const struct mink_wire_counters *wire, u8 prio
 	put(out, MINK_PRIORITY_RX_DISCARDS, wire->rx_discards_by_priority[priority]);
 	put(out, MINK_PRIORITY_TX_FRAMES, wire->by_priority[MINK_TX][priority].packets);
 	put(out, MINK_PRIORITY_TX_OCTETS, wire->by_priority[MINK_TX][priority].octets);
-	if (priority)
-		return;
+}
+
+static void put_pauses(u8 *out, const struct mink_wire_counters *wire)
+{
 	put(out, MINK_PRIORITY_RX_PAUSES, pauses_received(wire));
 	put(out, MINK_PRIORITY_RX_PAUSE_TIME, wire->paused_time / MINK_USEC);
 	put(out, MINK_PRIORITY_RX_PAUSE_ENDS, wire->pause_ends);
@@ -149,18 +152,19 @@ static void put_infiniband(u8 *out, const struct mink_wire_counters *wire)
 }
 
 /* mlx5_core reads the wire's counters on a VF too, which must learn nothing from them. */
-int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
+int mink_access_ppcnt(struct mink_function *fn, const struct mink_reg_access *a)
 {
 	static const struct mink_wire_counters hidden;
 	const struct mink_wire_counters *wire = mink_is_vf(fn) ? &hidden : &fn->port->counters;
-	u8 priority = mink_get(reg, MINK_PPCNT_PRIO_TC);
-	u8 *out = mink_at(reg, MINK_PPCNT_COUNTERS);
+	u8 priority = mink_get(a->in, MINK_PPCNT_PRIO_TC);
+	u8 *out = mink_at(a->out, MINK_PPCNT_COUNTERS);
 
-	if (mink_get(reg, MINK_PPCNT_CLEAR) || priority >= ARRAY_SIZE(wire->by_priority[0]))
-		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_FIELD);
+	if (mink_get(a->in, MINK_PPCNT_CLEAR) || priority >= ARRAY_SIZE(wire->by_priority[0]))
+		return mink_bad_param(a->cmd, MINK_CAUSE_PPCNT_FIELD);
 
 	mink_pause_count_time(fn->port);
-	switch (mink_get(reg, MINK_PPCNT_GROUP)) {
+	memcpy(a->out, a->in, MINK_OFFSET(MINK_PPCNT_COUNTERS));
+	switch (mink_get(a->in, MINK_PPCNT_GROUP)) {
 	case MINK_PPCNT_GROUP_IEEE_802_3:
 		put_ieee(out, wire);
 		break;
@@ -179,15 +183,21 @@ int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg)
 		break;
 	case MINK_PPCNT_GROUP_PRIORITY:
 		put_priority(out, wire, priority);
+		/* The link pauses all lossless priorities together. A global pause counts for 0. */
+		if ((fn->port->qos.pfc[MINK_RX] ?: 1) & BIT(priority))
+			put_pauses(out, wire);
 		break;
 	case MINK_PPCNT_GROUP_PHYSICAL:
 		mink_set(out, MINK_PHYSICAL_LINK_DOWN_EVENTS, wire->link_downs);
+		break;
+	case MINK_PPCNT_GROUP_STATISTICAL:
+		put(out, MINK_STATISTICAL_RX_BITS, total(wire->by_cast[MINK_RX]).octets * 8);
 		break;
 	case MINK_PPCNT_GROUP_INFINIBAND:
 		put_infiniband(out, wire);
 		break;
 	default:
-		return mink_bad_param(cmd, MINK_CAUSE_PPCNT_GROUP);
+		return mink_bad_param(a->cmd, MINK_CAUSE_PPCNT_GROUP);
 	}
 	return MINK_STATUS_OK;
 }

@@ -34,9 +34,21 @@ struct mink_health {
 	u64 died; /* the time of death, at which the health counter stands still */
 };
 
+/* The settings that mstconfig can change. */
+struct mink_nv_config {
+	bool sriov;
+	u16 vfs;
+};
+
+/* What outlasts every reset of the card. */
+struct mink_board {
+	struct mink_nv_config current, next; /* the second takes effect at the next reboot */
+};
+
 /* What firmware keeps for one function. */
 struct mink_firmware {
 	struct mink_health *health;
+	struct mink_board *board;
 	enum mink_phase phase;
 	u16 issi;
 	u8 node_description[64];
@@ -105,8 +117,11 @@ mink_handler mink_create_sched_element, mink_modify_sched_element;
 /* registers.c */
 mink_handler mink_access_reg;
 
+/* reg_flash.c */
+extern const struct mink_saved_field mink_board_fields[];
+struct mink_nv_config mink_nv_defaults(const struct mink_config *config);
+
 /* counters.c */
-int mink_read_ppcnt(struct mink_function *fn, struct mink_cmd *cmd, u8 *reg);
 mink_handler mink_query_q_counter, mink_query_vport_counter;
 mink_handler mink_query_cong_statistics, mink_query_vnic_env;
 

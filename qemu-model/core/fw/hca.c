@@ -178,7 +178,7 @@ const struct mink_saved_field mink_health_fields[] = {
 };
 
 const struct mink_saved_field mink_firmware_fields[] = {
-	MINK_NOT_SAVED(mink_firmware, health),
+	MINK_NOT_SAVED(mink_firmware, health, board),
 	MINK_SAVE_INT(mink_firmware, phase, .max = MINK_PHASE_RUNNING),
 	MINK_SAVE_INT(mink_firmware, issi),
 	MINK_SAVE_BYTES(mink_firmware, node_description),

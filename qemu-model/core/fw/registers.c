@@ -1,139 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/*
- * The command ACCESS_REG. A write changes the register, and both a read and a write return it.
- * To a VF, the port's MTU and state are those of its own vport.
- */
-#include "core/base/limits.h"
-#include "core/fw/firmware.h"
-#include "core/wire/port.h"
+/* The table of registers, and the command ACCESS_REG. */
+#include "core/fw/registers.h"
 #include "firmware-iface/counters.h"
-#include "firmware-iface/port.h"
+#include "firmware-iface/management.h"
+#include "firmware-iface/qos.h"
 
-#define MIN_PORT_MTU 64
-#define CONNECTOR_DIRECT_ATTACH 7
 #define HOST_BIG_ENDIAN 0x80
 
-struct access {
-	struct mink_cmd *cmd;
-	const u8 *in;
-	u8 *out;
-	bool write;
-};
-
-#define MODE_ROW(speed, lanes, extended_bit, legacy_bit) { speed, lanes, extended_bit, legacy_bit },
-static const struct link_mode {
-	u32 speed, lanes;
-	int extended_bit, legacy_bit;
-} link_modes[] = { MINK_LINK_MODES(MODE_ROW) };
-
-static const struct link_mode *find_link_mode(u32 speed, u32 lanes)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(link_modes); i++)
-		if (link_modes[i].speed == speed && link_modes[i].lanes == lanes)
-			return &link_modes[i];
-	return NULL;
-}
-
-bool mink_link_mode_exists(uint32_t speed, uint32_t lanes)
-{
-	return find_link_mode(speed, lanes);
-}
-
-static int access_ptys(struct mink_function *fn, const struct access *a)
-{
-	const struct link_mode *mode =
-		find_link_mode(fn->runtime->config.speed, fn->runtime->config.lanes);
-	u32 legacy = mode->legacy_bit < 0 ? 0 : BIT(mode->legacy_bit);
-	u32 extended = BIT(mode->extended_bit);
-
-	if (mink_get(a->in, MINK_PTYS_PROTO_MASK) != MINK_PTYS_PROTO_EN)
-		return mink_bad_param(a->cmd, MINK_CAUSE_PORT_PROTOCOL);
-	if (a->write && !(mink_get(a->in, MINK_PTYS_EXT_ADMIN) & extended) &&
-	    !(mink_get(a->in, MINK_PTYS_ADMIN) & legacy))
-		return mink_bad_param(a->cmd, MINK_CAUSE_LINK_MODE);
-
-	mink_set(a->out, MINK_PTYS_PROTO_MASK, MINK_PTYS_PROTO_EN);
-	mink_set(a->out, MINK_PTYS_CONNECTOR_TYPE, CONNECTOR_DIRECT_ATTACH);
-	mink_set(a->out, MINK_PTYS_CAPABILITY, legacy);
-	mink_set(a->out, MINK_PTYS_ADMIN, legacy);
-	mink_set(a->out, MINK_PTYS_EXT_CAPABILITY, extended);
-	mink_set(a->out, MINK_PTYS_EXT_ADMIN, extended);
-	if (mink_vport_is_up(fn)) {
-		mink_set(a->out, MINK_PTYS_OPER, legacy);
-		mink_set(a->out, MINK_PTYS_EXT_OPER, extended);
-	}
-	return MINK_STATUS_OK;
-}
-
-static int access_pmtu(struct mink_function *fn, const struct access *a)
-{
-	u16 *current = mink_is_vf(fn) ? &fn->vport->mtu : &fn->port->mtu;
-	u16 mtu = mink_get(a->in, MINK_PMTU_ADMIN_MTU);
-
-	if (a->write && (mtu < MIN_PORT_MTU || mtu > MINK_MAX_PORT_MTU))
-		return mink_bad_param(a->cmd, MINK_CAUSE_PORT_MTU);
-	if (a->write)
-		*current = mtu;
-	mink_set(a->out, MINK_PMTU_MAX_MTU, MINK_MAX_PORT_MTU);
-	mink_set(a->out, MINK_PMTU_ADMIN_MTU, *current);
-	mink_set(a->out, MINK_PMTU_OPER_MTU, *current);
-	return MINK_STATUS_OK;
-}
-
-static void set_admin_state(struct mink_function *fn, bool up)
-{
-	if (mink_is_vf(fn)) {
-		fn->vport->admin_up = up;
-		mink_vport_report_link(fn);
-	} else {
-		mink_port_set_state(fn->port, fn->port->carrier, up);
-	}
-}
-
-static int access_paos(struct mink_function *fn, const struct access *a)
-{
-	const bool *admin_up = mink_is_vf(fn) ? &fn->vport->admin_up : &fn->port->admin_up;
-	u8 wanted = mink_get(a->in, MINK_PAOS_ADMIN_STATUS);
-
-	if (a->write && mink_get(a->in, MINK_PAOS_ASE)) {
-		if (wanted != MINK_PORT_UP && wanted != MINK_PORT_DOWN)
-			return mink_bad_param(a->cmd, MINK_CAUSE_PORT_STATE);
-		set_admin_state(fn, wanted == MINK_PORT_UP);
-	}
-	mink_set(a->out, MINK_PAOS_ADMIN_STATUS, *admin_up ? MINK_PORT_UP : MINK_PORT_DOWN);
-	mink_set(a->out, MINK_PAOS_OPER_STATUS,
-		 mink_vport_is_up(fn) ? MINK_PORT_UP : MINK_PORT_DOWN);
-	return MINK_STATUS_OK;
-}
-
-/* The port always obeys a pause of the link, and has no priority flow control. */
-static int access_pfcc(struct mink_function *fn, const struct access *a)
-{
-	if (a->write && (!mink_get(a->in, MINK_PFCC_PPRX) || !mink_get(a->in, MINK_PFCC_PPTX) ||
-			 mink_get(a->in, MINK_PFCC_PFCRX) || mink_get(a->in, MINK_PFCC_PFCTX)))
-		return mink_bad_param(a->cmd, MINK_CAUSE_FLOW_CONTROL);
-	mink_set(a->out, MINK_PFCC_PPRX, 1);
-	mink_set(a->out, MINK_PFCC_PPTX, 1);
-	return MINK_STATUS_OK;
-}
-
-static int access_ppcnt(struct mink_function *fn, const struct access *a)
-{
-	memcpy(a->out, a->in, MINK_OFFSET(MINK_PPCNT_COUNTERS));
-	return mink_read_ppcnt(fn, a->cmd, a->out);
-}
-
-static int access_pcam(struct mink_function *fn, const struct access *a)
-{
-	u8 *features = mink_at(a->out, MINK_PCAM_FEATURES);
-
-	mink_set(mink_at(a->out, MINK_PCAM_REGISTERS), MINK_PCAM_REGS_PPCNT, !mink_is_vf(fn));
-	mink_set(features, MINK_PCAM_HAS_PTYS_EXTENDED_ETHERNET, 1);
-	mink_set(features, MINK_PCAM_HAS_RX_ICRC_ENCAPSULATED_COUNTER, 1);
-	return MINK_STATUS_OK;
-}
-
-static int access_node_description(struct mink_function *fn, const struct access *a)
+static int mink_access_node_description(struct mink_function *fn, const struct mink_reg_access *a)
 {
 	if (a->write)
 		memcpy(fn->fw->node_description, a->in, sizeof(fn->fw->node_description));
@@ -141,7 +15,7 @@ static int access_node_description(struct mink_function *fn, const struct access
 	return MINK_STATUS_OK;
 }
 
-static int access_host_endianness(struct mink_function *fn, const struct access *a)
+static int mink_access_host_endianness(struct mink_function *fn, const struct mink_reg_access *a)
 {
 	if (a->write)
 		fn->settings.big_endian_host = a->in[0] & HOST_BIG_ENDIAN;
@@ -149,56 +23,100 @@ static int access_host_endianness(struct mink_function *fn, const struct access 
 	return MINK_STATUS_OK;
 }
 
-enum writer {
+enum who {
 	NOBODY,
 	PF,
 	ANY_FUNCTION
 };
 
+enum scope {
+	OF_CARD,
+	OF_PORT, /* the register starts with local_port */
+	OF_PORT_OR_0, /* the same, but mlx5_core often leaves the number out */
+};
+
+#define REG(name) MINK_REG_##name, MINK_##name##_BYTES
 static const struct reg {
 	enum mink_register id;
-	int (*access)(struct mink_function *fn, const struct access *a);
 	u16 bytes;
-	bool of_port; /* the register starts with local_port */
-	enum writer writer;
+	mink_reg_handler *access;
+	enum scope scope;
+	enum who reader, writer;
 } registers[] = {
-	{ MINK_REG_PTYS, access_ptys, MINK_PTYS_BYTES, true, PF },
-	{ MINK_REG_PMTU, access_pmtu, MINK_PMTU_BYTES, true, ANY_FUNCTION },
-	{ MINK_REG_PAOS, access_paos, MINK_PAOS_BYTES, true, ANY_FUNCTION },
-	{ MINK_REG_PFCC, access_pfcc, MINK_PFCC_BYTES, true, PF },
-	{ MINK_REG_PPCNT, access_ppcnt, MINK_PPCNT_BYTES, true, NOBODY },
-	{ MINK_REG_PCAM, access_pcam, MINK_PCAM_BYTES, false, NOBODY },
-	{ MINK_REG_NODE_DESC, access_node_description, 64, false, ANY_FUNCTION },
-	{ MINK_REG_HOST_ENDIANNESS, access_host_endianness, 16, false, ANY_FUNCTION },
+	{ REG(PTYS), mink_access_ptys, OF_PORT, ANY_FUNCTION, PF },
+	{ REG(PMTU), mink_access_pmtu, OF_PORT, ANY_FUNCTION, ANY_FUNCTION },
+	{ REG(PAOS), mink_access_paos, OF_PORT, ANY_FUNCTION, ANY_FUNCTION },
+	{ REG(PPLM), mink_access_pplm, OF_PORT, PF, PF },
+	{ REG(PPCNT), mink_access_ppcnt, OF_PORT, ANY_FUNCTION, NOBODY },
+	{ REG(PCAM), mink_access_pcam, OF_CARD, ANY_FUNCTION, NOBODY },
+
+	{ REG(PFCC), mink_access_pfcc, OF_PORT, ANY_FUNCTION, PF },
+	{ REG(QCAM), mink_access_qcam, OF_CARD, PF, NOBODY },
+	{ REG(QPTS), mink_access_qpts, OF_PORT, PF, PF },
+	{ REG(QPDPM), mink_access_qpdpm, OF_PORT, PF, PF },
+	{ REG(QTCT), mink_access_qtct, OF_PORT_OR_0, PF, PF },
+	{ REG(QETCR), mink_access_qetcr, OF_PORT_OR_0, PF, PF },
+
+	{ REG(PMLP), mink_access_pmlp, OF_PORT, PF, NOBODY },
+	{ MINK_REG_MCIA, MINK_OFFSET(MINK_MCIA_DWORDS) + MINK_MCIA_MAX_DATA, mink_access_mcia,
+	  OF_CARD, PF, NOBODY },
+
+	{ REG(MCAM), mink_access_mcam, OF_CARD, PF, NOBODY },
+	{ REG(MCQS), mink_access_mcqs, OF_CARD, PF, NOBODY },
+	{ REG(MCQI), mink_access_mcqi, OF_CARD, PF, NOBODY },
+	{ REG(MQIS), mink_access_mqis, OF_CARD, PF, NOBODY },
+	{ REG(MFRL), mink_access_mfrl, OF_CARD, PF, PF },
+	{ REG(MNVGC), mink_access_mnvgc, OF_CARD, PF, NOBODY },
+	{ REG(MNVQC), mink_access_mnvqc, OF_CARD, PF, NOBODY },
+	{ REG(MNVDA), mink_access_mnvda, OF_CARD, PF, PF },
+	{ REG(MNVIA), mink_access_mnvia, OF_CARD, PF, PF },
+
+	{ MINK_REG_NODE_DESC, 64, mink_access_node_description, OF_CARD, ANY_FUNCTION,
+	  ANY_FUNCTION },
+	{ MINK_REG_HOST_ENDIANNESS, 16, mink_access_host_endianness, OF_CARD, ANY_FUNCTION,
+	  ANY_FUNCTION },
 };
+
+int mink_reg_execute(struct mink_function *fn, const struct mink_reg_access *a)
+{
+	const struct reg *reg = registers;
+
+	while (reg->id != a->id)
+		if (++reg == registers + ARRAY_SIZE(registers))
+			return mink_bad_param(a->cmd, MINK_CAUSE_UNKNOWN_REG);
+
+	if (a->in_len < reg->bytes)
+		return mink_refuse(a->cmd, MINK_STATUS_BAD_INPUT_LENGTH,
+				   MINK_CAUSE_SHORT_REG_INPUT);
+	if (a->out_len < reg->bytes)
+		return mink_refuse(a->cmd, MINK_STATUS_BAD_OUTPUT_LENGTH,
+				   MINK_CAUSE_SHORT_REG_OUTPUT);
+	if (a->write && reg->writer == NOBODY)
+		return mink_bad_param(a->cmd, MINK_CAUSE_READ_ONLY_REG);
+	if ((a->write ? reg->writer : reg->reader) == PF && mink_is_vf(fn))
+		return mink_bad_param(a->cmd, MINK_CAUSE_PF_ONLY);
+	if (reg->scope != OF_CARD) {
+		u8 port = mink_get(a->in, MINK_PMTU_LOCAL_PORT);
+
+		if (port != MINK_PORT && (port || reg->scope == OF_PORT))
+			return mink_bad_param(a->cmd, MINK_CAUSE_NO_PORT);
+		mink_set(a->out, MINK_PMTU_LOCAL_PORT, MINK_PORT);
+	}
+	return reg->access(fn, a);
+}
 
 int mink_access_reg(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const u32 header = MINK_OFFSET(MINK_ACCESS_REG_DATA);
-	const struct reg *reg = registers;
-	struct access a = {
+	const struct mink_reg_access a = {
 		.cmd = cmd,
+		.id = mink_get(cmd->in, MINK_ACCESS_REG_ID),
+		.write = mink_get(cmd->in, MINK_IN_OP_MOD) == MINK_ACCESS_REG_OP_WRITE,
 		.in = cmd->in + header,
 		.out = cmd->out + header,
-		.write = mink_get(cmd->in, MINK_IN_OP_MOD) == MINK_ACCESS_REG_OP_WRITE,
+		.in_len = cmd->in_len - mink_min(cmd->in_len, header),
+		.out_len = cmd->out_len - mink_min(cmd->out_len, header),
 	};
 
-	while (reg->id != mink_get(cmd->in, MINK_ACCESS_REG_ID))
-		if (++reg == registers + ARRAY_SIZE(registers))
-			return mink_bad_param(cmd, MINK_CAUSE_UNKNOWN_REG);
-
-	if (cmd->in_len < header + reg->bytes)
-		return mink_refuse(cmd, MINK_STATUS_BAD_INPUT_LENGTH, MINK_CAUSE_SHORT_REG_INPUT);
-	if (cmd->out_len < header + reg->bytes)
-		return mink_refuse(cmd, MINK_STATUS_BAD_OUTPUT_LENGTH, MINK_CAUSE_SHORT_REG_OUTPUT);
-	if (a.write && reg->writer == NOBODY)
-		return mink_bad_param(cmd, MINK_CAUSE_READ_ONLY_REG);
-	if (a.write && reg->writer == PF && mink_is_vf(fn))
-		return mink_bad_param(cmd, MINK_CAUSE_PF_ONLY);
-	if (reg->of_port) {
-		if (mink_get(a.in, MINK_PMTU_LOCAL_PORT) != MINK_PORT)
-			return mink_bad_param(cmd, MINK_CAUSE_NO_PORT);
-		mink_set(a.out, MINK_PMTU_LOCAL_PORT, MINK_PORT);
-	}
-	return reg->access(fn, &a);
+	return mink_reg_execute(fn, &a);
 }

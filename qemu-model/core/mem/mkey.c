@@ -97,9 +97,9 @@ static struct mink_mkey *find_key(const struct request *r)
 	return mkey;
 }
 
-static const struct mink_mkey *find_range(const struct request *r)
+static struct mink_mkey *find_range(const struct request *r)
 {
-	const struct mink_mkey *mkey = find_key(r);
+	struct mink_mkey *mkey = find_key(r);
 	u64 start, size;
 
 	if (!mkey || mink_get(mkey->ctx, MINK_MKC_LENGTH64))
@@ -234,35 +234,43 @@ static bool may_visit(const struct request *r, u32 klms)
 	       refuse(r, "too many KLMs for one packet");
 }
 
-/* A KSM's entries all have one size, so the first that is needed can be found without a search. */
-static bool copy_klms(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
+/*
+ * A KSM's entries all have one size, so the first that is needed can be found without a search. In
+ * a list of KLMs, the packets of a message each go on from where the one before has ended.
+ */
+static bool copy_klms(const struct request *r, struct transfer *t, struct mink_mkey *mkey,
 		      u64 offset)
 {
 	const struct mink_klm *klms = (const struct mink_klm *)mkey->translations;
-	u64 fixed = 0, index = 0;
+	struct mink_klm_cursor at = mkey->cursor;
 	u32 len = r->len, piece;
+	u64 fixed = 0, size;
 
 	if (mink_access_mode(mkey->ctx) == MINK_ACCESS_MODE_KSM) {
 		fixed = 1ULL << mink_get(mkey->ctx, MINK_MKC_LOG_PAGE_SIZE);
-		index = offset / fixed;
-		offset %= fixed;
+		at = (struct mink_klm_cursor){ offset / fixed, offset - offset % fixed };
 	}
-	for (; len && index < mkey->translation_bytes / sizeof(*klms); index++) {
-		const struct mink_klm *klm = &klms[index];
-		struct mink_key_addr at = { __be32_to_cpu(klm->key),
-					    __be64_to_cpu(klm->addr) + offset };
-		u64 size = fixed ?: __be32_to_cpu(klm->byte_count);
-
+	while (offset < at.start) {
 		if (!may_visit(r, 1))
 			return false;
-		if (offset >= size) {
-			offset -= size;
-			continue;
-		}
-		piece = mink_min(len, size - offset);
-		if (!copy_inner(r, t, at, piece))
+		at.start -= __be32_to_cpu(klms[--at.index].byte_count);
+	}
+	for (; len && at.index < mkey->translation_bytes / sizeof(*klms);
+	     at.index++, at.start += size) {
+		const struct mink_klm *klm = &klms[at.index];
+		struct mink_key_addr inner = { __be32_to_cpu(klm->key),
+					       __be64_to_cpu(klm->addr) + offset - at.start };
+
+		size = fixed ?: __be32_to_cpu(klm->byte_count);
+		if (!may_visit(r, 1))
 			return false;
-		offset = 0;
+		if (offset - at.start >= size)
+			continue;
+		piece = mink_min(len, size - (offset - at.start));
+		mkey->cursor = at;
+		if (!copy_inner(r, t, inner, piece))
+			return false;
+		offset += piece;
 		len -= piece;
 	}
 	return !len || refuse(r, "memory key longer than its KLMs");
@@ -316,7 +324,7 @@ static bool copy_interleaved(const struct request *r, struct transfer *t,
 	return true;
 }
 
-static bool copy_indirect(const struct request *r, struct transfer *t, const struct mink_mkey *mkey,
+static bool copy_indirect(const struct request *r, struct transfer *t, struct mink_mkey *mkey,
 			  u64 offset)
 {
 	bool copied;
@@ -359,7 +367,7 @@ static bool copy_memic(const struct request *r, struct transfer *t, const struct
 
 static bool copy(const struct request *r, struct transfer *t)
 {
-	const struct mink_mkey *mkey;
+	struct mink_mkey *mkey;
 	u64 offset;
 
 	if (r->at.key == MINK_RESERVED_LKEY && r->access_ctx->rlky && r->access <= MINK_LOCAL_WRITE)

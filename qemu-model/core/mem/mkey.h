@@ -14,6 +14,11 @@
 /* In an indirect key, this stands for a range whose pages are all absent. */
 #define MINK_NULL_MKEY 0x280
 
+/* A KLM in a list, and how far into the key it starts. */
+struct mink_klm_cursor {
+	u64 index, start;
+};
+
 struct mink_mkey {
 	struct mink_obj obj;
 	struct mink_obj *pd;
@@ -21,6 +26,7 @@ struct mink_mkey {
 	/* MTT entries or KLMs, as the guest wrote them */
 	u8 *translations;
 	size_t translation_bytes; /* the room that `translations` has */
+	struct mink_klm_cursor cursor; /* the last KLM in use, from which a search starts */
 	/* A key in device memory or in a UMEM has that in place of translations. */
 	struct mink_memic *memic;
 	struct mink_umem *umem;

@@ -165,6 +165,7 @@ static void mink_move_translations(struct mink_stream *s, void *obj)
 }
 
 static const struct mink_saved_field mink_mkey_fields[] = {
+	MINK_NOT_SAVED(mink_mkey, cursor),
 	MINK_SAVE_STRUCT(mink_mkey, obj, mink_obj),
 	MINK_SAVE_REF(mink_mkey, pd, PD),
 	MINK_SAVE_BYTES(mink_mkey, ctx),

@@ -53,6 +53,17 @@ bool mink_sgl_length(struct mink_sgl sgl, u64 *length)
 	return sgl.start == sgl.end;
 }
 
+struct mink_sgl mink_sgl_segment(struct mink_sgl sgl, u32 index)
+{
+	struct segment seg;
+	const u8 *start;
+
+	do
+		start = sgl.start;
+	while (next_segment(&sgl, &seg) && index--);
+	return (struct mink_sgl){ start, sgl.start, sgl.receive };
+}
+
 bool mink_sgl_names(struct mink_sgl sgl, u32 key_index)
 {
 	struct segment seg;

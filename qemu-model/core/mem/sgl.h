@@ -16,6 +16,8 @@ struct mink_sgl {
 
 /* Returns false if a segment runs past the WQE. */
 bool mink_sgl_length(struct mink_sgl sgl, u64 *length);
+/* Returns the segment with that index as a list of its own, which is empty if there is none. */
+struct mink_sgl mink_sgl_segment(struct mink_sgl sgl, u32 index);
 /* Whether a segment has the key with that index, whatever its variant. */
 bool mink_sgl_names(struct mink_sgl sgl, u32 key_index);
 /* Both return 0 or a CQE syndrome. */

@@ -43,16 +43,19 @@ int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq)
 	return MINK_STATUS_OK;
 }
 
-int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq)
+int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq,
+		 enum mink_wq_type last_type)
 {
+	enum mink_wq_type type = mink_get(wq, MINK_WQ_TYPE);
 	int status;
 
-	if (mink_get(wq, MINK_WQ_TYPE) > MINK_WQ_TYPE_CYCLIC)
+	if (type > last_type)
 		return mink_bad_param(cmd, MINK_CAUSE_WQ_TYPE);
 	rq->log_size = mink_get(wq, MINK_WQ_LOG_SIZE);
 	rq->log_stride = mink_get(wq, MINK_WQ_LOG_STRIDE);
-	rq->linked = mink_get(wq, MINK_WQ_TYPE) == MINK_WQ_TYPE_LINKED_LIST;
-	rq->has_header = rq->linked || mink_get(wq, MINK_WQ_SIGNATURE);
+	rq->linked = type == MINK_WQ_TYPE_LINKED_LIST ||
+		     type == MINK_WQ_TYPE_LINKED_LIST_STRIDING_RQ;
+	rq->has_header = type != MINK_WQ_TYPE_CYCLIC || mink_get(wq, MINK_WQ_SIGNATURE);
 	status = mink_rq_check_shape(cmd, rq);
 	if (status)
 		return status;
@@ -111,17 +114,29 @@ void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index
 				      true };
 }
 
-bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe)
+bool mink_rq_peek(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe)
 {
 	if (rq->posted == rq->taken && !mink_rq_available(fn, rq))
 		return false;
 
 	mink_rq_fetch(fn, rq, rq->linked ? rq->next : rq->taken, wqe);
+	return true;
+}
+
+void mink_rq_consume(struct mink_rq *rq, const struct mink_receive *wqe)
+{
 	rq->taken++;
 	if (rq->linked)
 		rq->next = mink_ring_slot(
 			mink_load16(wqe->raw + offsetof(struct mink_wqe_next, index)),
 			rq->log_size);
+}
+
+bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe)
+{
+	if (!mink_rq_peek(fn, rq, wqe))
+		return false;
+	mink_rq_consume(rq, wqe);
 	return true;
 }
 

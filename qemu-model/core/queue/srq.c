@@ -43,7 +43,7 @@ int mink_create_rmp(struct mink_function *fn, struct mink_cmd *cmd)
 
 	if (mink_get(rmpc, MINK_RMPC_STATE) != MINK_WQ_STATE_RDY)
 		return mink_bad_param(cmd, MINK_CAUSE_RMP_FIRST_STATE);
-	status = mink_rq_init(fn, cmd, &srq->rq, wq);
+	status = mink_rq_init(fn, cmd, &srq->rq, wq, MINK_WQ_TYPE_CYCLIC);
 	srq->rq.has_header |= !mink_get(rmpc, MINK_RMPC_BASIC_CYCLIC_RCV_WQE);
 	return status ? status : set_limit(cmd, mink_get(wq, MINK_WQ_LWM));
 }

@@ -76,6 +76,25 @@ static inline struct mink_sgl mink_wqe_rest(const struct mink_wqe *wqe)
 	return (struct mink_sgl){ wqe->next, wqe->end, false };
 }
 
+/* The queue that a UMR is on, and what it may change. */
+struct mink_umr_queue {
+	u32 number;
+	const struct mink_access_ctx *access_ctx;
+	bool any_pd; /* any key at all */
+	bool bus_addresses; /* any key of its own PD, and not only the indirect ones */
+};
+
+static inline struct mink_mkey *mink_umr_key(const struct mink_function *fn,
+					     const struct mink_wqe *wqe)
+{
+	return mink_find(fn, MINK_OBJ_MKEY, __be32_to_cpu(wqe->ctrl.imm) >> 8);
+}
+
+/* umr.c: returns 0 or a CQE syndrome. */
+u8 mink_umr_execute(struct mink_function *fn, const struct mink_umr_queue *queue,
+		    struct mink_wqe *wqe);
+bool mink_umr_frees(const struct mink_wqe *wqe);
+
 struct mink_rq {
 	struct mink_buffer buffer;
 	u8 log_size;
@@ -104,12 +123,16 @@ int mink_wq_set_rlky(struct mink_function *fn, struct mink_cmd *cmd,
 /* These two set up a queue from a wq context, which SQs, RQs and RMPs all have. */
 int mink_wq_init_buffer(struct mink_function *fn, struct mink_cmd *cmd, struct mink_buffer *buffer,
 			u64 *dbr, const u8 *wq);
-int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq);
+int mink_rq_init(struct mink_function *fn, struct mink_cmd *cmd, struct mink_rq *rq, const u8 *wq,
+		 enum mink_wq_type last_type);
 int mink_rq_check_shape(struct mink_cmd *cmd, const struct mink_rq *rq);
 void mink_rq_release(struct mink_function *fn, struct mink_rq *rq);
 void mink_rq_query(const struct mink_rq *rq, u8 *wq);
 u16 mink_rq_available(struct mink_function *fn, struct mink_rq *rq);
-/* Consumes the next WQE. Returns false if none is posted. */
+/* Reads the next WQE. Returns false if none is posted. */
+bool mink_rq_peek(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe);
+void mink_rq_consume(struct mink_rq *rq, const struct mink_receive *wqe);
+/* Does both. */
 bool mink_rq_take(struct mink_function *fn, struct mink_rq *rq, struct mink_receive *wqe);
 /* Reads a WQE that was taken earlier. */
 void mink_rq_fetch(struct mink_function *fn, const struct mink_rq *rq, u16 index,

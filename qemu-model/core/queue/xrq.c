@@ -22,7 +22,7 @@ int mink_create_xrq(struct mink_function *fn, struct mink_cmd *cmd)
 	srq->binding.user_index = mink_get(xrqc, MINK_XRQC_USER_INDEX);
 	if (!srq->binding.cq)
 		return mink_bad_resource(cmd, MINK_CAUSE_NO_CQ);
-	status = mink_rq_init(fn, cmd, &srq->rq, mink_at(xrqc, MINK_XRQC_WQ));
+	status = mink_rq_init(fn, cmd, &srq->rq, mink_at(xrqc, MINK_XRQC_WQ), MINK_WQ_TYPE_CYCLIC);
 	srq->rq.has_header = true;
 	return status ?:
 			mink_wq_set_rlky(fn, cmd, &srq->rq.access_ctx,

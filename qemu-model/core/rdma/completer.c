@@ -210,7 +210,8 @@ static void time_out_paused(struct mink_function *fn, struct mink_qp *qp, bool p
 
 static void time_out(struct mink_function *fn, struct mink_qp *qp)
 {
-	enum mink_obstacle obstacle = mink_pause_obstacle(fn, MINK_SENDER_CONNECTED, qp->av.dmac);
+	enum mink_obstacle obstacle =
+		mink_pause_obstacle(fn, MINK_SENDER_CONNECTED, mink_av_flow(fn, &qp->av));
 	bool resumed = mink_pause_ended_within(fn->port, qp->av.dmac, mink_qp_ack_timeout(qp));
 	struct mink_requester *req = &qp->req;
 
@@ -220,7 +221,8 @@ static void time_out(struct mink_function *fn, struct mink_qp *qp)
 
 	if (obstacle == MINK_OBSTACLE_PEER) {
 		time_out_paused(fn, qp, resumed);
-	} else if (obstacle || req->task.list || mink_paging_waits(&qp->paging, MINK_PAGED_SEND)) {
+	} else if (obstacle || req->task.list || mink_paging_waits(&qp->paging, MINK_PAGED_SEND) ||
+		   mink_qp_is_throttled(fn, qp)) {
 		/* The packet that asks for the ACK may not have left, so nothing is lost yet. */
 		mink_completer_start_timer(fn, qp);
 	} else if (resumed && !req->timeout_extended) {

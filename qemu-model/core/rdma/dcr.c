@@ -219,6 +219,8 @@ const char *mink_dcr_receive(struct mink_function *fn, struct mink_dct *dct,
 		return mink_drop_because(fn, "no such DC session",
 					 "its session with that DCT has ended, or has failed");
 	dcr->dc.last_used = fn->runtime->now;
+	if (packet->marked)
+		mink_congestion_take_mark(fn, dcr);
 	mink_responder_receive(fn, dcr, packet);
 	return NULL;
 }

@@ -134,6 +134,7 @@ static void stop_engines(struct mink_function *fn, struct mink_qp *qp)
 	mink_task_cancel(&qp->resp.task);
 	mink_timer_remove(fn->runtime, &qp->req.timer);
 	mink_paging_reset(qp);
+	mink_congestion_release(fn, qp);
 	free(qp->resp.resources);
 	free(qp->resp.atomics);
 }

@@ -11,6 +11,7 @@
 
 #include "core/queue/q_counter.h"
 #include "core/queue/wq.h"
+#include "core/rdma/congestion.h"
 #include "core/rdma/dc.h"
 #include "core/rdma/late.h"
 #include "core/rdma/paging.h"
@@ -22,7 +23,7 @@
 #define MINK_ATOMIC_BYTES 8
 #define MINK_ACK_TIME_UNIT 4096 /* in nanoseconds */
 #define MINK_RNR_RETRY_FOREVER 7
-#define MINK_QP_MORE_TIMERS 4
+#define MINK_QP_MORE_TIMERS 5
 #define MINK_MAX_PATH_MTU 5 /* the code for 4096 bytes */
 
 /*
@@ -141,6 +142,7 @@ struct mink_qp {
 	struct mink_late_qp late;
 	struct mink_paging paging;
 	struct mink_dc dc;
+	struct mink_congestion *congestion;
 };
 
 /* What RDMA keeps for a vport. */
@@ -199,6 +201,12 @@ static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp 
 				 unsigned int field)
 {
 	mink_q_counter_add(fn, mink_get(qp->ctx, MINK_QPC_COUNTER_SET_ID), field);
+}
+
+/* Whether congestion control has slowed the QP, which must now wait to be woken. */
+static inline bool mink_qp_is_throttled(struct mink_function *fn, const struct mink_qp *qp)
+{
+	return qp->congestion && mink_congestion_holds(fn, qp->congestion);
 }
 
 /*
@@ -309,10 +317,6 @@ void mink_completer_retire(struct mink_function *fn, struct mink_qp *qp,
 void mink_completer_start_timer(struct mink_function *fn, struct mink_qp *qp);
 void mink_completer_timeout(struct mink_timer *timer);
 void mink_completer_check_drained(struct mink_function *fn, struct mink_qp *qp);
-
-/* umr.c: returns 0 or a CQE syndrome. */
-u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe);
-bool mink_umr_frees(const struct mink_wqe *wqe);
 
 /* explain.c */
 struct mink_phrase mink_describe_peer(const struct mink_qp *qp);

@@ -137,6 +137,8 @@ static void mink_qp_post_load(struct mink_stream *s, void *obj)
 	mink_qp_init_engines(qp);
 	mink_late_init_qp(qp);
 	qp->sq.buffer = &qp->rq.buffer;
+	if (qp->congestion)
+		qp->congestion->qp = qp;
 	mink_stream_check(s, !mink_qp_set_service(s->fn, &(struct mink_cmd){}, qp),
 			  "has a QP of an unknown service, or a second QP1");
 	mink_stream_check(s, !qp->dc.dct || qp->obj.type == MINK_OBJ_DCR, "has a QP with a DCT");
@@ -166,6 +168,7 @@ const struct mink_saved_field mink_qp_fields[] = {
 	MINK_SAVE_STRUCT(mink_qp, late, mink_late_qp, .since = 2),
 	MINK_SAVE_STRUCT(mink_qp, paging, mink_paging, .since = 3),
 	MINK_SAVE_STRUCT(mink_qp, dc, mink_dc, .since = 3),
+	MINK_SAVE_HEAP_STRUCTS(mink_qp, congestion, mink_congestion, 1, .since = 4),
 	MINK_POST_LOAD(mink_qp_post_load),
 };
 

@@ -115,6 +115,22 @@ static void move_on(struct mink_function *fn, struct mink_qp *qp,
 		mink_completer_retire(fn, qp, request);
 }
 
+static u8 change_key(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe)
+{
+	const struct mink_mkey *mkey = mink_umr_key(fn, wqe);
+	const struct mink_umr_queue queue = {
+		.number = qp->obj.id,
+		.access_ctx = &qp->rq.access_ctx,
+		.any_pd = qp->service == MINK_QP_ST_REG_UMR,
+		.bus_addresses = mink_get(qp->ctx, MINK_QPC_FRE),
+	};
+
+	if (queue.any_pd && mkey && mink_umr_frees(wqe))
+		mink_check_deregistration(fn, mkey);
+	mink_late_land_data(fn);
+	return mink_umr_execute(fn, &queue, wqe);
+}
+
 static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 				struct mink_request *request)
 {
@@ -122,7 +138,7 @@ static enum mink_step run_local(struct mink_function *fn, struct mink_qp *qp,
 	u8 syndrome = 0;
 
 	if (!retry && request->wqe.opcode == MINK_WQE_OP_UMR)
-		syndrome = mink_umr_execute(fn, qp, &request->wqe);
+		syndrome = change_key(fn, qp, &request->wqe);
 	else if (!retry && request->wqe.opcode == MINK_WQE_OP_TAG_MATCHING)
 		syndrome = mink_xrq_execute(fn, mink_xrq_of(qp->srq), &qp->sq, &request->wqe);
 	if (syndrome)
@@ -137,7 +153,8 @@ bool mink_requester_is_paused(struct mink_function *fn, struct mink_qp *qp,
 {
 	enum mink_sender sender = qp->transport == MINK_UD ? MINK_SENDER_DATAGRAM :
 							     MINK_SENDER_CONNECTED;
-	enum mink_obstacle obstacle = mink_pause_wait(fn, sender, av->dmac, &qp->req.task);
+	enum mink_obstacle obstacle =
+		mink_pause_wait(fn, sender, mink_av_flow(fn, av), &qp->req.task);
 
 	/* A request that cannot even leave for a stopped peer must time out all the same. */
 	if (obstacle == MINK_OBSTACLE_PEER && mink_qp_is_reliable(qp) && !qp->req.timer.deadline)
@@ -171,7 +188,7 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 		mink_datagram_av(request->wqe_av, &datagram_av);
 		av = &datagram_av;
 	}
-	if (mink_requester_is_paused(fn, qp, av))
+	if (mink_qp_is_throttled(fn, qp) || mink_requester_is_paused(fn, qp, av))
 		return MINK_STEP_IDLE;
 	if (part >= request->psns)
 		return fail(fn, qp,
@@ -186,6 +203,8 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	if (syndrome)
 		return fail(fn, qp, syndrome);
 
+	if (qp->congestion)
+		mink_congestion_charge(fn, qp->congestion);
 	if (mink_qp_is_reliable(qp) && (!req->timer.deadline || req->psn == req->unacked))
 		mink_completer_start_timer(fn, qp);
 	if (req->psn != req->next_send_psn)

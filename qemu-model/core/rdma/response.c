@@ -207,6 +207,8 @@ static void send_response(struct mink_function *fn, struct mink_qp *qp)
 	}
 	resp->stalled = false;
 	if (!presence) {
+		if (qp->congestion)
+			mink_congestion_charge(fn, qp->congestion);
 		response->started = true;
 		response->psn = mink_psn_add(response->psn, 1);
 		response->value += mtu;
@@ -236,10 +238,17 @@ enum mink_step mink_response_step(struct mink_task *task)
 	bool accepts = qp->dc.dct && qp->dc.handshake == MINK_HANDSHAKE_DUE;
 	const struct mink_responder *resp = &qp->resp;
 
+	if (qp->congestion && qp->congestion->cnp_due) {
+		if (mink_pause_wait(fn, MINK_SENDER_CONNECTED, mink_av_flow(fn, &qp->av), task))
+			return MINK_STEP_IDLE;
+		mink_congestion_send_cnp(fn, qp);
+		return MINK_STEP_AGAIN;
+	}
 	if (!accepts && ((!resp->resource_count && !resp->ack) ||
 			 mink_hold_stops_responses(&qp->late.arrivals)))
 		return MINK_STEP_IDLE;
-	if (mink_pause_wait(fn, MINK_SENDER_CONNECTED, qp->av.dmac, task))
+	if ((resp->resource_count && mink_qp_is_throttled(fn, qp)) ||
+	    mink_pause_wait(fn, MINK_SENDER_CONNECTED, mink_av_flow(fn, &qp->av), task))
 		return MINK_STEP_IDLE;
 	if (accepts)
 		mink_dcr_send_accept(fn, qp);

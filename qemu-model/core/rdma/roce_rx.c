@@ -5,8 +5,6 @@
 #include "core/wire/loss.h"
 #include "core/wire/port.h"
 
-#define ECN_CE 3
-
 void mink_packet_drop(struct mink_function *fn, const struct mink_packet *packet, const char *why)
 {
 	mink_drop(fn, why, packet->dqpn);
@@ -106,6 +104,9 @@ static const char *deliver(struct mink_function *fn, struct mink_qp *qp,
 	if (!is_peer(fn, qp, frame))
 		return from_stranger(fn, qp);
 
+	/* A CNP from a DCI could not say which of the DCT's responders it is for. */
+	if (packet->marked && qp->transport != MINK_DC)
+		mink_congestion_take_mark(fn, qp);
 	if (packet->transport == MINK_DC && packet->operation == MINK_DC_ACCEPT)
 		mink_dci_take_accept(fn, qp, packet);
 	else if (packet->flags & MINK_IS_RESPONSE)
@@ -129,6 +130,22 @@ static void deliver_or_drop(struct mink_function *fn, struct mink_qp *qp,
 	mink_packet_drop(fn, packet, why);
 	fn->runtime->log.draft.peer_qpn = packet->sqpn;
 	mink_explain_loss(fn, frame, MINK_RX);
+}
+
+/* Only its peer can slow a QP. A UD QP has none, and would slow for all of its destinations. */
+static void take_cnp(struct mink_function *fn, const struct mink_frame *frame,
+		     const struct mink_packet *packet)
+{
+	struct mink_qp *qp = mink_find(fn, MINK_OBJ_QP, packet->dqpn);
+
+	if (qp && qp->transport != MINK_UD && qp->state >= MINK_QP_STATE_RTR &&
+	    qp->state != MINK_QP_STATE_ERR && is_peer(fn, qp, frame) &&
+	    mink_congestion_take_cnp(fn, qp)) {
+		fn->vport->congestion.cnps_handled++;
+	} else {
+		fn->vport->congestion.cnps_ignored++;
+		mink_packet_drop(fn, packet, "CNP for no QP that is connected to its sender");
+	}
 }
 
 /* Sets `group` if the frame is for one. */
@@ -183,11 +200,9 @@ bool mink_roce_receive(struct mink_function *fn, const struct mink_frame *frame)
 			 frame->len);
 	fn->runtime->stats.roce_rx_packets++;
 	fn->runtime->stats.roce_rx_bytes += frame->len;
-	if (!mink_is_roce_v1(frame) && (mink_ip_class(frame) & ECN_CE) == ECN_CE)
-		vport->congestion.marked++;
+	vport->congestion.marked += packet.marked;
 	if ((packet.transport | packet.operation) == MINK_CNP) {
-		vport->congestion.cnps++;
-		mink_packet_drop(fn, &packet, "CNP, and the device has no congestion control");
+		take_cnp(fn, frame, &packet);
 		return true;
 	}
 

@@ -5,11 +5,6 @@
 #define CONTROL_PAUSE 0x0001
 #define CONTROL_PRIORITY_PAUSE 0x0101
 
-static u8 priority_of(const struct mink_frame *frame)
-{
-	return frame->tag_type == MINK_ETHERTYPE_CVLAN ? frame->tci >> 13 : 0;
-}
-
 static void count_control(struct mink_wire_counters *counters, const struct mink_frame *frame)
 {
 	u16 opcode = frame->l3 + 2 <= frame->len ? mink_load16(frame->data + frame->l3) : 0;
@@ -22,20 +17,15 @@ static void count_control(struct mink_wire_counters *counters, const struct mink
 		counters->rx_unknown_control++;
 }
 
-void mink_count_no_room(struct mink_wire_counters *counters, const struct mink_frame *frame)
-{
-	counters->discards[MINK_RX]++;
-	counters->rx_discards_by_priority[priority_of(frame)]++;
-}
-
-void mink_count_wire(struct mink_wire_counters *counters, const struct mink_frame *frame)
+void mink_count_wire(struct mink_wire_counters *counters, const struct mink_frame *frame,
+		     u8 priority)
 {
 	static const u16 largest[] = { 64, 127, 255, 511, 1023, 1518, 2047, 4095, 8191, 10239 };
 	enum mink_direction direction = mink_frame_direction(frame);
 	size_t bucket = 0;
 
 	mink_traffic_add(&counters->by_cast[direction][mink_cast_of(frame->data)], frame->len);
-	mink_traffic_add(&counters->by_priority[direction][priority_of(frame)], frame->len);
+	mink_traffic_add(&counters->by_priority[direction][priority], frame->len);
 	if (frame->ethertype == MINK_ETHERTYPE_MAC_CONTROL)
 		count_control(counters, frame);
 	if (direction == MINK_TX)
@@ -60,7 +50,9 @@ const struct mink_saved_field mink_vport_counters_fields[] = {
 
 const struct mink_saved_field mink_congestion_counters_fields[] = {
 	MINK_SAVE_INT(mink_congestion_counters, marked),
-	MINK_SAVE_INT(mink_congestion_counters, cnps),
+	MINK_SAVE_INT(mink_congestion_counters, cnps_ignored),
+	MINK_SAVE_INT(mink_congestion_counters, cnps_sent, .since = 4),
+	MINK_SAVE_INT(mink_congestion_counters, cnps_handled, .since = 4),
 	MINK_POST_LOAD(NULL),
 };
 

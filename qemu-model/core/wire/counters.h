@@ -18,10 +18,10 @@ struct mink_vport_counters {
 	struct mink_traffic errors[2];
 };
 
-/* The signs of congestion among the RoCE packets that a vport has received. */
+/* The signs of congestion among a vport's RoCE packets. */
 struct mink_congestion_counters {
-	u64 marked; /* with ECN's CE */
-	u64 cnps;
+	u64 marked; /* received with ECN's CE */
+	u64 cnps_sent, cnps_handled, cnps_ignored;
 };
 
 /* The frames that have crossed the wire. */
@@ -50,9 +50,8 @@ static inline void mink_traffic_add(struct mink_traffic *traffic, u32 len)
 	traffic->octets += len + MINK_FCS;
 }
 
-void mink_count_wire(struct mink_wire_counters *counters, const struct mink_frame *frame);
-/* For a frame that arrived when there was no room for it. */
-void mink_count_no_room(struct mink_wire_counters *counters, const struct mink_frame *frame);
+void mink_count_wire(struct mink_wire_counters *counters, const struct mink_frame *frame,
+		     u8 priority);
 
 extern const struct mink_saved_field mink_vport_counters_fields[], mink_wire_counters_fields[];
 extern const struct mink_saved_field mink_traffic_fields[], mink_congestion_counters_fields[];

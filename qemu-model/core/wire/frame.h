@@ -97,6 +97,18 @@ static inline u8 mink_ip_class(const struct mink_frame *frame)
 	return frame->ip_version == 4 ? ip[MINK_IPV4_TOS] : mink_load16(ip) >> 4;
 }
 
+enum mink_ecn {
+	MINK_ECN_NOT_ECT = 0,
+	MINK_ECN_ECT0 = 2,
+	MINK_ECN_CE = 3,
+	MINK_ECN_MASK = 3,
+};
+
+static inline enum mink_ecn mink_ecn_of(const struct mink_frame *frame)
+{
+	return frame->ip_version ? mink_ip_class(frame) & MINK_ECN_MASK : MINK_ECN_NOT_ECT;
+}
+
 static inline u32 mink_ip_address_len(const struct mink_frame *frame)
 {
 	return frame->ip_version == 4 ? 4 : 16;

@@ -30,32 +30,65 @@ struct mink_delayed_frame {
 /* What all the rules together do to one frame. */
 struct effects {
 	u32 faults; /* one bit for each key */
+	bool overflowed; /* it is dropped because a queue for a rate is full */
 	u64 delay;
 	u64 damage; /* a random number that chooses the bit to flip */
 };
 
-static void add_effects(struct mink_rule *rule, enum mink_direction direction, u32 psn,
+static void add_fault(struct mink_rule *rule, enum mink_key fault, u32 psn, struct effects *effects)
+{
+	mink_fault_note(rule, fault, psn);
+	effects->faults |= BIT(fault);
+}
+
+/* Puts the frame in the queue of a switch's port that has the rule's rate. Returns the bytes ahead. */
+static u64 wait_for_rate(struct mink_rule *rule, const struct mink_frame *frame,
+			 struct effects *effects)
+{
+	u64 *drained = &rule->drained[mink_frame_direction(frame)];
+	u64 now = rule->faults->runtime->now, kbps = rule->values[MINK_KEY_RATE];
+	u64 ahead = (mink_max(*drained, now) - now) / MINK_USEC * kbps / 8000;
+
+	if (ahead > rule->values[MINK_KEY_BUFFER]) {
+		effects->overflowed = true;
+		return ahead;
+	}
+	*drained = mink_max(*drained, now) +
+		   DIV_ROUND_UP((frame->len + MINK_FCS) * 8 * MINK_MSEC, kbps);
+	effects->faults |= BIT(MINK_KEY_RATE);
+	effects->delay += *drained - now;
+	return ahead;
+}
+
+static void add_effects(struct mink_rule *rule, const struct mink_frame *frame, u32 psn,
 			struct effects *effects)
 {
+	enum mink_direction direction = mink_frame_direction(frame);
 	const u8 *mac = rule->faults->runtime->config.mac;
 	u64 stream = mink_mix(mink_mix(0, rule->values[MINK_KEY_SEED]),
 			      (u64)mink_load32(mac + 2) << 1 | direction);
 	u64 random = mink_mix(stream, rule->seen[direction]);
+	bool markable = mink_ecn_of(frame) != MINK_ECN_NOT_ECT;
 
-	for (enum mink_key fault = MINK_KEY_DROP; fault <= MINK_KEY_DELAY; fault++) {
+	for (enum mink_key fault = MINK_KEY_DROP; fault <= MINK_KEY_ECN; fault++) {
 		u64 value = rule->values[fault];
 
-		if (effects->faults & BIT(MINK_KEY_DROP))
-			return;
-		if (!value ||
-		    (fault != MINK_KEY_DELAY && mink_mix(random, fault) % MINK_CERTAIN >= value))
+		if (!value || effects->faults & BIT(MINK_KEY_DROP))
 			continue;
-		mink_fault_note(rule, fault, psn);
-		effects->faults |= BIT(fault);
-		if (fault == MINK_KEY_CORRUPT)
-			effects->damage = random;
-		else if (fault == MINK_KEY_DELAY)
+		if (fault == MINK_KEY_DELAY) {
+			add_fault(rule, fault, psn, effects);
 			effects->delay += value;
+		} else if (fault == MINK_KEY_RATE) {
+			markable &= wait_for_rate(rule, frame, effects) >
+				    rule->values[MINK_KEY_THRESHOLD];
+			if (effects->overflowed)
+				add_fault(rule, MINK_KEY_DROP, psn, effects);
+		} else if (mink_mix(random, fault) % MINK_CERTAIN < value &&
+			   (fault != MINK_KEY_ECN || markable)) {
+			add_fault(rule, fault, psn, effects);
+			if (fault == MINK_KEY_CORRUPT)
+				effects->damage = random;
+		}
 	}
 }
 
@@ -131,6 +164,21 @@ static void corrupt(struct mink_delayed_frame *delayed, u64 random)
 	delayed->data[bth + at + (at >= BTH_UNCHECKED)] ^= 1 << random % 8;
 }
 
+static void mark(struct mink_delayed_frame *delayed)
+{
+	u8 *ip = delayed->data + delayed->frame.l3;
+	u32 sum;
+
+	if (delayed->frame.ip_version == 6) {
+		mink_store16(ip, mink_load16(ip) | MINK_ECN_CE << 4);
+		return;
+	}
+	/* The checksum changes by as much, so that a wrong one stays wrong. */
+	sum = (u16)~mink_load16(ip + MINK_IPV4_CHECKSUM) + (~ip[MINK_IPV4_TOS] & MINK_ECN_CE);
+	mink_store16(ip + MINK_IPV4_CHECKSUM, ~mink_sum(NULL, 0, sum));
+	ip[MINK_IPV4_TOS] |= MINK_ECN_CE;
+}
+
 static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struct mink_frame *frame,
 				       const struct effects *effects)
 {
@@ -141,8 +189,8 @@ static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struc
 		struct mink_function *fn = mink_frame_owner(frame, line->faults->runtime);
 
 		if (!frame->source)
-			mink_count_no_room(
-				&container_of(line, struct mink_port, delay_line)->counters, frame);
+			mink_port_count_no_room(container_of(line, struct mink_port, delay_line),
+						frame);
 		mink_drop(fn, "too many frames are being delayed", frame->len);
 		mink_because(fn->runtime, "injected fault", "a fault rule was delaying too many");
 		mink_explain_bad_luck(fn, frame, mink_frame_direction(frame));
@@ -152,6 +200,8 @@ static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struc
 	delayed->frame.data = memcpy(delayed->data, frame->data, frame->len);
 	if (effects->faults & BIT(MINK_KEY_CORRUPT))
 		corrupt(delayed, effects->damage);
+	if (effects->faults & BIT(MINK_KEY_ECN))
+		mark(delayed);
 	return delayed;
 }
 
@@ -242,11 +292,13 @@ enum mink_verdict mink_link_faults_apply(struct mink_delay_line *line,
 	candidates = mink_rule_index_find(&faults->index, &trigger);
 	while ((rule = mink_rule_index_take(&faults->index, &candidates)))
 		if (mink_rule_applies(rule, &trigger))
-			add_effects(rule, trigger.direction,
-				    bth ? mink_load32(bth + 8) & MINK_PSN_MASK : 0, &effects);
+			add_effects(rule, frame, bth ? mink_load32(bth + 8) & MINK_PSN_MASK : 0,
+				    &effects);
 
 	if (effects.faults & BIT(MINK_KEY_DROP)) {
-		mink_because(faults->runtime, "injected fault", "it was lost to a fault rule");
+		mink_because(faults->runtime, "injected fault", "%s",
+			     effects.overflowed ? "the buffer of a fault rule's rate was full" :
+						  "it was lost to a fault rule");
 		mink_explain_bad_luck(mink_frame_owner(frame, faults->runtime), frame,
 				      trigger.direction);
 		return MINK_VERDICT_DROP;

@@ -106,8 +106,15 @@ void mink_pause_one_peer(struct mink_port *port, unsigned int number, bool pause
 	mink_wait_queue_set_open(runtime, &peer->shared, !paused);
 }
 
+bool mink_pause_is_on(const struct mink_port *port, const u8 *dmac)
+{
+	int number = port->pause.paused_peers ? find_peer(port, dmac) : -1;
+
+	return port->pause.all || (number >= 0 && port->pause.paused_peers & BIT(number));
+}
+
 enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink_sender sender,
-				       const u8 *dmac)
+				       struct mink_flow_class flow)
 {
 	const struct mink_port *port = fn->port;
 	const struct mink_pause *pause = &port->pause;
@@ -116,12 +123,14 @@ enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink
 	/* Faults delay only RoCE frames, and they delay those in loopback too. */
 	if (sender != MINK_SENDER_ETHERNET && mink_delay_line_is_full(&port->delay_line))
 		return MINK_OBSTACLE_PORT;
-	if ((!pause->all && !pause->paused_peers) || mink_vport_has_mac(fn->vport, dmac))
+	if ((!pause->all && !pause->paused_peers) ||
+	    !mink_qos_is_lossless(&port->qos, flow.priority) ||
+	    mink_vport_has_mac(fn->vport, flow.dmac))
 		return MINK_OBSTACLE_NONE;
 	if (pause->all)
 		return MINK_OBSTACLE_PORT;
 
-	number = find_peer(port, dmac);
+	number = find_peer(port, flow.dmac);
 	if (number < 0 || !(pause->paused_peers & BIT(number)))
 		return MINK_OBSTACLE_NONE;
 	if (sender != MINK_SENDER_CONNECTED &&
@@ -131,9 +140,9 @@ enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink
 }
 
 enum mink_obstacle mink_pause_wait(struct mink_function *fn, enum mink_sender sender,
-				   const u8 *dmac, struct mink_task *task)
+				   struct mink_flow_class flow, struct mink_task *task)
 {
-	enum mink_obstacle obstacle = mink_pause_obstacle(fn, sender, dmac);
+	enum mink_obstacle obstacle = mink_pause_obstacle(fn, sender, flow);
 	struct mink_runtime *runtime = fn->runtime;
 	struct mink_port *port = fn->port;
 	struct mink_peer *peer;
@@ -148,7 +157,7 @@ enum mink_obstacle mink_pause_wait(struct mink_function *fn, enum mink_sender se
 		return obstacle;
 	}
 
-	peer = &port->pause.peers[find_peer(port, dmac)];
+	peer = &port->pause.peers[find_peer(port, flow.dmac)];
 	if (sender == MINK_SENDER_CONNECTED) {
 		mink_task_wait(fn, task, &peer->connected);
 	} else {

@@ -41,6 +41,12 @@ enum mink_obstacle {
 	MINK_OBSTACLE_RATE, /* the vport's limit, which only mink_pause_wait() looks at */
 };
 
+/* What decides whether a pause applies to a frame. */
+struct mink_flow_class {
+	const u8 *dmac;
+	u8 priority;
+};
+
 enum mink_sender {
 	MINK_SENDER_CONNECTED, /* an RC, XRC or UC QP */
 	MINK_SENDER_DATAGRAM,
@@ -57,11 +63,13 @@ void mink_pause_count_time(struct mink_port *port);
 /* Lets the tasks that wait for the whole port run, unless something still holds them up. */
 void mink_pause_update(struct mink_port *port);
 
+/* Whether the link has asked for no more frames for `dmac`. */
+bool mink_pause_is_on(const struct mink_port *port, const u8 *dmac);
 enum mink_obstacle mink_pause_obstacle(const struct mink_function *fn, enum mink_sender sender,
-				       const u8 *dmac);
-/* Makes `task` wait if it may not send to `dmac` now, in which case its step must go idle. */
+				       struct mink_flow_class flow);
+/* Makes `task` wait if it may not send such a frame now, in which case its step must go idle. */
 enum mink_obstacle mink_pause_wait(struct mink_function *fn, enum mink_sender sender,
-				   const u8 *dmac, struct mink_task *task);
+				   struct mink_flow_class flow, struct mink_task *task);
 /* Whether a pause that held up the frames for `dmac` has ended in the last `period`. */
 bool mink_pause_ended_within(const struct mink_port *port, const u8 *dmac, u64 period);
 

@@ -66,8 +66,21 @@ static void turn_away(struct mink_port *port, const struct mink_frame *frame)
 	mink_explain_loss(fn, frame, mink_frame_direction(frame));
 }
 
+/* The frame has left the card, and is lost as it would be in a switch. */
+static void overrun_link(struct mink_port *port, const struct mink_frame *frame, u8 priority)
+{
+	struct mink_function *fn = mink_frame_owner(frame, port->runtime);
+	const char *cause = "the link is full, and flow control is off";
+
+	mink_drop(fn, cause, priority);
+	mink_because(port->runtime, cause, "the link was full, and priority %u has no flow control",
+		     priority);
+	mink_explain_bad_luck(fn, frame, MINK_TX);
+}
+
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 {
+	u8 priority = mink_qos_priority(&port->qos, frame);
 	struct mink_runtime *runtime = port->runtime;
 
 	if (!mink_port_is_up(port) || frame->len + MINK_FCS > port->mtu) {
@@ -78,9 +91,17 @@ void mink_port_send(struct mink_port *port, const struct mink_frame *frame)
 		turn_away(port, frame);
 		return;
 	}
-	mink_count_wire(&port->counters, frame);
-	if (!runtime->ops->send(runtime->host, frame->data, frame->len))
+	mink_count_wire(&port->counters, frame, priority);
+	if (!mink_qos_is_lossless(&port->qos, priority) && mink_pause_is_on(port, frame->data))
+		overrun_link(port, frame, priority);
+	else if (!runtime->ops->send(runtime->host, frame->data, frame->len))
 		mink_pause_port(port, true);
+}
+
+void mink_port_count_no_room(struct mink_port *port, const struct mink_frame *frame)
+{
+	port->counters.discards[MINK_RX]++;
+	port->counters.rx_discards_by_priority[mink_qos_priority(&port->qos, frame)]++;
 }
 
 /* For a frame with a length where others have their EtherType. Bytes past it are padding. */
@@ -100,7 +121,7 @@ void mink_port_accept(struct mink_port *port, const struct mink_frame *frame)
 {
 	if (frame->ethertype < MINK_ETHERTYPE_MIN && !check_length_field(port, frame))
 		return;
-	mink_count_wire(&port->counters, frame);
+	mink_count_wire(&port->counters, frame, mink_qos_priority(&port->qos, frame));
 	/* Only the host pauses the port, so that one guest cannot stop another with a frame. */
 	if (frame->ethertype == MINK_ETHERTYPE_MAC_CONTROL)
 		mink_drop(mink_pf(port->runtime), "MAC control frame", frame->len);
@@ -138,5 +159,7 @@ const struct mink_saved_field mink_port_fields[] = {
 	MINK_SAVE_STRUCT(mink_port, delay_line, mink_delay_line),
 	MINK_SAVE_STRUCT(mink_port, pause, mink_pause),
 	MINK_SAVE_STRUCT(mink_port, l2_table, mink_address_list, .since = 4),
+	MINK_SAVE_INT(mink_port, fec, .since = 4),
+	MINK_SAVE_STRUCT(mink_port, qos, mink_qos, .since = 4),
 	MINK_POST_LOAD(NULL),
 };

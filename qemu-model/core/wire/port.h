@@ -5,6 +5,7 @@
 
 #include "core/wire/link_fault.h"
 #include "core/wire/pause.h"
+#include "core/wire/qos.h"
 #include "core/wire/vport.h"
 
 struct mink_port {
@@ -17,6 +18,8 @@ struct mink_port {
 	bool admin_up;
 	bool flapping; /* a fault rule holds the link down */
 	u16 mtu;
+	u16 fec; /* the mode that the driver has chosen, or 0 */
+	struct mink_qos qos;
 	struct mink_wire_counters counters;
 	struct mink_delay_line delay_line;
 	struct mink_pause pause;
@@ -42,6 +45,8 @@ void mink_port_set_state(struct mink_port *port, bool carrier, bool admin_up);
 void mink_port_set_flapping(struct mink_port *port, bool flapping);
 
 void mink_port_send(struct mink_port *port, const struct mink_frame *frame);
+/* For a frame that arrived when there was no room for it. */
+void mink_port_count_no_room(struct mink_port *port, const struct mink_frame *frame);
 void mink_port_receive(struct mink_port *port, const u8 *data, size_t len);
 /* The part of receiving that comes after the link's faults. */
 void mink_port_accept(struct mink_port *port, const struct mink_frame *frame);

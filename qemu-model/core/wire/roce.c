@@ -11,6 +11,7 @@
 #define BTH_SOLICITED 0x80
 #define BTH_MIGRATED 0x40
 #define BTH_VERSION 0x0f
+#define BTH_BECN BIT(30)
 #define BTH_ACK_REQUEST BIT(31)
 
 #define ONLY (MINK_IS_FIRST | MINK_IS_LAST)
@@ -149,6 +150,17 @@ static u16 tci(const struct mink_av *av, const struct mink_gid *gid)
 	return av->priority << 13 | gid->vlan;
 }
 
+struct mink_flow_class mink_av_flow(const struct mink_function *fn, const struct mink_av *av)
+{
+	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
+	const struct mink_qos *qos = &fn->port->qos;
+
+	if (qos->trusts_dscp && !gid->v1)
+		return (struct mink_flow_class){ av->dmac, qos->dscp_priority[av->tclass >> 2] };
+	return (struct mink_flow_class){ av->dmac,
+					 gid->tagged ? av->priority % MINK_LINK_PRIORITIES : 0 };
+}
+
 static u16 ethertype(const struct mink_gid *gid)
 {
 	if (gid->v1)
@@ -168,18 +180,21 @@ static u8 *put_ethernet(u8 *p, const struct mink_av *av, const struct mink_gid *
 }
 
 /* Writes a GRH too, which differs only in the header that it says comes next. */
-static u8 *put_ipv6(u8 *p, const struct mink_av *av, const struct mink_gid *gid, u8 next, u32 len)
+static u8 *put_ipv6(u8 *p, const struct mink_av *av, const struct mink_gid *gid, u8 tclass, u32 len)
 {
-	p = put32(p, 6 << 28 | av->tclass << 20 | av->flow_label);
+	u8 next = gid->v1 ? MINK_PROTO_BTH : MINK_PROTO_UDP;
+
+	p = put32(p, 6 << 28 | tclass << 20 | av->flow_label);
 	p = put32(p, len << 16 | next << 8 | av->hop_limit);
 	memcpy(p, gid->ip, 16);
 	memcpy(p + 16, av->dgid, 16);
 	return p + 32;
 }
 
-static u8 *put_ipv4(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u32 udp_len)
+static u8 *put_ipv4(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u8 tclass,
+		    u32 udp_len)
 {
-	u8 *p = put32(ip, 0x45 << 24 | av->tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+	u8 *p = put32(ip, 0x45 << 24 | tclass << 16 | (MINK_IPV4_HEADER + udp_len));
 
 	p = put32(p, IPV4_DONT_FRAGMENT);
 	p = put32(p, (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16);
@@ -199,9 +214,10 @@ static u8 *put_transport(u8 *p, const struct mink_packet *packet)
 	u32 flags = packet->flags;
 
 	p[0] = packet->transport | packet->operation;
-	p[1] = packet->solicited * BTH_SOLICITED | BTH_MIGRATED | pad_for(packet->payload_len) << 4;
+	p[1] = packet->solicited * BTH_SOLICITED | !packet->becn * BTH_MIGRATED |
+	       pad_for(packet->payload_len) << 4;
 	mink_store16(p + 2, MINK_DEFAULT_PKEY);
-	p = put32(p + 4, packet->dqpn);
+	p = put32(p + 4, packet->becn * BTH_BECN | packet->dqpn);
 	p = put32(p, packet->ack_request * BTH_ACK_REQUEST | packet->psn);
 
 	if (flags & MINK_HAS_DETH)
@@ -242,12 +258,16 @@ u8 *mink_roce_begin(struct mink_function *fn, const struct mink_av *av,
 	const struct mink_gid *gid = &fn->vport->gids[av->sgid_index];
 	u8 *p = put_ethernet(fn->port->buffer, av, gid);
 	u32 len = transport_length(packet);
+	u8 tclass = av->tclass;
 
 	if (gid->v1)
-		return put_transport(put_ipv6(p, av, gid, MINK_PROTO_BTH, len), packet);
+		return put_transport(put_ipv6(p, av, gid, tclass, len), packet);
 
+	/* A switch may mark the packets of any QP that will slow down for it. */
+	if (!(tclass & MINK_ECN_MASK) && packet->transport != MINK_UD)
+		tclass |= MINK_ECN_ECT0;
 	len += MINK_UDP_HEADER;
-	p = gid->ipv4 ? put_ipv4(p, av, gid, len) : put_ipv6(p, av, gid, MINK_PROTO_UDP, len);
+	p = gid->ipv4 ? put_ipv4(p, av, gid, tclass, len) : put_ipv6(p, av, gid, tclass, len);
 	p = put32(p, (u32)av->udp_sport << 16 | MINK_ROCE_PORT);
 	/* RoCE sends no UDP checksum, because the ICRC protects the packet. */
 	p = put32(p, len << 16);
@@ -409,6 +429,7 @@ const char *mink_roce_parse(struct mink_function *fn, const struct mink_frame *f
 		.transport = bth[0] & -MINK_OPERATIONS,
 		.operation = bth[0] % MINK_OPERATIONS,
 		.solicited = bth[1] & BTH_SOLICITED,
+		.marked = mink_ecn_of(frame) == MINK_ECN_CE,
 		.dqpn = mink_load32(bth + 4) & MINK_PSN_MASK,
 		.ack_request = mink_load32(bth + 8) & BTH_ACK_REQUEST,
 		.psn = mink_load32(bth + 8) & MINK_PSN_MASK,

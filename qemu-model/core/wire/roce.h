@@ -5,6 +5,7 @@
 
 #include "core/base/function.h"
 #include "core/wire/frame.h"
+#include "core/wire/pause.h"
 
 #define MINK_BTH_BYTES 12
 #define MINK_ICRC_BYTES 4
@@ -58,6 +59,8 @@ struct mink_packet {
 	u32 flags;
 	bool solicited;
 	bool ack_request;
+	bool becn; /* set only in a CNP that is being sent */
+	bool marked; /* it has arrived with ECN's CE */
 	u32 dqpn;
 	u32 psn;
 
@@ -109,6 +112,8 @@ static inline u32 mink_packet_count(u32 bytes, u32 mtu)
 	return bytes ? (bytes - 1) / mtu + 1 : 1;
 }
 
+/* Where the packets for that address go, as far as pauses are concerned. */
+struct mink_flow_class mink_av_flow(const struct mink_function *fn, const struct mink_av *av);
 /* Describes the syndrome of a NAK. */
 const char *mink_nak_name(u8 syndrome);
 /* Returns the flags of a packet, or 0 if the transport has no such operation. */

@@ -4,10 +4,20 @@
 
 const char *mink_fuzz_valid_rule(void)
 {
-	static const char *const link[] = { "drop",	     "duplicate", "reorder",
-					    "corrupt",	     "drop=0.5",  "reorder=.3",
-					    "duplicate=50%", "delay=1ms", "delay=5us,reorder",
-					    "delay=1s" };
+	static const char *const link[] = { "drop",
+					    "duplicate",
+					    "reorder",
+					    "corrupt",
+					    "drop=0.5",
+					    "reorder=.3",
+					    "duplicate=50%",
+					    "delay=1ms",
+					    "delay=5us,reorder",
+					    "delay=1s",
+					    "ecn",
+					    "ecn=0.5",
+					    "rate=100M,ecn,threshold=1k",
+					    "rate=1kbit,buffer=2kB" };
 	static const char *const events[] = { "flap",
 					      "flap,for=1ms",
 					      "ask-pages=8",
@@ -38,6 +48,7 @@ const char *mink_fuzz_valid_rule(void)
 					       ",packet=NAK",
 					       ",packet=0x0a",
 					       ",packet=READ",
+					       ",packet=CNP",
 					       ",qp=0x12",
 					       ",direction=receive",
 					       ",direction=both",

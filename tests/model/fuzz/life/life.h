@@ -112,6 +112,12 @@ uint32_t mink_fuzz_ethernet(struct mink_fuzz_world *world, uint8_t *frame);
 uint32_t mink_fuzz_new_reformat(struct mink_drv *drv, bool transmit);
 mink_fuzz_scene mink_fuzz_send_frames, mink_fuzz_control_frame, mink_fuzz_change_nic;
 
+/* strides.c */
+mink_fuzz_scene mink_fuzz_stride;
+
+/* management.c */
+mink_fuzz_scene mink_fuzz_operate;
+
 /* flows.c */
 mink_fuzz_scene mink_fuzz_steer;
 

@@ -315,18 +315,17 @@ UNIT_TEST(keys_nest_as_deep_as_advertised)
 
 UNIT_TEST(nested_lists_cannot_stall_the_device)
 {
-	static struct mink_klm inner[256], outer[128];
-	struct mink_drv_span span = mink_rig_blank(B, ARRAY_SIZE(outer)), byte = span;
+	static struct mink_klm inner[360], middle[360], outer[2];
+	struct mink_drv_span span = mink_rig_blank(B, 2 * ARRAY_SIZE(middle)),
+			     ends = part(span, 0, 2), half = part(span, 0, ARRAY_SIZE(middle));
 
-	/*
-	 * To reach each byte of the outer key, the device must pass all the other KLMs of the
-	 * inner one.
-	 */
-	byte.len = 1;
-	inner[ARRAY_SIZE(inner) - 1] = mink_rig_klm(byte);
-	byte.key = list_key(byte, MINK_ACCESS_MODE_KLMS, 0, inner, sizeof(inner));
-	for (size_t i = 0; i < ARRAY_SIZE(outer); i++)
-		outer[i] = mink_rig_klm(byte);
+	/* For each byte, the device must go from one end of the inner list to the other. */
+	inner[0] = inner[ARRAY_SIZE(inner) - 1] = mink_rig_klm(part(span, 0, 1));
+	ends.key = list_key(ends, MINK_ACCESS_MODE_KLMS, 0, inner, sizeof(inner));
+	for (size_t i = 0; i < ARRAY_SIZE(middle); i++)
+		middle[i] = mink_rig_klm(part(ends, i % 2, 1));
+	half.key = list_key(half, MINK_ACCESS_MODE_KLMS, 0, middle, sizeof(middle));
+	outer[0] = outer[1] = mink_rig_klm(half);
 	span.key = list_key(span, MINK_ACCESS_MODE_KLMS, 0, outer, sizeof(outer));
 
 	write_to(mink_rig_filled(A, span.len), span, MINK_SYNDROME_REMOTE_ACCESS_ERR);

@@ -2,8 +2,8 @@
 /* The work that lists of KLMs may cause, for one packet and for one call into the core. */
 #include "lib/loop.h"
 
-#define KLMS 256
-#define LIMIT 16384 /* KLM visits for one packet */
+#define KLMS 360
+#define LIMIT 131072 /* KLM visits for one packet */
 
 static struct mink_drv_span indirect_key(const struct mink_klm *list, uint32_t count, uint32_t len)
 {
@@ -24,13 +24,31 @@ static struct mink_drv_span costly(uint32_t visits)
 {
 	struct mink_drv_span byte = mink_rig_blank(A, 1);
 	struct mink_klm list[KLMS] = {};
-	uint32_t len = visits / KLMS;
+	uint32_t len = visits / KLMS + 1;
 
-	list[KLMS - 1] = mink_rig_klm(byte);
-	byte = indirect_key(list, KLMS, 1);
+	/* Its bytes come in turn from the two ends of a long list. */
+	list[0] = list[KLMS - 1] = mink_rig_klm(byte);
+	byte = indirect_key(list, KLMS, 2);
 	for (uint32_t i = 0; i < len; i++)
-		list[i] = mink_rig_klm(byte);
+		list[i] = mink_rig_klm(part(byte, !(i % 2), 1));
 	return indirect_key(list, len, len);
+}
+
+UNIT_TEST(a_long_list_is_walked_once_and_back_for_a_retry)
+{
+	struct mink_drv_span from = mink_rig_filled(A, 60 * 8192), to = mink_rig_blank(B, from.len);
+	struct mink_rig_pair p = RC();
+	struct mink_klm list[KLMS] = {};
+
+	for (uint32_t i = 0; i < 60; i++)
+		list[KLMS - 60 + i] = mink_rig_klm(part(from, i * 8192, 8192));
+	A->losses = 1ULL << 40;
+	mink_drv_post(p.a, WR(RDMA_WRITE, .local = { indirect_key(list, KLMS, from.len) },
+			      .remote = to));
+	/* Searching from the start for each packet would have ended the call half way. */
+	expect_eq(A->sent_count, from.len / MTU);
+	expect_sent(p.a);
+	expect_same(from, to);
 }
 
 UNIT_TEST(segments_of_a_send_share_one_count)

@@ -68,7 +68,7 @@ UNIT_TEST(packets_that_are_not_for_the_qp)
 		{ 1, 2, MINK_DRV_IPV4, { SEND_ONLY, .dqpn = qpn, .version = 1 } },
 		{ 1, 2, MINK_DRV_IPV4, { ON_UC | SEND_ONLY, .dqpn = qpn } },
 		{ 1, 2, MINK_DRV_IPV4, { ON_UD | SEND_ONLY, .dqpn = qpn } },
-		{ 1, 2, MINK_DRV_IPV4, { 0x81 /* a congestion notice */, .dqpn = qpn, .len = 16 } },
+		{ 3, 2, MINK_DRV_IPV4, { 0x81 /* a congestion notice */, .dqpn = qpn, .len = 16 } },
 		{ 1, 2, MINK_DRV_IPV4, { SEND_ONLY, .dqpn = 1 } },
 		{ 1, 2, MINK_DRV_IPV4, { SEND_ONLY, .dqpn = 0xffffff } },
 	};

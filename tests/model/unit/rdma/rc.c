@@ -115,7 +115,7 @@ UNIT_TEST(path_attributes_reach_the_frame)
 	mink_drv_post(a, WR(SEND));
 	frame = expect_frame(A, SEND_ONLY, 0)->data;
 	expect_eq(mink_load32(frame + 12), 0x8100a000 | MINK_DRV_VLAN);
-	expect_eq(mink_load32(frame + 18), 0x6b812345);
+	expect_eq(mink_load32(frame + 18), 0x6ba12345);
 	expect_eq(frame[18 + 7], 9);
 	expect_eq(mink_load32(frame + 18 + 40), 0xc123U << 16 | 4791);
 }

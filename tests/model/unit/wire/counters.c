@@ -216,7 +216,7 @@ UNIT_TEST(marked_packets_and_cnps)
 
 	p = RC();
 	mink_rig_forge(p.b, PACKET(.opcode = 0x81, .len = 16));
-	expect_eq(congestion(MINK_CONG_RP_CNP_IGNORED), 1);
+	expect_eq(congestion(MINK_CONG_RP_CNP_HANDLED), 1);
 	expect_state(p.b, RTS);
 	expect_silence(B);
 

@@ -96,7 +96,6 @@ UNIT_TEST(register_writes_that_the_port_cannot_honour)
 		{ MINK_REG_PTYS, REG(PTYS_PROTO_MASK), MINK_PTYS_PROTO_EN },
 		{ MINK_REG_PAOS, REG(PAOS_ASE), 1 },
 		{ MINK_REG_PMTU, REG(PMTU_ADMIN_MTU), 0xffff },
-		{ MINK_REG_PFCC, REG(PFCC_PFCRX), 1 },
 		{ MINK_REG_PPCNT, REG(PPCNT_GROUP), 0 },
 	};
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* UMR: a WQE that changes a memory key. */
 #include "core/base/trace.h"
-#include "core/rdma/qp.h"
+#include "core/queue/wq.h"
 #include "firmware-iface/ext.h"
 
 static const struct {
@@ -28,17 +28,18 @@ static const struct {
 /*
  * User space writes WQEs too. So an ordinary QP may change only indirect keys of its own PD,
  * which can reach nothing that the PD could not. A key that holds bus addresses needs a QP with
- * `fre` (fast register enable), which only the kernel can create.
+ * `fre` (fast register enable) or an SQ with `reg_umr`, which only the kernel can create.
  */
-static const char *check_authority(const struct mink_qp *qp, const struct mink_mkey *mkey, u64 mask)
+static const char *check_authority(const struct mink_umr_queue *queue, const struct mink_mkey *mkey,
+				   u64 mask)
 {
 	if (!mkey || !mink_get(mkey->ctx, MINK_MKC_UMR_EN))
 		return "UMR of a key that does not exist or allow it";
-	if (qp->service == MINK_QP_ST_REG_UMR)
+	if (queue->any_pd)
 		return NULL;
-	if (mkey->pd != qp->rq.access_ctx.pd || mask & MINK_UMR_MASK_PD)
+	if (mkey->pd != queue->access_ctx->pd || mask & MINK_UMR_MASK_PD)
 		return "UMR outside the QP's PD";
-	if (!mink_mkey_is_indirect(mkey->ctx) && !mink_get(qp->ctx, MINK_QPC_FRE))
+	if (!mink_mkey_is_indirect(mkey->ctx) && !queue->bus_addresses)
 		return "UMR of bus addresses on a QP without fre";
 	return NULL;
 }
@@ -49,8 +50,8 @@ static bool is_unbound(const struct mink_mkey *mkey)
 	return mkey->obj.uid && mink_get(mkey->ctx, MINK_MKC_QPN) == MINK_MKEY_ANY_QP;
 }
 
-static const char *check_conditions(const struct mink_qp *qp, const struct mink_mkey *mkey,
-				    u8 flags)
+static const char *check_conditions(const struct mink_umr_queue *queue,
+				    const struct mink_mkey *mkey, u8 flags)
 {
 	bool is_free = mink_get(mkey->ctx, MINK_MKC_FREE);
 	u32 qpn = mink_get(mkey->ctx, MINK_MKC_QPN);
@@ -59,12 +60,12 @@ static const char *check_conditions(const struct mink_qp *qp, const struct mink_
 		return "UMR expects a free key";
 	if (flags & MINK_UMR_CHECK_IN_USE && is_free)
 		return "UMR expects a key in use";
-	if (flags & MINK_UMR_CHECK_QPN && qpn != qp->obj.id && !is_unbound(mkey))
+	if (flags & MINK_UMR_CHECK_QPN && qpn != queue->number && !is_unbound(mkey))
 		return "UMR expects a key bound to its QP";
 	return NULL;
 }
 
-static const char *load_translations(struct mink_function *fn, const struct mink_qp *qp,
+static const char *load_translations(struct mink_function *fn, const struct mink_umr_queue *queue,
 				     struct mink_wqe *wqe, const struct mink_wqe_umr *umr,
 				     struct mink_mkey *mkey)
 {
@@ -83,10 +84,11 @@ static const char *load_translations(struct mink_function *fn, const struct mink
 	    offset + bytes >= mkey->translation_bytes + MINK_WQE_BLOCK)
 		return "UMR with more translations than the key has room for";
 	bytes = mink_min(bytes, mkey->translation_bytes - offset);
+	mkey->cursor = (struct mink_klm_cursor){};
 	fn->runtime->budget.spent += bytes / MINK_BYTES_PER_COST;
 
 	if (!(umr->flags & MINK_UMR_INLINE))
-		return mink_sgl_gather(fn, &qp->rq.access_ctx, mink_wqe_rest(wqe), 0,
+		return mink_sgl_gather(fn, queue->access_ctx, mink_wqe_rest(wqe), 0,
 				       mkey->translations + offset, bytes) ?
 			       "UMR translations cannot be read" :
 			       NULL;
@@ -108,9 +110,10 @@ bool mink_umr_frees(const struct mink_wqe *wqe)
 	       mink_get(mkc, MINK_MKC_FREE);
 }
 
-static const char *apply(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe)
+static const char *apply(struct mink_function *fn, const struct mink_umr_queue *queue,
+			 struct mink_wqe *wqe)
 {
-	struct mink_mkey *mkey = mink_find(fn, MINK_OBJ_MKEY, __be32_to_cpu(wqe->ctrl.imm) >> 8);
+	struct mink_mkey *mkey = mink_umr_key(fn, wqe);
 	const struct mink_wqe_umr *umr = mink_wqe_take(wqe, sizeof(*umr));
 	const u8 *mkc = mink_wqe_take(wqe, MINK_MKC_BYTES);
 	const char *error;
@@ -120,19 +123,16 @@ static const char *apply(struct mink_function *fn, const struct mink_qp *qp, str
 	if (!umr || !mkc)
 		return "UMR too short for its segments";
 	mask = __be64_to_cpu(umr->mask);
-	error = check_authority(qp, mkey, mask);
+	error = check_authority(queue, mkey, mask);
 	if (!error)
-		error = check_conditions(qp, mkey, umr->flags);
+		error = check_conditions(queue, mkey, umr->flags);
 	if (error)
 		return error;
 
 	pdn = mink_get(mask & MINK_UMR_MASK_PD ? mkc : mkey->ctx, MINK_MKC_PD);
 	if (!mink_find(fn, MINK_OBJ_PD, pdn))
 		return "UMR names no PD";
-	if (qp->service == MINK_QP_ST_REG_UMR && mink_umr_frees(wqe))
-		mink_check_deregistration(fn, mkey);
-	mink_late_land_data(fn);
-	error = load_translations(fn, qp, wqe, umr, mkey);
+	error = load_translations(fn, queue, wqe, umr, mkey);
 	if (error)
 		return error;
 
@@ -145,13 +145,14 @@ static const char *apply(struct mink_function *fn, const struct mink_qp *qp, str
 	return NULL;
 }
 
-u8 mink_umr_execute(struct mink_function *fn, const struct mink_qp *qp, struct mink_wqe *wqe)
+u8 mink_umr_execute(struct mink_function *fn, const struct mink_umr_queue *queue,
+		    struct mink_wqe *wqe)
 {
-	const char *error = apply(fn, qp, wqe);
+	const char *error = apply(fn, queue, wqe);
 
 	if (!error)
 		return 0;
 	mink_blame(fn, error, __be32_to_cpu(wqe->ctrl.imm));
-	mink_trace(fn, bad_wqe, qp->obj.id, wqe->index, wqe->opcode, error);
+	mink_trace(fn, bad_wqe, queue->number, wqe->index, wqe->opcode, error);
 	return MINK_SYNDROME_MW_BIND_ERR;
 }
