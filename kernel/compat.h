@@ -51,6 +51,37 @@
 #define mink_odp_count(counters, name, pages) atomic64_add(pages, &(counters)->name)
 #endif
 
+#ifdef MINK_HAS_MUTABLE_CYCLECOUNTER
+#define MINK_CYCLECOUNTER struct cyclecounter
+#else
+#define MINK_CYCLECOUNTER const struct cyclecounter
+#endif
+
+#ifdef MINK_HAS_PERIOD_IN_OPS
+#define mink_reporter_create devlink_health_reporter_create
+#else
+#define mink_reporter_create(devlink, ops, priv) \
+	devlink_health_reporter_create(devlink, ops, 0, priv)
+#endif
+
+/* Defines a callback for the number of receive queues, which older kernels ask get_rxnfc for. */
+#ifdef MINK_HAS_RX_RING_COUNT
+#define MINK_RX_RING_COUNT_OP get_rx_ring_count
+#define MINK_DEFINE_RX_RING_COUNT(name)            \
+	static u32 name(struct net_device *netdev) \
+	{                                          \
+		return netdev->real_num_rx_queues; \
+	}
+#else
+#define MINK_RX_RING_COUNT_OP get_rxnfc
+#define MINK_DEFINE_RX_RING_COUNT(name)                                                    \
+	static int name(struct net_device *netdev, struct ethtool_rxnfc *info, u32 *rules) \
+	{                                                                                  \
+		info->data = netdev->real_num_rx_queues;                                   \
+		return info->cmd == ETHTOOL_GRXRINGS ? 0 : -EOPNOTSUPP;                    \
+	}
+#endif
+
 /* Whether the RDMA core itself turns the network device's events into port events. */
 #define MINK_CORE_WATCHES_PORT __is_defined(MINK_HAS_CORE_PORT_EVENTS)
 

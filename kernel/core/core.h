@@ -118,6 +118,9 @@ struct mink_health {
 	u32 counter;
 	unsigned int stalls;
 	u8 syndrome;
+	char cause[96]; /* of the last failure */
+	struct devlink_health_reporter *reporter;
+	bool reported; /* devlink has heard of a failure, and not yet of its end */
 };
 
 struct mink_eswitch {
@@ -219,7 +222,7 @@ int mink_hw_cq_resize(struct mink_dev *dev, struct mink_hw_cq *cq, struct mink_q
 int mink_hw_cq_moderate(struct mink_dev *dev, struct mink_hw_cq *cq, u16 count, u16 usecs);
 void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_arm what);
 int mink_kernel_cq_create(struct mink_dev *dev, struct mink_kernel_cq *cq, unsigned int log_size,
-			  void (*complete)(struct mink_hw_cq *cq));
+			  unsigned int vector, void (*complete)(struct mink_hw_cq *cq));
 void mink_kernel_cq_destroy(struct mink_dev *dev, struct mink_kernel_cq *cq);
 
 /*
@@ -244,6 +247,11 @@ static inline void mink_hw_cq_release(struct mink_hw_cq *cq)
 	dma_mb();
 	WRITE_ONCE(cq->record->consumer, cpu_to_be32(cq->consumer & MINK_COUNTER_MASK));
 }
+
+/* devlink.c */
+int mink_devlink_add(struct mink_dev *dev);
+void mink_devlink_report(struct mink_dev *dev);
+void mink_devlink_restored(struct mink_dev *dev);
 
 /* eq.c */
 int mink_eqs_create(struct mink_dev *dev);
@@ -321,6 +329,7 @@ int mink_port_read_features(struct mink_dev *dev);
 int mink_port_max_frame(struct mink_dev *dev, unsigned int *bytes);
 int mink_port_set_frame(struct mink_dev *dev, unsigned int bytes);
 int mink_port_set_up(struct mink_dev *dev, bool up);
+int mink_port_set_pause(struct mink_dev *dev, bool rx, bool tx);
 bool mink_port_has_link(struct mink_dev *dev);
 int mink_port_set_roce(struct mink_dev *dev, bool enable);
 int mink_port_set_list(struct mink_dev *dev, enum mink_list_type type, const u64 *macs, u32 count);

@@ -102,13 +102,13 @@ void mink_hw_cq_arm(struct mink_dev *dev, struct mink_hw_cq *cq, enum mink_cq_ar
 }
 
 int mink_kernel_cq_create(struct mink_dev *dev, struct mink_kernel_cq *cq, unsigned int log_size,
-			  void (*complete)(struct mink_hw_cq *cq))
+			  unsigned int vector, void (*complete)(struct mink_hw_cq *cq))
 {
 	struct mink_ring_shape shape = { log_size, MINK_LOG_CQE_64, PAGE_SHIFT };
 	struct mink_queue_cmd cmd = {};
 	int err;
 
-	*cq = (struct mink_kernel_cq){ .hw.complete = complete };
+	*cq = (struct mink_kernel_cq){ .hw.complete = complete, .hw.vector = vector };
 	err = mink_buf_alloc(dev, &cq->buf, mink_ring_bytes(shape));
 	if (!err)
 		err = mink_db_alloc(dev, &cq->record);

@@ -228,6 +228,10 @@ static int create_eq(struct mink_dev *dev, unsigned int index)
 	ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
 	if (index == EQ_COMMANDS)
 		dev->cmd.use_events = true;
+	if (index >= EQ_FIRST_COMP)
+		irq_set_affinity(eq->irq,
+				 cpumask_of(cpumask_local_spread(index - EQ_FIRST_COMP,
+								 dev_to_node(&dev->pdev->dev))));
 	return 0;
 
 err_destroy:

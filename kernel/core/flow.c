@@ -17,6 +17,8 @@ static void put_match(void *headers, const struct mink_flow_match *match)
 	u64_to_ether_addr(match->smac, mink_at(headers, MINK_MATCH_SMAC));
 	mink_set(headers, MINK_MATCH_CVLAN_TAG, match->tagged);
 	mink_set(headers, MINK_MATCH_FIRST_VID, match->vlan);
+	mink_set(headers, MINK_MATCH_ETHERTYPE, match->ethertype);
+	mink_set(headers, MINK_MATCH_IP_PROTOCOL, match->protocol);
 }
 
 static u32 first_index(const struct mink_flow_table *table, unsigned int group)
@@ -126,6 +128,7 @@ int mink_flow_table_create(struct mink_flow_table *table)
 	name_table(table, in);
 	mink_set(mink_at(in, MINK_FLOW_CMD_CONTEXT), MINK_FTC_LOG_SIZE,
 		 order_base_2(first_index(table, MINK_FLOW_GROUPS)));
+	mink_set(mink_at(in, MINK_FLOW_CMD_CONTEXT), MINK_FTC_LEVEL, table->level);
 	err = mink_fw_create(table->dev, MINK_OP_CREATE_FLOW_TABLE, in, sizeof(in), &table->id);
 	if (err)
 		return err;
@@ -137,6 +140,8 @@ int mink_flow_table_create(struct mink_flow_table *table)
 		}
 	}
 
+	if (table->level)
+		return 0;
 	memset(in, 0, sizeof(in));
 	name_table(table, in);
 	err = mink_cmd_exec(table->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in), NULL, 0);
@@ -153,7 +158,8 @@ void mink_flow_table_destroy(struct mink_flow_table *table)
 
 	name_table(table, in);
 	mink_set(in, MINK_IN_OP_MOD, 1);
-	mink_fw_teardown(table->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
+	if (!table->level)
+		mink_fw_teardown(table->dev, MINK_OP_SET_FLOW_TABLE_ROOT, in, sizeof(in));
 	xa_for_each(&table->entries, index, entry)
 		mink_flow_clear(table, index);
 	destroy(table, MINK_FLOW_GROUPS);

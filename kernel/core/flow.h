@@ -12,6 +12,7 @@
 #define MINK_MULTICAST_BIT BIT_ULL(40)
 
 #define MINK_TO_TIR(tirn) (MINK_FLOW_TO_TIR << 24 | (tirn))
+#define MINK_TO_TABLE(id) (MINK_FLOW_TO_FLOW_TABLE << 24 | (id))
 #define MINK_TO_VPORT(number) (MINK_FLOW_TO_VPORT << 24 | (number))
 
 /* A mask, or the value that an entry matches. */
@@ -19,6 +20,8 @@ struct mink_flow_match {
 	u64 dmac, smac;
 	u16 vlan;
 	bool tagged;
+	u16 ethertype;
+	u8 protocol;
 };
 
 /* The entries of a group share one mask. Each group's indexes follow those of the one before. */
@@ -27,12 +30,13 @@ struct mink_flow_group {
 	struct mink_flow_match mask;
 };
 
-/* The root table of its type and vport. Its owner fills in the first four members. */
+/* The owner of a table fills in its first five members. */
 struct mink_flow_table {
 	struct mink_dev *dev;
 	enum mink_flow_table_type type;
 	u16 vport;
 	struct mink_flow_group groups[MINK_FLOW_GROUPS];
+	u8 level; /* 0 makes it the root. Its entries lead only to tables of higher levels. */
 	u32 id;
 	u32 group_ids[MINK_FLOW_GROUPS];
 	struct xarray entries; /* the indexes that are in use */

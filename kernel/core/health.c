@@ -22,16 +22,16 @@ void mink_fail(struct mink_dev *dev, const char *fmt, ...)
 {
 	struct mink_health *health = &dev->health;
 	va_list args;
-	struct va_format cause = { fmt, &args };
 
 	guard(mutex)(&health->lock);
 	if (health->failed)
 		return;
 
 	va_start(args, fmt);
-	pci_err(dev->pdev, "the device has failed: %pV\n", &cause);
-	trace_mink_device_failed(dev, &cause);
+	vsnprintf(health->cause, sizeof(health->cause), fmt, args);
 	va_end(args);
+	pci_err(dev->pdev, "the device has failed: %s\n", health->cause);
+	trace_mink_device_failed(dev, health->cause);
 
 	pci_clear_master(dev->pdev);
 	/* Pairs with mink_has_failed(). */
@@ -50,6 +50,7 @@ static void mink_health_report(struct work_struct *work)
 {
 	struct mink_dev *dev = container_of(work, struct mink_dev, health.report);
 
+	mink_devlink_report(dev);
 	blocking_notifier_call_chain(&dev->notifier, MINK_DEV_FAILED, NULL);
 	if (READ_ONCE(recover))
 		recover_later(dev);
@@ -139,5 +140,6 @@ void mink_health_start(struct mink_dev *dev)
 void mink_health_stop(struct mink_dev *dev)
 {
 	cancel_delayed_work_sync(&dev->health.poll);
-	cancel_work_sync(&dev->health.report);
+	/* devlink counts every failure, also one that is found as the device stops. */
+	flush_work(&dev->health.report);
 }

@@ -76,6 +76,8 @@ static int start_device(struct mink_dev *dev)
 	err = mink_has_failed(dev) ? -EIO : start_stages(dev);
 	dev->started = !err;
 	trace_mink_device_start(dev, err);
+	if (!err)
+		mink_devlink_restored(dev);
 	return err;
 }
 
@@ -160,6 +162,8 @@ static int mink_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	err = claim_function(dev);
 	if (!err)
 		err = mink_config_save(dev);
+	if (!err)
+		err = mink_devlink_add(dev);
 	if (!err)
 		err = start_device(dev);
 	if (err)

@@ -113,6 +113,16 @@ int mink_port_set_up(struct mink_dev *dev, bool up)
 	return mink_reg_write(dev, MINK_REG_PAOS, paos, sizeof(paos));
 }
 
+int mink_port_set_pause(struct mink_dev *dev, bool rx, bool tx)
+{
+	u8 pfcc[MINK_PFCC_BYTES] = {};
+
+	mink_set(pfcc, MINK_PFCC_LOCAL_PORT, MINK_PORT);
+	mink_set(pfcc, MINK_PFCC_PPRX, rx);
+	mink_set(pfcc, MINK_PFCC_PPTX, tx);
+	return mink_reg_write(dev, MINK_REG_PFCC, pfcc, sizeof(pfcc));
+}
+
 /* If the query fails, the link is reported as down. */
 bool mink_port_has_link(struct mink_dev *dev)
 {

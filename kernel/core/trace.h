@@ -171,15 +171,15 @@ TRACE_EVENT(mink_health_poll,
 );
 
 TRACE_EVENT(mink_device_failed,
-	TP_PROTO(const struct mink_dev *dev, struct va_format *cause),
+	TP_PROTO(const struct mink_dev *dev, const char *cause),
 	TP_ARGS(dev, cause),
 	TP_STRUCT__entry(
 		__string(device, pci_name(dev->pdev))
-		__vstring(cause, cause->fmt, cause->va)
+		__string(cause, cause)
 	),
 	TP_fast_assign(
 		__assign_str(device);
-		__assign_vstr(cause, cause->fmt, cause->va);
+		__assign_str(cause);
 	),
 	TP_printk("%s cause=%s", __get_str(device), __get_str(cause))
 );

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The counters of `ethtool -S`. They have mlx5_core's names, so that scripts work with both. */
+/*
+ * The counters of the interface, of its queues and of `ethtool -S`. The last have mlx5_core's names,
+ * so that scripts work with both.
+ */
 #include <linux/ethtool.h>
+#include <net/netdev_queues.h>
 
 #include "net.h"
 
@@ -111,6 +115,53 @@ static const struct {
 	PHY("tx_global_pause_duration", priority[0], PRIORITY_TX_PAUSE_TIME),
 	/* This comes last, so that a device that lacks it can leave it out. */
 	{ "rx_steer_missed_packets", AT(vnic, 0), MINK_VNIC_ENV_STEERING_DISCARDS },
+};
+
+/* Adds up the counters of the channels from `first` to before `end`. */
+static void sum(struct net_device *netdev, enum mink_net_way way, u32 first, u32 end, u64 *packets,
+		u64 *bytes)
+{
+	const struct mink_net *net = netdev_priv(netdev);
+
+	*packets = 0;
+	*bytes = 0;
+	for (u32 i = first; i < end; i++) {
+		*packets += u64_stats_read(&net->channels[i].packets[way]);
+		*bytes += u64_stats_read(&net->channels[i].bytes[way]);
+	}
+}
+
+void mink_get_stats64(struct net_device *netdev, struct rtnl_link_stats64 *stats)
+{
+	netdev_stats_to_stats64(stats, &netdev->stats);
+	sum(netdev, MINK_NET_RX, 0, netdev->num_rx_queues, &stats->rx_packets, &stats->rx_bytes);
+	sum(netdev, MINK_NET_TX, 0, netdev->num_tx_queues, &stats->tx_packets, &stats->tx_bytes);
+}
+
+static void mink_get_rx_stats(struct net_device *netdev, int i, struct netdev_queue_stats_rx *rx)
+{
+	sum(netdev, MINK_NET_RX, i, i + 1, &rx->packets, &rx->bytes);
+}
+
+static void mink_get_tx_stats(struct net_device *netdev, int i, struct netdev_queue_stats_tx *tx)
+{
+	sum(netdev, MINK_NET_TX, i, i + 1, &tx->packets, &tx->bytes);
+}
+
+/* The counters of the queues that are out of use. */
+static void mink_get_base_stats(struct net_device *netdev, struct netdev_queue_stats_rx *rx,
+				struct netdev_queue_stats_tx *tx)
+{
+	sum(netdev, MINK_NET_RX, netdev->real_num_rx_queues, netdev->num_rx_queues, &rx->packets,
+	    &rx->bytes);
+	sum(netdev, MINK_NET_TX, netdev->real_num_tx_queues, netdev->num_tx_queues, &tx->packets,
+	    &tx->bytes);
+}
+
+const struct netdev_stat_ops mink_stat_ops = {
+	.get_queue_stats_rx = mink_get_rx_stats,
+	.get_queue_stats_tx = mink_get_tx_stats,
+	.get_base_stats = mink_get_base_stats,
 };
 
 static int count_counters(const struct mink_net *net)

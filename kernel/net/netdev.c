@@ -9,21 +9,8 @@
 
 /* Long, because pause frames from the link partner can hold up a healthy queue for seconds. */
 #define TX_TIMEOUT (15 * HZ)
-
-static int mink_napi_poll(struct napi_struct *napi, int budget)
-{
-	struct mink_net *net = container_of(napi, struct mink_net, napi);
-	bool sends_done = mink_tx_poll(net, budget);
-	int received = mink_rx_poll(net, budget);
-
-	if (!sends_done || received == budget)
-		return budget;
-	if (napi_complete_done(napi, received)) {
-		mink_hw_cq_arm(net->dev, &net->tx.queue.cq.hw, MINK_CQ_ARM_NEXT);
-		mink_hw_cq_arm(net->dev, &net->rx.queue.cq.hw, MINK_CQ_ARM_NEXT);
-	}
-	return received;
-}
+#define DEFAULT_LOG_RX 9
+#define DEFAULT_LOG_TX 10
 
 static void update_carrier(struct mink_net *net)
 {
@@ -74,70 +61,6 @@ static void mink_set_rx_mode(struct net_device *netdev)
 	struct mink_net *net = netdev_priv(netdev);
 
 	schedule_work(&net->sync);
-}
-
-void mink_net_resume(struct mink_net *net)
-{
-	net->running = true;
-	napi_enable(&net->napi);
-	/* The first poll arms the CQs. */
-	local_bh_disable();
-	napi_schedule(&net->napi);
-	netif_wake_queue(net->netdev);
-	local_bh_enable();
-}
-
-/* Stops the driver's use of both queues, if it has not stopped already. */
-void mink_net_pause(struct mink_net *net)
-{
-	if (!net->running)
-		return;
-	net->running = false;
-	napi_disable(&net->napi);
-	netif_tx_disable(net->netdev);
-	/*
-	 * A poll arms the CQs after napi_complete_done(), when napi_disable() may already have
-	 * returned. Wait for it to finish before the CQs are changed or freed.
-	 */
-	synchronize_net();
-}
-
-int mink_net_open_queues(struct mink_net *net)
-{
-	int err;
-
-	err = mink_tx_open(net);
-	if (err)
-		return err;
-	err = mink_rx_open(net);
-	if (err)
-		goto err_tx;
-	err = mink_steering_open(net);
-	if (err)
-		goto err_rx;
-
-	net->has_queues = true;
-	mink_net_resume(net);
-	/* The new flow table has no rule for promiscuous mode yet. */
-	schedule_work(&net->sync);
-	return 0;
-
-err_rx:
-	mink_rx_close(net);
-err_tx:
-	mink_tx_close(net);
-	return err;
-}
-
-void mink_net_close_queues(struct mink_net *net)
-{
-	if (!net->has_queues)
-		return;
-	net->has_queues = false;
-	mink_net_pause(net);
-	mink_steering_close(net);
-	mink_rx_close(net);
-	mink_tx_close(net);
 }
 
 static int mink_open(struct net_device *netdev)
@@ -214,6 +137,9 @@ static const struct net_device_ops mink_netdev_ops = {
 	.ndo_set_mac_address = mink_set_mac_address,
 	.ndo_validate_addr = eth_validate_addr,
 	.ndo_change_mtu = mink_change_mtu,
+	.ndo_get_stats64 = mink_get_stats64,
+	.ndo_hwtstamp_get = mink_hwtstamp_get,
+	.ndo_hwtstamp_set = mink_hwtstamp_set,
 	.ndo_get_vf_config = mink_get_vf_config,
 	.ndo_get_vf_stats = mink_get_vf_stats,
 	.ndo_set_vf_mac = mink_set_vf_mac,
@@ -246,12 +172,23 @@ static int create_mkey(struct mink_net *net)
 	return err;
 }
 
+static int create_tis(struct mink_net *net)
+{
+	u8 in[MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES] = {};
+
+	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), MINK_TISC_TRANSPORT_DOMAIN,
+		 net->transport_domain);
+	return mink_fw_create(net->dev, MINK_OP_CREATE_TIS, in, sizeof(in), &net->tisn);
+}
+
 static int alloc_resources(struct mink_net *net)
 {
 	struct mink_dev *dev = net->dev;
 	int err;
 
 	err = mink_port_set_frame(dev, net->netdev->mtu + MINK_FRAME_OVERHEAD);
+	if (!err && net->sets_pause)
+		err = mink_port_set_pause(dev, net->pause[MINK_NET_RX], net->pause[MINK_NET_TX]);
 	if (err)
 		return err;
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &net->pdn);
@@ -266,8 +203,18 @@ static int alloc_resources(struct mink_net *net)
 	err = create_mkey(net);
 	if (err)
 		goto err_counters;
+	err = create_tis(net);
+	if (err)
+		goto err_mkey;
+	err = mink_ptp_add(net);
+	if (err)
+		goto err_tis;
 	return 0;
 
+err_tis:
+	mink_fw_destroy(dev, MINK_OP_DESTROY_TIS, net->tisn);
+err_mkey:
+	mink_fw_destroy(dev, MINK_OP_DESTROY_MKEY, net->mkey >> 8);
 err_counters:
 	mink_fw_destroy(dev, MINK_OP_DEALLOC_Q_COUNTER, net->counter_set);
 err_domain:
@@ -279,6 +226,8 @@ err_pd:
 
 static void free_resources(struct mink_net *net)
 {
+	mink_ptp_remove(net);
+	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, net->tisn);
 	mink_fw_destroy(net->dev, MINK_OP_DESTROY_MKEY, net->mkey >> 8);
 	mink_fw_destroy(net->dev, MINK_OP_DEALLOC_Q_COUNTER, net->counter_set);
 	mink_fw_destroy(net->dev, MINK_OP_DEALLOC_TRANSPORT_DOMAIN, net->transport_domain);
@@ -287,7 +236,7 @@ static void free_resources(struct mink_net *net)
 
 static netdev_features_t offloads(const struct mink_dev *dev)
 {
-	netdev_features_t features = NETIF_F_SG;
+	netdev_features_t features = NETIF_F_SG | NETIF_F_RXHASH;
 
 	if (!mink_get(dev->eth_caps, MINK_ETH_CAP_CSUM_CAP))
 		return features;
@@ -313,8 +262,8 @@ static int describe_netdev(struct mink_net *net)
 	SET_NETDEV_DEV(netdev, &dev->pdev->dev);
 	netdev->netdev_ops = &mink_netdev_ops;
 	netdev->ethtool_ops = &mink_ethtool_ops;
+	netdev->stat_ops = &mink_stat_ops;
 	netdev->watchdog_timeo = TX_TIMEOUT;
-	netdev->pcpu_stat_type = NETDEV_PCPU_STAT_TSTATS;
 	netdev->hw_features = offloads(dev);
 	netdev->features = netdev->hw_features | NETIF_F_HIGHDMA;
 	netdev->vlan_features = netdev->features;
@@ -328,10 +277,12 @@ static int describe_netdev(struct mink_net *net)
 
 static int add_netdev(struct mink_dev *dev)
 {
-	struct net_device *netdev = alloc_etherdev(sizeof(struct mink_net));
+	struct net_device *netdev;
 	struct mink_net *net;
 	int err;
 
+	netdev =
+		alloc_etherdev_mq(struct_size(net, channels, dev->comp_vectors), dev->comp_vectors);
 	if (!netdev)
 		return -ENOMEM;
 	net = netdev_priv(netdev);
@@ -340,7 +291,12 @@ static int add_netdev(struct mink_dev *dev)
 	net->notifier.notifier_call = mink_net_event;
 	INIT_WORK(&net->sync, mink_net_sync);
 	INIT_DELAYED_WORK(&net->recover, mink_net_recover);
-	netif_napi_add(netdev, &net->napi, mink_napi_poll);
+	net->shape =
+		(struct mink_net_shape){ dev->comp_vectors, { DEFAULT_LOG_RX, DEFAULT_LOG_TX } };
+	net->clock.index = -1;
+	netdev_rss_key_fill(net->rss.key, sizeof(net->rss.key));
+	mink_rss_spread_evenly(net);
+	mink_channels_init(net);
 
 	err = describe_netdev(net);
 	if (err)

@@ -3,7 +3,7 @@
  * Recovery from errors of the network device's own queues.
  *
  * One failed WQE puts its SQ or RQ into the error state, in which the queue carries no more frames.
- * Such a queue is moved through RST back to RDY. If that fails, or the cause lies elsewhere, both
+ * Such a queue is moved through RST back to RDY. If that fails, or the cause lies elsewhere, all
  * queues are replaced. The link stays up throughout, so RDMA traffic is not disturbed.
  */
 #include <linux/rtnetlink.h>
@@ -21,12 +21,15 @@ static void schedule_recovery(struct mink_net *net, bool replace_queues)
 }
 
 /* Called for each error CQE. Flush errors only follow the error that stopped the queue. */
-void mink_net_wqe_failed(struct mink_net *net, const struct mink_net_queue *queue, u8 syndrome)
+void mink_net_wqe_failed(const struct mink_net_queue *queue, u8 syndrome)
 {
+	struct mink_net *net = queue->channel->net;
+
 	trace_mink_net_wqe_error(net, queue, syndrome);
 	if (syndrome != MINK_SYNDROME_WR_FLUSH_ERR && net_ratelimit())
-		netdev_err(net->netdev, "the %s queue failed: syndrome %#x\n",
-			   queue == &net->tx.queue ? "send" : "receive", syndrome);
+		netdev_err(net->netdev, "%s queue %u failed: syndrome %#x\n",
+			   queue->kind->way == MINK_NET_TX ? "send" : "receive",
+			   queue->channel->index, syndrome);
 	schedule_recovery(net, false);
 }
 
@@ -53,7 +56,7 @@ void mink_tx_timeout(struct net_device *netdev, unsigned int txqueue)
 {
 	struct mink_net *net = netdev_priv(netdev);
 
-	trace_mink_net_tx_timeout(net);
+	trace_mink_net_tx_timeout(net, &net->channels[txqueue].tx);
 	schedule_recovery(net, true);
 }
 
@@ -79,7 +82,8 @@ static int replace_queues(struct mink_net *net)
 
 	mink_net_close_queues(net);
 	/* If an interrupt was lost, its EQ is not armed, and new CQs would get no events either. */
-	mink_eq_rearm(mink_comp_eq(net->dev, 0));
+	for (unsigned int vector = 0; vector < net->dev->comp_vectors; vector++)
+		mink_eq_rearm(mink_comp_eq(net->dev, vector));
 	err = mink_net_open_queues(net);
 	trace_mink_net_replace_queues(net, err);
 	return err;
@@ -87,10 +91,13 @@ static int replace_queues(struct mink_net *net)
 
 static int recover(struct mink_net *net, bool replace)
 {
-	if (!replace && net->has_queues && !restart_if_stopped(net, &net->tx.queue) &&
-	    !restart_if_stopped(net, &net->rx.queue))
-		return 0;
-	return replace_queues(net);
+	if (replace || !net->has_queues)
+		return replace_queues(net);
+	mink_for_each_channel(net, channel)
+		if (restart_if_stopped(net, &channel->tx.queue) ||
+		    restart_if_stopped(net, &channel->rx.queue))
+			return replace_queues(net);
+	return 0;
 }
 
 void mink_net_recover(struct work_struct *work)

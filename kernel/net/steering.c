@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Which frames reach the receive queue. The card's L2 table and its e-switch bring them to the
- * vport, whose flow table has the rules below. The device takes RoCE frames before that table.
+ * Which frames reach the receive queues. The card's L2 table and its e-switch bring them to the
+ * vport, whose flow table has the rules below and passes them on to rss.c's. The device takes RoCE
+ * frames before either table.
  */
 #include <linux/etherdevice.h>
 
@@ -15,20 +16,10 @@ enum rule {
 
 static int add_rule(struct mink_net *net, enum rule rule, u64 dmac)
 {
-	u32 destination = MINK_TO_TIR(net->tirn);
+	u32 destination = MINK_TO_TABLE(net->rss_table.id);
 
 	return mink_flow_forward(&net->table, rule, (struct mink_flow_match){ .dmac = dmac },
 				 &destination, 1);
-}
-
-static int create_tir(struct mink_net *net)
-{
-	u8 in[MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TIRC_BYTES] = {};
-	void *tirc = mink_at(in, MINK_WQ_CMD_CONTEXT);
-
-	mink_set(tirc, MINK_TIRC_INLINE_RQN, net->rx.queue.id);
-	mink_set(tirc, MINK_TIRC_TRANSPORT_DOMAIN, net->transport_domain);
-	return mink_fw_create(net->dev, MINK_OP_CREATE_TIR, in, sizeof(in), &net->tirn);
 }
 
 /* mlx5_core on the PF gives a VF that it does not trust only the groups that it has listed. */
@@ -76,12 +67,12 @@ int mink_steering_open(struct mink_net *net)
 	err = mink_port_set_list(net->dev, MINK_LIST_TYPE_UC, &mac, 1);
 	if (err)
 		return err;
-	err = create_tir(net);
+	err = mink_rss_open(net);
 	if (err)
 		return err;
 	err = mink_flow_table_create(&net->table);
 	if (err)
-		goto err_tir;
+		goto err_rss;
 	err = add_rule(net, RULE_OWN_ADDRESS, mac);
 	if (!err)
 		err = add_rule(net, RULE_MULTICAST, MINK_MULTICAST_BIT);
@@ -89,13 +80,13 @@ int mink_steering_open(struct mink_net *net)
 		return 0;
 
 	mink_flow_table_destroy(&net->table);
-err_tir:
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->tirn);
+err_rss:
+	mink_rss_close(net);
 	return err;
 }
 
 void mink_steering_close(struct mink_net *net)
 {
 	mink_flow_table_destroy(&net->table);
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIR, net->tirn);
+	mink_rss_close(net);
 }

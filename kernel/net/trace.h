@@ -24,7 +24,7 @@ TRACE_EVENT(mink_net_wqe_error,
 	TP_fast_assign(
 		__assign_str(netdev);
 		__entry->number = queue->id;
-		__entry->is_sq = queue == &net->tx.queue;
+		__entry->is_sq = queue->kind->way == MINK_NET_TX;
 		__entry->syndrome = syndrome;
 	),
 	TP_printk("%s queue=%s number=0x%x syndrome=0x%x", __get_str(netdev),
@@ -57,8 +57,8 @@ DEFINE_EVENT(mink_net_queue_error, mink_net_cq_error,
 );
 
 TRACE_EVENT(mink_net_tx_timeout,
-	TP_PROTO(const struct mink_net *net),
-	TP_ARGS(net),
+	TP_PROTO(const struct mink_net *net, const struct mink_tx *tx),
+	TP_ARGS(net, tx),
 	TP_STRUCT__entry(
 		__string(netdev, netdev_name(net->netdev))
 		__field(u32, number)
@@ -67,9 +67,9 @@ TRACE_EVENT(mink_net_tx_timeout,
 	),
 	TP_fast_assign(
 		__assign_str(netdev);
-		__entry->number = net->tx.queue.id;
-		__entry->head = READ_ONCE(net->tx.head);
-		__entry->tail = READ_ONCE(net->tx.tail);
+		__entry->number = tx->queue.id;
+		__entry->head = READ_ONCE(tx->head);
+		__entry->tail = READ_ONCE(tx->tail);
 	),
 	TP_printk("%s number=0x%x head=%u tail=%u", __get_str(netdev), __entry->number,
 		  __entry->head, __entry->tail)
@@ -88,7 +88,7 @@ TRACE_EVENT(mink_net_restart_queue,
 		__assign_str(netdev);
 		__entry->number = queue->id;
 		__entry->err = err;
-		__entry->is_sq = queue == &net->tx.queue;
+		__entry->is_sq = queue->kind->way == MINK_NET_TX;
 	),
 	TP_printk("%s queue=%s number=0x%x err=%d", __get_str(netdev),
 		  __entry->is_sq ? "SQ" : "RQ", __entry->number, __entry->err)

@@ -5,8 +5,6 @@
 
 #include "net.h"
 
-#define LOG_UNITS (MINK_TX_LOG_BLOCKS + MINK_LOG_WQE_BLOCK - MINK_LOG_WQE_UNIT)
-
 /* A WQE is a control and an Ethernet segment, the rest of the inline headers, and a gather list. */
 #define INLINE_START sizeof_field(struct mink_wqe_eth, inline_start)
 #define MAX_INLINE_UNITS 12
@@ -28,28 +26,40 @@ struct mink_tx_mapping {
 	u32 len;
 };
 
+static struct mink_net *net_of(const struct mink_tx *tx)
+{
+	return tx->queue.channel->net;
+}
+
+static struct netdev_queue *txq_of(const struct mink_tx *tx)
+{
+	return netdev_get_tx_queue(net_of(tx)->netdev, tx->queue.channel->index);
+}
+
 static u32 free_blocks(const struct mink_tx *tx)
 {
-	return mink_ring_size(MINK_TX_LOG_BLOCKS) - (READ_ONCE(tx->head) - READ_ONCE(tx->tail));
+	return mink_ring_size(tx->queue.log_size) - (READ_ONCE(tx->head) - READ_ONCE(tx->tail));
 }
 
 /* Returns the ring index of a 16-byte unit of the WQE that starts at `block`. */
-static u32 unit_index(u32 block, unsigned int unit)
+static u32 unit_index(const struct mink_tx *tx, u32 block, unsigned int unit)
 {
-	return mink_ring_slot(block * MINK_WQE_BLOCK_UNITS + unit, LOG_UNITS);
+	return mink_ring_slot(block * MINK_WQE_BLOCK_UNITS + unit,
+			      tx->queue.log_size + MINK_LOG_WQE_BLOCK - MINK_LOG_WQE_UNIT);
 }
 
 static void *next_unit(struct mink_tx *tx, struct mink_tx_slot *slot)
 {
-	return mink_buf_at(&tx->queue.buf, unit_index(tx->head, slot->units++) * MINK_WQE_UNIT);
+	return mink_buf_at(&tx->queue.buf, unit_index(tx, tx->head, slot->units++) * MINK_WQE_UNIT);
 }
 
-static void unmap_wqe(struct mink_net *net, const struct mink_tx_slot *slot, u32 block)
+static void unmap_wqe(struct mink_tx *tx, const struct mink_tx_slot *slot, u32 block)
 {
 	for (unsigned int unit = slot->first_data; unit < slot->units; unit++) {
-		const struct mink_tx_mapping *mapping = &net->tx.mappings[unit_index(block, unit)];
+		const struct mink_tx_mapping *mapping = &tx->mappings[unit_index(tx, block, unit)];
 
-		dma_unmap_page(&net->dev->pdev->dev, mapping->dma, mapping->len, DMA_TO_DEVICE);
+		dma_unmap_page(&net_of(tx)->dev->pdev->dev, mapping->dma, mapping->len,
+			       DMA_TO_DEVICE);
 	}
 }
 
@@ -77,11 +87,10 @@ static unsigned int add_headers(struct mink_tx *tx, struct mink_tx_slot *slot,
 	return len;
 }
 
-static int add_data(struct mink_net *net, struct mink_tx_slot *slot, struct page *page,
+static int add_data(struct mink_tx *tx, struct mink_tx_slot *slot, struct page *page,
 		    unsigned int offset, unsigned int len)
 {
-	struct device *device = &net->dev->pdev->dev;
-	struct mink_tx *tx = &net->tx;
+	struct device *device = &net_of(tx)->dev->pdev->dev;
 	struct mink_wqe_data *data;
 	dma_addr_t dma;
 
@@ -91,19 +100,18 @@ static int add_data(struct mink_net *net, struct mink_tx_slot *slot, struct page
 	if (dma_mapping_error(device, dma))
 		return -ENOMEM;
 
-	tx->mappings[unit_index(tx->head, slot->units)] = (struct mink_tx_mapping){ dma, len };
+	tx->mappings[unit_index(tx, tx->head, slot->units)] = (struct mink_tx_mapping){ dma, len };
 	data = next_unit(tx, slot);
 	data->byte_count = cpu_to_be32(len);
-	data->lkey = cpu_to_be32(net->mkey);
+	data->lkey = cpu_to_be32(net_of(tx)->mkey);
 	data->addr = cpu_to_be64(dma);
 	return 0;
 }
 
-static int post_frame(struct mink_net *net, struct sk_buff *skb)
+static int post_frame(struct mink_tx *tx, struct sk_buff *skb)
 {
 	const struct skb_shared_info *shinfo = skb_shinfo(skb);
-	struct mink_tx *tx = &net->tx;
-	struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->head, MINK_TX_LOG_BLOCKS)];
+	struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->head, tx->queue.log_size)];
 	u32 opcode = skb_is_gso(skb) ? MINK_WQE_OP_LSO : MINK_WQE_OP_SEND;
 	struct mink_wqe_ctrl *ctrl;
 	unsigned int inlined;
@@ -114,13 +122,13 @@ static int post_frame(struct mink_net *net, struct sk_buff *skb)
 	inlined = add_headers(tx, slot, skb);
 
 	slot->first_data = slot->units;
-	err = add_data(net, slot, virt_to_page(skb->data + inlined),
+	err = add_data(tx, slot, virt_to_page(skb->data + inlined),
 		       offset_in_page(skb->data + inlined), skb_headlen(skb) - inlined);
 	for (unsigned int i = 0; !err && i < shinfo->nr_frags; i++)
-		err = add_data(net, slot, skb_frag_page(&shinfo->frags[i]),
+		err = add_data(tx, slot, skb_frag_page(&shinfo->frags[i]),
 			       skb_frag_off(&shinfo->frags[i]), skb_frag_size(&shinfo->frags[i]));
 	if (err) {
-		unmap_wqe(net, slot, tx->head);
+		unmap_wqe(tx, slot, tx->head);
 		return err;
 	}
 
@@ -134,9 +142,8 @@ static int post_frame(struct mink_net *net, struct sk_buff *skb)
 	return 0;
 }
 
-static void ring_doorbell(struct mink_net *net)
+static void ring_doorbell(struct mink_tx *tx)
 {
-	struct mink_tx *tx = &net->tx;
 	struct mink_wq_dbr *record = tx->queue.record.cpu;
 
 	if (!tx->doorbell)
@@ -144,26 +151,29 @@ static void ring_doorbell(struct mink_net *net)
 	/* Write the WQEs before the doorbell record, which lets the device fetch them. */
 	dma_wmb();
 	WRITE_ONCE(record->send, cpu_to_be32((u16)tx->head));
-	mink_ring_doorbell(net->dev, MINK_UAR_SEND, tx->doorbell);
+	mink_ring_doorbell(net_of(tx)->dev, MINK_UAR_SEND, tx->doorbell);
 	tx->doorbell = 0;
 }
 
 netdev_tx_t mink_start_xmit(struct sk_buff *skb, struct net_device *netdev)
 {
-	struct netdev_queue *txq = netdev_get_tx_queue(netdev, 0);
 	struct mink_net *net = netdev_priv(netdev);
+	struct mink_tx *tx = &net->channels[skb_get_queue_mapping(skb)].tx;
+	struct netdev_queue *txq = txq_of(tx);
 
-	if (post_frame(net, skb)) {
+	if (post_frame(tx, skb)) {
 		DEV_STATS_INC(netdev, tx_dropped);
 		dev_kfree_skb_any(skb);
-		ring_doorbell(net);
+		ring_doorbell(tx);
 		return NETDEV_TX_OK;
 	}
 
+	if (skb_shinfo(skb)->tx_flags & SKBTX_HW_TSTAMP && READ_ONCE(net->clock.stamps_tx))
+		skb_shinfo(skb)->tx_flags |= SKBTX_IN_PROGRESS;
 	skb_tx_timestamp(skb);
-	netif_txq_maybe_stop(txq, free_blocks(&net->tx), STOP_BLOCKS, WAKE_BLOCKS);
+	netif_txq_maybe_stop(txq, free_blocks(tx), STOP_BLOCKS, WAKE_BLOCKS);
 	if (__netdev_tx_sent_queue(txq, skb->len, netdev_xmit_more()))
-		ring_doorbell(net);
+		ring_doorbell(tx);
 	return NETDEV_TX_OK;
 }
 
@@ -176,34 +186,35 @@ netdev_features_t mink_features_check(struct sk_buff *skb, struct net_device *ne
 }
 
 /* Frees the blocks of the oldest WQE, and returns its frame. */
-static struct sk_buff *retire_wqe(struct mink_net *net)
+static struct sk_buff *retire_wqe(struct mink_tx *tx)
 {
-	struct mink_tx *tx = &net->tx;
-	const struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->tail, MINK_TX_LOG_BLOCKS)];
+	const struct mink_tx_slot *slot = &tx->slots[mink_ring_slot(tx->tail, tx->queue.log_size)];
 	struct sk_buff *skb = slot->skb;
 
-	unmap_wqe(net, slot, tx->tail);
+	unmap_wqe(tx, slot, tx->tail);
 	/* Finish reading the slot before mink_start_xmit() can see that it is free. */
 	smp_store_release(&tx->tail, tx->tail + mink_wqe_blocks(slot->units));
 	return skb;
 }
 
-static void count_frame(struct mink_net *net, const struct mink_cqe *cqe, const struct sk_buff *skb)
+static void finish_frame(struct mink_channel *channel, const struct mink_cqe *cqe,
+			 struct sk_buff *skb)
 {
-	struct net_device *netdev = net->netdev;
-
-	if (mink_cqe_opcode(cqe) == MINK_CQE_REQ) {
-		dev_sw_netstats_tx_add(netdev, skb_shinfo(skb)->gso_segs ?: 1, skb->len);
+	if (mink_cqe_opcode(cqe) != MINK_CQE_REQ) {
+		DEV_STATS_INC(channel->net->netdev, tx_errors);
+		mink_net_wqe_failed(&channel->tx.queue, cqe->syndrome);
 		return;
 	}
-	DEV_STATS_INC(netdev, tx_errors);
-	mink_net_wqe_failed(net, &net->tx.queue, cqe->syndrome);
+	mink_channel_count(channel, MINK_NET_TX, skb_shinfo(skb)->gso_segs ?: 1, skb->len);
+	if (skb_shinfo(skb)->tx_flags & SKBTX_IN_PROGRESS)
+		skb_tstamp_tx(skb, &(struct skb_shared_hwtstamps){
+					   .hwtstamp = mink_cqe_time(channel->net, cqe) });
 }
 
 /* Returns whether the CQ has been emptied. Every WQE is signaled, so each CQE retires one. */
-bool mink_tx_poll(struct mink_net *net, int budget)
+bool mink_tx_poll(struct mink_channel *channel, int budget)
 {
-	struct mink_tx *tx = &net->tx;
+	struct mink_tx *tx = &channel->tx;
 	unsigned int frames = 0, bytes = 0;
 	const struct mink_cqe *cqe;
 
@@ -212,15 +223,14 @@ bool mink_tx_poll(struct mink_net *net, int budget)
 
 		if (tx->tail == READ_ONCE(tx->head))
 			break;
-		skb = retire_wqe(net);
-		count_frame(net, cqe, skb);
+		skb = retire_wqe(tx);
+		finish_frame(channel, cqe, skb);
 		frames++;
 		bytes += skb->len;
 		napi_consume_skb(skb, budget);
 	}
 	mink_hw_cq_release(&tx->queue.cq.hw);
-	netif_txq_completed_wake(netdev_get_tx_queue(net->netdev, 0), frames, bytes,
-				 free_blocks(tx), WAKE_BLOCKS);
+	netif_txq_completed_wake(txq_of(tx), frames, bytes, free_blocks(tx), WAKE_BLOCKS);
 	return frames < NAPI_POLL_WEIGHT;
 }
 
@@ -235,26 +245,26 @@ static void fill_sq_context(const struct mink_net *net, void *sqc)
 		 mink_get(net->dev->eth_caps, MINK_ETH_CAP_WQE_INLINE_MODE) ==
 			 MINK_CAP_INLINE_MODE_VPORT_CONTEXT);
 	mink_set(sqc, MINK_SQC_TIS_LST_SZ, 1);
-	mink_set(sqc, MINK_SQC_TIS_NUM_0, net->tx.tisn);
+	mink_set(sqc, MINK_SQC_TIS_NUM_0, net->tisn);
 	mink_set(mink_at(sqc, MINK_SQC_WQ), MINK_WQ_UAR_PAGE, net->dev->uarn);
 }
 
 /* Frees the frames whose WQEs have not completed. The device must have stopped using them. */
-static void drop_frames(struct mink_net *net)
+static void drop_frames(struct mink_tx *tx)
 {
-	while (net->tx.tail != net->tx.head) {
-		DEV_STATS_INC(net->netdev, tx_dropped);
-		dev_kfree_skb(retire_wqe(net));
+	while (tx->tail != tx->head) {
+		DEV_STATS_INC(net_of(tx)->netdev, tx_dropped);
+		dev_kfree_skb(retire_wqe(tx));
 	}
-	netdev_reset_queue(net->netdev);
+	netdev_tx_reset_queue(txq_of(tx));
 }
 
-static void rewind_sq(struct mink_net *net)
+static void rewind_sq(struct mink_channel *channel)
 {
-	struct mink_tx *tx = &net->tx;
+	struct mink_tx *tx = &channel->tx;
 	struct mink_wq_dbr *record = tx->queue.record.cpu;
 
-	drop_frames(net);
+	drop_frames(tx);
 	tx->head = 0;
 	tx->tail = 0;
 	tx->doorbell = 0;
@@ -268,55 +278,37 @@ static const struct mink_net_queue_kind sq_kind = {
 	.destroy = MINK_OP_DESTROY_SQ,
 	.state_field = MINK_SQC_STATE,
 	.cqn_field = MINK_SQC_CQN,
-	.log_size = MINK_TX_LOG_BLOCKS,
+	.way = MINK_NET_TX,
 	.fill_context = fill_sq_context,
 	.rewind = rewind_sq,
 };
 
-static int create_tis(struct mink_net *net)
+int mink_tx_open(struct mink_channel *channel)
 {
-	u8 in[MINK_OFFSET(MINK_WQ_CMD_CONTEXT) + MINK_TISC_BYTES] = {};
-
-	mink_set(mink_at(in, MINK_WQ_CMD_CONTEXT), MINK_TISC_TRANSPORT_DOMAIN,
-		 net->transport_domain);
-	return mink_fw_create(net->dev, MINK_OP_CREATE_TIS, in, sizeof(in), &net->tx.tisn);
-}
-
-int mink_tx_open(struct mink_net *net)
-{
-	struct mink_tx *tx = &net->tx;
+	u32 blocks = mink_ring_size(channel->net->shape.log_size[MINK_NET_TX]);
+	struct mink_tx *tx = &channel->tx;
 	int err = -ENOMEM;
 
 	*tx = (struct mink_tx){
-		.slots = kvcalloc(mink_ring_size(MINK_TX_LOG_BLOCKS), sizeof(*tx->slots),
-				  GFP_KERNEL),
-		.mappings = kvcalloc(mink_ring_size(LOG_UNITS), sizeof(*tx->mappings), GFP_KERNEL),
+		.slots = kvcalloc(blocks, sizeof(*tx->slots), GFP_KERNEL),
+		.mappings =
+			kvcalloc(blocks * MINK_WQE_BLOCK_UNITS, sizeof(*tx->mappings), GFP_KERNEL),
 	};
-	if (!tx->slots || !tx->mappings)
-		goto err_free;
-	err = create_tis(net);
-	if (err)
-		goto err_free;
-	err = mink_net_queue_create(net, &tx->queue, &sq_kind);
-	if (err)
-		goto err_tis;
-	return 0;
-
-err_tis:
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, tx->tisn);
-err_free:
-	kvfree(tx->mappings);
-	kvfree(tx->slots);
+	if (tx->slots && tx->mappings)
+		err = mink_net_queue_create(channel, &tx->queue, &sq_kind);
+	if (err) {
+		kvfree(tx->mappings);
+		kvfree(tx->slots);
+	}
 	return err;
 }
 
-void mink_tx_close(struct mink_net *net)
+void mink_tx_close(struct mink_channel *channel)
 {
-	struct mink_tx *tx = &net->tx;
+	struct mink_tx *tx = &channel->tx;
 
 	mink_net_queue_destroy(&tx->queue);
-	mink_fw_destroy(net->dev, MINK_OP_DESTROY_TIS, tx->tisn);
-	drop_frames(net);
+	drop_frames(tx);
 	kvfree(tx->mappings);
 	kvfree(tx->slots);
 }

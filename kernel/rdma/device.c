@@ -227,7 +227,7 @@ static int alloc_resources(struct mink_rdma *rdma)
 	err = mink_fw_alloc(dev, MINK_OP_ALLOC_PD, &rdma->spare_pdn);
 	if (err)
 		goto err_counters;
-	err = mink_kernel_cq_create(dev, &rdma->spare_cq, mink_cq_log_size(1), NULL);
+	err = mink_kernel_cq_create(dev, &rdma->spare_cq, mink_cq_log_size(1), 0, NULL);
 	if (err)
 		goto err_pd;
 	err = mink_xrc_spares_create(rdma);

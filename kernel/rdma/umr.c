@@ -117,7 +117,7 @@ static int open_queue(struct umr_queue *queue, struct mink_rdma *rdma, u32 pdn)
 	int err;
 
 	*queue = (struct umr_queue){ .rdma = rdma, .pdn = pdn };
-	err = mink_kernel_cq_create(dev, &queue->cq, mink_cq_log_size(1), mink_umr_complete);
+	err = mink_kernel_cq_create(dev, &queue->cq, mink_cq_log_size(1), 0, mink_umr_complete);
 	if (err)
 		return err;
 	err = mink_buf_alloc(dev, &queue->buf, MINK_WQE_BLOCK << LOG_QUEUE_BLOCKS);

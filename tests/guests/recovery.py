@@ -174,6 +174,7 @@ def recovery_is_traced(node, peer, rules, cause, reset):
 
 
 def stale_completion_event(node):
+    node.run("ethtool -L $MINK_NETDEV combined 1")
     with node.start("ping -q -b -i 0.05 192.0.2.255"):
         survival.damage(node, "stale-event")
     selftest.require([node], "data -r one.write.padded")

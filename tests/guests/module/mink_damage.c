@@ -24,10 +24,14 @@ module_param(netdev, charp, 0);
 /* The next received frame completes with an error, which stops the RQ. */
 static int break_rq_keys(struct mink_net *net)
 {
-	for (u32 i = 0; i < mink_ring_size(MINK_RX_LOG_ENTRIES); i++) {
-		struct mink_wqe_data *data = mink_buf_at(&net->rx.queue.buf, i * MINK_WQE_BLOCK);
+	mink_for_each_channel(net, channel) {
+		const struct mink_net_queue *rq = &channel->rx.queue;
 
-		WRITE_ONCE(data->lkey, cpu_to_be32(UNUSED_KEY));
+		for (u32 i = 0; i < mink_ring_size(rq->log_size); i++) {
+			struct mink_wqe_data *data = mink_buf_at(&rq->buf, i * MINK_WQE_BLOCK);
+
+			WRITE_ONCE(data->lkey, cpu_to_be32(UNUSED_KEY));
+		}
 	}
 	return 0;
 }
@@ -35,11 +39,11 @@ static int break_rq_keys(struct mink_net *net)
 /* Announces more WQEs than the SQ can hold. The device reports that by an event, with no CQE. */
 static int overfill_sq(struct mink_net *net)
 {
-	struct mink_wq_dbr *record = net->tx.queue.record.cpu;
+	struct mink_wq_dbr *record = net->channels[0].tx.queue.record.cpu;
 
 	netif_tx_lock_bh(net->netdev);
-	WRITE_ONCE(record->send, cpu_to_be32((u16)(net->tx.head + SZ_32K)));
-	mink_ring_doorbell(net->dev, MINK_UAR_SEND, net->tx.queue.id << 8);
+	WRITE_ONCE(record->send, cpu_to_be32((u16)(net->channels[0].tx.head + SZ_32K)));
+	mink_ring_doorbell(net->dev, MINK_UAR_SEND, net->channels[0].tx.queue.id << 8);
 	netif_tx_unlock_bh(net->netdev);
 	return 0;
 }
@@ -50,7 +54,8 @@ static int overfill_sq(struct mink_net *net)
  */
 static int overrun_cq(struct mink_net *net)
 {
-	WRITE_ONCE(net->rx.queue.cq.hw.record, net->rx.queue.cq.hw.record + 1);
+	mink_for_each_channel(net, channel)
+		WRITE_ONCE(channel->rx.queue.cq.hw.record, channel->rx.queue.cq.hw.record + 1);
 	return 0;
 }
 
@@ -132,7 +137,7 @@ static int watch_cq_during_stale_event(struct mink_net *net, struct mink_hw_cq *
 
 	/* The network device has missed an event, so it must poll to arm its CQs again. */
 	local_bh_disable();
-	napi_schedule(&net->napi);
+	napi_schedule(&net->channels[0].napi);
 	local_bh_enable();
 	if (err || atomic_read(&cq_accesses) == 1)
 		return err;
