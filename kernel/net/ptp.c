@@ -5,6 +5,7 @@
  */
 #include <linux/clocksource.h>
 #include <linux/ethtool.h>
+#include <linux/net_tstamp.h>
 
 #include "../compat.h"
 #include "net.h"
@@ -23,8 +24,12 @@ static u64 mink_ptp_ticks(MINK_CYCLECOUNTER *cycles)
 
 ktime_t mink_cqe_time(struct mink_net *net, const struct mink_cqe *cqe)
 {
-	guard(spinlock_bh)(&net->clock.lock);
-	return timecounter_cyc2time(&net->clock.time, be64_to_cpu(cqe->timestamp));
+	ktime_t time;
+
+	spin_lock_bh(&net->clock.lock);
+	time = timecounter_cyc2time(&net->clock.time, be64_to_cpu(cqe->timestamp));
+	spin_unlock_bh(&net->clock.lock);
+	return time;
 }
 
 static int mink_ptp_gettimex(struct ptp_clock_info *info, struct timespec64 *time,
@@ -32,10 +37,11 @@ static int mink_ptp_gettimex(struct ptp_clock_info *info, struct timespec64 *tim
 {
 	struct mink_clock *clock = to_clock(info, info);
 
-	guard(spinlock_bh)(&clock->lock);
+	spin_lock_bh(&clock->lock);
 	ptp_read_system_prets(system);
 	*time = ns_to_timespec64(timecounter_read(&clock->time));
 	ptp_read_system_postts(system);
+	spin_unlock_bh(&clock->lock);
 	return 0;
 }
 
@@ -43,8 +49,9 @@ static int mink_ptp_settime(struct ptp_clock_info *info, const struct timespec64
 {
 	struct mink_clock *clock = to_clock(info, info);
 
-	guard(spinlock_bh)(&clock->lock);
+	spin_lock_bh(&clock->lock);
 	timecounter_init(&clock->time, &clock->cycles, timespec64_to_ns(time));
+	spin_unlock_bh(&clock->lock);
 	return 0;
 }
 
@@ -52,8 +59,9 @@ static int mink_ptp_adjtime(struct ptp_clock_info *info, s64 delta)
 {
 	struct mink_clock *clock = to_clock(info, info);
 
-	guard(spinlock_bh)(&clock->lock);
+	spin_lock_bh(&clock->lock);
 	timecounter_adjtime(&clock->time, delta);
+	spin_unlock_bh(&clock->lock);
 	return 0;
 }
 
@@ -61,10 +69,11 @@ static int mink_ptp_adjfine(struct ptp_clock_info *info, long scaled_ppm)
 {
 	struct mink_clock *clock = to_clock(info, info);
 
-	guard(spinlock_bh)(&clock->lock);
+	spin_lock_bh(&clock->lock);
 	/* The ticks until now count at the old rate. */
 	timecounter_read(&clock->time);
 	clock->cycles.mult = adjust_by_scaled_ppm(clock->nominal_mult, scaled_ppm);
+	spin_unlock_bh(&clock->lock);
 	return 0;
 }
 

@@ -9,6 +9,8 @@ from .lib import counters, guests, tap
 IDENTITY = "board_id fw_ver hca_type hw_rev node_type"
 # The counters of `ethtool -S` that come from the device. The others are mlx5_core's own.
 OF_THE_DEVICE = re.compile(r".*(_phy|_vport_.*|_prio\d_.*|_global_.*|_steer_.*|_out_of_buffer)")
+# These describe the signal, which a virtual link lacks.
+OF_THE_SIGNAL = {"rx_pcs_symbol_err_phy", "rx_corrected_bits_phy"}
 MANUAL = Path(__file__).resolve().parents[2] / "docs/counters.md"
 
 
@@ -40,7 +42,7 @@ def in_rdma_statistic():
 
 def in_ethtool():
     def shared(node):
-        return [name for name in counters.ethtool(node)
+        return [name for name in counters.ethtool(node).keys() - OF_THE_SIGNAL
                 if node.stack == "mink" or OF_THE_DEVICE.fullmatch(name)
                 or re.fullmatch("[rt]x_(packets|bytes)", name)]
 

@@ -82,6 +82,7 @@ def all_come_and_go(node, count):
         for vf in first, last:
             vf.move_in()
         rping(last, first)
+        last.set("max_tx_rate 100 vlan 5 spoofchk on trust on")
     finally:
         vfs.disable(node)
     for name in "objects", "guest_errors", "leaked_objects", "leaked_pages":

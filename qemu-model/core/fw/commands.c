@@ -60,8 +60,7 @@ struct command {
 #define SHARED .shared = true
 #define PF_ONLY .pf_only = true
 #define OF_VPORT .of_vport = true
-#define ON_ELEMENT(act) \
-	ON(act, SCHED_ELEMENT), MINK_SCHED_CMD_BYTES, .id_field = MINK_SCHED_CMD_ID, PF_ONLY
+#define ON_ELEMENT(act, len) ON(act, SCHED_ELEMENT), len, .id_field = MINK_SCHED_CMD_ID, PF_ONLY
 #define ON_TABLE(act) ON(act, FLOW_TABLE), .id_field = MINK_FLOW_CMD_TABLE_ID
 
 /* clang-format off */
@@ -186,11 +185,11 @@ static const struct command commands[] = {
 	OP(SET_L2_TABLE_ENTRY) = { mink_set_l2_entry, .in_len = MINK_L2_ENTRY_IN_BYTES, PF_ONLY },
 	OP(DELETE_L2_TABLE_ENTRY) = { mink_delete_l2_entry, .in_len = MINK_L2_ENTRY_IN_BYTES,
 				      PF_ONLY },
-	OP(CREATE_SCHEDULING_ELEMENT) = { mink_create_sched_element, ON_ELEMENT(CREATE),
+	OP(CREATE_SCHEDULING_ELEMENT) = { mink_create_sched_element, ON_ELEMENT(CREATE, MINK_SCHED_CMD_BYTES),
 					  .out_len = MINK_CREATE_SCHED_OUT_BYTES,
 					  .unnumbered = true },
-	OP(MODIFY_SCHEDULING_ELEMENT) = { mink_modify_sched_element, ON_ELEMENT(USE) },
-	OP(DESTROY_SCHEDULING_ELEMENT) = { ON_ELEMENT(DESTROY) },
+	OP(MODIFY_SCHEDULING_ELEMENT) = { mink_modify_sched_element, ON_ELEMENT(USE, MINK_SCHED_CMD_BYTES) },
+	OP(DESTROY_SCHEDULING_ELEMENT) = { ON_ELEMENT(DESTROY, MINK_IN_BYTES) },
 
 	OP(CREATE_TIS) = { mink_create_tis, ON(CREATE, TIS), TIS_LEN },
 	OP(MODIFY_TIS) = { mink_modify_tis, ON(USE, TIS), TIS_LEN },

@@ -212,7 +212,8 @@ UNIT_TEST(a_rate_limit_holds_up_its_vf_alone)
 	time = time_to_write(VF1, 1000000);
 	expect(time > 10 * MSEC && time < 11 * MSEC);
 
-	mink_set(A->drv.in, MINK_IN_OPCODE, MINK_OP_DESTROY_SCHEDULING_ELEMENT);
+	mink_set(mink_drv_prepare(&A->drv, MINK_OP_DESTROY_SCHEDULING_ELEMENT, MINK_IN_BYTES),
+		 MINK_SCHED_CMD_ID, leaf);
 	mink_drv_run(&A->drv);
 	expect_eq(time_to_write(VF1, 1000000), 0);
 }
