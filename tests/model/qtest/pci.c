@@ -4,11 +4,13 @@
 #include "hw/pci/pci_regs.h"
 #include "qemu/units.h"
 
+#include "firmware-iface/gateway.h"
 #include "machine.h"
 
 static void mink_test_identity(struct mink_machine *m)
 {
 	uint8_t express = qpci_find_capability(m->pci, PCI_CAP_ID_EXP, 0);
+	uint8_t gateway = qpci_find_capability(m->pci, PCI_CAP_ID_VNDR, 0);
 
 	expect_eq(mink_machine_config(m, PCI_VENDOR_ID), 0x101715b3);
 	expect_eq(mink_machine_config(m, PCI_SUBSYSTEM_VENDOR_ID),
@@ -17,11 +19,9 @@ static void mink_test_identity(struct mink_machine *m)
 	expect(express);
 	expect_eq(qpci_config_readw(m->pci, express + PCI_EXP_FLAGS) & PCI_EXP_FLAGS_TYPE,
 		  PCI_EXP_TYPE_RC_END << 4);
-	/*
-	 * The stock driver would take a plain vendor-specific capability for a card's register
-	 * gateway.
-	 */
-	expect(!qpci_find_capability(m->pci, PCI_CAP_ID_VNDR, 0));
+	/* The stock driver takes the first vendor-specific capability for the gateway. */
+	expect(gateway);
+	expect_eq(qpci_config_readb(m->pci, gateway + PCI_CAP_FLAGS), MINK_GATEWAY_BYTES);
 }
 
 static void mink_test_bar(struct mink_machine *m)
