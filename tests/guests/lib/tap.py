@@ -40,6 +40,11 @@ def report(name, passed, remarks="", skip=None):
         print(f"{'ok' if passed else 'not ok'} {len(_results)} {name}{directive}", flush=True)
 
 
+def note(text):
+    with _lock:
+        print(f"# {text}", flush=True)
+
+
 def wanted(name):
     return fnmatch.fnmatchcase(name, f"*{os.environ.get('MINK_ONLY', '')}*")
 
