@@ -154,6 +154,7 @@ struct mink_dev {
 	unsigned long fw_page_count;
 
 	u16 fw_version[3];
+	char fw_version_text[sizeof("65535.65535.65535")];
 	char board_id[MINK_PSID_BYTES + 1];
 	u8 caps[MINK_CAP_BYTES];
 	u8 eth_caps[MINK_CAP_BYTES];

@@ -14,13 +14,14 @@ static int mink_info_get(struct devlink *devlink, struct devlink_info_req *reque
 			 struct netlink_ext_ack *extack)
 {
 	const struct mink_dev *dev = dev_of(devlink);
-	char version[sizeof("65535.65535.65535")];
+	int err;
 
-	snprintf(version, sizeof(version), "%u.%u.%04u", dev->fw_version[0], dev->fw_version[1],
-		 dev->fw_version[2]);
-	return devlink_info_version_fixed_put(request, DEVLINK_INFO_VERSION_GENERIC_FW_PSID, dev->board_id) ?:
-		       devlink_info_version_running_put(request, DEVLINK_INFO_VERSION_GENERIC_FW,
-							version);
+	err = devlink_info_version_fixed_put(request, DEVLINK_INFO_VERSION_GENERIC_FW_PSID,
+					     dev->board_id);
+	if (err)
+		return err;
+	return devlink_info_version_running_put(request, DEVLINK_INFO_VERSION_GENERIC_FW,
+						dev->fw_version_text);
 }
 
 static const struct devlink_ops devlink_ops = { .info_get = mink_info_get };

@@ -55,23 +55,26 @@ static int exec_for(struct mink_dev *dev, const struct mink_vport *vport, enum m
 }
 
 /* Each DROP comes into force before its ALLOW changes, so that nothing slips through meanwhile. */
+static int set_drop(struct mink_flow_table *acl, u32 rule, struct mink_flow_match match, bool on)
+{
+	if (!on)
+		mink_flow_clear(acl, rule);
+	else if (!mink_flow_has(acl, rule))
+		return mink_flow_set(acl, rule, match, MINK_FLOW_ACTION_DROP);
+	return 0;
+}
+
 static int set_ingress(struct mink_vport *vport)
 {
-	struct mink_flow_match tagged = { .tagged = true };
+	struct mink_flow_match tagged = { .tagged = true }, any = {};
 	struct mink_flow_match own = { .smac = mac_of(vport) ?: vport->granted[0] };
 	const struct ifla_vf_info *settings = &vport->settings;
 	struct mink_flow_table *acl = &vport->ingress;
-	int err = 0;
+	int err;
 
-	if (!settings->vlan && !settings->qos)
-		mink_flow_clear(acl, DROP_TAGGED);
-	else if (!xa_load(&acl->entries, DROP_TAGGED))
-		err = mink_flow_set(acl, DROP_TAGGED, tagged, MINK_FLOW_ACTION_DROP);
-	if (!settings->spoofchk)
-		mink_flow_clear(acl, DROP_OTHER_SOURCES);
-	else if (!err && !xa_load(&acl->entries, DROP_OTHER_SOURCES))
-		err = mink_flow_set(acl, DROP_OTHER_SOURCES, (struct mink_flow_match){},
-				    MINK_FLOW_ACTION_DROP);
+	err = set_drop(acl, DROP_TAGGED, tagged, settings->vlan || settings->qos);
+	if (!err)
+		err = set_drop(acl, DROP_OTHER_SOURCES, any, settings->spoofchk);
 	return err ?: mink_flow_set(acl, ALLOW_OWN_SOURCE, own, MINK_FLOW_ACTION_ALLOW);
 }
 
@@ -82,13 +85,9 @@ static int set_vlan(struct mink_dev *dev, struct mink_vport *vport)
 	void *ctx = mink_at(in, MINK_ESW_VPORT_CMD_CONTEXT);
 	bool tagged = vport->settings.vlan || vport->settings.qos;
 	struct mink_flow_table *acl = &vport->egress;
-	int err = 0;
+	int err;
 
-	if (!own.vlan)
-		mink_flow_clear(acl, DROP_OTHER_VLANS);
-	else if (!xa_load(&acl->entries, DROP_OTHER_VLANS))
-		err = mink_flow_set(acl, DROP_OTHER_VLANS, (struct mink_flow_match){},
-				    MINK_FLOW_ACTION_DROP);
+	err = set_drop(acl, DROP_OTHER_VLANS, (struct mink_flow_match){}, own.vlan);
 	if (!err)
 		err = mink_flow_set(acl, ALLOW_OWN_VLAN, own, MINK_FLOW_ACTION_ALLOW);
 
@@ -206,9 +205,9 @@ static bool may_have(struct mink_dev *dev, const struct mink_vport *vport, u64 m
 		return false;
 	if (vport == pf || mac == mac_of(vport))
 		return true;
-	for_each_vport(&dev->esw,
-		       other) if (other != vport &&
-				  (mac == mac_of(other) || has(other->granted, mac))) return false;
+	for_each_vport(&dev->esw, other)
+		if (other != vport && (mac == mac_of(other) || has(other->granted, mac)))
+			return false;
 	return !mac_of(vport) || vport->settings.trusted;
 }
 
@@ -231,9 +230,10 @@ static int grant(struct mink_dev *dev, struct mink_vport *vport, int slot, u64 m
 	vport->granted[slot] = mac;
 	if (number && !slot)
 		err = set_ingress(vport);
-	return err   ?:
-		       mink_flow_forward(&dev->esw.fdb, index,
-					 (struct mink_flow_match){ .dmac = mac }, &to, 1);
+	if (err)
+		return err;
+	return mink_flow_forward(&dev->esw.fdb, index, (struct mink_flow_match){ .dmac = mac }, &to,
+				 1);
 }
 
 /* Sets the entry for all multicast, or that for the unicast which no function has claimed. */
@@ -245,8 +245,9 @@ static int flood(struct mink_dev *dev, bool multicast)
 	if (!to)
 		return -ENOMEM;
 	to[count++] = MINK_TO_VPORT(MINK_VPORT_UPLINK);
-	for_each_vport(esw, vport) if (multicast || (vport->promisc && vport->settings.trusted))
-		to[count++] = MINK_TO_VPORT(number_of(dev, vport));
+	for_each_vport(esw, vport)
+		if (multicast || (vport->promisc && vport->settings.trusted))
+			to[count++] = MINK_TO_VPORT(number_of(dev, vport));
 	return mink_flow_forward(&esw->fdb, esw->fdb.groups[0].entries + !multicast,
 				 (struct mink_flow_match){ .dmac = multicast * MINK_MULTICAST_BIT },
 				 to, count);
@@ -257,15 +258,16 @@ static int update_fdb(struct mink_dev *dev)
 {
 	int err = 0;
 
-	for_each_vport(&dev->esw, vport) for (int i = 0; i < ADDRESSES;
-					      i++) if (vport->granted[i] &&
-						       (vport->granted[i] != vport->wanted[i] ||
-							!may_have(dev, vport, vport->granted[i])))
-		grant(dev, vport, i, 0);
-	for_each_vport(&dev->esw, vport) for (int i = 0; !err && i < ADDRESSES;
-					      i++) if (!has(vport->granted, vport->wanted[i]) &&
-						       may_have(dev, vport, vport->wanted[i]))
-		err = grant(dev, vport, i, vport->wanted[i]);
+	for_each_vport(&dev->esw, vport)
+		for (int i = 0; i < ADDRESSES; i++)
+			if (vport->granted[i] && (vport->granted[i] != vport->wanted[i] ||
+						  !may_have(dev, vport, vport->granted[i])))
+				grant(dev, vport, i, 0);
+	for_each_vport(&dev->esw, vport)
+		for (int i = 0; !err && i < ADDRESSES; i++)
+			if (!has(vport->granted, vport->wanted[i]) &&
+			    may_have(dev, vport, vport->wanted[i]))
+				err = grant(dev, vport, i, vport->wanted[i]);
 	return err;
 }
 
@@ -465,9 +467,11 @@ int mink_sriov_configure(struct pci_dev *pdev, int vfs)
 	if (vfs && (!dev->started || !mink_cap(dev, ESWITCH_MANAGER)))
 		return dev->started ? -EOPNOTSUPP : -EIO;
 	if (vfs) {
-		err = set_vfs(&dev->esw, vfs)	      ?:
-			      mink_eswitch_start(dev) ?:
-							pci_enable_sriov(pdev, vfs);
+		err = set_vfs(&dev->esw, vfs);
+		if (!err)
+			err = mink_eswitch_start(dev);
+		if (!err)
+			err = pci_enable_sriov(pdev, vfs);
 		if (!err)
 			return vfs;
 	}

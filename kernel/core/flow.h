@@ -51,4 +51,9 @@ int mink_flow_forward(struct mink_flow_table *table, u32 index, struct mink_flow
 		      const u32 *destinations, u32 count);
 void mink_flow_clear(struct mink_flow_table *table, u32 index);
 
+static inline bool mink_flow_has(struct mink_flow_table *table, u32 index)
+{
+	return xa_load(&table->entries, index);
+}
+
 #endif

@@ -36,6 +36,8 @@ static void read_identity(struct mink_dev *dev)
 	dev->fw_version[0] = lower_16_bits(revision);
 	dev->fw_version[1] = upper_16_bits(revision);
 	dev->fw_version[2] = lower_16_bits(ioread32be(dev->iseg + MINK_ISEG_CMDIF_REV));
+	snprintf(dev->fw_version_text, sizeof(dev->fw_version_text), "%u.%u.%04u",
+		 dev->fw_version[0], dev->fw_version[1], dev->fw_version[2]);
 	if (vsec)
 		pci_read_config_dword(dev->pdev, vsec + MINK_EXT_VSEC_FEATURES, &dev->extensions);
 }

@@ -66,12 +66,10 @@ static int mink_get_link_ksettings(struct net_device *netdev, struct ethtool_lin
 static void mink_get_drvinfo(struct net_device *netdev, struct ethtool_drvinfo *info)
 {
 	const struct mink_net *net = netdev_priv(netdev);
-	const u16 *version = net->dev->fw_version;
 
 	strscpy(info->driver, KBUILD_MODNAME);
 	strscpy(info->bus_info, pci_name(net->dev->pdev));
-	snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", version[0], version[1],
-		 version[2]);
+	strscpy(info->fw_version, net->dev->fw_version_text);
 }
 
 static void mink_get_ringparam(struct net_device *netdev, struct ethtool_ringparam *ring,

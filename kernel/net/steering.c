@@ -47,7 +47,7 @@ int mink_steering_set_mode(struct mink_net *net)
 
 	if (!promisc)
 		mink_flow_clear(&net->table, RULE_PROMISC);
-	else if (!err && !xa_load(&net->table.entries, RULE_PROMISC))
+	else if (!err && !mink_flow_has(&net->table, RULE_PROMISC))
 		err = add_rule(net, RULE_PROMISC, 0);
 	return err || !net->dev->pdev->is_virtfn ? err : list_groups(net);
 }

@@ -160,9 +160,7 @@ static int mink_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 
 static void mink_get_dev_fw_str(struct ib_device *ibdev, char *str)
 {
-	const u16 *version = to_mink_dev(ibdev)->fw_version;
-
-	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%04u", version[0], version[1], version[2]);
+	strscpy(str, to_mink_dev(ibdev)->fw_version_text, IB_FW_VERSION_NAME_MAX);
 }
 
 /* Only the RDMA core stores the node description, since RoCE never shows it to the fabric. */
@@ -324,8 +322,7 @@ int mink_rdma_add(struct mink_dev *dev)
 		goto err_unregister;
 
 	dev->rdma = rdma;
-	ibdev_info(&rdma->ibdev, "firmware %u.%u.%04u\n", dev->fw_version[0], dev->fw_version[1],
-		   dev->fw_version[2]);
+	ibdev_info(&rdma->ibdev, "firmware %s\n", dev->fw_version_text);
 	return 0;
 
 err_unregister:
