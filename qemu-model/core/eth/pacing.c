@@ -34,12 +34,7 @@ int mink_pacer_set(struct mink_function *fn, struct mink_cmd *cmd, struct mink_p
 
 bool mink_pacer_waits(struct mink_function *fn, struct mink_pacer *pacer)
 {
-	struct mink_runtime *runtime = fn->runtime;
-
-	if (pacer->next <= runtime->now)
-		return false;
-	mink_timer_start(runtime, &pacer->timer, pacer->next - runtime->now);
-	return true;
+	return mink_await_departure(fn->runtime, &pacer->timer, pacer->next);
 }
 
 void mink_pacer_charge(struct mink_function *fn, struct mink_pacer *pacer, u32 bytes)

@@ -25,10 +25,7 @@
 
 static void mink_congestion_may_send(struct mink_timer *timer)
 {
-	struct mink_qp *qp = container_of(timer, struct mink_congestion, timer)->qp;
-
-	mink_task_wake(qp->obj.fn, &qp->req.task);
-	mink_task_wake(qp->obj.fn, &qp->resp.task);
+	mink_qp_wake(container_of(timer, struct mink_congestion, timer)->qp);
 }
 
 static struct mink_congestion *state_of(struct mink_qp *qp)
@@ -124,10 +121,7 @@ bool mink_congestion_take_cnp(struct mink_function *fn, struct mink_qp *qp)
 
 bool mink_congestion_holds(struct mink_function *fn, struct mink_congestion *cc)
 {
-	if (cc->next <= fn->runtime->now)
-		return false;
-	mink_timer_start(fn->runtime, &cc->timer, cc->next - fn->runtime->now);
-	return true;
+	return mink_await_departure(fn->runtime, &cc->timer, cc->next);
 }
 
 void mink_congestion_charge(struct mink_function *fn, struct mink_congestion *cc)

@@ -200,12 +200,6 @@ enum mink_presence mink_page_in_remote(struct mink_qp *qp, const struct mink_tar
 		      mink_mkey_lacks_page(qp->obj.fn, &target->access_ctx, access, at, len));
 }
 
-static void try_again(struct mink_qp *qp)
-{
-	mink_task_wake(qp->obj.fn, &qp->req.task);
-	mink_task_wake(qp->obj.fn, &qp->resp.task);
-}
-
 void mink_paging_end_delay(struct mink_timer *timer)
 {
 	struct mink_qp *qp = container_of(timer, struct mink_qp, paging.delay);
@@ -213,7 +207,7 @@ void mink_paging_end_delay(struct mink_timer *timer)
 	for (int what = 0; what < MINK_PAGED_ACCESSES; what++)
 		if (qp->paging.faults[what].state == MINK_PAGE_FAULT_DELAYED)
 			qp->paging.faults[what].state = MINK_PAGE_FAULT_DUE;
-	try_again(qp);
+	mink_qp_wake(qp);
 }
 
 /* The QP may have gone on, or gone, while the driver was at work. That is no error. */
@@ -233,7 +227,7 @@ int mink_resume_page_fault(struct mink_function *fn, struct mink_cmd *cmd)
 	    fault->serial == (token >> SERIAL_SHIFT) % SERIALS) {
 		fault->state = mink_get(info, MINK_RESUME_ERROR) ? MINK_PAGE_FAULT_FAILED :
 								   MINK_PAGE_FAULT_NONE;
-		try_again(qp);
+		mink_qp_wake(qp);
 	}
 	return MINK_STATUS_OK;
 }

@@ -203,6 +203,13 @@ static inline void mink_qp_count(struct mink_function *fn, const struct mink_qp 
 	mink_q_counter_add(fn, mink_get(qp->ctx, MINK_QPC_COUNTER_SET_ID), field);
 }
 
+/* Lets both the requester and the responder try again. */
+static inline void mink_qp_wake(struct mink_qp *qp)
+{
+	mink_task_wake(qp->obj.fn, &qp->req.task);
+	mink_task_wake(qp->obj.fn, &qp->resp.task);
+}
+
 /* Whether congestion control has slowed the QP, which must now wait to be woken. */
 static inline bool mink_qp_is_throttled(struct mink_function *fn, const struct mink_qp *qp)
 {

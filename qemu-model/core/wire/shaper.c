@@ -11,6 +11,14 @@ u64 mink_next_departure(const struct mink_runtime *runtime, u64 due, u32 bytes, 
 	       bytes * 8000 * MINK_USEC / kbps;
 }
 
+bool mink_await_departure(struct mink_runtime *runtime, struct mink_timer *timer, u64 departure)
+{
+	if (departure <= runtime->now)
+		return false;
+	mink_timer_start(runtime, timer, departure - runtime->now);
+	return true;
+}
+
 static void mink_shaper_resume(struct mink_timer *timer)
 {
 	struct mink_shaper *shaper = container_of(timer, struct mink_shaper, timer);
@@ -33,12 +41,9 @@ void mink_shaper_set_rate(struct mink_shaper *shaper, u32 kbps)
 
 bool mink_shaper_wait(struct mink_shaper *shaper, struct mink_function *fn, struct mink_task *task)
 {
-	struct mink_runtime *runtime = shaper->runtime;
-
-	if (shaper->next <= runtime->now)
+	if (!mink_await_departure(shaper->runtime, &shaper->timer, shaper->next))
 		return false;
 	mink_task_wait(fn, task, &shaper->senders);
-	mink_timer_start(runtime, &shaper->timer, shaper->next - runtime->now);
 	return true;
 }
 

@@ -18,6 +18,8 @@ extern const struct mink_saved_field mink_shaper_fields[];
 
 /* Returns when a sender may go on, after `bytes` that it was allowed to send at `due`. */
 u64 mink_next_departure(const struct mink_runtime *runtime, u64 due, u32 bytes, u32 kbps);
+/* Whether `departure` is still to come. If so, this starts the timer for then. */
+bool mink_await_departure(struct mink_runtime *runtime, struct mink_timer *timer, u64 departure);
 
 void mink_shaper_init(struct mink_shaper *shaper, struct mink_runtime *runtime);
 void mink_shaper_set_rate(struct mink_shaper *shaper, u32 kbps);
