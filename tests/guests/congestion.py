@@ -11,10 +11,10 @@ SMALL_BUFFER = f"{RATE},buffer=1MB"
 SECONDS = 6
 
 
-def bandwidth(client, server, verb="write_bw"):
+def bandwidth(client, server):
     """Returns the payload's Mb/s."""
     port = tools.EXCHANGE_PORT + client.rank
-    command = f"ib_{verb} -d $MINK_DEV -x $MINK_GID -F -p {port} -D {SECONDS} -f 1 --report_gbits"
+    command = f"ib_write_bw -d $MINK_DEV -x $MINK_GID -F -p {port} -D {SECONDS} -f 1 --report_gbits"
     output, _ = guests.client_and_server(client, f"{command} {server.ipv4}", server, command, port)
     return 1000 * float(re.search(r"^ 65536 +\d+ +\S+ +(\S+)", output, re.M)[1])
 

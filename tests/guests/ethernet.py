@@ -6,11 +6,10 @@ import json
 import re
 import statistics
 
-from .lib import counters, guests, selftest, survival, tap, tools
+from .lib import counters, guests, selftest, survival, tap, tools, vfs
 
 OPTIONS = ["--cpus", "2", "--packages", "linuxptp,mstflint,libxdp-dev"]
 DEVLINK = f"pci/{guests.PCI}"
-SYSFS = f"/sys/bus/pci/devices/{guests.PCI}"
 BOUNCED = 3200
 # A host can hold either guest up at any time, so the servo is slow, and takes a median.
 PTP4L = ("ptp4l -H -m -q -i $MINK_NETDEV --logSyncInterval -3 --logAnnounceInterval -1 "
@@ -116,8 +115,8 @@ def health(node, peer):
 
 def reboot_card(node):
     """Resets the card's bus, and makes Linux find the card afresh, as a reboot does."""
-    node.run(f"echo {guests.PCI} > {SYSFS}/driver/unbind; echo bus > {SYSFS}/reset_method; "
-             f"echo 1 > {SYSFS}/reset; echo 1 > {SYSFS}/remove; echo 1 > /sys/bus/pci/rescan; "
+    node.run(f"echo {guests.PCI} > {vfs.PF}/driver/unbind; echo bus > {vfs.PF}/reset_method; "
+             f"echo 1 > {vfs.PF}/reset; echo 1 > {vfs.PF}/remove; echo 1 > /sys/bus/pci/rescan; "
              "mink-port-up")
 
 
@@ -127,15 +126,15 @@ def mstconfig(node, peer):
     refused(node, f"{tool} set NUM_OF_VFS=17", "maximum allowed 16")
     expect_in(node.run(f"{tool} set NUM_OF_VFS=3"), "Please reboot")
     expect_in(node.run(f"{tool} -e query"), r"NUM_OF_VFS +16 +16 +3\b")
-    tap.expect_equal(node.run(f"cat {SYSFS}/sriov_totalvfs"), "16\n", "VFs before the reboot")
+    tap.expect_equal(node.run(f"cat {vfs.PF}/sriov_totalvfs"), "16\n", "VFs before the reboot")
     reboot_card(node)
-    tap.expect_equal(node.run(f"cat {SYSFS}/sriov_totalvfs"), "3\n", "VFs after it")
-    node.run(f"echo 3 > {SYSFS}/sriov_numvfs; test -e {SYSFS}/virtfn2/net; "
-             f"echo 0 > {SYSFS}/sriov_numvfs; {tool} set SRIOV_EN=0")
+    tap.expect_equal(node.run(f"cat {vfs.PF}/sriov_totalvfs"), "3\n", "VFs after it")
+    node.run(f"echo 3 > {vfs.PF}/sriov_numvfs; test -e {vfs.PF}/virtfn2/net; "
+             f"echo 0 > {vfs.PF}/sriov_numvfs; {tool} set SRIOV_EN=0")
     reboot_card(node)
-    node.run(f"test ! -e {SYSFS}/sriov_totalvfs; {tool} reset")
+    node.run(f"test ! -e {vfs.PF}/sriov_totalvfs; {tool} reset")
     reboot_card(node)
-    tap.expect_equal(node.run(f"cat {SYSFS}/sriov_totalvfs"), "16\n", "VFs by default")
+    tap.expect_equal(node.run(f"cat {vfs.PF}/sriov_totalvfs"), "16\n", "VFs by default")
     survival.works(node, peer)
 
 
@@ -299,7 +298,7 @@ def settings_outlast_a_reset(node, peer):
     change = ("ethtool -L $MINK_NETDEV combined {}; ethtool -G $MINK_NETDEV rx {}; "
               "ethtool -C $MINK_NETDEV tx-usecs {}; ethtool -A $MINK_NETDEV tx {}")
     before = node.run(f"{change.format(1, 128, 7, 'off')}; {show}")
-    node.run(f"echo 1 > {SYSFS}/reset")
+    node.run(f"echo 1 > {vfs.PF}/reset")
     survival.works(node, peer)
     tap.expect_equal(node.run(show), before, "the settings")
     node.run(change.format(2, 512, 0, "on"))

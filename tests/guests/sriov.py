@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from .lib import guests, tap, tools, vfs
+from .lib import counters, guests, tap, tools, vfs
 
 VLAN = 7
 STRANGER = "02:00:00:00:00:ee"
@@ -20,10 +20,6 @@ PERFTEST = "ib_write_bw -d $MINK_DEV -x $MINK_GID -F"
 
 def rping(client, server):
     tools.rping(client, server, server.ipv4)
-
-
-def reaches(client, server):
-    return not client.start(f"ping -c 2 -i 0.3 -W 1 {server.ipv4}").finish()[0]
 
 
 def carries_rdma(first, second, peer):
@@ -117,7 +113,7 @@ def spoofchk(vf, peer):
     try:
         peer.run("ip neighbour flush all")
         stops_roce(vf, peer, "spoofchk on", "the vport's ingress ACL drops the frame")
-        tap.expect(not reaches(vf, peer), "a forged address gets through")
+        tap.expect(not tools.reaches(vf, peer), "a forged address gets through")
         vf.set_address(vf.mac)
         peer.run("ip neighbour flush all")
         rping(vf, peer)
@@ -129,14 +125,15 @@ def vlan(vf, other, peer):
     peer.run(f"ip link add link $MINK_NETDEV name vlan up type vlan id {VLAN}")
     try:
         vf.set(f"vlan {VLAN} qos 3")
-        tap.expect(not reaches(vf, peer) and not reaches(other, vf), "untagged peers are reached")
+        tap.expect(not tools.reaches(vf, peer) and not tools.reaches(other, vf),
+                   "untagged peers are reached")
         other.set(f"vlan {VLAN}")
         rping(vf, other)
 
         peer.run("ip address add 192.0.2.99/32 dev vlan; "
                  f"ip route add {vf.ipv4} dev vlan src 192.0.2.99")
         peer.await_true("grep -qs c000:0263 /sys/class/infiniband/$MINK_DEV/ports/1/gids/*")
-        with tools.rise(lambda: tools.numbers(peer.run("ethtool -S $MINK_NETDEV"))) as rise:
+        with tools.rise(lambda: counters.ethtool(peer)) as rise:
             tools.rping(vf, peer, "192.0.2.99")
         tap.expect(rise["rx_prio3_packets"] > 50, "RoCE does not have the priority")
     finally:
@@ -169,7 +166,7 @@ def state(vf, other, peer):
 def trust(vf, peer):
     """Only a trusted VF is given frames for addresses that it has not asked for."""
     def overheard():
-        with tools.rise(lambda: tools.numbers(vf.run("ethtool -S $MINK_NETDEV"))) as rise:
+        with tools.rise(lambda: counters.ethtool(vf)) as rise:
             peer.run("bash -c 'for i in {1..20}; do echo > /dev/udp/192.0.2.98/4791; done'")
             time.sleep(1)
         return rise["rx_vport_unicast_packets"] >= 20

@@ -19,13 +19,9 @@ def representors(node):
     return [names["pf0vf0"], names["pf0vf1"]]
 
 
-def reaches(client, server):
-    return not client.start(f"ping -c 2 -i 0.3 -W 1 {server.ipv4}").finish()[0]
-
-
 def carries_all(first, second, peer):
     for client, server in (first, second), (first, peer), (peer, second):
-        guests.await_condition(lambda: reaches(client, server), f"{client} to reach {server}")
+        guests.await_condition(lambda: tools.reaches(client, server), f"{client} to reach {server}")
         tools.rping(client, server, server.ipv4)
 
 
@@ -37,7 +33,7 @@ def frames(node, netdev):
 def alone(node, first, second):
     """Without a switch, a VF reaches only its representor."""
     own = representors(node)[0]
-    tap.expect(not reaches(first, second), "VFs reach each other")
+    tap.expect(not tools.reaches(first, second), "VFs reach each other")
     node.run(f"ip address add 192.0.2.99/32 dev {own}; ip route add {first.ipv4} dev {own}")
     try:
         first.run("ping -c 2 -i 0.3 192.0.2.99")
@@ -69,8 +65,8 @@ def open_vswitch(node, first, second, peer):
     try:
         carries_all(first, second, peer)
         node.run(f"ovs-ofctl add-flow br1 priority=9,ip,nw_dst={second.ipv4},actions=drop")
-        guests.await_condition(lambda: not reaches(first, second), "the flow to take effect")
-        tap.expect(reaches(first, peer), "the flow has dropped more than it should")
+        guests.await_condition(lambda: not tools.reaches(first, second), "the flow to take effect")
+        tap.expect(tools.reaches(first, peer), "the flow has dropped more than it should")
     finally:
         node.run(f"ovs-vsctl del-br br1; {OVS_CTL} stop")
 

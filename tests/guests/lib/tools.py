@@ -40,6 +40,10 @@ def rping(client, server, address, client_prefix=""):
     tap.expect_equal(output.count("ping data: rdma-ping-"), 10, "pings")
 
 
+def reaches(client, server):
+    return not client.start(f"ping -c 2 -i 0.3 -W 1 {server.ipv4}").finish()[0]
+
+
 def numbers(text):
     """Parse the lines of the form NAME: NUMBER, as `ethtool -S` prints them, into a dict."""
     rows = (line.split(":") for line in text.splitlines())
