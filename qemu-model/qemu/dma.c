@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * DMA. A packet takes several small reads, and looking each up in the address space costs more
- * than the copy, so reads go straight to RAM. Writes cannot, because QEMU must mark the page
- * dirty and discard any code that TCG has translated from it.
+ * DMA. A packet takes several small accesses, and looking each up in the address space costs more
+ * than the copy. So each large range of RAM is looked up once, when the memory map changes.
  */
 #include "qemu/osdep.h"
 #include "qemu/units.h"
@@ -14,10 +13,11 @@
 
 static const MemTxAttrs memory_only = { .memory = true };
 
-static MinkRam *find_ram(MinkDma *dma, uint64_t addr)
+/* Returns the range that holds all of the bytes, if one does. */
+static MinkRam *find_ram(MinkDma *dma, uint64_t addr, size_t len)
 {
 	for (MinkRam *ram = dma->ram; ram < dma->ram + ARRAY_SIZE(dma->ram); ram++)
-		if (addr - ram->start < ram->bytes)
+		if (addr - ram->start < ram->bytes && len <= ram->bytes - (addr - ram->start))
 			return ram;
 	return NULL;
 }
@@ -28,15 +28,13 @@ static void mink_dma_region_add(MemoryListener *listener, MemoryRegionSection *s
 	MemoryRegion *region = section->mr;
 
 	if (!memory_region_is_ram(region) || memory_region_is_ram_device(region) ||
-	    int128_get64(section->size) < LEAST_RAM)
+	    section->readonly || int128_get64(section->size) < LEAST_RAM)
 		return;
 	for (MinkRam *ram = dma->ram; ram < dma->ram + ARRAY_SIZE(dma->ram); ram++) {
 		if (ram->bytes)
 			continue;
 		ram->start = section->offset_within_address_space;
 		ram->bytes = int128_get64(section->size);
-		ram->host = memory_region_get_ram_ptr(region);
-		ram->host += section->offset_within_region;
 		return;
 	}
 }
@@ -44,10 +42,23 @@ static void mink_dma_region_add(MemoryListener *listener, MemoryRegionSection *s
 static void mink_dma_region_del(MemoryListener *listener, MemoryRegionSection *section)
 {
 	MinkRam *ram = find_ram(container_of(listener, MinkDma, listener),
-				section->offset_within_address_space);
+				section->offset_within_address_space, 1);
 
 	if (ram)
 		ram->bytes = 0;
+}
+
+/* A cache holds on to the whole map that it was made from, so each is made again. */
+static void mink_dma_commit(MemoryListener *listener)
+{
+	MinkDma *dma = container_of(listener, MinkDma, listener);
+
+	for (MinkRam *ram = dma->ram; ram < dma->ram + ARRAY_SIZE(dma->ram); ram++) {
+		address_space_cache_destroy(&ram->cache);
+		if (ram->bytes)
+			ram->bytes = address_space_cache_init(&ram->cache, dma->space, ram->start,
+							      ram->bytes, true);
+	}
 }
 
 void mink_dma_open(MinkDma *dma, AddressSpace *space)
@@ -57,6 +68,7 @@ void mink_dma_open(MinkDma *dma, AddressSpace *space)
 		.name = "mink",
 		.region_add = mink_dma_region_add,
 		.region_del = mink_dma_region_del,
+		.commit = mink_dma_commit,
 	};
 	memory_listener_register(&dma->listener, space);
 }
@@ -69,23 +81,29 @@ void mink_dma_close(MinkDma *dma)
 
 bool mink_dma_load(MinkDma *dma, uint64_t addr, void *buf, size_t len)
 {
-	const MinkRam *ram = find_ram(dma, addr);
+	MinkRam *ram = find_ram(dma, addr, len);
 
 	/* Read a doorbell record before the WQEs that it announces. */
 	smp_rmb();
-	if (!ram || len > ram->bytes - (addr - ram->start))
+	if (!ram)
 		return dma->space &&
 		       address_space_read_full(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
-	memcpy(buf, ram->host + (addr - ram->start), len);
-	return true;
+	return address_space_read_cached(&ram->cache, addr - ram->start, buf, len) == MEMTX_OK;
 }
 
 bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
+	MinkRam *ram = find_ram(dma, addr, len);
+
 	/* Make every earlier access of the device's visible before this write. */
 	smp_mb_release();
-	return dma->space &&
-	       address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+	if (!ram)
+		return dma->space &&
+		       address_space_write(dma->space, addr, memory_only, buf, len) == MEMTX_OK;
+	address_space_write_cached(&ram->cache, addr - ram->start, buf, len);
+	/* This marks the pages dirty, and discards any code that TCG has translated from them. */
+	address_space_cache_invalidate(&ram->cache, addr - ram->start, len);
+	return true;
 }
 
 /* Stores the largest aligned piece that starts at `to`, and returns its size. */

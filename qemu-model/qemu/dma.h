@@ -9,7 +9,7 @@
 typedef struct MinkRam {
 	uint64_t start;
 	uint64_t bytes;
-	const uint8_t *host;
+	MemoryRegionCache cache;
 } MinkRam;
 
 typedef struct MinkDma {
