@@ -146,13 +146,6 @@ u32 mink_rewrite_metadata(const struct mink_rewrite *rewrite, u32 metadata)
 	return mink_load32(word);
 }
 
-/* Gives the bytes that a checksum covers their old sum again, so that a wrong one stays wrong. */
-static void restore_sum(u8 *checksum, u16 old_sum, u16 new_sum)
-{
-	if (new_sum != old_sum)
-		mink_store16(checksum, mink_sum(checksum, 2, old_sum + (u16)~new_sum));
-}
-
 static u8 *l4_checksum(const struct mink_frame *frame, u8 *data)
 {
 	u8 *l4 = data + frame->l4;
@@ -189,9 +182,9 @@ void mink_rewrite_headers(const struct mink_rewrite *rewrite, u8 *data, u32 len)
 	}
 
 	if (ipv4)
-		restore_sum(ipv4 + MINK_IPV4_CHECKSUM, ipv4_sum, mink_ipv4_sum(ipv4));
+		mink_adjust_checksum(ipv4 + MINK_IPV4_CHECKSUM, ipv4_sum, mink_ipv4_sum(ipv4));
 	if (checksum)
-		restore_sum(checksum, l4_sum, mink_l4_sum(&frame));
+		mink_adjust_checksum(checksum, l4_sum, mink_l4_sum(&frame));
 }
 
 static void mink_rewrite_post_load(struct mink_stream *s, void *obj)

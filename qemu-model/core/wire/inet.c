@@ -10,14 +10,18 @@ u16 mink_sum(const u8 *data, u32 len, u32 initial)
 		sum += mink_load32(data);
 	for (u32 i = 0; i < len; i++)
 		sum += data[i] << (i % 2 ? 0 : 8);
-	while (sum >> 16)
-		sum = (sum >> 16) + (sum & 0xffff);
-	return sum;
+	return mink_fold_sum(sum);
 }
 
 u16 mink_ipv4_sum(const u8 *header)
 {
 	return mink_sum(header, mink_ipv4_header_len(header), 0);
+}
+
+void mink_adjust_checksum(u8 *checksum, u16 old_sum, u16 new_sum)
+{
+	if (new_sum != old_sum)
+		mink_store16(checksum, mink_sum(checksum, 2, old_sum + (u16)~new_sum));
 }
 
 void mink_set_ipv4_checksum(u8 *header)

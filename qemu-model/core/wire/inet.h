@@ -84,9 +84,19 @@ static inline u32 mink_ipv4_header_len(const u8 *ip)
 	return (ip[0] & 0xf) * 4;
 }
 
-/* These two return a ones' complement sum, which is not inverted. */
+/* These three return a ones' complement sum, which is not inverted. */
+static inline u16 mink_fold_sum(u64 sum)
+{
+	while (sum >> 16)
+		sum = (sum >> 16) + (sum & 0xffff);
+	return sum;
+}
+
 u16 mink_sum(const u8 *data, u32 len, u32 initial);
 u16 mink_ipv4_sum(const u8 *header);
+
+/* Changes a checksum by as much as what it covers has changed, so that a wrong one stays wrong. */
+void mink_adjust_checksum(u8 *checksum, u16 old_sum, u16 new_sum);
 void mink_set_ipv4_checksum(u8 *header);
 
 #endif

@@ -167,16 +167,14 @@ static void corrupt(struct mink_delayed_frame *delayed, u64 random)
 static void mark(struct mink_delayed_frame *delayed)
 {
 	u8 *ip = delayed->data + delayed->frame.l3;
-	u32 sum;
+	u16 first = mink_load16(ip);
 
 	if (delayed->frame.ip_version == 6) {
-		mink_store16(ip, mink_load16(ip) | MINK_ECN_CE << 4);
+		mink_store16(ip, first | MINK_ECN_CE << 4);
 		return;
 	}
-	/* The checksum changes by as much, so that a wrong one stays wrong. */
-	sum = (u16)~mink_load16(ip + MINK_IPV4_CHECKSUM) + (~ip[MINK_IPV4_TOS] & MINK_ECN_CE);
-	mink_store16(ip + MINK_IPV4_CHECKSUM, ~mink_sum(NULL, 0, sum));
-	ip[MINK_IPV4_TOS] |= MINK_ECN_CE;
+	mink_store16(ip, first | MINK_ECN_CE);
+	mink_adjust_checksum(ip + MINK_IPV4_CHECKSUM, first, first | MINK_ECN_CE);
 }
 
 static struct mink_delayed_frame *copy(struct mink_delay_line *line, const struct mink_frame *frame,

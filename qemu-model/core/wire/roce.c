@@ -191,17 +191,17 @@ static u8 *put_ipv6(u8 *p, const struct mink_av *av, const struct mink_gid *gid,
 	return p + 32;
 }
 
-static u8 *put_ipv4(u8 *ip, const struct mink_av *av, const struct mink_gid *gid, u8 tclass,
+/* Reading the header back for its checksum would make the CPU wait for the last frame's stores. */
+static u8 *put_ipv4(u8 *p, const struct mink_av *av, const struct mink_gid *gid, u8 tclass,
 		    u32 udp_len)
 {
-	u8 *p = put32(ip, 0x45 << 24 | tclass << 16 | (MINK_IPV4_HEADER + udp_len));
+	u32 first = 0x45 << 24 | tclass << 16 | (MINK_IPV4_HEADER + udp_len);
+	u32 third = (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16;
+	u32 from = mink_load32(gid->ip + 12), to = mink_load32(av->dgid + 12);
+	u16 checksum = ~mink_fold_sum((u64)first + IPV4_DONT_FRAGMENT + third + from + to);
 
-	p = put32(p, IPV4_DONT_FRAGMENT);
-	p = put32(p, (u32)av->hop_limit << 24 | MINK_PROTO_UDP << 16);
-	memcpy(p, gid->ip + 12, 4);
-	memcpy(p + 4, av->dgid + 12, 4);
-	mink_set_ipv4_checksum(ip);
-	return p + 8;
+	p = put32(put32(put32(p, first), IPV4_DONT_FRAGMENT), third | checksum);
+	return put32(put32(p, from), to);
 }
 
 static u32 pad_for(u32 len)
@@ -340,8 +340,7 @@ void mink_frame_gid(const struct mink_frame *frame, bool source, u8 *gid)
 		return;
 	}
 	mink_store64(gid, 0);
-	mink_store32(gid + 8, 0xffff);
-	memcpy(gid + 12, address, 4);
+	mink_store64(gid + 8, 0xffffULL << 32 | mink_load32(address));
 }
 
 static u32 take32(const u8 **p)
