@@ -96,12 +96,13 @@ def run_all(stack, folder, programs):
 def report(ours, virtio):
     """All but a pass is reported as a skip, so that tests/skips.txt must give the reason."""
     for name, (outcome, detail) in ours.items():
+        only = virtio.get(name, [None])[0] == "passed"
         if outcome == "passed":
             tap.report(name, True)
         elif outcome == "failed":
-            tap.report(f"fails: {name}", True, detail, skip="it fails")
+            tap.report(f"{'only virtio-net passes' if only else 'fails'}: {name}", True, detail,
+                       skip="it fails")
         else:
-            only = virtio.get(name, [None])[0] == "passed"
             tap.report(f"{'only virtio-net runs' if only else 'skips'}: {name}", True,
                        skip=" ".join(detail.split()) or "no reason")
     for nic, cases in zip(STACKS, (ours, virtio)):
