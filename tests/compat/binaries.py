@@ -5,7 +5,7 @@ import hashlib
 import re
 import subprocess
 
-from guests.lib import guests, selftest, tap
+from guests.lib import guests, selftest, tap, tools
 from launcher.software import parts
 
 from . import mixes, releases
@@ -48,6 +48,7 @@ def in_use(release, mix, node):
 def run_selftests(release, mix, node):
     title = f"{release.version} {mix}"
     tap.test(f"{title}: the guest runs the right binaries", in_use, release, mix, node)
+    tap.test(f"{title}: the first QP has the release's number", tools.expect_first_qp_number, node)
     for command in SELFTESTS + (("faults",) if mix == "programs" else ()):
         selftest.run([node], command, title)
 

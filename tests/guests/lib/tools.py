@@ -2,6 +2,7 @@
 """Debian's RDMA tools, between a client and a server."""
 
 import contextlib
+import json
 
 from . import tap
 from .guests import client_and_server
@@ -19,6 +20,14 @@ def pingpong(client, server, kind, size, iterations, options=""):
                                     f"-s {size} -n {iterations} {options}")
     for output in outputs:
         tap.expect(f"{iterations} iters in" in output and "invalid data" not in output, output)
+
+
+def expect_first_qp_number(node):
+    """Fault rules name QPs, so a new `mink` guest must give the number that every release has."""
+    with node.start("stdbuf -oL ibv_rc_pingpong -d $MINK_DEV -g $MINK_GID") as server:
+        server.await_output("QPN")
+        (qp,) = json.loads(node.run("rdma -j resource show qp type RC"))
+    tap.expect_equal(qp["lqpn"], 0x13, "the first application's QP number")
 
 
 def perftest(client, server, verb, size, iterations, options=""):

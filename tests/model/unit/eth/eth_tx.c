@@ -154,3 +154,14 @@ UNIT_TEST(bad_wqe_stops_the_queue_until_it_is_reset)
 	mink_rig_transmit(sq, part(frame, 0, 64), 0, 0, 0);
 	expect_cqe(sq.cq, REQ);
 }
+
+UNIT_TEST(a_high_queue_number_skips_no_low_one)
+{
+	struct mink_rig_nic nic = mink_rig_nic(A);
+	struct mink_rig_queue high = mink_rig_prepare_sq(&nic);
+
+	mink_set(A->drv.in, MINK_IN_OP_MOD, MINK_EXT_OP_MOD_HIGH_NUMBER);
+	mink_rig_open(high);
+	expect(high.wq->number > 0x10000);
+	expect_eq(mink_rig_open(mink_rig_prepare_rq(&nic)).wq->number, nic.rq.wq->number + 1);
+}
