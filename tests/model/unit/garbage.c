@@ -76,6 +76,9 @@ static void send_damaged_command(const struct mink_rig_objects *objects)
 	for (int count = mink_rig_random(4); count; count--)
 		damage(drv->in + 4,
 		       (mink_rig_random(2) && drv->in_len > 0x60 ? 0x60 : drv->in_len) - 4);
+	/* Room for millions of pages saves as a few bytes, but takes long to save after every step. */
+	if (opcode == MINK_OP_CREATE_MKEY && mink_rig.migration_bytes > 0)
+		mink_set(drv->in, MKC(OCTOWORDS), (uint16_t)mink_get(drv->in, MKC(OCTOWORDS)));
 	drv->out_len = mink_rig_random(4) ? 0x210 : 8 + mink_rig_random(0x110);
 	if (!mink_rig_random(8))
 		drv->in_len = 8 + mink_rig_random(drv->in_len);
