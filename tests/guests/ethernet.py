@@ -353,7 +353,7 @@ LAST = {
 }
 
 with tap.suite(), guests.boot("mink", "mlx5", options=OPTIONS) as nodes:
-    tap.test("mink: further channels leave QP numbers alone", tools.expect_first_qp_number, nodes[0])
+    tap.test("mink: channels leave QP numbers alone", tools.expect_first_qp_number, nodes[0])
     for node, peer in (nodes, nodes[::-1]):
         for name, (function, *arguments) in (TESTS | OWN[node.stack] | LAST).items():
             tap.test(f"{node.stack}: {name}", function, node, peer, *arguments)
