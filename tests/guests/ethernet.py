@@ -11,6 +11,8 @@ from .lib import counters, guests, selftest, survival, tap, tools, vfs
 OPTIONS = ["--cpus", "2", "--packages", "linuxptp,mstflint,libxdp-dev"]
 DEVLINK = f"pci/{guests.PCI}"
 BOUNCED = 3200
+# Linux's AF_XDP maps single pages, and trips DMA-API debugging when it syncs a chunk across two.
+UNALIGNED_CHUNK = 2048 if guests.KERNEL == "debug" else 3072
 # A host can hold either guest up at any time, so the servo is slow, and takes a median.
 PTP4L = ("ptp4l -H -m -q -i $MINK_NETDEV --logSyncInterval -3 --logAnnounceInterval -1 "
          "--logMinDelayReqInterval -3 --summary_interval -3 --tx_timestamp_timeout 1000")
@@ -333,7 +335,7 @@ OWN = {
         "XDP_TX": (xdp,),
         "AF_XDP, zero-copy": (af_xdp, "4096"),
         "AF_XDP, with two chunks in a page": (af_xdp, "2048"),
-        "AF_XDP, unaligned": (af_xdp, "3072 unaligned"),
+        "AF_XDP, unaligned": (af_xdp, f"{UNALIGNED_CHUNK} unaligned"),
         "ethtool -m and FEC": (cable_and_fec,),
         "devlink dev reload": (reload,),
         "none of that was a guest error": (no_errors,),

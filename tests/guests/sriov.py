@@ -13,6 +13,8 @@ from pathlib import Path
 
 from .lib import counters, guests, tap, tools, vfs
 
+# Under KASAN and lockdep, the most that the device can have would take too long.
+MANY = 24 if guests.KERNEL == "debug" else 127
 VLAN = 7
 STRANGER = "02:00:00:00:00:ee"
 PERFTEST = "ib_write_bw -d $MINK_DEV -x $MINK_GID -F"
@@ -324,9 +326,9 @@ def full():
         with guests.boot(*stacks) as nodes:
             test_stack(*nodes)
         # An x86 CPU has some 200 interrupt vectors.
-        options = ["--device-property", "vfs=127", "--cpus", "8"]
+        options = ["--device-property", f"vfs={MANY}", "--cpus", str(MANY // 16 + 1)]
         with guests.boot(stacks[0], options=options) as nodes:
-            tap.test(f"{stacks[0]}: 127 VFs", all_come_and_go, *nodes, 127)
+            tap.test(f"{stacks[0]}: {MANY} VFs", all_come_and_go, *nodes, MANY)
         tap.test(f"{stacks[0]}: a VF's loss is explained", explained, stacks[0])
     with tempfile.TemporaryDirectory() as share:
         shutil.copy(Path(__file__).with_name("vfio-user.c"), share)
