@@ -39,6 +39,11 @@ PREPARE = """
 modprobe -a pppoe netconsole; mountpoint -q /sys/kernel/config ||
     mount -t configfs configfs /sys/kernel/config
 echo 1 > /proc/sys/net/ipv6/conf/all/keep_addr_on_down"""
+# iperf3 3.18 deadlocks if SIGTERM finds it in malloc(), and the tests end it with that signal.
+WRAP_IPERF3 = """
+echo '#!/bin/sh
+exec timeout --foreground --kill-after=5 0 /usr/bin/iperf3 "$@"' > /usr/local/bin/iperf3
+chmod +x /usr/local/bin/iperf3"""
 # Each Python program starts from this, whatever the one before has left behind.
 WITH_REMOTE = """
 set -- $MINK_NETDEVS
@@ -88,7 +93,7 @@ def run_all(stack, folder, programs):
     options = ["--nics", "2", "--cpus", CPUS, "--packages", PACKAGES, "--share", folder]
     with guests.boot(stack, "rxe", options=options) as (node, cable):
         cable.run(CABLE)
-        node.run(f"cp -r {folder}/selftests /tmp; {PREPARE}")
+        node.run(f"cp -r {folder}/selftests /tmp; {PREPARE}{WRAP_IPERF3}")
         return {name: result for program in programs
                 for name, result in run_program(node, folder, program).items()}
 
