@@ -276,11 +276,6 @@ static inline void *mink_name_vport(void *in, u16 number)
 	return in;
 }
 
-static inline u64 mink_guid_of(u64 mac)
-{
-	return mac >> 24 << 40 | 0xfffeULL << 24 | (mac & GENMASK(23, 0));
-}
-
 /* hca.c */
 int mink_hca_start(struct mink_dev *dev);
 void mink_hca_stop(struct mink_dev *dev);

@@ -100,6 +100,11 @@ static int set_vlan(struct mink_dev *dev, struct mink_vport *vport)
 	return err ?: exec_for(dev, vport, MINK_OP_MODIFY_ESW_VPORT_CONTEXT, in, sizeof(in));
 }
 
+static u64 guid_of(u64 mac)
+{
+	return mac >> 24 << 40 | 0xfffeULL << 24 | (mac & GENMASK(23, 0));
+}
+
 /* The VF's driver reads both when it starts. */
 static int set_identity(struct mink_dev *dev, const struct mink_vport *vport)
 {
@@ -111,7 +116,7 @@ static int set_identity(struct mink_dev *dev, const struct mink_vport *vport)
 	mink_set(select, MINK_VPORT_SELECT_PERMANENT_ADDRESS, 1);
 	mink_set(select, MINK_VPORT_SELECT_NODE_GUID, 1);
 	mink_set(ctx, MINK_VPORT_MAC, mac);
-	mink_set(ctx, MINK_VPORT_NODE_GUID, mac ? mink_guid_of(mac) : 0);
+	mink_set(ctx, MINK_VPORT_NODE_GUID, mac ? guid_of(mac) : 0);
 	return exec_for(dev, vport, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, in, sizeof(in));
 }
 

@@ -265,9 +265,7 @@ static void describe_device(struct mink_rdma *rdma)
 	struct mink_dev *dev = rdma->dev;
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
-	/* A VF has no GUID unless its PF has given it one. */
-	ibdev->node_guid = cpu_to_be64(
-		dev->node_guid ?: mink_guid_of(ether_addr_to_u64(rdma->netdev->dev_addr)));
+	ibdev->node_guid = cpu_to_be64(dev->node_guid);
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->comp_vectors;
 	ibdev->dev.parent = &dev->pdev->dev;

@@ -280,7 +280,13 @@ def under_vfio(node, stack, peer):
         vfs.disable(node)
 
 
-def explained(stack):
+def explanation(stack, script, *options):
+    return subprocess.run([guests.LAUNCHER, "run", "--stack", stack, "--kernel", guests.KERNEL,
+                           "--timeout", "120", *options, "--", "sh", "-ec", script],
+                          capture_output=True, text=True).stderr
+
+
+def loss_is_explained(stack):
     script = f"""
         echo 1 > {vfs.PF}/sriov_numvfs; netdev=$(ls {vfs.PF}/virtfn0/net)
         ip link set $MINK_NETDEV vf 0 mac {STRANGER} spoofchk on
@@ -289,11 +295,20 @@ def explained(stack):
         mink-fault -d $netdev clear
         until ! timeout 3 rping -c -I 198.51.100.1 -a 198.51.100.2 -C 1 2>&1 |
             grep -q 'ADDR_ERROR\\|rdma_resolve_addr'; do :; done"""
-    run = subprocess.run([guests.LAUNCHER, "run", "--stack", stack, "--kernel", guests.KERNEL,
-                          "--explain", "--timeout", "120", "--", "sh", "-ec", script],
-                         capture_output=True, text=True)
-    tap.expect(re.search("VF 0: a packet from QP .* did not leave: the PF does not allow",
-                         run.stderr), run.stderr)
+    output = explanation(stack, script, "--explain")
+    tap.expect(re.search("VF 0: a packet from QP .* did not leave: the PF does not allow", output),
+               output)
+
+
+def missing_guid_is_explained(stack):
+    script = f"""
+        echo 1 > {vfs.PF}/sriov_numvfs; netdev=$(ls {vfs.PF}/virtfn0/net)
+        ip link set $netdev up; ip address add 198.51.100.1/24 dev $netdev
+        until grep -qs c633:6401 {vfs.PF}/virtfn0/infiniband/*/ports/1/gids/*; do sleep 0.1; done
+        rping -c -I 198.51.100.1 -a 198.51.100.1 -C 1"""
+    output = explanation(stack, script, "--strict=1")
+    tap.expect(re.search("ADDR_ERROR.*note: a VF's RDMA device started with the GUID 0", output,
+                         re.S), output)
 
 
 def test_stack(node, peer):
@@ -329,7 +344,8 @@ def full():
         options = ["--device-property", f"vfs={MANY}", "--cpus", str(MANY // 16 + 1)]
         with guests.boot(stacks[0], options=options) as nodes:
             tap.test(f"{stacks[0]}: {MANY} VFs", all_come_and_go, *nodes, MANY)
-        tap.test(f"{stacks[0]}: a VF's loss is explained", explained, stacks[0])
+        tap.test(f"{stacks[0]}: a VF's loss is explained", loss_is_explained, stacks[0])
+        tap.test(f"{stacks[0]}: a missing GUID is explained", missing_guid_is_explained, stacks[0])
     with tempfile.TemporaryDirectory() as share:
         shutil.copy(Path(__file__).with_name("vfio-user.c"), share)
         subprocess.run([guests.LAUNCHER, "env", "--", "gcc", "-O2", "-o", "vfio-user",

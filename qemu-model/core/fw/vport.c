@@ -58,6 +58,17 @@ static u64 node_guid(const struct mink_function *fn)
 	return factory_guid(fn, fn->number);
 }
 
+/* librdmacm does not say why it fails on such a device. One note stands for all VFs. */
+static void note_missing_guid(struct mink_function *fn)
+{
+	if (!fn->vport->roce_enabled || node_guid(fn))
+		return;
+	mink_because(fn->runtime, "VF without a GUID",
+		     "rdma_cm fails on it until the PF sets its MAC address and it is bound again");
+	mink_report(mink_pf(fn->runtime), MINK_REPORT_NOTE,
+		    "a VF's RDMA device started with the GUID 0");
+}
+
 int mink_query_vport_state(struct mink_function *fn, struct mink_cmd *cmd)
 {
 	const struct mink_function *target = cmd->target;
@@ -182,8 +193,10 @@ int mink_modify_vport(struct mink_function *fn, struct mink_cmd *cmd)
 			return mink_refuse(cmd, MINK_STATUS_NO_RESOURCES, MINK_CAUSE_HOST_MEMORY);
 		changes |= BIT(mink_get(ctx, MINK_VPORT_LIST_TYPE));
 	}
-	if (mink_get(select, MINK_VPORT_SELECT_ROCE_EN))
+	if (mink_get(select, MINK_VPORT_SELECT_ROCE_EN)) {
 		vport->roce_enabled = mink_get(ctx, MINK_VPORT_ROCE_EN);
+		note_missing_guid(target);
+	}
 	if (mink_get(select, MINK_VPORT_SELECT_MTU)) {
 		vport->mtu = mink_get(ctx, MINK_VPORT_MTU);
 		changes |= BIT(MINK_CHANGE_MTU);

@@ -42,15 +42,24 @@ class Vf:
         self.node.run(f"ip link set $MINK_NETDEV vf {self.number} {settings}")
 
     def bind(self, stack):
+        self.stack = stack
         self.node.run(f"""
             cd {self.path}; pci=$(basename "$(pwd -P)")
             echo {DRIVERS[stack]} > driver_override
             [ ! -e driver ] || echo $pci > driver/unbind
             echo $pci > /sys/bus/pci/drivers_probe""")
 
+    def _await_devices(self):
+        self.node.await_true(f"ls {self.path}/infiniband/* {self.path}/net/* > /dev/null 2>&1")
+
     def move_in(self, exclusive=False):
         """Put its netdev, and in exclusive mode its RDMA device, in a namespace of its own."""
-        self.node.await_true(f"ls {self.path}/infiniband/* {self.path}/net/* > /dev/null 2>&1")
+        self._await_devices()
+        # Strict mode gives a VF no GUID, and rdma_cm needs one.
+        if self.node.run(f"cat {self.path}/infiniband/*/node_guid") == "0000:0000:0000:0000\n":
+            self.set(f"mac {self.mac}")
+            self.bind(self.stack)
+            self._await_devices()
         netdev, device = self.node.run(f"ls {self.path}/net; ls {self.path}/infiniband").split()
         self.node.run(f"""
             [ -e /run/netns/{self.namespace} ] || ip netns add {self.namespace}
