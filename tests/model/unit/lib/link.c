@@ -103,6 +103,16 @@ void mink_rig_resume(struct mink_rig_node *node)
 	mink_link_ready(node->card);
 }
 
+unsigned int mink_rig_frames_in_flight(void)
+{
+	unsigned int count = 0;
+
+	for (struct flight *flight = TAILQ_FIRST(&flights); flight;
+	     flight = TAILQ_NEXT(flight, link))
+		count++;
+	return count;
+}
+
 void mink_rig_clear_link(void)
 {
 	struct flight *flight;

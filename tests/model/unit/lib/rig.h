@@ -129,6 +129,7 @@ void mink_rig_inject(struct mink_rig_node *node, const char *format, ...)
 /* link.c */
 bool mink_rig_send(void *host, const void *frame, size_t len);
 void mink_rig_clear_link(void);
+unsigned int mink_rig_frames_in_flight(void);
 void mink_rig_forget(struct mink_rig_node *node);
 void mink_rig_resume(struct mink_rig_node *node);
 /* Does all that is due, until `delay` has passed. */

@@ -172,11 +172,13 @@ void mink_rig_expect_write(const char *file, int line, struct mink_rig_pair pair
 {
 	struct mink_rig_node *a = node_of(pair.a->drv), *b = node_of(pair.b->drv);
 	struct mink_drv_span from = mink_rig_filled(a, 3 * MTU), to = mink_rig_blank(b, from.len);
+	/* Each frame that is already on the link takes a step to arrive. */
+	unsigned int steps = WRITE_STEPS + mink_rig_frames_in_flight();
 	struct mink_cqe cqe;
 
 	mink_drv_post(pair.a, WR(RDMA_WRITE, .local = { from }, .remote = to));
-	for (int steps = 0; !mink_drv_poll_cq(pair.a->send_cq, &cqe); steps++)
-		if (steps == WRITE_STEPS || !mink_rig_step())
+	while (!mink_drv_poll_cq(pair.a->send_cq, &cqe))
+		if (!steps-- || !mink_rig_step())
 			mink_drv_fail(file, line, "the WRITE has not completed");
 	check_equal(file, line, "the CQE's opcode", cqe.op_own >> 4, MINK_CQE_REQ);
 	if (memcmp(bytes(a, from), bytes(b, to), from.len))
