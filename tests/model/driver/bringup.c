@@ -114,15 +114,21 @@ static void set_gid(struct mink_drv *drv, enum mink_drv_gid index)
 	mink_drv_run(drv);
 }
 
-static void start_port(struct mink_drv *drv)
+void mink_drv_set_roce(struct mink_drv *drv, bool on)
 {
 	uint8_t *in =
 		mink_drv_prepare(drv, MINK_OP_MODIFY_NIC_VPORT_CONTEXT, MINK_MODIFY_VPORT_IN_BYTES);
 
 	mink_set(in, MINK_MODIFY_VPORT_IN_SELECT + MINK_VPORT_SELECT_ROCE_EN, 1);
-	mink_set(in, MINK_MODIFY_VPORT_IN_CONTEXT + MINK_VPORT_ROCE_EN, 1);
+	mink_set(in, MINK_MODIFY_VPORT_IN_CONTEXT + MINK_VPORT_ROCE_EN, on);
 	mink_drv_run(drv);
+}
 
+static void start_port(struct mink_drv *drv)
+{
+	uint8_t *in;
+
+	mink_drv_set_roce(drv, true);
 	for (int index = 0; index < MINK_DRV_GIDS; index++)
 		set_gid(drv, index);
 	if (!drv->function) {

@@ -157,6 +157,7 @@ void mink_drv_gid(uint8_t id, enum mink_drv_gid index, uint8_t *gid);
 void mink_drv_enable(struct mink_drv *drv);
 /* Does the same, then brings the port up and creates the objects in struct mink_drv. */
 void mink_drv_start(struct mink_drv *drv);
+void mink_drv_set_roce(struct mink_drv *drv, bool on);
 
 /* events.c */
 struct mink_drv_ring *mink_drv_prepare_eq(struct mink_drv *drv, uint8_t log_size, uint8_t vector,

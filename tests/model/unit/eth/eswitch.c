@@ -334,27 +334,17 @@ UNIT_TEST(a_vf_gets_its_address_and_guid_from_the_pf)
 	expect_eq(own_field(VF1, MINK_VPORT_SYSTEM_IMAGE_GUID), own_field(A, MINK_VPORT_NODE_GUID));
 }
 
-static void set_roce(struct mink_rig_node *node, bool on)
-{
-	uint8_t *in = mink_drv_prepare(&node->drv, MINK_OP_MODIFY_NIC_VPORT_CONTEXT,
-				       MINK_MODIFY_VPORT_IN_BYTES);
-
-	mink_set(in, MINK_MODIFY_VPORT_IN_SELECT + MINK_VPORT_SELECT_ROCE_EN, 1);
-	mink_set(in, VPORT(ROCE_EN), on);
-	expect_status(mink_drv_run(&node->drv), OK);
-}
-
 UNIT_TEST(vfs_that_start_rdma_without_a_guid_share_one_note)
 {
 	mink_rig_start_vfs();
-	set_roce(VF1, true);
+	mink_drv_set_roce(&VF1->drv, true);
 	mink_set_strict(A->card, true, 1);
-	set_roce(A, true);
-	set_roce(VF1, false);
+	mink_drv_set_roce(&A->drv, true);
+	mink_drv_set_roce(&VF1->drv, false);
 	expect_reports(A, NOTE, 0);
 
-	set_roce(VF1, true);
-	set_roce(VF2, true);
+	mink_drv_set_roce(&VF1->drv, true);
+	mink_drv_set_roce(&VF2->drv, true);
 	expect_reports(A, NOTE, 1);
 	expect_eq(expect_report(A, NOTE, "the GUID 0: rdma_cm fails").count, 2);
 }
