@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Runs the tests under cmocka, and prints TAP. */
+#include <err.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -69,8 +70,21 @@ void mink_rig_register(const char *file, const char *name, void (*test)(void))
 	test_count++;
 }
 
+/* Several processes share the tests out: with "K/N", this one keeps every Nth, from the Kth on. */
+static void keep_shard(const char *shard)
+{
+	size_t first, step, kept = 0;
+
+	if (sscanf(shard, "%zu/%zu", &first, &step) != 2 || !first || first > step)
+		errx(EXIT_FAILURE, "MINK_SHARD is '%s', not K/N with K from 1 to N", shard);
+	for (size_t i = first - 1; i < test_count; i += step)
+		tests[kept++] = tests[i];
+	test_count = kept;
+}
+
 int main(int argc, char **argv)
 {
+	keep_shard(getenv("MINK_SHARD") ?: "1/1");
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	cmocka_set_message_output(CM_OUTPUT_TAP);
 	if (argc > 1)
