@@ -39,7 +39,8 @@ class Vf:
         self.run(f"until {condition}; do sleep 0.1; done")
 
     def set(self, settings):
-        self.node.run(f"ip link set $MINK_NETDEV vf {self.number} {settings}")
+        # After the PF's reset, $MINK_NETDEV may name a VF that came back before it.
+        self.node.run(f"ip link set $(ls {PF}/net) vf {self.number} {settings}")
 
     def bind(self, stack):
         self.stack = stack
