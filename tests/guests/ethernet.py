@@ -186,7 +186,7 @@ def xdp(node, peer):
 
 def af_xdp(node, peer, arguments):
     node.run("gcc -o /tmp/xsk-echo tests/guests/xsk-echo.c -lxdp")
-    with bouncing(node, peer, f"/tmp/xsk-echo $MINK_NETDEV {arguments}") as rise:
+    with bouncing(node, peer, f"taskset -c 0 /tmp/xsk-echo $MINK_NETDEV {arguments}") as rise:
         tap.expect(min(rise["rx_xsk_xdp_redirect"], rise["tx_xsk_xmit"]) >= BOUNCED, str(rise))
 
 

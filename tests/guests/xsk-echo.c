@@ -3,11 +3,13 @@
  * Usage: xsk-echo NETDEV CHUNK-BYTES [unaligned]
  * Sends every frame of queue 0 back with its MAC addresses swapped, through a zero-copy AF_XDP
  * socket. It runs until it is killed.
+ *
+ * It busy-polls, and must run on the queue's CPU. Otherwise the kernel would wake the queue up,
+ * which has a bug in Linux 6.12.123: see docs/ethernet.md.
  */
 #include <err.h>
 #include <linux/if_ether.h>
 #include <linux/if_link.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +47,15 @@ static void echo(const struct xdp_desc *received)
 	xsk_ring_prod__submit(&tx, 1);
 }
 
+static void prefer_busy_polling(int fd)
+{
+	const int on = 1, usecs = 20;
+
+	if (setsockopt(fd, SOL_SOCKET, SO_PREFER_BUSY_POLL, &on, sizeof(on)) ||
+	    setsockopt(fd, SOL_SOCKET, SO_BUSY_POLL, &usecs, sizeof(usecs)))
+		err(1, "setsockopt");
+}
+
 int main(int argc, char **argv)
 {
 	struct xsk_umem_config area = { CHUNKS, CHUNKS, argc > 2 ? atoi(argv[2]) : 0,
@@ -64,13 +75,13 @@ int main(int argc, char **argv)
 			xsk_socket__create(&xsk, argv[1], 0, umem, &rx, &tx, &rings);
 	if (error)
 		errx(1, "cannot make the socket: %s", strerror(-error));
+	prefer_busy_polling(xsk_socket__fd(xsk));
 	for (size_t addr = 0; addr < bytes; addr += area.frame_size)
 		offer(addr);
 	puts("ready");
 	fflush(stdout);
 
 	for (;;) {
-		poll(&(struct pollfd){ xsk_socket__fd(xsk), POLLIN }, 1, 100);
 		for (; xsk_ring_cons__peek(&rx, 1, &index); xsk_ring_cons__release(&rx, 1))
 			echo(xsk_ring_cons__rx_desc(&rx, index));
 		sendto(xsk_socket__fd(xsk), NULL, 0, MSG_DONTWAIT, NULL, 0);
