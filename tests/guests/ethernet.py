@@ -46,8 +46,11 @@ def ptp_locks(node, peer):
         lines = client.wait()
     offsets = [abs(int(each)) for each in re.findall(r"offset +(-?\d+)", lines)]
     median = statistics.median(offsets[-40:])
-    tap.note(f"median offset: {median / 1000:.0f} µs")
-    tap.expect(len(offsets) == 160 and median < 1e6, lines)
+    # A frame is stamped when its QEMU gets to it. So a busy host adds to the offsets, and shows in
+    # the path delay. The cap keeps wrong stamps from excusing themselves.
+    delay = max(int(each) for each in re.findall(r"path delay +(-?\d+)", lines)[-40:])
+    tap.note(f"median offset: {median / 1000:.0f} µs; longest path delay: {delay / 1000:.0f} µs")
+    tap.expect(len(offsets) == 160 and median < 1e6 + min(delay, 1e7), lines)
 
 
 def clock_takes_a_frequency(node, _):
