@@ -285,15 +285,17 @@ def channels_and_rings(node, peer):
 
 
 def coalescing(node, peer):
-    def fastest_ping():
-        return float(re.search(r"= ([\d.]+)/", peer.run(f"ping -q -c 20 -i 0.01 {node.ipv4}"))[1])
+    def typical_ping():
+        """Not the fastest: any other frame, such as IPv6's own, may start the timer before it."""
+        output = peer.run(f"ping -c 20 -i 0.05 {node.ipv4}")
+        return statistics.median(map(float, re.findall(r"time=([\d.]+)", output)))
 
     refused(node, "ethtool -C $MINK_NETDEV rx-usecs 4096", "4095 usecs")
     node.run("ethtool -C $MINK_NETDEV rx-usecs 4000 rx-frames 64")
     try:
-        tap.expect(fastest_ping() >= 4, "a frame did not wait for the timer")
+        tap.expect(typical_ping() >= 4, "a frame did not wait for the timer")
         node.run("ip link set $MINK_NETDEV down; mink-port-up")
-        tap.expect(fastest_ping() >= 4, "new queues have lost the setting")
+        tap.expect(typical_ping() >= 4, "new queues have lost the setting")
     finally:
         node.run("ethtool -C $MINK_NETDEV rx-usecs 0")
 
