@@ -52,13 +52,13 @@ def _number(value):
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _cell(values):
+def cell(values):
     if len(values) < 2:
         return "".join(map(_number, values))
     return f"{_number(median(values))} ({_number(min(values))} to {_number(max(values))})"
 
 
-def _table(header, rows):
+def table(header, rows):
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
 
@@ -68,12 +68,12 @@ def _side_by_side(samples, title, name, less_is_better):
     if values["mink"] and values["rxe"]:
         ratio = median(values["mink"]) / median(values["rxe"])
         lead = _number(1 / ratio if less_is_better else ratio)
-    return [title, *map(_cell, values.values()), lead]
+    return [title, *map(cell, values.values()), lead]
 
 
 def _alone(samples, title, key, base):
     values = samples[key]
-    return [title, _cell([a / b for a, b in zip(values, samples[base])] if base else values)]
+    return [title, cell([a / b for a, b in zip(values, samples[base])] if base else values)]
 
 
 def _variant(samples, name, stack):
@@ -82,34 +82,34 @@ def _variant(samples, name, stack):
         pairs = zip(*(samples[f"{figure} {which} {name}", stack] for which in ("of", "beside")))
         return [value / base if figure == "latency" else base / value for value, base in pairs]
 
-    return [f"{name}, {stack}", *(_cell(ratios(figure)) for figure in FIGURES)]
+    return [f"{name}, {stack}", *(cell(ratios(figure)) for figure in FIGURES)]
 
 
 def _start(samples, stack, nodes):
     warm, cold, *memory = (samples[f"{how} {what} of {nodes}", stack]
                            for what in ("start", "memory") for how in ("warm", "cold"))
-    return [f"{nodes} nodes, {stack}", _cell(warm), _cell(cold),
-            _cell([a / b for a, b in zip(warm, cold)]), *map(_cell, memory)]
+    return [f"{nodes} nodes, {stack}", cell(warm), cell(cold),
+            cell([a / b for a, b in zip(warm, cold)]), *map(cell, memory)]
 
 
 def tables(samples):
     samples = {**samples, ("message time", "mink"): [1e6 / x for x in samples["rate", "mink"]]}
-    return (_table(["median (range)", *STACKS, "mink's lead over rxe"],
-                   [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
-            _table(["on the mink stack", "median (range)"],
-                   [_alone(samples, *row) for row in ALONE]) + "\n" +
-            _table(["time, as a multiple of plain RC's", *FIGURES],
-                   [_variant(samples, name, stack) for name, stack, *_ in VARIANTS]) + "\n" +
-            _table(["`run -- true`", "warm, s", "`--cold`, s", "warm as a share",
-                    "host memory warm, MiB", "cold, MiB"],
-                   [_start(samples, stack, nodes)
-                    for nodes in CLUSTERS for stack in ("mink", "mlx5")]))
+    return (table(["median (range)", *STACKS, "mink's lead over rxe"],
+                  [_side_by_side(samples, *row) for row in SIDE_BY_SIDE]) + "\n" +
+            table(["on the mink stack", "median (range)"],
+                  [_alone(samples, *row) for row in ALONE]) + "\n" +
+            table(["time, as a multiple of plain RC's", *FIGURES],
+                  [_variant(samples, name, stack) for name, stack, *_ in VARIANTS]) + "\n" +
+            table(["`run -- true`", "warm, s", "`--cold`, s", "warm as a share",
+                   "host memory warm, MiB", "cold, MiB"],
+                  [_start(samples, stack, nodes)
+                   for nodes in CLUSTERS for stack in ("mink", "mlx5")]))
 
 
 def scheduling(guests):
-    def cell(settings):
+    def threads(settings):
         return "; ".join(f"cores {','.join(map(str, each['cores']))}, niceness {each['niceness']}"
                          for each in settings)
 
-    return _table(["QEMU of", *guests[0]["threads"]],
-                  [[guest["guest"], *map(cell, guest["threads"].values())] for guest in guests])
+    return table(["QEMU of", *guests[0]["threads"]],
+                 [[guest["guest"], *map(threads, guest["threads"].values())] for guest in guests])

@@ -5,6 +5,8 @@
  *	scale qps N		prints the seconds to make N idle QPs
  *	scale hold N		makes them, prints "holding", and keeps them
  *	scale register MIB	prints the seconds to register that much memory
+ *	scale cycle-qp N	prints the seconds to create, connect and destroy a QP N times
+ *	scale cycle-mr N	prints the seconds to register and deregister a page N times
  *	scale share N		on two nodes: keeps N QPs busy, and prints the
  *				fewest completions of any as a share of the mean
  */
@@ -126,6 +128,33 @@ static double register_memory(size_t bytes)
 	return now() - start;
 }
 
+static double cycle_qp(int count)
+{
+	union ibv_gid gid = own_gid();
+	double start = now();
+
+	while (count--) {
+		struct ibv_qp *qp = create_qp();
+
+		connect_qp(qp, &gid, qp->qp_num);
+		MUST(!ibv_destroy_qp(qp));
+	}
+	return now() - start;
+}
+
+static double cycle_mr(int count)
+{
+	static _Alignas(4096) char page[4096];
+	double start = now();
+
+	while (count--) {
+		struct ibv_mr *mr = ibv_reg_mr(pd, page, sizeof(page), ACCESS);
+
+		MUST(mr && !ibv_dereg_mr(mr));
+	}
+	return now() - start;
+}
+
 static void barrier(void)
 {
 	MUST(!system("mink-barrier scale"));
@@ -211,7 +240,7 @@ int main(int argc, char **argv)
 	int count = argc == 3 ? atoi(argv[2]) : 0;
 
 	if (count <= 0)
-		errx(2, "usage: scale qps|hold|register|share COUNT");
+		errx(2, "usage: scale qps|hold|register|cycle-qp|cycle-mr|share COUNT");
 	MUST(devices && devices[0]);
 	MUST(context = ibv_open_device(devices[0]));
 	MUST(pd = ibv_alloc_pd(context));
@@ -226,6 +255,10 @@ int main(int argc, char **argv)
 		pause();
 	} else if (!strcmp(argv[1], "register")) {
 		printf("%f\n", register_memory((size_t)count << 20));
+	} else if (!strcmp(argv[1], "cycle-qp")) {
+		printf("%f\n", cycle_qp(count));
+	} else if (!strcmp(argv[1], "cycle-mr")) {
+		printf("%f\n", cycle_mr(count));
 	} else if (!strcmp(argv[1], "share")) {
 		share(count);
 	} else {

@@ -78,7 +78,7 @@ def _archive(commit):
     return done.stdout
 
 
-def _get(version, commit):
+def get(version, commit):
     archive = _archive(commit)
 
     def fill(out, _log):
@@ -91,7 +91,7 @@ def each():
     """Yields the releases. One that git does not have is reported as a failed test."""
     for version, commit in _listed():
         try:
-            release = _get(version, commit)
+            release = get(version, commit)
         except tap.Failed as failure:
             tap.report(f"{version}: the release is in git's history", False, str(failure))
         else:
