@@ -165,6 +165,13 @@ class Run(Case):
         launcher = self.start("run", "--accel", "tcg", "--cpus", "2", "--", "python3", "remap.py")
         self.assertEqual(self.finish(launcher, 0)[0], "1\n")
 
+    def test_string_instructions(self):
+        """qemu-model/tcg-speed.patch has its own code for them."""
+        shutil.copy(HERE / "strings.c", self.folder)
+        self.finish(self.start("env", "--", "sh", "-c",
+                               "gcc -O2 -D_GNU_SOURCE -o strings strings.c && ./strings"), 0)
+        self.finish(self.start(*RUN, "--accel", "tcg", "--", "./strings"), 0)
+
     def test_guest_is_told_the_rate_of_the_tsc(self):
         """Linux derives BogoMIPS from that rate. A measured rate would differ slightly."""
         launcher = self.start(*RUN, "--accel", "tcg", "--", "cat", "/proc/cpuinfo")
