@@ -90,12 +90,13 @@ static size_t block_bytes(u32 number, size_t len)
 
 static u8 slot_signature(const struct mink_cmd_slot *slot)
 {
-	const u8 *bytes = (const u8 *)slot;
-	u8 sum = 0;
+	u64 sum = 0;
 
-	for (size_t i = 0; i < sizeof(*slot); i++)
-		sum ^= bytes[i];
-	return ~sum;
+	for (size_t i = 0; i < sizeof(*slot); i += sizeof(sum))
+		sum ^= mink_load64((const u8 *)slot + i);
+	sum ^= sum >> 32;
+	sum ^= sum >> 16;
+	return ~(sum ^ sum >> 8);
 }
 
 static void write_input(struct mink_cmd_slot *slot, const struct command *cmd)
@@ -166,15 +167,17 @@ static void wait_for_slot(struct mink_dev *dev, const struct mink_cmd_slot *slot
 	struct mink_cmd_queue *queue = &dev->cmd;
 	bool completed;
 
-	if (queue->use_events)
+	if (queue->use_events) {
+		mink_eq_poll_commands(dev);
 		wait_event_timeout(queue->wait,
 				   (!test_bit(index, &queue->pending_events) &&
 				    is_completed(slot)) ||
 					   mink_has_failed(dev),
 				   seconds * HZ);
-	else
+	} else {
 		read_poll_timeout(is_completed, completed, completed || mink_has_failed(dev),
 				  CMD_POLL_US, seconds * USEC_PER_SEC, false, slot);
+	}
 }
 
 static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned int index)
@@ -186,7 +189,7 @@ static int run_in_slot(struct mink_dev *dev, const struct command *cmd, unsigned
 		return -EIO;
 
 	write_input(slot, cmd);
-	set_bit(index, &dev->cmd.pending_events);
+	assign_bit(index, &dev->cmd.pending_events, dev->cmd.use_events);
 	trace_mink_cmd_submit(dev, cmd->in, cmd->token, index);
 	/* iowrite32be() orders the doorbell after the slot and its mailboxes. */
 	iowrite32be(BIT(index), dev->iseg + MINK_ISEG_CMD_DOORBELL);
@@ -299,7 +302,8 @@ void mink_cmd_complete(struct mink_dev *dev, unsigned long slots)
 
 	for_each_set_bit(index, &slots, BIT(CMD_MAX_LOG_SLOTS))
 		clear_bit(index, &dev->cmd.pending_events);
-	wake_up_all(&dev->cmd.wait);
+	if (wq_has_sleeper(&dev->cmd.wait))
+		wake_up_all(&dev->cmd.wait);
 }
 
 int mink_cmd_init(struct mink_dev *dev)
@@ -328,6 +332,8 @@ int mink_cmd_init(struct mink_dev *dev)
 	sema_init(&queue->free_slots, queue->page_slot);
 	mutex_init(&queue->page_slot_lock);
 	init_waitqueue_head(&queue->wait);
+	spin_lock_init(&queue->event_lock);
+	queue->pending_events = 0;
 
 	queue->blocks = dma_pool_create("mink_cmd", device, sizeof(struct mink_cmd_block),
 					MINK_CMDQ_BLOCK_ALIGN, 0);

@@ -103,6 +103,7 @@ struct mink_cmd_queue {
 	struct mutex page_slot_lock;
 	unsigned long busy;
 	unsigned long pending_events; /* slots whose completion event has not arrived yet */
+	spinlock_t event_lock; /* held by whoever takes events from the command EQ */
 	bool use_events;
 	wait_queue_head_t wait;
 	atomic_t token;
@@ -258,6 +259,7 @@ void mink_devlink_restored(struct mink_dev *dev);
 int mink_eqs_create(struct mink_dev *dev);
 void mink_eqs_destroy(struct mink_dev *dev);
 struct mink_eq *mink_comp_eq(struct mink_dev *dev, unsigned int vector);
+void mink_eq_poll_commands(struct mink_dev *dev);
 void mink_eq_rearm(struct mink_eq *eq);
 
 /* eswitch.c */

@@ -123,12 +123,11 @@ static void ring_eq_doorbell(struct mink_eq *eq, enum mink_uar_reg reg)
  * Handles at most one ring's worth of events, so that a busy device cannot keep the CPU here. If
  * more are waiting, arming the EQ raises the interrupt again.
  */
-static irqreturn_t mink_eq_interrupt(int irq, void *data)
+static void handle_events(struct mink_eq *eq)
 {
-	struct mink_eq *eq = data;
 	u64 events = kind_of(eq)->events;
 
-	for (u32 done = 1; done <= mink_ring_size(eq->log_size); done++) {
+	for (u32 done = 0; done < mink_ring_size(eq->log_size); done++) {
 		const struct mink_eqe *eqe = eq_entry(eq, eq->consumer);
 		u8 type;
 
@@ -148,11 +147,35 @@ static irqreturn_t mink_eq_interrupt(int irq, void *data)
 		else if (type < BITS_PER_TYPE(events) && events & BIT_ULL(type))
 			dispatch(eq, type, eqe);
 
-		eq->consumer++;
-		if (done % EQ_BATCH == 0)
+		if (++eq->consumer % EQ_BATCH == 0)
 			ring_eq_doorbell(eq, MINK_UAR_EQ_UPDATE);
 	}
-	ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
+}
+
+/*
+ * Takes the events of finished commands, and arms their EQ only if one is still outstanding. So
+ * firmware that answers at once, as the model's does, costs no interrupt.
+ */
+void mink_eq_poll_commands(struct mink_dev *dev)
+{
+	struct mink_eq *eq = &dev->eqs[EQ_COMMANDS];
+
+	guard(spinlock_irqsave)(&dev->cmd.event_lock);
+	handle_events(eq);
+	if (READ_ONCE(dev->cmd.pending_events))
+		ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
+}
+
+static irqreturn_t mink_eq_interrupt(int irq, void *data)
+{
+	struct mink_eq *eq = data;
+
+	if (eq == &eq->dev->eqs[EQ_COMMANDS]) {
+		mink_eq_poll_commands(eq->dev);
+	} else {
+		handle_events(eq);
+		ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
+	}
 	return IRQ_HANDLED;
 }
 

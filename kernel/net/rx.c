@@ -181,7 +181,7 @@ int mink_rx_open(struct mink_channel *channel)
 	struct mink_net *net = channel->net;
 	const struct page_pool_params params = {
 		.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV,
-		.pool_size = mink_ring_size(net->shape.log_size[MINK_NET_RX]),
+		.pool_size = mink_ring_size(net->shape.log_size[MINK_NET_RX]) * SLOT_PAGES,
 		.nid = NUMA_NO_NODE,
 		.dev = &net->dev->pdev->dev,
 		.dma_dir = DMA_FROM_DEVICE,
