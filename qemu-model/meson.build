@@ -110,6 +110,7 @@ mink_sources = files(
   'qemu/function.c',
   'qemu/gateway.c',
   'qemu/migration.c',
+  'qemu/nic.c',
   'qemu/pci.c',
   'qemu/reports.c',
   'qemu/slot.c',
@@ -126,14 +127,19 @@ if 'CONFIG_MINK' in config_all_devices
   # On x86, GCC clears a packet's small structures with `rep stos`, which is slow to start.
   mink_args = cc.get_supported_arguments('-mstringop-strategy=libcall')
 
+  # A packet passes through some forty small functions in twenty files. Inlining them across the
+  # files makes it an eighth faster.
+  mink_lto = cc.get_supported_arguments('-flto=auto')
+
   # A library of its own keeps this include path from the rest of QEMU.
   libmink = static_library('mink', mink_sources + genh,
                            include_directories: mink_inc,
                            dependencies: libdeflate,
-                           c_args: ['-DCONFIG_SOFTMMU'] + mink_args,
-                           override_options: ['debug=true'],
+                           c_args: ['-DCONFIG_SOFTMMU'] + mink_args + mink_lto,
+                           override_options: ['debug=true', 'optimization=3'],
                            build_by_default: false)
   system_ss.add(when: 'CONFIG_MINK', if_true: declare_dependency(
     objects: libmink.extract_all_objects(recursive: false),
+    link_args: mink_lto,
     dependencies: libdeflate))
 endif

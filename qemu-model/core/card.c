@@ -2,6 +2,8 @@
 /* The host's entry points. */
 #include "core/card.h"
 
+#define FRAMES_PER_CLOCK 8
+
 /* The six more are for BlueFlame, the delay line, a flap, an unplug, and two for strict mode. */
 _Static_assert(BIT(MINK_LOG_CMD_SLOTS) + MINK_MAX_RULES + MINK_MAX_PEERS + 6 <= MINK_CARD_TIMERS,
 	       "too many timers");
@@ -100,6 +102,7 @@ static void run(struct mink_card *card)
 {
 	struct mink_runtime *runtime = &card->runtime;
 
+	card->received = 0;
 	runtime->running = !runtime->stopped;
 	if (runtime->stopped)
 		return;
@@ -122,6 +125,12 @@ void mink_run(struct mink_card *card)
 		return;
 	read_clock(card);
 	run(card);
+}
+
+void mink_set_brief(struct mink_card *card, bool brief)
+{
+	card->runtime.sched.brief = brief;
+	card->runtime.sched.steps = 0;
 }
 
 void mink_set_stopped(struct mink_card *card, bool stopped)
@@ -156,7 +165,9 @@ struct mink_card *mink_load(const struct mink_config *config, const struct mink_
 
 void mink_receive(struct mink_card *card, const void *frame, size_t len)
 {
-	read_clock(card);
+	/* Reading the clock takes a tenth of a frame's time, so a few frames of a batch share one. */
+	if (card->received++ % FRAMES_PER_CLOCK == 0)
+		read_clock(card);
 	mink_port_receive(&card->port, frame, len);
 }
 

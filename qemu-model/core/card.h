@@ -38,6 +38,7 @@ struct mink_card {
 	struct mink_esw_tables esw_tables;
 	/* Where the e-switch puts a frame as it gives it a VLAN tag, and as it takes one away. */
 	u8 tagged[MINK_MAX_PORT_MTU + MINK_VLAN_TAG], untagged[MINK_MAX_PORT_MTU];
+	u32 received; /* frames since the last run */
 };
 
 /* function.c */

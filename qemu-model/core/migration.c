@@ -134,7 +134,7 @@ static const struct mink_saved_field mink_card_fields[] = {
 	MINK_SAVE_STRUCT(mink_card, esw_tables, mink_esw_tables, .since = 4),
 	MINK_SAVE_STRUCT(mink_card, board, mink_board, .since = 4),
 	MINK_SAVE_STRUCT(mink_card, gateway, mink_gateway, .since = 4),
-	MINK_NOT_SAVED(mink_card, tagged, untagged),
+	MINK_NOT_SAVED(mink_card, received, tagged, untagged),
 	MINK_SAVE_STRUCT(mink_card, port, mink_port),
 	MINK_SAVE_STRUCT(mink_card, runtime.sched, mink_sched),
 	MINK_POST_LOAD(NULL),

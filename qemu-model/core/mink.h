@@ -269,6 +269,12 @@ void mink_set_carrier(struct mink_card *card, bool up);
 void mink_run(struct mink_card *card);
 
 /*
+ * From this call until the one with false, all calls together send only some 32 packets, and leave the
+ * rest to the timer. The host uses it while a guest's CPU waits for a doorbell write to return.
+ */
+void mink_set_brief(struct mink_card *card, bool brief);
+
+/*
  * While the card is stopped, it leaves guest memory and the link alone, and work that becomes due
  * waits. The host must then not call mink_receive(), mink_set_carrier() or either write.
  */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 if host_os == 'linux'
-  system_ss.add(files('capture.c', 'port.c', 'send.c', 'setup.c'))
+  system_ss.add(files('capture.c', 'linger.c', 'port.c', 'send.c', 'setup.c'))
 endif

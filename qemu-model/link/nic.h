@@ -16,6 +16,11 @@
  */
 typedef void MinkLinkFlowHandler(void *opaque, unsigned int peer, bool paused);
 
+static inline bool mink_link_is_peer(const NetClientState *nic)
+{
+	return nic->peer && nic->peer->info->type == NET_CLIENT_DRIVER_MINK_LINK;
+}
+
 /* Does nothing if the NIC has another kind of backend. A NULL handler removes it. */
 void mink_link_set_flow_handler(NetClientState *nic, MinkLinkFlowHandler *handler, void *opaque);
 /* Returns the peer that gets the frames for `mac`, or -1 if no single one is known to. */

@@ -30,12 +30,16 @@
 
 /* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
 #define BATCH 64
-/*
- * While the guest is idle, the thread polls this long before it sleeps, and one section takes in
- * frames for this long.
- */
+/* While the guest is idle, the thread polls this long before it sleeps. */
 #define POLL_NS 100000
+/*
+ * One section takes in frames for this long, or until it has this many small ones. Their sender
+ * would otherwise run out of window before the ACK comes.
+ */
 #define SECTION_NS 25000
+#define SECTION_SMALL_FRAMES 12
+/* In a stream, we look at the rings only this often. Each look takes a cache line from the sender. */
+#define LOOK_NS 2000
 /*
  * Frames that follow each other within the first gap start a stream. The second gap is longer,
  * so that a stream survives the short interruptions of its sender.
@@ -88,15 +92,17 @@ bool mink_link_receive_batch(struct port *port, struct peer *peer)
 			continue;
 		}
 		mac_table_learn(&port->macs, frame + ETH_ALEN, peer->index);
+		port->small_frames += size < KiB;
 		deliver(port, frame, size);
 		ring_pop(&peer->rx, size);
 	}
+	port->exchange.frames += taken;
 	if (taken && ring_take_request(&peer->rx))
 		event_notifier_set(&peer->wake);
 	return taken == BATCH;
 }
 
-static bool has_frames(struct port *port)
+bool mink_link_has_frames(struct port *port)
 {
 	for (unsigned int i = 0; i < port->count; i++) {
 		if (&port->peers[i] != port->self && !ring_looks_empty(&port->peers[i].rx))
@@ -107,10 +113,10 @@ static bool has_frames(struct port *port)
 
 static bool has_work(struct port *port)
 {
-	return mink_link_can_drain(port) || (!port->nic_busy && has_frames(port));
+	return mink_link_can_drain(port) || (!port->nic_busy && mink_link_has_frames(port));
 }
 
-static bool may_sleep(struct port *port)
+bool mink_link_may_sleep(struct port *port)
 {
 	if (has_work(port))
 		return false;
@@ -122,12 +128,10 @@ static bool may_sleep(struct port *port)
 	return false;
 }
 
-/* Returns true if some ring may have more. */
-static bool do_work(struct port *port)
+bool mink_link_receive(struct port *port)
 {
 	bool more = false;
 
-	mink_link_drain(port);
 	/* Start after the ring that filled the NIC last time, so that no sender starves. */
 	for (unsigned int i = 0; i < port->count && !port->nic_busy; i++) {
 		struct peer *peer = &port->peers[port->next_ring];
@@ -139,15 +143,25 @@ static bool do_work(struct port *port)
 	return more;
 }
 
-/* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
-static bool poll_rings(struct port *port, int64_t ns)
+static bool do_work(struct port *port)
 {
-	for (int64_t end = get_clock() + ns; get_clock() < end;) {
-		if (has_frames(port))
-			return true;
+	mink_link_drain(port);
+	port->exchange.woken |= mink_link_has_frames(port);
+	return mink_link_receive(port);
+}
+
+/* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
+static bool poll_rings(struct port *port, int64_t ns, int64_t interval)
+{
+	for (int64_t now = get_clock(), look = now, end = now + ns; now < end; now = get_clock()) {
+		if (now >= look) {
+			if (mink_link_has_frames(port))
+				return true;
+			look = now + interval;
+		}
 		cpu_relax();
 	}
-	return false;
+	return mink_link_has_frames(port);
 }
 
 /* Under KVM the guest's CPUs idle inside the kernel, and so never seem to. */
@@ -174,7 +188,7 @@ static bool may_poll(const struct port *port)
  */
 static bool should_nap(struct port *port)
 {
-	if (!has_frames(port)) {
+	if (!mink_link_has_frames(port)) {
 		if (port->flowing)
 			port->one_way -= MIN(port->one_way, NAP_SECTIONS);
 		return false;
@@ -212,21 +226,21 @@ static void wake_answered(struct port *port)
  */
 static bool run_section(struct port *port)
 {
-	int64_t gap = port->streaming ? STREAM_GAP_NS : FIRST_GAP_NS;
+	int64_t gap = port->flowing ? STREAM_GAP_NS : FIRST_GAP_NS;
+	int64_t interval = port->flowing ? LOOK_NS : 0;
 	int64_t end = get_clock() + SECTION_NS;
 	bool nap = should_nap(port);
 
 	/* Each of the NIC's DMAs takes this lock too, and needs no memory barrier when nested. */
 	RCU_READ_LOCK_GUARD();
-	port->streaming = false;
+	port->small_frames = 0;
 	port->flowing = nap;
 	defer_call_begin();
 	if (do_work(port))
 		nap = false;
-	while (!port->flowing && may_poll(port) && poll_rings(port, gap)) {
-		port->streaming = true;
+	while (!port->flowing && may_poll(port) && poll_rings(port, gap, interval)) {
 		do_work(port);
-		port->flowing = get_clock() >= end;
+		port->flowing = port->small_frames >= SECTION_SMALL_FRAMES || get_clock() >= end;
 	}
 	port->answering = true;
 	defer_call_end();
@@ -265,10 +279,10 @@ void *mink_link_thread(void *opaque)
 		nap = run_section(port);
 		if (!port->flowing && may_poll(port)) {
 			bql_unlock();
-			poll_rings(port, POLL_NS);
+			poll_rings(port, POLL_NS, 0);
 			bql_lock();
 		}
-		idle = !port->flowing && may_sleep(port);
+		idle = !port->flowing && mink_link_may_sleep(port);
 
 		bql_unlock();
 		if (idle)

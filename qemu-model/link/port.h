@@ -46,6 +46,17 @@ struct peer {
 	uint32_t trusted_at;
 };
 
+/* The time since the guest's last burst, and what linger.c has learnt from those before. */
+struct exchange {
+	int64_t start;
+	unsigned int frames; /* that have been delivered */
+	bool woken; /* the port's thread has delivered some of them */
+	bool lingered;
+	int credit;
+	unsigned int count;
+	int64_t plain_ns; /* the length of the last one without lingering */
+};
+
 struct port {
 	NetClientState nc;
 	struct inbox *inboxes;
@@ -72,11 +83,12 @@ struct port {
 	bool answering;
 	/* The NIC is calling us or we are calling it, so no frame may be delivered to it now. */
 	bool nested;
-	bool streaming;
+	unsigned int small_frames; /* in the current section */
 	/* The last section ended in the middle of a stream, so another will follow unasked. */
 	bool flowing;
 	/* Counts the sections that have had frames since the guest last sent one. */
 	unsigned int one_way;
+	struct exchange exchange;
 	bool closing;
 
 	/*
@@ -102,8 +114,16 @@ void mink_link_drain(struct port *port);
 void mink_link_backlog_init(struct peer *peer);
 void mink_link_backlog_cleanup(struct peer *peer);
 
+/* linger.c: called at the end of each of the NIC's bursts. It may deliver frames. */
+void mink_link_linger(struct port *port);
+
 /* port.c */
 bool mink_link_receive_batch(struct port *port, struct peer *peer);
+/* Delivers a batch from each ring. Returns true if some ring may have more. */
+bool mink_link_receive(struct port *port);
+bool mink_link_has_frames(struct port *port);
+/* If this returns true, the port counts as asleep, and its peers will wake its thread. */
+bool mink_link_may_sleep(struct port *port);
 void *mink_link_thread(void *opaque);
 void mink_link_run_state_changed(void *opaque, bool running, RunState state);
 

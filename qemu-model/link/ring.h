@@ -101,13 +101,31 @@ static inline bool ring_request_room(struct ring_end *producer, size_t size)
 	return ring_has_room(producer, size);
 }
 
+/*
+ * The consumer's core has these cache lines. Ordinary stores would fetch each from there before
+ * overwriting it, which halves the speed between cores that share no cache. x86's string move does
+ * not, but it is slow to start.
+ */
+static inline void ring_copy(uint8_t *to, const struct iovec *iov, int count, size_t size)
+{
+#ifdef __x86_64__
+	if (count == 1 && size >= KiB) {
+		const void *from = iov->iov_base;
+
+		asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+		return;
+	}
+#endif
+	iov_to_buf(iov, count, 0, to, size);
+}
+
 static inline void ring_push(struct ring_end *producer, const struct iovec *iov, int count,
 			     size_t size)
 {
 	struct ring_record *record = ring_record(producer);
 
 	record->size = size;
-	iov_to_buf(iov, count, 0, record->frame, size);
+	ring_copy(record->frame, iov, count, size);
 	producer->index += ring_span(size);
 }
 

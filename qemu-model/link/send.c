@@ -9,6 +9,7 @@
 #include "qemu/osdep.h"
 #include "net/queue.h"
 #include "qemu/defer-call.h"
+#include "qemu/processor.h"
 
 #include "capture.h"
 #include "port.h"
@@ -18,6 +19,7 @@
 #define BACKLOG_BYTES (8 * MiB)
 /* How long a full ring may stand still before the NIC stops waiting for it. */
 #define STALL_MS 2000
+#define ROOM_NS 10000
 /*
  * Frames up to this size, such as READ requests, are announced at the end of their burst. On a
  * wire they follow each other too closely for the receiver to answer one before it has the next.
@@ -26,7 +28,7 @@
 
 void mink_link_wake(struct peer *peer)
 {
-	/* Store the ring's head before loading the flag. Pairs with may_sleep(). */
+	/* Store the ring's head before loading the flag. Pairs with mink_link_may_sleep(). */
 	smp_mb();
 	if (!qatomic_read(&peer->inbox->awake) && !qatomic_xchg(&peer->inbox->awake, 1))
 		event_notifier_set(&peer->wake);
@@ -42,6 +44,7 @@ static void mink_link_burst_sent(void *opaque)
 	if (port->nested || port->answering)
 		return;
 	port->nested = true;
+	mink_link_linger(port);
 	mink_link_receive_batch(port, peer);
 	port->nested = false;
 }
@@ -79,6 +82,17 @@ static bool has_room(struct peer *peer, size_t size)
 	return ring_has_room(&peer->tx, size) || ring_request_room(&peer->tx, size);
 }
 
+/* A backlog would cost both ends a wake-up, so first give the receiver a moment. */
+static bool gets_room(struct peer *peer, size_t size)
+{
+	if (ring_has_room(&peer->tx, size))
+		return true;
+	ring_announce(&peer->tx);
+	for (int64_t end = get_clock() + ROOM_NS; get_clock() < end && !ring_moved(&peer->tx);)
+		cpu_relax();
+	return has_room(peer, size);
+}
+
 static void start_stall_timer(struct peer *peer)
 {
 	timer_mod(&peer->stall_timer, qemu_clock_get_ms(QEMU_CLOCK_VIRTUAL) + STALL_MS);
@@ -111,7 +125,7 @@ static void drop_oldest(struct peer *peer)
 static void send_to_one(struct port *port, struct peer *peer, const struct iovec *iov, int count,
 			size_t size)
 {
-	if (!peer->backlog_bytes && has_room(peer, size)) {
+	if (!peer->backlog_bytes && gets_room(peer, size)) {
 		push(port, peer, iov, count, size);
 		return;
 	}
@@ -258,9 +272,7 @@ void mink_link_backlog_cleanup(struct peer *peer)
 
 static struct port *port_of(NetClientState *nic)
 {
-	return nic->peer && nic->peer->info->type == NET_CLIENT_DRIVER_MINK_LINK ?
-		       to_port(nic->peer) :
-		       NULL;
+	return mink_link_is_peer(nic) ? to_port(nic->peer) : NULL;
 }
 
 void mink_link_set_flow_handler(NetClientState *nic, MinkLinkFlowHandler *handler, void *opaque)

@@ -113,6 +113,8 @@ static size_t store_piece(void *to, const void *from, size_t len)
 
 	while ((uintptr_t)to % size)
 		size /= 2;
+	/* Whatever the word reports, and its lower bytes, must be visible before it. */
+	smp_mb_release();
 	if (size == 8)
 		qatomic_set((uint64_t *)to, ldq_he_p(from));
 	else if (size == 4)
@@ -124,14 +126,8 @@ static size_t store_piece(void *to, const void *from, size_t len)
 	return size;
 }
 
-/*
- * address_space_write() copies with memmove(), which may store a byte twice. If the guest
- * saw the first store and changed the byte, the second store would undo its change.
- */
-bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
+static bool store_once_slowly(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
-	if (!dma->space)
-		return false;
 	for (size_t done = 0, stored; done < len; done += stored) {
 		hwaddr mapped = len - done;
 		void *to = address_space_map(dma->space, addr + done, &mapped, true, memory_only);
@@ -139,8 +135,6 @@ bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t le
 
 		if (!to)
 			return false;
-		/* Whatever the word reports, and its lower bytes, must be visible before it. */
-		smp_mb_release();
 		/* For anything but RAM we were given a bounce buffer, which must stay unused. */
 		stored = memory_region_from_host(to, &offset) ?
 				 store_piece(to, (const uint8_t *)buf + done, mapped) :
@@ -150,5 +144,22 @@ bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t le
 		if (!stored)
 			return false;
 	}
+	return true;
+}
+
+/*
+ * address_space_write() copies with memmove(), which may store a byte twice. If the guest
+ * saw the first store and changed the byte, the second store would undo its change.
+ */
+bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
+{
+	MinkRam *ram = find_ram(dma, addr, len);
+
+	if (!ram || !ram->cache.ptr)
+		return dma->space && store_once_slowly(dma, addr, buf, len);
+	for (size_t done = 0; done < len;)
+		done += store_piece(ram->cache.ptr + (addr - ram->start) + done,
+				    (const uint8_t *)buf + done, len - done);
+	address_space_cache_invalidate(&ram->cache, addr - ram->start, len);
 	return true;
 }

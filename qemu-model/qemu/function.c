@@ -61,9 +61,11 @@ static void mink_mmio_write(void *opaque, hwaddr offset, uint64_t value, unsigne
 
 	if (!mink_takes_writes(fn->card))
 		return;
+	mink_set_brief(fn->card->core, fn->card->brief_doorbells == ON_OFF_AUTO_ON);
 	defer_call_begin();
 	mink_bar_write(fn->card->core, fn->number, offset, value, size);
 	defer_call_end();
+	mink_set_brief(fn->card->core, false);
 }
 
 static const MemoryRegionOps bar_ops = {

@@ -3,61 +3,16 @@
 #include "qemu/osdep.h"
 #include "hw/pci/pcie.h"
 #include "hw/qdev-properties.h"
-#include "net/mink-link/nic.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/defer-call.h"
+#include "system/kvm.h"
 
 #include "firmware-iface/bar.h"
 #include "firmware-iface/port.h"
 #include "state.h"
 
 #define DEFAULT_VFS 16
-
-static void mink_nic_sent(NetClientState *nc, ssize_t size)
-{
-	MinkState *s = qemu_get_nic_opaque(nc);
-
-	defer_call_begin();
-	mink_link_ready(s->core);
-	defer_call_end();
-}
-
-static bool mink_host_send(void *host, const void *frame, size_t len)
-{
-	MinkState *s = mink_card_of(host);
-
-	return qemu_send_packet_async(qemu_get_queue(s->nic), frame, len, mink_nic_sent);
-}
-
-static void mink_host_loop_back(void *host, const void *frame, size_t len)
-{
-	MinkState *s = mink_card_of(host);
-
-	mink_link_record(qemu_get_queue(s->nic), frame, len);
-}
-
-QEMU_BUILD_BUG_ON(MINK_LINK_MAX_PORTS > MINK_MAX_PEERS);
-
-static int mink_host_find_peer(void *host, const uint8_t *mac)
-{
-	MinkState *s = mink_card_of(host);
-
-	return mink_link_find_peer(qemu_get_queue(s->nic), mac);
-}
-
-static void mink_nic_flow_changed(void *opaque, unsigned int peer, bool paused)
-{
-	MinkState *s = opaque;
-
-	if (paused) {
-		mink_pause_peer(s->core, peer);
-		return;
-	}
-	defer_call_begin();
-	mink_resume_peer(s->core, peer);
-	defer_call_end();
-}
 
 static uint64_t mink_host_now(void *host)
 {
@@ -94,39 +49,6 @@ static void mink_timer_expired(void *opaque)
 	defer_call_end();
 }
 
-/* This runs as a deferred call, inside which no further deferred section may be opened. */
-static void mink_batch_received(void *opaque)
-{
-	MinkState *s = opaque;
-
-	mink_run(s->core);
-}
-
-static ssize_t mink_nic_receive(NetClientState *nc, const uint8_t *frame, size_t len)
-{
-	MinkState *s = qemu_get_nic_opaque(nc);
-
-	mink_receive(s->core, frame, len);
-	defer_call(mink_batch_received, s);
-	return len;
-}
-
-static void mink_nic_link_changed(NetClientState *nc)
-{
-	MinkState *s = qemu_get_nic_opaque(nc);
-
-	/* A stopped device is told when it starts. */
-	if (runstate_is_running())
-		mink_set_carrier(s->core, !nc->link_down);
-}
-
-static NetClientInfo nic_info = {
-	.type = NET_CLIENT_DRIVER_NIC,
-	.size = sizeof(NICState),
-	.receive = mink_nic_receive,
-	.link_status_changed = mink_nic_link_changed,
-};
-
 static void add_capabilities(MinkState *s)
 {
 	pcie_cap_fill_link_ep_usp(&s->pci, QEMU_PCI_EXP_LNK_X16, QEMU_PCI_EXP_LNK_16GT);
@@ -161,6 +83,8 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	}
 	if (!mink_fault_read_properties(s, errp))
 		return;
+	if (s->brief_doorbells == ON_OFF_AUTO_AUTO)
+		s->brief_doorbells = kvm_enabled() ? ON_OFF_AUTO_ON : ON_OFF_AUTO_OFF;
 
 	/* The core's saved state has what is in use of this memory. */
 	if (!memory_region_init_ram_nomigrate(&s->memic, OBJECT(s), "mink-memic",
@@ -186,10 +110,7 @@ static void mink_realize(PCIDevice *pci, Error **errp)
 	mink_function_realize(&s->pf);
 	add_capabilities(s);
 
-	s->nic = qemu_new_nic(&nic_info, &s->conf, TYPE_MINK, DEVICE(s)->id,
-			      &DEVICE(s)->mem_reentrancy_guard, s);
-	qemu_format_nic_info_str(qemu_get_queue(s->nic), s->conf.macaddr.a);
-	mink_link_set_flow_handler(qemu_get_queue(s->nic), mink_nic_flow_changed, s);
+	mink_nic_create(s);
 	mink_migration_init(s);
 }
 
@@ -213,8 +134,7 @@ static void mink_finalize(Object *obj)
 
 	if (s->nic) {
 		qemu_del_vm_change_state_handler(s->run_state);
-		mink_link_set_flow_handler(qemu_get_queue(s->nic), NULL, NULL);
-		qemu_del_nic(s->nic);
+		mink_nic_destroy(s);
 	}
 	if (s->core) {
 		timer_del(&s->timer);
@@ -294,6 +214,7 @@ static const Property properties[] = {
 	DEFINE_PROP_UINT32("lanes", MinkState, config.lanes, 4),
 	DEFINE_PROP_UINT32("vfs", MinkState, config.vfs, DEFAULT_VFS),
 	DEFINE_PROP_BOOL("blueflame", MinkState, config.blueflame, false),
+	DEFINE_PROP_ON_OFF_AUTO("brief-doorbells", MinkState, brief_doorbells, ON_OFF_AUTO_AUTO),
 	DEFINE_PROP_BOOL("roce-v1", MinkState, config.roce_v1, true),
 	DEFINE_PROP_BOOL("tag-matching", MinkState, config.tag_matching, false),
 	DEFINE_PROP_BOOL("rxe-flush-icrc", MinkState, config.rxe_flush_icrc, false),
@@ -329,6 +250,9 @@ static void mink_class_init(ObjectClass *class, void *data)
 					      "Virtual functions that the guest may enable");
 	object_class_property_set_description(class, "blueflame",
 					      "Take WQEs through the doorbell page too");
+	object_class_property_set_description(
+		class, "brief-doorbells",
+		"Leave long transfers to the main loop (auto: under KVM)");
 	object_class_property_set_description(
 		class, "tag-matching", "Offer tag matching, which libmlx5 cannot use on RoCE");
 	object_class_property_set_description(class, "roce-v1",

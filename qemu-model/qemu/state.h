@@ -42,6 +42,16 @@ struct MinkVf {
 	MinkFunction fn;
 };
 
+/* The frames that come from one of QEMU's own backends. See nic.c. */
+typedef struct MinkBatch {
+	int64_t last; /* when the last one came */
+	unsigned int streak;
+	unsigned int frames; /* since the core last ran */
+	unsigned int seen; /* of those, by `watch` */
+	QEMUBH *watch;
+	QEMUTimer nap;
+} MinkBatch;
+
 struct MinkState {
 	PCIDevice pci;
 	MinkFunction pf;
@@ -51,7 +61,9 @@ struct MinkState {
 	MemoryRegion memic; /* that of all functions */
 	NICConf conf;
 	NICState *nic;
+	MinkBatch batch;
 	QEMUTimer timer;
+	OnOffAuto brief_doorbells; /* never auto once the device is realized */
 	struct mink_config config;
 	struct mink_card *core;
 	/*
@@ -97,6 +109,13 @@ static inline bool mink_takes_writes(const MinkState *s)
 
 /* pci.c */
 extern const struct mink_host_ops mink_qemu_host_ops;
+
+/* nic.c */
+void mink_nic_create(MinkState *s);
+void mink_nic_destroy(MinkState *s);
+bool mink_host_send(void *host, const void *frame, size_t len);
+void mink_host_loop_back(void *host, const void *frame, size_t len);
+int mink_host_find_peer(void *host, const uint8_t *mac);
 
 /* function.c */
 void mink_function_bind(MinkFunction *fn, PCIDevice *pci, MinkState *card, unsigned int number);

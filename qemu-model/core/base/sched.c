@@ -3,6 +3,7 @@
 #include "core/base/function.h"
 
 #define QUANTUM 16 /* steps in one priority's turn */
+#define BRIEF_STEPS (2 * QUANTUM)
 #define ROUNDS 32 /* turns of each priority before the host gets control back */
 
 void mink_task_cancel(struct mink_task *task)
@@ -111,6 +112,7 @@ static void take_turn(struct mink_runtime *runtime, enum mink_priority priority,
 		if (result == MINK_STEP_AGAIN)
 			move_to(&runtime->sched.ready[priority], task, task->function);
 	}
+	runtime->sched.steps += steps;
 }
 
 bool mink_sched_has_work(struct mink_sched *sched)
@@ -133,6 +135,8 @@ bool mink_sched_run(struct mink_runtime *runtime)
 	u64 since = runtime->budget.spent;
 
 	for (int round = 0; round < ROUNDS; round++) {
+		if (runtime->sched.brief && runtime->sched.steps >= BRIEF_STEPS)
+			return mink_sched_has_work(&runtime->sched);
 		for (int priority = 0; priority < MINK_PRIORITIES; priority++)
 			take_turn(runtime, priority, since);
 		if (!mink_sched_has_work(&runtime->sched)) {
@@ -205,6 +209,6 @@ const struct mink_saved_field mink_wait_queue_fields[] = {
 
 const struct mink_saved_field mink_sched_fields[] = {
 	MINK_ARRAY_ROW(mink_sched, ready, mink_move_task_list, struct mink_task_list),
-	MINK_NOT_SAVED(mink_sched, open_queues, transmit),
+	MINK_NOT_SAVED(mink_sched, open_queues, brief, steps, transmit),
 	MINK_POST_LOAD(NULL),
 };

@@ -57,6 +57,8 @@ struct mink_wait_queue {
 struct mink_sched {
 	struct mink_task_list ready[MINK_PRIORITIES];
 	LIST_HEAD(, mink_wait_queue) open_queues;
+	bool brief; /* see mink_set_brief() */
+	u32 steps; /* since that was called */
 	/* Sends the frame that the last step built, if it built one. */
 	void (*transmit)(struct mink_runtime *runtime);
 };

@@ -76,12 +76,20 @@ u64 mink_timers_next(const struct mink_runtime *runtime)
 	return runtime->timers.count ? runtime->timers.heap[1]->key : MINK_NEVER;
 }
 
+/*
+ * Once one key is due, this goes on until the first is a true deadline. Otherwise each of many busy
+ * QPs would wake the host in every ACK timeout, for a timer that has long been stopped or moved.
+ */
 void mink_timers_run(struct mink_runtime *runtime)
 {
-	for (int i = 0; i < BUDGET && mink_timers_next(runtime) <= runtime->now; i++) {
+	if (mink_timers_next(runtime) > runtime->now)
+		return;
+	for (int i = 0; i < BUDGET && runtime->timers.count; i++) {
 		struct mink_timer *timer = runtime->timers.heap[1];
 		u64 deadline = timer->deadline;
 
+		if (deadline > runtime->now && deadline == timer->key)
+			return;
 		mink_timer_remove(runtime, timer);
 		if (deadline > runtime->now)
 			mink_timer_start(runtime, timer, deadline - runtime->now);

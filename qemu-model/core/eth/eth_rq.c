@@ -25,12 +25,15 @@ static u8 describe_l4(const struct mink_frame *frame)
 									 MINK_CQE_HDR_TCP_ACK;
 }
 
-static bool l4_is_good(const struct mink_frame *frame)
+/* `ip_sum` is the sum of the whole IP packet, from which that of its payload follows. */
+static bool l4_is_good(const struct mink_frame *frame, u16 ip_sum)
 {
+	u16 headers = mink_sum(frame->data + frame->l3, frame->l4 - frame->l3, 0);
+
 	if (frame->protocol == MINK_PROTO_UDP && frame->ip_version == 4 &&
 	    !mink_load16(frame->data + frame->l4 + MINK_UDP_CHECKSUM))
 		return true;
-	return mink_l4_sum(frame) == 0xffff;
+	return mink_fold_sum((u64)mink_pseudo_sum(frame) + ip_sum + (u16)~headers) == 0xffff;
 }
 
 static void describe(const struct mink_frame *frame, struct mink_cqe *cqe)
@@ -47,7 +50,7 @@ static void describe(const struct mink_frame *frame, struct mink_cqe *cqe)
 	if (!frame->l4)
 		return;
 	cqe->headers |= describe_l4(frame);
-	if (l4_is_good(frame))
+	if (l4_is_good(frame, __be16_to_cpu(cqe->checksum)))
 		cqe->checks |= MINK_CQE_L4_OK;
 }
 

@@ -108,7 +108,7 @@ u8 mink_eth_build(struct mink_function *fn, const struct mink_eth_sq *sq, struct
 	header = many ? 0 : __be16_to_cpu(eth->inline_size);
 	error = cut(&piece, wqe, __be16_to_cpu(eth->mss), sq->segment, last);
 	if (!error &&
-	    (header + piece.len < MINK_ETH_HEADER || header + piece.len > sizeof(fn->port->buffer)))
+	    (header + piece.len < MINK_ETH_HEADER || header + piece.len > MINK_MAX_PORT_MTU))
 		error = "frame too short or too long";
 	if (error)
 		return mink_sq_refuse(fn, &sq->sq, wqe, MINK_SYNDROME_LOCAL_LENGTH_ERR, error);

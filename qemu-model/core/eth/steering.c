@@ -59,7 +59,7 @@ static void allow(struct mink_function *fn, struct walk *walk, const struct mink
 	walk->allowed = true;
 	if (!walk->sending || frame == &port->built)
 		return;
-	if (frame->len > sizeof(port->buffer)) {
+	if (frame->len > MINK_MAX_PORT_MTU) {
 		walk->lost = "frame too long for its tunnel";
 		return;
 	}

@@ -64,12 +64,15 @@ static void mink_cq_period_over(struct mink_timer *timer)
 	fire(cq->obj.fn, cq);
 }
 
+/* A host's timer takes longer than this to go off, and holds the guest up for as long again. */
+#define SHORTEST_PERIOD (8 * MINK_USEC)
+
 static void notify(struct mink_function *fn, struct mink_cq *cq, u32 entries)
 {
 	u64 period = mink_get(cq->ctx, MINK_CQC_CQ_PERIOD) * MINK_USEC;
 
 	cq->moderated += entries;
-	if (!period || cq->moderated >= mink_get(cq->ctx, MINK_CQC_CQ_MAX_COUNT))
+	if (period <= SHORTEST_PERIOD || cq->moderated >= mink_get(cq->ctx, MINK_CQC_CQ_MAX_COUNT))
 		fire(fn, cq);
 	else if (!cq->timer.deadline)
 		mink_timer_start(fn->runtime, &cq->timer, period);

@@ -2,8 +2,8 @@
 /*
  * On-demand paging.
  *
- * Before a packet has any effect, its QP asks here whether the pages that it needs are present. If
- * one is not, the driver gets a page fault, and the step is repeated later. No translation outlives
+ * Before a packet changes its QP's state, the QP makes sure of the pages that it needs. If one
+ * is absent, the driver gets a page fault, and the step is repeated later. No translation outlives
  * its step, so a UMR that takes pages away has nothing to wait for.
  */
 #ifndef MINK_CORE_RDMA_PAGING_H
@@ -63,8 +63,8 @@ void mink_paging_explain(const struct mink_qp *qp, enum mink_paged_access what);
 bool mink_paging_covers(const struct mink_qp *qp, enum mink_paged_access what);
 
 /*
- * The next three look for an absent page, which costs a walk of the keys. So the packets of a READ
- * make their access first, with `paged` set, and come here only if that fails or a fault is open.
+ * The next three look for an absent page, which costs a walk of the keys. So most packets make
+ * their access first, with `paged` set, and come here only if that fails or a fault is open.
  *
  * These two are for `len` bytes at `offset` in the data of a WQE.
  */

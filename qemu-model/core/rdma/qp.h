@@ -145,13 +145,6 @@ struct mink_qp {
 	struct mink_congestion *congestion;
 };
 
-/* What RDMA keeps for a vport. */
-struct mink_rdma_vport {
-	struct mink_qp *qp1;
-	void *groups; /* a tsearch() tree of the multicast groups' GIDs */
-	struct mink_late late;
-};
-
 /* The QP's number as peers and applications know it, which may not be its object's. */
 static inline u32 mink_qp_number(const struct mink_qp *qp)
 {
@@ -289,6 +282,16 @@ struct mink_request {
 	struct mink_wqe wqe;
 };
 
+/* What RDMA keeps for a vport. */
+struct mink_rdma_vport {
+	struct mink_qp *qp1;
+	void *groups; /* a tsearch() tree of the multicast groups' GIDs */
+	struct mink_late late;
+	/* The WQE that was fetched last. While its QP goes on sending, it serves for every packet. */
+	const struct mink_qp *sender;
+	struct mink_request request;
+};
+
 /* request.c: fetches and checks the WQE at `index`. Returns 0 or a CQE syndrome. */
 u8 mink_request_fetch(struct mink_function *fn, const struct mink_qp *qp, u16 index,
 		      struct mink_request *request);
@@ -303,7 +306,10 @@ static inline u8 mink_request_fence(const struct mink_request *request)
 
 /* Whether its fence makes the request wait until all earlier ones have completed. */
 bool mink_request_waits_for_all(const struct mink_request *request);
-/* Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. */
+/*
+ * Builds packet number `part` in the port's buffer. Returns 0 or a CQE syndrome. If paging covers
+ * the QP, it does not report an absent page.
+ */
 u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		      const struct mink_request *request, const struct mink_av *av, u32 part);
 

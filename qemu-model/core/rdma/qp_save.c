@@ -174,7 +174,7 @@ const struct mink_saved_field mink_qp_fields[] = {
 
 /* QP1 and the multicast groups enter themselves here as they are loaded. */
 const struct mink_saved_field mink_rdma_vport_fields[] = {
-	MINK_NOT_SAVED(mink_rdma_vport, qp1, groups),
+	MINK_NOT_SAVED(mink_rdma_vport, qp1, groups, sender, request),
 	MINK_SAVE_STRUCT(mink_rdma_vport, late, mink_late, .since = 2),
 	MINK_POST_LOAD(NULL),
 };

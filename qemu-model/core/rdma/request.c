@@ -196,6 +196,7 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 		.length = request->length - offset,
 		.imm = __be32_to_cpu(ctrl->imm),
 	};
+	struct mink_access_ctx access_ctx = qp->rq.access_ctx;
 	u8 syndrome = 0;
 	u8 *payload;
 	bool last;
@@ -216,11 +217,12 @@ u8 mink_request_build(struct mink_function *fn, const struct mink_qp *qp,
 	else
 		packet.payload_len = mink_min(packet.length, mink_qp_mtu(qp));
 
+	access_ctx.paged = mink_paging_covers(qp, MINK_PAGED_SEND);
 	payload = mink_roce_begin(fn, av, &packet);
 	if (request->rd_atomic)
 		memcpy(payload, request->operand, packet.payload_len);
 	else
-		syndrome = mink_sgl_gather(fn, &qp->rq.access_ctx, request->sgl, offset, payload,
+		syndrome = mink_sgl_gather(fn, &access_ctx, request->sgl, offset, payload,
 					   packet.payload_len);
 	if (syndrome)
 		return syndrome;

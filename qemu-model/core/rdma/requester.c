@@ -83,7 +83,7 @@ static void mark_started(struct mink_function *fn, struct mink_qp *qp,
 	req->faults_checked = false;
 }
 
-/* A WQE is fetched for each of its packets, but the fault rules must count it only once. */
+/* A WQE may be fetched several times, but the fault rules must count it only once. */
 static u8 injected_syndrome(struct mink_function *fn, struct mink_qp *qp)
 {
 	struct mink_requester *req = &qp->req;
@@ -178,7 +178,6 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	u32 part = mink_psn_diff(req->psn, req->wqe_psn);
 	const struct mink_av *av = &qp->av;
 	struct mink_av datagram_av;
-	enum mink_presence presence;
 	u32 psns;
 	u8 syndrome;
 
@@ -195,11 +194,10 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 			    mink_sq_refuse(fn, &qp->sq, &request->wqe,
 					   MINK_SYNDROME_LOCAL_QP_OP_ERR,
 					   "WQE changed while it was being sent"));
-	presence = page_in(qp, request, part);
-	if (presence == MINK_PAGES_AWAITED)
+	syndrome = mink_request_build(fn, qp, request, av, part);
+	if ((syndrome || qp->paging.faults[MINK_PAGED_SEND].state) &&
+	    page_in(qp, request, part) == MINK_PAGES_AWAITED)
 		return MINK_STEP_IDLE;
-	syndrome = presence ? MINK_SYNDROME_LOCAL_PROT_ERR :
-			      mink_request_build(fn, qp, request, av, part);
 	if (syndrome)
 		return fail(fn, qp, syndrome);
 
@@ -222,27 +220,37 @@ static enum mink_step send_packet(struct mink_function *fn, struct mink_qp *qp,
 	return MINK_STEP_AGAIN;
 }
 
-enum mink_step mink_requester_step(struct mink_task *task)
+static enum mink_step step(struct mink_function *fn, struct mink_qp *qp)
 {
-	struct mink_qp *qp = container_of(task, struct mink_qp, req.task);
-	struct mink_function *fn = qp->obj.fn;
-	struct mink_request request MINK_UNINITIALIZED;
-	u8 syndrome;
+	struct mink_request *request = &fn->rdma->request;
+	u8 syndrome = 0;
 
 	if (qp->state == MINK_QP_STATE_ERR || qp->state == MINK_QP_STATE_SQER)
 		return mink_qp_flush_step(fn, qp);
 	if (!has_work(qp))
 		return MINK_STEP_IDLE;
 
-	syndrome = mink_request_fetch(fn, qp, qp->req.next, &request);
+	if (fn->rdma->sender != qp || request->wqe.index != qp->req.next ||
+	    qp->req.psn == qp->req.wqe_psn)
+		syndrome = mink_request_fetch(fn, qp, qp->req.next, request);
 	if (!syndrome)
 		syndrome = injected_syndrome(fn, qp);
 	if (syndrome)
 		return fail(fn, qp, syndrome);
-	if (must_wait(qp, &request))
+	if (must_wait(qp, request))
 		return MINK_STEP_IDLE;
 	/* The READs that a fence waits for are done only once their data is in memory. */
-	if (qp->late.results.posted.open && mink_request_fence(&request) > MINK_WQE_SMALL_FENCE)
+	if (qp->late.results.posted.open && mink_request_fence(request) > MINK_WQE_SMALL_FENCE)
 		mink_posted_land_data(fn, &qp->late.results.posted);
-	return request.info->local ? run_local(fn, qp, &request) : send_packet(fn, qp, &request);
+	return request->info->local ? run_local(fn, qp, request) : send_packet(fn, qp, request);
+}
+
+enum mink_step mink_requester_step(struct mink_task *task)
+{
+	struct mink_qp *qp = container_of(task, struct mink_qp, req.task);
+	struct mink_function *fn = qp->obj.fn;
+	enum mink_step result = step(fn, qp);
+
+	fn->rdma->sender = result == MINK_STEP_AGAIN ? qp : NULL;
+	return result;
 }

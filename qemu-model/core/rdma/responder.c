@@ -187,13 +187,34 @@ static u8 fail_write(struct job *job)
 	return MINK_AETH_NAK_ACCESS;
 }
 
+/* `left` is what the WRITE still has to bring. An immediate's receive is taken only once it can land. */
+static u8 write_payload(struct job *job, u32 left)
+{
+	const struct mink_packet *packet = job->packet;
+	struct mink_key_addr at = job->qp->resp.target;
+	struct mink_receive wqe MINK_UNINITIALIZED;
+	u8 result = MINK_AETH_ACK;
+
+	if (packet->flags & MINK_HAS_IMM || job->qp->paging.faults[MINK_PAGED_ARRIVAL].state)
+		result = page_in(job, MINK_REMOTE_WRITE, at, packet->payload_len, left);
+	if (result == MINK_AETH_ACK && packet->flags & MINK_HAS_IMM)
+		result = take_receive(job, &wqe);
+	if (result != MINK_AETH_ACK)
+		return result;
+
+	job->target.access_ctx.paged = mink_paging_covers(job->qp, MINK_PAGED_ARRIVAL);
+	if (store(job, at, packet->payload, packet->payload_len))
+		return MINK_AETH_ACK;
+	result = page_in(job, MINK_REMOTE_WRITE, at, packet->payload_len, left);
+	return result == MINK_AETH_ACK ? MINK_AETH_NAK_ACCESS : result;
+}
+
 static u8 run_write(struct job *job)
 {
 	const struct mink_packet *packet = job->packet;
 	struct mink_responder *resp = &job->qp->resp;
 	bool last = packet->flags & MINK_IS_LAST;
 	u8 result = MINK_AETH_ACK;
-	struct mink_receive wqe MINK_UNINITIALIZED;
 	u32 left;
 
 	if (packet->flags & MINK_IS_FIRST) {
@@ -206,14 +227,10 @@ static u8 run_write(struct job *job)
 	left = resp->length - resp->received;
 	if (last ? packet->payload_len != left : packet->payload_len >= left)
 		return invalid(job, "WRITE whose packets disagree with its length");
-	result = page_in(job, MINK_REMOTE_WRITE, resp->target, packet->payload_len, left);
-	if (result == MINK_AETH_ACK && packet->flags & MINK_HAS_IMM)
-		result = take_receive(job, &wqe);
+	result = write_payload(job, left);
 	if (result != MINK_AETH_ACK)
 		return result == MINK_AETH_NAK_ACCESS ? fail_write(job) : result;
 
-	if (!store(job, resp->target, packet->payload, packet->payload_len))
-		return fail_write(job);
 	resp->target.addr += packet->payload_len;
 	resp->received += packet->payload_len;
 	if (last)

@@ -166,11 +166,13 @@ void mink_frame_set_lengths(const struct mink_frame *frame, u8 *data)
 		mink_store16(data + frame->l4 + MINK_UDP_LENGTH, frame->len - frame->l4);
 }
 
+u16 mink_pseudo_sum(const struct mink_frame *frame)
+{
+	return mink_sum(mink_ip_addresses(frame), 2 * mink_ip_address_len(frame),
+			frame->protocol + frame->end - frame->l4);
+}
+
 u16 mink_l4_sum(const struct mink_frame *frame)
 {
-	u32 len = frame->end - frame->l4;
-	u16 pseudo = mink_sum(mink_ip_addresses(frame), 2 * mink_ip_address_len(frame),
-			      frame->protocol + len);
-
-	return mink_sum(frame->data + frame->l4, len, pseudo);
+	return mink_sum(frame->data + frame->l4, frame->end - frame->l4, mink_pseudo_sum(frame));
 }

@@ -58,6 +58,7 @@ void mink_frame_remove_tag(struct mink_frame *frame, u8 *to);
 void mink_frame_replace(struct mink_frame *frame, const u8 *data, u32 len);
 /* The ones' complement sum of the TCP or UDP packet with its pseudo-header, not inverted. */
 u16 mink_l4_sum(const struct mink_frame *frame);
+u16 mink_pseudo_sum(const struct mink_frame *frame);
 
 static inline enum mink_direction mink_frame_direction(const struct mink_frame *frame)
 {

@@ -8,6 +8,11 @@ void mink_port_init(struct mink_port *port, struct mink_runtime *runtime,
 		    struct mink_faults *faults)
 {
 	port->runtime = runtime;
+	/*
+	 * The link's ring has each frame after a 4-byte length at the start of a cache line, and a
+	 * copy is fastest if both of its ends are aligned alike.
+	 */
+	port->buffer = port->room + (sizeof(u32) - (uintptr_t)port->room) % MINK_CACHE_LINE;
 	port->carrier = true;
 	mink_pause_init(port);
 	mink_delay_line_init(&port->delay_line, faults, &port->pause.all);
@@ -150,7 +155,7 @@ void mink_port_receive(struct mink_port *port, const u8 *data, size_t len)
 }
 
 const struct mink_saved_field mink_port_fields[] = {
-	MINK_NOT_SAVED(mink_port, runtime, receive, link_changed, built, buffer),
+	MINK_NOT_SAVED(mink_port, runtime, receive, link_changed, built, buffer, room),
 	MINK_SAVE_INT(mink_port, carrier),
 	MINK_SAVE_INT(mink_port, admin_up),
 	MINK_SAVE_INT(mink_port, flapping),

@@ -8,6 +8,8 @@
 #include "core/wire/qos.h"
 #include "core/wire/vport.h"
 
+#define MINK_CACHE_LINE 64
+
 struct mink_port {
 	struct mink_runtime *runtime;
 	/* The e-switch sets these two. */
@@ -27,7 +29,8 @@ struct mink_port {
 
 	/* The frame that the current step has built in `buffer`. Its length is 0 if there is none. */
 	struct mink_frame built;
-	u8 buffer[MINK_MAX_PORT_MTU];
+	u8 *buffer; /* MINK_MAX_PORT_MTU bytes within `room` */
+	u8 room[MINK_MAX_PORT_MTU + MINK_CACHE_LINE];
 };
 
 static inline bool mink_port_is_up(const struct mink_port *port)

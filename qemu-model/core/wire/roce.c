@@ -8,6 +8,9 @@
 
 #define IPV4_DONT_FRAGMENT 0x4000
 
+/* A packet up to this size is copied whole, since a second call for its payload costs more. */
+#define COPIED_FOR_ICRC 192
+
 #define BTH_SOLICITED 0x80
 #define BTH_MIGRATED 0x40
 #define BTH_VERSION 0x0f
@@ -105,14 +108,14 @@ static u32 header_bytes(u32 flags)
  */
 static __le32 icrc(const struct mink_function *fn, const struct mink_frame *frame, const u8 *end)
 {
-	u8 masked[8 + MINK_IPV6_HEADER + MINK_UDP_HEADER + MINK_BTH_BYTES];
+	u8 masked[8 + COPIED_FOR_ICRC] MINK_UNINITIALIZED;
 	const u8 *ip = frame->data + frame->l3, *bth = frame->data + frame->bth;
-	u32 headers = bth + MINK_BTH_BYTES - ip;
+	u32 copied = end - ip <= COPIED_FOR_ICRC ? end - ip : bth + MINK_BTH_BYTES - ip;
 	u8 *copy = masked + 8;
 	u32 crc;
 
 	memset(masked, 0xff, 8);
-	memcpy(copy, ip, headers);
+	memcpy(copy, ip, copied);
 	if (frame->ip_version == 4) {
 		copy[MINK_IPV4_TOS] = 0xff;
 		copy[MINK_IPV4_TTL] = 0xff;
@@ -125,8 +128,9 @@ static __le32 icrc(const struct mink_function *fn, const struct mink_frame *fram
 		mink_store16(copy + (frame->l4 - frame->l3) + MINK_UDP_CHECKSUM, 0xffff);
 	copy[bth - ip + 4] = 0xff;
 
-	crc = libdeflate_crc32(0, masked, 8 + headers);
-	crc = libdeflate_crc32(crc, ip + headers, end - ip - headers);
+	crc = libdeflate_crc32(0, masked, 8 + copied);
+	if (ip + copied < end)
+		crc = libdeflate_crc32(crc, ip + copied, end - ip - copied);
 	/* Soft-RoCE takes a FLUSH's headers for its payload too, and so covers them twice. */
 	if (fn->runtime->config.rxe_flush_icrc && bth[0] == (MINK_RC | MINK_FLUSH))
 		crc = libdeflate_crc32(crc, bth, end - bth);

@@ -140,6 +140,16 @@ UNIT_TEST(moderation_by_count_and_by_period)
 	expect_notice(qp->send_cq);
 }
 
+UNIT_TEST(period_too_short_for_a_timer_holds_nothing_back)
+{
+	struct mink_drv_qp *qp = loop_qp(NULL, NULL);
+
+	modify(qp->send_cq, 8, 4, false);
+	mink_drv_arm_cq(qp->send_cq, 0, MINK_CQ_ARM_NEXT);
+	complete_nops(qp, 1);
+	expect_notice(qp->send_cq);
+}
+
 UNIT_TEST(destroyed_while_an_event_is_held_back)
 {
 	struct mink_drv_qp *qp = loop_qp(NULL, NULL);

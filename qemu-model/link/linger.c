@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Letting the guest's CPU wait for an answer.
+ *
+ * If the port's thread has no core of its own, an answer must wake it, and it must then preempt the
+ * guest that polls for that answer. That takes several times as long as all the rest. So a CPU that
+ * has just sent a burst may linger in its doorbell write, and collect the answer itself.
+ *
+ * An "exchange" is the time from one of the guest's bursts to its next. Lingering only pays if the
+ * guest has nothing else to do, so it goes on only while it makes the exchanges shorter.
+ */
+#include "qemu/osdep.h"
+#include "hw/core/cpu.h"
+#include "qemu/processor.h"
+#include "system/cpus.h"
+
+#include "port.h"
+
+/* A longer exchange has little to gain, and the BQL is held meanwhile. */
+#define LONGEST_NS 100000
+#define MOST_FRAMES 8
+/*
+ * An exchange earns a credit if lingering has shortened it, or could have. The penalty for making
+ * one longer is large enough that such attempts stay rare, and a single one is soon forgiven.
+ */
+#define LEAST_CREDIT 8
+#define MOST_CREDIT 64
+#define PENALTY 24
+/* One exchange in this many goes without lingering, to show how long it takes then. */
+#define PROBE_INTERVAL 128
+
+/* Any other CPU that runs might need the BQL. */
+static bool runs_alone(void)
+{
+	CPUState *cpu;
+
+	CPU_FOREACH(cpu)
+	{
+		if (cpu != current_cpu && !cpu_thread_is_idle(cpu))
+			return false;
+	}
+	return true;
+}
+
+static void judge(struct exchange *last, int64_t ns)
+{
+	if (last->lingered) {
+		last->credit += ns < last->plain_ns ? 1 : -PENALTY;
+	} else if (last->woken && last->frames <= MOST_FRAMES && ns < LONGEST_NS) {
+		last->credit++;
+		last->plain_ns = ns;
+	} else if (last->credit > 0) {
+		last->credit = MAX(last->credit - PENALTY, 0);
+	}
+	last->credit = MIN(last->credit, MOST_CREDIT);
+}
+
+static void collect(struct port *port, unsigned int frames, int64_t deadline)
+{
+	bool was_awake = qatomic_xchg(&port->self->inbox->awake, 1);
+
+	while (port->exchange.frames < frames && !port->nic_busy && get_clock() < deadline) {
+		if (mink_link_has_frames(port))
+			mink_link_receive(port);
+		else
+			cpu_relax();
+	}
+	if (!was_awake && !mink_link_may_sleep(port))
+		event_notifier_set(&port->self->wake);
+}
+
+void mink_link_linger(struct port *port)
+{
+	struct exchange *exchange = &port->exchange;
+	unsigned int frames = exchange->frames;
+	int64_t now;
+
+	if (!current_cpu || port->spare_core)
+		return;
+	/* A stream's bursts follow each other unanswered, and need not pay for the clock. */
+	now = exchange->woken || exchange->lingered ? get_clock() : 0;
+	judge(exchange, now - exchange->start);
+
+	exchange->start = now;
+	exchange->frames = 0;
+	exchange->woken = false;
+	exchange->lingered = exchange->credit >= LEAST_CREDIT && now && frames <= MOST_FRAMES &&
+			     ++exchange->count % PROBE_INTERVAL && runs_alone();
+	if (exchange->lingered)
+		collect(port, frames, now + MIN(2 * exchange->plain_ns, LONGEST_NS));
+}
