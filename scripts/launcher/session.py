@@ -178,6 +178,8 @@ def _links(options: Options) -> list[link.Link]:
     nodes = len(options.stacks)
     if options.link == "socket":
         return [link.SocketLink() for _ in range(options.nics)]
+    if options.link == "tap":
+        return [link.TapLink(nodes) for _ in range(options.nics)]
     if options.pcap and options.stacks == ["rxe"]:
         say("--pcap cannot see what Soft-RoCE sends to itself")
     capture = link.start_capture(options.pcap) if options.pcap else None

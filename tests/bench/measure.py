@@ -154,10 +154,16 @@ def run(folder, rounds):
 
     with contextlib.ExitStack() as cleanup:
         sockets = _boot(cleanup, folder, ("mink", "rxe"), options=("--link", "socket"))
-        lone = _boot(cleanup, folder, ("mink",), nodes=1)
-        scheduling += _scheduling(sockets, " over sockets") + _scheduling(lone, " in one guest")
+        taps = _boot(cleanup, folder, ("mink", "rxe"), options=("--link", "tap"))
+        scheduling += _scheduling(sockets, " over sockets") + _scheduling(taps, " over taps")
         for _ in range(rounds):
             _headline(samples, sockets, " over sockets")
+            _headline(samples, taps, " over taps")
+
+    with contextlib.ExitStack() as cleanup:
+        lone = _boot(cleanup, folder, ("mink",), nodes=1)
+        scheduling += _scheduling(lone, " in one guest")
+        for _ in range(rounds):
             _headline(samples, {"mink": lone["mink"] * 2}, " in one guest")
 
     footprint.make_debian_initramfs(folder)

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Checked data through one of QEMU's own network backends, in place of the launcher's link."""
+"""Checked data through QEMU's own network backends, in place of the launcher's link."""
 
 from .lib import guests, selftest, tap
+
+DATA = "data -v rc_ipv4 -v send -v write -v read"
+PORT = 18515
+STREAM = f"ib_write_bw -b -F -x $MINK_GID -p {PORT} -D 1000"
 
 
 def nothing_lost(nodes):
@@ -9,6 +13,33 @@ def nothing_lost(nodes):
     tap.expect_equal([each["retransmitted_packets"] for each in stats], [0, 0], "retransmitted")
 
 
-with tap.suite(), guests.boot("mink", "mlx5", options=["--link", "socket"]) as nodes:
-    selftest.run(nodes, "data -v rc_ipv4 -v send -v write -v read")
-    tap.test("no frame was lost", nothing_lost, nodes)
+def await_traffic(node):
+    counter = "/sys/class/infiniband/$MINK_DEV/ports/1/counters/port_rcv_packets"
+    node.await_true(f"[ $(cat {counter}) -gt {int(node.run(f'cat {counter}')) + 5000} ]")
+
+
+def new_qemus(server, client):
+    """Each takes over a socket that is full, and of which the last may have read half a frame."""
+    server.start(STREAM)
+    server.run(f"mink-await-listener {PORT}")
+    with client.start(f"{STREAM} {server.ipv4}") as stream:
+        for node in server, client:
+            await_traffic(node)
+            node.act("migrate")
+        await_traffic(server)
+        tap.expect(stream.running(), "the stream did not survive the migrations")
+        server.act("crash")
+        server.act("start")
+    client.run(f"ping -c 3 -i 0.1 -w 60 -s 8000 {server.ipv4}")
+
+
+with tap.suite():
+    with guests.boot("mink", "mlx5", options=["--link", "socket"]) as nodes:
+        selftest.run(nodes, DATA)
+        tap.test("no frame was lost", nothing_lost, nodes)
+        tap.test("nodes migrate and crash in the middle of a stream", new_qemus, *nodes)
+    with guests.boot("mlx5", "mink", options=["--link", "tap", "--device-property",
+                                              "brief-doorbells=on"]) as nodes:
+        selftest.run(nodes, DATA)
+    with guests.boot("rxe", "mink", options=["--link", "socket"]) as nodes:
+        selftest.run(nodes, DATA)

@@ -39,6 +39,7 @@ class Usage(Case):
             ("run --env KEY -- true", "'KEY' is not of the form KEY=VALUE"),
             ("run --modules absent -- true", "'absent' is not a directory"),
             ("run --link socket -- true", "exactly two nodes"),
+            ("run --link tap --pcap capture -- true", "--link tap has no --pcap"),
             ("run --kernel newest -- true", "'newest' is neither a kernel's build directory"),
             ("run --kernel . -- true", "has no .config"),
             ("run --rdma-core . -- true", "has no build/include/config.h"),

@@ -132,7 +132,8 @@ class Full(Case):
 
     def test_rdma_after_a_start(self):
         for options in (["--stack", "mink,mlx5"], ["--stack", "mlx5,mink"], ["--cold"],
-                        ["--link", "socket"], ["--nics", "2"], ["--pcap", "capture"]):
+                        ["--link", "socket"], ["--link", "tap"], ["--nics", "2"],
+                        ["--pcap", "capture"]):
             with self.subTest(options):
                 self.finish(self.start("run", *options, "--serve", "0", "rping -s -P", "--on", "1",
                                        f"""set -ex; {PING}

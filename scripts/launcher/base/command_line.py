@@ -51,8 +51,8 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         help="memory per guest, such as 512M or 4G (default: 2G)")
     add("--device-property", type=values.variable, action="append", default=[],
         metavar="KEY=VALUE", help="set a property of every mink device; may be repeated")
-    add("--link", choices=("shared", "socket"), default="shared",
-        help="shared memory (default), or QEMU's dgram backend between two nodes")
+    add("--link", choices=("shared", "socket", "tap"), default="shared",
+        help="shared memory (default), QEMU's stream backend between two nodes, or tap devices")
     add("--accel", choices=("auto", "kvm", "tcg"), default="auto",
         help="auto (default) takes KVM where it works")
     add("--cold", action="store_true", help="boot the guests, in place of resuming templates")
@@ -170,6 +170,8 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
 
     if given.link == "socket" and (nodes != 2 or given.pcap):
         parser.error("--link socket joins exactly two nodes, and has no --pcap")
+    if given.link == "tap" and given.pcap:
+        parser.error("--link tap has no --pcap")
 
     if given.fault and set(given.stack) == {"rxe"}:
         parser.error("--fault needs a node with the mink device, which injects it")

@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guests' links: addresses, and the file descriptors through which QEMU moves the frames."""
 
+import contextlib
 import os
 import socket
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 from .report import Failure
 
 MAX_PORTS = 32
 MAX_NICS = 4
+_SOCKET_BYTES = 1 << 20
 
 # The header of a pcap file: nanosecond timestamps, format version 2.4, a snapshot length that cuts
 # no frame short, and the Ethernet link type.
@@ -64,13 +68,50 @@ class SharedLink:
 
 
 class SocketLink:
-    """A link between two nodes through a socket pair and QEMU's own dgram backend."""
+    """A link between two nodes through a socket pair and QEMU's own stream backend.
+
+    A QEMU may read part of a frame, so its successor cannot simply go on where it has stopped. But
+    each frame is written in one piece, and so a socket that is empty is between two frames.
+    """
 
     def __init__(self) -> None:
-        self.fds = [end.detach() for end in socket.socketpair(type=socket.SOCK_DGRAM)]
+        self._ends = socket.socketpair()
+        self.fds = [end.fileno() for end in self._ends]
+        for end in self._ends:
+            # The default holds only two dozen large frames. Linux caps this at net.core.wmem_max.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
 
     def netdev(self, port: int, name: str = "link") -> str:
-        return f"dgram,id={name},local.type=fd,local.str={self.fds[port]}"
+        return f"stream,id={name},addr.type=fd,addr.str={self.fds[port]}"
+
+    def is_empty(self, port: int) -> bool:
+        with contextlib.suppress(BlockingIOError):
+            return not self._ends[port].recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        return True
+
+    def empty(self, port: int) -> None:
+        with contextlib.suppress(BlockingIOError):
+            while len(self._ends[port].recv(_SOCKET_BYTES, socket.MSG_DONTWAIT)) == _SOCKET_BYTES:
+                pass
 
 
-Link = SharedLink | SocketLink
+class TapLink:
+    """A link through tap devices on a bridge, as libvirt would make it, but private."""
+
+    def __init__(self, ports: int) -> None:
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            done = subprocess.run(
+                ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid()), sys.executable,
+                 "-I", Path(__file__).with_name("bridge.py"), str(theirs.fileno()), str(ports)],
+                pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, capture_output=True,
+                text=True)
+            if done.returncode:
+                raise Failure(f"--link tap cannot make its tap devices: {done.stderr.strip()}")
+            self.fds = socket.recv_fds(ours, 1, ports)[1]
+
+    def netdev(self, port: int, name: str = "link") -> str:
+        return f"tap,id={name},fd={self.fds[port]}"
+
+
+Link = SharedLink | SocketLink | TapLink

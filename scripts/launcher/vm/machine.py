@@ -56,6 +56,10 @@ class Machine:
     def initramfs(self) -> Path:
         return self.logs / "initramfs"
 
+    @property
+    def socket_links(self) -> list[link.SocketLink]:
+        return [each for each in self.links if isinstance(each, link.SocketLink)]
+
     def gdb_socket(self, rank: int) -> Path:
         return self.scratch / f"node{rank}.gdb"
 

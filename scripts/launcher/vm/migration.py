@@ -3,11 +3,12 @@
 
 import time
 
-from .cluster import Cluster
+from .cluster import MIGRATION_POLL_SECONDS, Cluster
 from .node import Node, State
 from .process import Process
 
 PATIENCE_SECONDS = 120
+SILENCE_SECONDS = 2
 
 # Peers go on sending while the guest stands still, and their QPs retry for only so long.
 _PARAMETERS = {"downtime-limit": 50, "max-bandwidth": 1 << 40}
@@ -43,10 +44,7 @@ def _transfer(cluster: Cluster, source: Process, successor: Process) -> str | No
     return successor.failure_cause() or f"it did not finish within {PATIENCE_SECONDS} s"
 
 
-def migrate(cluster: Cluster, node: Node) -> str | None:
-    """Return None, or the reason why the guest goes on where it was."""
-    if cluster.machine.options.gdb:
-        return "a debugger could not follow it"
+def _move(cluster: Cluster, node: Node) -> str | None:
     source = node.process
     successor = node.spawn(migrating=True)
     # A stopped QEMU would still take input for its guest, which has already been copied.
@@ -66,3 +64,27 @@ def migrate(cluster: Cluster, node: Node) -> str | None:
     cluster.await_migration(source)
     cluster.collect([node.resume()])
     return error
+
+
+def _move_in_silence(cluster: Cluster, node: Node) -> str | None:
+    """Two QEMUs must not share a stream that has frames in it, so both nodes stand still."""
+    def is_silent() -> bool:
+        return all(each.is_empty(node.rank) for each in cluster.machine.socket_links)
+
+    running = cluster.running()
+    cluster.collect([peer.pause() for peer in running if peer is not node])
+    deadline = time.monotonic() + SILENCE_SECONDS
+    while not is_silent() and time.monotonic() < deadline:
+        cluster.run_once(MIGRATION_POLL_SECONDS)
+    error: str | None = "it does not take the frames that its link has for it"
+    if is_silent():
+        error = cluster.collect([node.pause()]) or _move(cluster, node)
+    cluster.collect([each.resume() for each in running if each.state == State.PAUSED])
+    return error
+
+
+def migrate(cluster: Cluster, node: Node) -> str | None:
+    """Return None, or the reason why the guest goes on where it was."""
+    if cluster.machine.options.gdb:
+        return "a debugger could not follow it"
+    return (_move_in_silence if cluster.machine.socket_links else _move)(cluster, node)

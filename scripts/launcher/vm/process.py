@@ -29,9 +29,11 @@ MIGRATION_ENDED = (None, "completed", "failed", "cancelled")
 
 
 class _Qemu:
-    def __init__(self, machine: Machine, command: host.Command, log: Path,
+    def __init__(self, machine: Machine, rank: int, command: host.Command, log: Path,
                  fds: Iterable[int] = ()) -> None:
         self._log = log
+        for each in machine.socket_links:
+            each.empty(rank)
         with log.open("wb") as file:
             self._popen = subprocess.Popen(
                 host.tied(command, signal.SIGKILL),
@@ -63,8 +65,9 @@ class StandIn(_Qemu):
     """
 
     def __init__(self, machine: Machine, rank: int) -> None:
-        super().__init__(machine, [*machine.qemu.command, "-nodefaults", "-no-user-config",
-                                   "-display", "none", "-machine", "none", *machine.netdevs(rank)],
+        super().__init__(machine, rank,
+                         [*machine.qemu.command, "-nodefaults", "-no-user-config",
+                          "-display", "none", "-machine", "none", *machine.netdevs(rank)],
                          machine.logs / f"node{rank}-down.qemu")
 
 
@@ -85,7 +88,7 @@ class Process(_Qemu):
         self.sockets = {name: pair[0] for name, pair in pairs.items()}
         theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
         self.monitor = Monitor(self.sockets["monitor"], loop, self._note_event)
-        super().__init__(machine, machine.command(start, theirs), machine.log(start, "qemu"),
+        super().__init__(machine, start.rank, machine.command(start, theirs), machine.log(start, "qemu"),
                          theirs.values())
         for _, end in pairs.values():
             end.close()
