@@ -159,11 +159,13 @@ static void handle_events(struct mink_eq *eq)
 void mink_eq_poll_commands(struct mink_dev *dev)
 {
 	struct mink_eq *eq = &dev->eqs[EQ_COMMANDS];
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&dev->cmd.event_lock);
+	spin_lock_irqsave(&dev->cmd.event_lock, flags);
 	handle_events(eq);
 	if (READ_ONCE(dev->cmd.pending_events))
 		ring_eq_doorbell(eq, MINK_UAR_EQ_ARM);
+	spin_unlock_irqrestore(&dev->cmd.event_lock, flags);
 }
 
 static irqreturn_t mink_eq_interrupt(int irq, void *data)

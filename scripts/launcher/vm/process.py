@@ -88,8 +88,8 @@ class Process(_Qemu):
         self.sockets = {name: pair[0] for name, pair in pairs.items()}
         theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
         self.monitor = Monitor(self.sockets["monitor"], loop, self._note_event)
-        super().__init__(machine, start.rank, machine.command(start, theirs), machine.log(start, "qemu"),
-                         theirs.values())
+        super().__init__(machine, start.rank, machine.command(start, theirs),
+                         machine.log(start, "qemu"), theirs.values())
         for _, end in pairs.values():
             end.close()
 
