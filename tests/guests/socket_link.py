@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Checked data through QEMU's own network backends, in place of the launcher's link."""
 
+import sys
+
 from .lib import guests, selftest, tap
 
 DATA = "data -v rc_ipv4 -v send -v write -v read"
@@ -33,13 +35,24 @@ def new_qemus(server, client):
     client.run(f"ping -c 3 -i 0.1 -w 60 -s 8000 {server.ipv4}")
 
 
-with tap.suite():
+def stream_backend():
     with guests.boot("mink", "mlx5", options=["--link", "socket"]) as nodes:
         selftest.run(nodes, DATA)
         tap.test("no frame was lost", nothing_lost, nodes)
+
+
+def the_rest():
+    with guests.boot("mink", "mlx5", options=["--link", "socket"]) as nodes:
         tap.test("nodes migrate and crash in the middle of a stream", new_qemus, *nodes)
+    with guests.boot("rxe", "mink", options=["--link", "socket"]) as nodes:
+        selftest.run(nodes, DATA)
     with guests.boot("mlx5", "mink", options=["--link", "tap", "--device-property",
                                               "brief-doorbells=on"]) as nodes:
         selftest.run(nodes, DATA)
-    with guests.boot("rxe", "mink", options=["--link", "socket"]) as nodes:
-        selftest.run(nodes, DATA)
+
+
+with tap.suite():
+    if sys.argv[1:] == ["full"]:
+        the_rest()
+    else:
+        stream_backend()
