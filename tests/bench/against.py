@@ -10,11 +10,11 @@ import subprocess
 from statistics import median
 
 from compat import releases
-from guests.lib import guests, tap
+from guests.lib import tap
 from launcher import CHECKOUT
 
 from . import footprint, perftest
-from .measure import BUSY_QPS, Samples
+from .measure import BUSY_QPS, Samples, boot
 from .report import cell, table
 
 STACKS = ("mink", "mlx5")
@@ -58,9 +58,9 @@ def resolve(name):
 def _round(samples, folder, stack, link, sides):
     options, rows = LINKS[link]
     with contextlib.ExitStack() as cleanup:
-        pairs = {side: cleanup.enter_context(guests.boot(
-            stack, stack, options=("--accel", "tcg", "--cpus", "1", *options), share=folder,
-            launcher=tree / "scripts/mink")) for side, tree in sides}
+        pairs = {side: cleanup.enter_context(
+            boot(folder, stack, options=options, launcher=tree / "scripts/mink"))
+            for side, tree in sides}
         for title, measure, _ in rows:
             for side, pair in pairs.items():
                 samples.add(link + title, f"{stack} of {side}", measure(pair))

@@ -41,10 +41,13 @@ class Samples(defaultdict):
         self[name, stack].append(value)
 
 
-def _boot(cleanup, folder, stacks, nodes=2, options=()):
+def boot(folder, stack, nodes=2, options=(), launcher=guests.LAUNCHER):
     options = ("--accel", "tcg", "--cpus", str(2 // nodes), *options)
-    return {stack: cleanup.enter_context(guests.boot(*[stack] * nodes, options=options,
-                                                     share=folder)) for stack in stacks}
+    return guests.boot(*[stack] * nodes, options=options, share=folder, launcher=launcher)
+
+
+def _boot(cleanup, folder, stacks, nodes=2, options=()):
+    return {stack: cleanup.enter_context(boot(folder, stack, nodes, options)) for stack in stacks}
 
 
 def _scheduling(groups, suffix=""):

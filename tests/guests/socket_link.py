@@ -3,10 +3,11 @@
 
 import sys
 
-from .lib import guests, selftest, tap
+from .lib import features, guests, selftest, tap
 
 DATA = "data -v rc_ipv4 -v send -v write -v read"
 PORT = 18515
+LEAST_PACKETS = 5000
 STREAM = f"ib_write_bw -b -F -x $MINK_GID -p {PORT} -D 1000"
 
 
@@ -15,21 +16,17 @@ def nothing_lost(nodes):
     tap.expect_equal([each["retransmitted_packets"] for each in stats], [0, 0], "retransmitted")
 
 
-def await_traffic(node):
-    counter = "/sys/class/infiniband/$MINK_DEV/ports/1/counters/port_rcv_packets"
-    node.await_true(f"[ $(cat {counter}) -gt {int(node.run(f'cat {counter}')) + 5000} ]")
-
-
 def new_qemus(server, client):
     """Each takes over a socket that is full, and of which the last may have read half a frame."""
     server.start(STREAM)
     server.run(f"mink-await-listener {PORT}")
     with client.start(f"{STREAM} {server.ipv4}") as stream:
         for node in server, client:
-            await_traffic(node)
+            tap.expect(features.await_traffic(node, [stream], LEAST_PACKETS), "the stream ended")
             node.act("migrate")
-        await_traffic(server)
-        tap.expect(stream.running(), "the stream did not survive the migrations")
+            del node.monitor
+        tap.expect(features.await_traffic(server, [stream], LEAST_PACKETS),
+                   "the stream did not survive the migrations")
         server.act("crash")
         server.act("start")
     client.run(f"ping -c 3 -i 0.1 -w 60 -s 8000 {server.ipv4}")
