@@ -34,8 +34,7 @@ static bool runs_alone(void)
 {
 	CPUState *cpu;
 
-	CPU_FOREACH(cpu)
-	{
+	CPU_FOREACH(cpu) {
 		if (cpu != current_cpu && !cpu_thread_is_idle(cpu))
 			return false;
 	}

@@ -145,9 +145,13 @@ bool mink_link_receive(struct port *port)
 
 static bool do_work(struct port *port)
 {
+	unsigned int before = port->exchange.frames;
+	bool more;
+
 	mink_link_drain(port);
-	port->exchange.woken |= mink_link_has_frames(port);
-	return mink_link_receive(port);
+	more = mink_link_receive(port);
+	port->exchange.woken |= port->exchange.frames != before;
+	return more;
 }
 
 /* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
