@@ -38,6 +38,8 @@ UNIT_TEST(acknowledged_qps_wake_the_host_once_together)
 {
 	unsigned int wakeups = 0;
 
+	/* A migration leaves stopped timers behind, and they are what this is about. */
+	mink_rig.migration_bytes = 0;
 	for (int i = 0; i < 8; i++) {
 		struct mink_rig_job job = mink_rig_job(MINK_WQE_OP_RDMA_WRITE, 8);
 		struct mink_rig_pair p = RC();
