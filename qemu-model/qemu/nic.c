@@ -12,6 +12,7 @@
 #include "net/mink-link/nic.h"
 #include "qemu/defer-call.h"
 #include "qemu/main-loop.h"
+#include "qemu/units.h"
 
 #include "state.h"
 
@@ -20,6 +21,11 @@
 #define STREAM_GAP_NS 40000
 #define BATCH_FRAMES 192
 #define NAP_NS 200000
+/*
+ * After this many large frames that the guest has not answered, batches and naps are twice as long.
+ * Their sender's window lasts that long, whereas that of READs or of small messages does not.
+ */
+#define BULK_FRAMES 1024
 
 QEMU_BUILD_BUG_ON(MINK_LINK_MAX_PORTS > MINK_MAX_PEERS);
 
@@ -39,9 +45,14 @@ static void mink_nic_sent(NetClientState *nc, ssize_t size)
 
 bool mink_host_send(void *host, const void *frame, size_t len)
 {
-	/* A guest that answers each frame has no stream, and its peer should not wait for a nap. */
-	if (current_cpu)
-		mink_card_of(host)->batch.streak = 0;
+	MinkBatch *batch = &mink_card_of(host)->batch;
+
+	/* A guest that sends has no one-way stream, and the answer should not wait for a nap. */
+	if (current_cpu) {
+		batch->streak = 0;
+		if (timer_pending(&batch->nap))
+			timer_mod_anticipate(&batch->nap, 0);
+	}
 	return qemu_send_packet_async(queue_of(host), frame, len, mink_nic_sent);
 }
 
@@ -82,9 +93,10 @@ static void mink_batch_watch(void *opaque)
 	MinkState *s = opaque;
 	MinkBatch *batch = &s->batch;
 	bool drained = batch->frames == batch->seen;
+	unsigned int scale = batch->streak == BULK_FRAMES ? 2 : 1;
 
 	batch->seen = batch->frames;
-	if (!drained && batch->frames < BATCH_FRAMES) {
+	if (!drained && batch->frames < scale * BATCH_FRAMES) {
 		qemu_bh_schedule(batch->watch);
 		return;
 	}
@@ -92,7 +104,7 @@ static void mink_batch_watch(void *opaque)
 	mink_run(s->core);
 	batch->last = get_clock();
 	if (drained && batch->streak >= STREAM_FRAMES)
-		timer_mod(&batch->nap, batch->last + NAP_NS);
+		timer_mod(&batch->nap, batch->last + scale * NAP_NS);
 }
 
 static void mink_nap_ended(void *opaque)
@@ -112,14 +124,17 @@ static bool mink_nic_can_receive(NetClientState *nc)
 	return !timer_pending(&s->batch.nap);
 }
 
-static bool is_streaming(MinkBatch *batch)
+static bool is_streaming(MinkBatch *batch, size_t len)
 {
-	int64_t now = get_clock();
+	/* Within a batch, a gap would only be the time that the backend takes to read. */
+	int64_t now = batch->frames ? batch->last : get_clock();
 
-	batch->streak = now - batch->last < STREAM_GAP_NS ? MIN(batch->streak + 1, STREAM_FRAMES) :
-							    0;
+	if (now - batch->last >= STREAM_GAP_NS)
+		batch->streak = 0;
+	else if (batch->streak < (len < KiB ? STREAM_FRAMES : BULK_FRAMES))
+		batch->streak++;
 	batch->last = now;
-	return batch->streak == STREAM_FRAMES;
+	return batch->streak >= STREAM_FRAMES;
 }
 
 static ssize_t mink_nic_receive(NetClientState *nc, const uint8_t *frame, size_t len)
@@ -127,7 +142,7 @@ static ssize_t mink_nic_receive(NetClientState *nc, const uint8_t *frame, size_t
 	MinkState *s = qemu_get_nic_opaque(nc);
 
 	mink_receive(s->core, frame, len);
-	if (mink_link_is_peer(nc) || !is_streaming(&s->batch))
+	if (mink_link_is_peer(nc) || !is_streaming(&s->batch, len))
 		defer_call(mink_batch_received, s);
 	else if (!s->batch.frames++)
 		qemu_bh_schedule(s->batch.watch);
