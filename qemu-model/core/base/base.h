@@ -25,6 +25,8 @@ typedef int32_t s32;
 
 /* Marks a large local on the data path, which a hardened build would zero at every call. */
 #define MINK_UNINITIALIZED __attribute__((uninitialized))
+/* Marks a function that only failures call, so that the compiler moves them off the data path. */
+#define MINK_COLD __attribute__((cold))
 
 #define MINK_USEC 1000ULL
 #define MINK_MSEC 1000000ULL

@@ -36,14 +36,14 @@ struct mink_phrase {
 
 extern const struct mink_saved_field mink_log_fields[];
 
-struct mink_phrase mink_phrase(const char *format, ...) MINK_PRINTF(1);
+struct mink_phrase mink_phrase(const char *format, ...) MINK_PRINTF(1) MINK_COLD;
 
 /*
  * `cause` is a fixed text, and the rest says the same with numbers. Returns the draft, for the
  * caller to fill in any of its numbers.
  */
 struct mink_report *mink_because(struct mink_runtime *runtime, const char *cause,
-				 const char *format, ...) MINK_PRINTF(3);
+				 const char *format, ...) MINK_PRINTF(3) MINK_COLD;
 /* The text says what happened. A repeat, for the same cause, QP and peer, is only counted. */
 void mink_report(struct mink_function *fn, enum mink_report_kind kind, const char *format, ...)
 	MINK_PRINTF(3);

@@ -12,10 +12,10 @@
  * Counts and traces a guest error, and makes it the cause of the next report. `detail` is the
  * number that locates it, such as a key.
  */
-void mink_blame(struct mink_function *fn, const char *what, u64 detail);
+void mink_blame(struct mink_function *fn, const char *what, u64 detail) MINK_COLD;
 /* The same, for an error that fails nothing else and so needs a report of its own. */
-void mink_guest_error(struct mink_function *fn, const char *what, u64 detail);
+void mink_guest_error(struct mink_function *fn, const char *what, u64 detail) MINK_COLD;
 /* Counts and traces a frame that is dropped. */
-void mink_drop(struct mink_function *fn, const char *why, u64 detail);
+void mink_drop(struct mink_function *fn, const char *why, u64 detail) MINK_COLD;
 
 #endif
