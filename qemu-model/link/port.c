@@ -41,11 +41,13 @@
 /* In a stream, we look at the rings only this often. Each look takes a cache line from the sender. */
 #define LOOK_NS 2000
 /*
- * Frames that follow each other within the first gap start a stream. The second gap is longer,
- * so that a stream survives the short interruptions of its sender.
+ * A stream ends at a gap between two frames. Its sender may only have been interrupted, and waking
+ * it would slow it further. But it may also have run out of window. So the gap is a share of the
+ * stream's length so far, which is then the most that a sender can lose by it.
  */
-#define FIRST_GAP_NS 4000
-#define STREAM_GAP_NS 20000
+#define GAP_SHARE 4
+#define LEAST_GAP_NS 4000
+#define MOST_GAP_NS 60000
 #define SLICE_NS 100000
 /*
  * Naps start after this many sections of a one-way stream, and one that brings no frames takes as
@@ -224,15 +226,22 @@ static void wake_answered(struct port *port)
 	}
 }
 
+static int64_t longest_gap(struct port *port, int64_t now)
+{
+	if (!port->flowing)
+		port->stream_start = now;
+	return CLAMP((now - port->stream_start) / GAP_SHARE, LEAST_GAP_NS, MOST_GAP_NS);
+}
+
 /*
  * Delivers as much of a stream as fits in one section, so that one ACK can cover it all. Returns
  * true if the thread should nap before the next.
  */
 static bool run_section(struct port *port)
 {
-	int64_t gap = port->flowing ? STREAM_GAP_NS : FIRST_GAP_NS;
+	int64_t now = get_clock(), end = now + SECTION_NS;
+	int64_t gap = longest_gap(port, now);
 	int64_t interval = port->flowing ? LOOK_NS : 0;
-	int64_t end = get_clock() + SECTION_NS;
 	bool nap = should_nap(port);
 
 	/* Each of the NIC's DMAs takes this lock too, and needs no memory barrier when nested. */

@@ -86,6 +86,7 @@ struct port {
 	unsigned int small_frames; /* in the current section */
 	/* The last section ended in the middle of a stream, so another will follow unasked. */
 	bool flowing;
+	int64_t stream_start;
 	/* Counts the sections that have had frames since the guest last sent one. */
 	unsigned int one_way;
 	struct exchange exchange;
