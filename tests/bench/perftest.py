@@ -3,12 +3,18 @@
 
 import itertools
 import json
+import math
+import sys
 
 from guests.lib.guests import client_and_server
+from guests.lib.tap import Failed, expect
 
 SIZES = (8, 64, 512, 4096, 65536, 1048576)
 # perftest would choose its post call by the device's part number, so give every stack the same.
 SAME_ON_ALL = "--use_old_post_send -F -x $MINK_GID"
+# If the host holds perftest up while it times the CPU's clock, it says this and reports a rate of 0.
+UNCALIBRATED = "Correlation coefficient"
+CALIBRATIONS = 3
 
 _ports = itertools.count(20000)
 
@@ -19,15 +25,26 @@ def _run(pair, command, iterations, columns):
     return _results(pair, f"{command} -n {iterations}", columns)
 
 
-def _results(pair, command, columns):
+def _calibrated_output(pair, command):
     server, client = pair
-    port = next(_ports)
-    command = f"{command} {SAME_ON_ALL} -p {port}"
-    output, _ = client_and_server(client, f"{command} {server.ipv4}", server, command, port)
+    for _ in range(CALIBRATIONS):
+        port = next(_ports)
+        line = f"{command} {SAME_ON_ALL} -p {port}"
+        output, _ = client_and_server(client, f"{line} {server.ipv4}", server, line, port)
+        if UNCALIBRATED not in output:
+            return output
+        print(f"bench: perftest could not time its clock, in {command}", file=sys.stderr)
+    raise Failed(f"the host is too busy for {command}:\n{output}")
+
+
+def _results(pair, command, columns):
+    output = _calibrated_output(pair, command)
     lines = output.splitlines()
     header = next(i for i, line in enumerate(lines) if "#bytes" in line)
     row = next(line.split() for line in lines[header:] if line.split()[0].isdigit())
-    return [float(row[column]) for column in columns]
+    figures = [float(row[column]) for column in columns]
+    expect(all(0 < figure < math.inf for figure in figures), f"{command} printed:\n{output}")
+    return figures
 
 
 def latency(pair, options=""):
