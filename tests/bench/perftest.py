@@ -12,7 +12,7 @@ from guests.lib.tap import Failed, expect
 SIZES = (8, 64, 512, 4096, 65536, 1048576)
 # perftest would choose its post call by the device's part number, so give every stack the same.
 SAME_ON_ALL = "--use_old_post_send -F -x $MINK_GID"
-# If the host holds perftest up while it times the CPU's clock, it says this and reports a rate of 0.
+# If the host holds perftest up while it times the CPU's clock, it says this and reports 0.
 UNCALIBRATED = "Correlation coefficient"
 CALIBRATIONS = 3
 
