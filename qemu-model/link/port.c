@@ -226,23 +226,19 @@ static void wake_answered(struct port *port)
 	}
 }
 
-static int64_t longest_gap(struct port *port, int64_t now)
-{
-	if (!port->flowing)
-		port->stream_start = now;
-	return CLAMP((now - port->stream_start) / GAP_SHARE, LEAST_GAP_NS, MOST_GAP_NS);
-}
-
 /*
  * Delivers as much of a stream as fits in one section, so that one ACK can cover it all. Returns
  * true if the thread should nap before the next.
  */
 static bool run_section(struct port *port)
 {
-	int64_t now = get_clock(), end = now + SECTION_NS;
-	int64_t gap = longest_gap(port, now);
+	int64_t now = get_clock(), end = now + SECTION_NS, gap;
 	int64_t interval = port->flowing ? LOOK_NS : 0;
 	bool nap = should_nap(port);
+
+	if (!port->flowing)
+		port->stream_start = now;
+	gap = CLAMP((now - port->stream_start) / GAP_SHARE, LEAST_GAP_NS, MOST_GAP_NS);
 
 	/* Each of the NIC's DMAs takes this lock too, and needs no memory barrier when nested. */
 	RCU_READ_LOCK_GUARD();

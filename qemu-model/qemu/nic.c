@@ -126,14 +126,15 @@ static bool mink_nic_can_receive(NetClientState *nc)
 
 static bool is_streaming(MinkBatch *batch, size_t len)
 {
-	/* Within a batch, a gap would only be the time that the backend takes to read. */
-	int64_t now = batch->frames ? batch->last : get_clock();
+	int64_t before = batch->last;
 
-	if (now - batch->last >= STREAM_GAP_NS)
+	/* Within a batch, a gap would only be the time that the backend takes to read. */
+	if (!batch->frames)
+		batch->last = get_clock();
+	if (batch->last - before >= STREAM_GAP_NS)
 		batch->streak = 0;
 	else if (batch->streak < (len < KiB ? STREAM_FRAMES : BULK_FRAMES))
 		batch->streak++;
-	batch->last = now;
 	return batch->streak >= STREAM_FRAMES;
 }
 

@@ -44,7 +44,7 @@ struct MinkVf {
 
 /* The frames that come from one of QEMU's own backends. See nic.c. */
 typedef struct MinkBatch {
-	int64_t last; /* when the last one came */
+	int64_t last; /* when the last one came, unless that was within a batch */
 	unsigned int streak;
 	unsigned int frames; /* since the core last ran */
 	unsigned int seen; /* of those, by `watch` */
