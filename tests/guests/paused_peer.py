@@ -4,17 +4,12 @@
 import contextlib
 import time
 
-from .lib import guests, tap, tools
+from .lib import features, guests, tap, tools
 
 # Retries last 1.1 s with this ACK time-out. The link waits 2 s for a node that has stopped.
 WRITE_FOR_EVER = "ib_write_bw -x $MINK_GID -F -u 15 --run_infinitely"
 LINK_STALL_SECONDS = 2
-
-
-def await_traffic(node):
-    before = node.stats()["roce_rx_packets"]
-    guests.await_condition(lambda: node.stats()["roce_rx_packets"] > before + 1000,
-                           f"traffic to {node}")
+LEAST_PACKETS = 1000
 
 
 @contextlib.contextmanager
@@ -23,7 +18,8 @@ def writes(client, server, port, options):
     with server.start(command):
         server.run(f"mink-await-listener {port}")
         with client.start(f"{command} {server.ipv4}") as job:
-            await_traffic(server)
+            tap.expect(features.await_traffic(server, [job], LEAST_PACKETS),
+                       f"the WRITEs to {server} ended")
             yield job
 
 
@@ -46,7 +42,8 @@ def healthy_pair_goes_on(sender, victim, healthy):
         sender.run(f"ping -c 1 -W 60 {healthy.ipv4}")
         time.sleep(LINK_STALL_SECONDS)
         tap.expect(bystander.running(), "the healthy node's QP has failed")
-        await_traffic(healthy)
+        tap.expect(features.await_traffic(healthy, [bystander], LEAST_PACKETS),
+                   "the healthy node's WRITEs ended")
 
 
 with tap.suite(), guests.boot("mink", "mlx5", "mink") as nodes:
