@@ -18,8 +18,9 @@ FOLDERS = ("qemu-model", "firmware-iface", "tests/model/qtest", "tests/model/dri
 BARE_MACHINE = ("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
                 "-machine", "q35,sata=off,smbus=off,i8042=off,smm=off")
 # The emulated CPU is x86-64-v2 with a few additions. Wider vector units and further protection
-# features would only slow emulation down.
-TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm"
+# features would only slow emulation down. The BIOS puts the BARs of several NICs at the top of the
+# address space, where with the usual 40 bits an AMD CPU has a reserved range.
+TCG_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+rdrand,+rdtscp,-svm,phys-bits=42"
 
 _KERNEL_ARGUMENTS = (
     "console=ttyS0", "loglevel=5", "panic=-1", "printk.devkmsg=on",
