@@ -151,6 +151,8 @@ static const struct cap tag_matching[] = {
 	{ MINK_CAP_RNDV_OFFLOAD_RC, 1 },
 	{ MINK_CAP_LOG_TAG_MATCHING_LIST_SZ, MINK_LOG_MAX_TAGS },
 	{ MINK_CAP_LOG_MAX_XRQ, MINK_LOG_MAX_SRQ },
+	/* UCX takes this for a promise of XRQs with multi-packet WQEs, which we lack. */
+	{ MINK_CAP_EXT_STRIDE_NUM_RANGE, 0 },
 	{},
 };
 
