@@ -25,7 +25,7 @@ new=$(mktemp -d)
 trap 'rm -r "$new"' EXIT
 mkdir "$new/device" "$new/qtest"
 
-for part in meson.build Kconfig core qemu ../firmware-iface; do
+for part in meson.build Kconfig common core qemu ../firmware-iface; do
 	if [ -e "$model/$part" ]; then
 		cp -R "$model/$part" "$new/device"
 	fi

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 mink_sources = files(
+  'common/config_space.c',
+  'common/properties.c',
   'core/base/dma.c',
   'core/base/object.c',
   'core/base/object_save.c',
@@ -106,16 +108,14 @@ mink_sources = files(
   'core/wire/vport.c',
   'qemu/core_trace.c',
   'qemu/dma.c',
-  'qemu/fault.c',
   'qemu/function.c',
-  'qemu/gateway.c',
   'qemu/migration.c',
   'qemu/nic.c',
   'qemu/pci.c',
+  'qemu/properties.c',
   'qemu/reports.c',
   'qemu/slot.c',
   'qemu/sriov.c',
-  'qemu/strict.c',
   'qemu/vf.c',
 )
 
@@ -134,7 +134,7 @@ if 'CONFIG_MINK' in config_all_devices
   # A library of its own keeps this include path from the rest of QEMU.
   libmink = static_library('mink', mink_sources + genh,
                            include_directories: mink_inc,
-                           dependencies: libdeflate,
+                           dependencies: [glib, libdeflate],
                            c_args: ['-DCONFIG_SOFTMMU'] + mink_args + mink_lto,
                            override_options: ['debug=true', 'optimization=3'],
                            build_by_default: false)

@@ -9,11 +9,6 @@
 #include "firmware-iface/ext.h"
 #include "state.h"
 
-#define PCIE_CAP 0x60
-#define MSIX_CAP 0x9c
-#define MSIX_TABLE 0x2000
-#define MSIX_PBA 0x3000
-
 bool mink_host_dma_read(void *host, uint64_t addr, void *buf, size_t len)
 {
 	MinkFunction *fn = host;
@@ -97,28 +92,19 @@ void mink_function_realize(MinkFunction *fn)
 	memory_region_add_subregion(&fn->bar, bytes - MINK_MEMIC_WINDOW, &fn->memic);
 	pci_register_bar(pci, 0, MINK_BAR_TYPE, &fn->bar);
 
-	msix_init(pci, MINK_VECTORS, &fn->bar, 0, MSIX_TABLE, &fn->bar, 0, MSIX_PBA, MSIX_CAP,
+	msix_init(pci, MINK_VECTORS, &fn->bar, 0, MINK_MSIX_TABLE, &fn->bar, 0, MINK_MSIX_PBA, MINK_MSIX_CAP,
 		  &error_fatal);
 	for (unsigned int vector = 0; vector < MINK_VECTORS; vector++)
 		msix_vector_use(pci, vector);
-	pcie_endpoint_cap_init(pci, PCIE_CAP);
+	pcie_endpoint_cap_init(pci, MINK_PCIE_CAP);
 	pcie_cap_flr_init(pci);
 	mink_dma_open(&fn->dma, pci_get_address_space(pci));
 }
 
 void mink_function_add_extension(MinkFunction *fn, bool faults)
 {
-	uint32_t bytes = faults ? MINK_EXT_FAULT_TEXT + MINK_EXT_FAULT_TEXT_BYTES :
-				  MINK_EXT_VSEC_BYTES;
-	uint8_t *cap = fn->pci->config + MINK_EXTENSION_CAP;
-
-	pcie_add_capability(fn->pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP, bytes);
-	pci_set_long(cap + PCI_VNDR_HEADER,
-		     bytes << 20 | MINK_EXT_VSEC_REVISION << 16 | MINK_EXT_VSEC_ID);
-	pci_set_long(cap + MINK_EXT_VSEC_FEATURES,
-		     MINK_EXT_HAS_SQD | MINK_EXT_HAS_FLUSH | MINK_EXT_HAS_ATOMIC_WRITE |
-			     MINK_EXT_HAS_SEMANTICS | MINK_EXT_HAS_HIGH_NUMBERS |
-			     (faults ? MINK_EXT_HAS_FAULTS : 0));
+	pcie_add_capability(fn->pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP, mink_extension_bytes(faults));
+	mink_extension_fill(fn->pci->config, fn->pci->wmask, faults);
 	/* A device that was saved without this one loads, and goes on without it. */
 	fn->pci->cmask[MINK_EXTENSION_CAP + MINK_EXT_VSEC_FEATURES] &= ~MINK_EXT_HAS_HIGH_NUMBERS;
 }
@@ -137,5 +123,5 @@ uint32_t mink_function_read_config(MinkFunction *fn, uint32_t addr, int len)
 	if (fn->card->absent)
 		return MAKE_64BIT_MASK(0, len * 8);
 	return pci_default_read_config(fn->pci, addr, len) |
-	       mink_strict_read_config(fn->card, addr, len);
+	       mink_extension_read(fn->card->core, addr, len);
 }

@@ -67,7 +67,7 @@ static int mink_get_core(QEMUFile *f, void *opaque, size_t size, const VMStateFi
 	MinkState *s = opaque;
 
 	if (state && qemu_get_buffer(f, state, len) == len)
-		core = mink_load(&s->config, &mink_qemu_host_ops, &s->pf, state, len, error);
+		core = mink_load(&s->props.config, &mink_qemu_host_ops, &s->pf, state, len, error);
 	if (!core) {
 		error_report("mink: cannot load the device: %s", error);
 		return -EINVAL;
@@ -121,7 +121,7 @@ static int mink_post_load(void *opaque, int version)
 	MinkState *s = opaque;
 
 	qemu_get_queue(s->nic)->link_down = s->link_down;
-	mink_gateway_show(s);
+	mink_gateway_fill(s->pci.config, s->after_gateway);
 	return 0;
 }
 

@@ -1,13 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The properties that read and clear the core's log of what has gone wrong. */
+/* The properties that give the core's counters, and its log of what has gone wrong. */
 #include "qemu/osdep.h"
 #include "net/net.h"
 #include "qapi/qapi-builtin-visit.h"
+#include "qapi/visitor.h"
 #include "qobject/qdict.h"
 #include "qobject/qlist.h"
 #include "qobject/qnum.h"
 
 #include "state.h"
+
+#define DESCRIBE_STAT(name) { #name, offsetof(struct mink_stats, name) },
+
+static void mink_visit_stats(Object *obj, Visitor *v, const char *property, void *opaque,
+			     Error **errp)
+{
+	static const struct {
+		const char *name;
+		size_t offset;
+	} members[] = { MINK_STATS(DESCRIBE_STAT) };
+	MinkState *s = MINK(obj);
+	struct mink_stats stats = {};
+	bool ok = true;
+
+	if (s->core)
+		stats = *mink_get_stats(s->core);
+	if (!visit_start_struct(v, property, NULL, 0, errp))
+		return;
+	for (size_t i = 0; ok && i < ARRAY_SIZE(members); i++)
+		ok = visit_type_uint64(v, members[i].name,
+				       (uint64_t *)((char *)&stats + members[i].offset), errp);
+	if (ok)
+		visit_check_struct(v, errp);
+	visit_end_struct(v, NULL);
+}
 
 static void put_number(QDict *dict, const char *member, uint64_t value)
 {
@@ -58,6 +84,7 @@ static void mink_set_clear_log(Object *obj, bool clear, Error **errp)
 
 void mink_reports_class_init(ObjectClass *class)
 {
+	object_class_property_add(class, "stats", "MinkStats", mink_visit_stats, NULL, NULL, NULL);
 	object_class_property_add(class, "log", "MinkLog", mink_visit_reports, NULL, NULL, NULL);
 	object_class_property_set_description(class, "log", "Reports of what has gone wrong");
 	object_class_property_add_bool(class, "clear-log", NULL, mink_set_clear_log);

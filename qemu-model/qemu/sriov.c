@@ -15,12 +15,9 @@
 #include "qemu/range.h"
 
 #include "firmware-iface/bar.h"
-#include "firmware-iface/ext.h"
 #include "state.h"
 
 #define CONTROL (MINK_SRIOV_CAP + PCI_SRIOV_CTRL)
-QEMU_BUILD_BUG_ON(MINK_EXTENSION_CAP + MINK_EXT_FAULT_TEXT + MINK_EXT_FAULT_TEXT_BYTES >
-		  MINK_ARI_CAP);
 
 static uint16_t read_word(const MinkState *s, unsigned int offset)
 {
@@ -30,13 +27,13 @@ static uint16_t read_word(const MinkState *s, unsigned int offset)
 /* QEMU's failover needs a device with one function. */
 static bool has_capability(const MinkState *s)
 {
-	return s->config.vfs && !s->pci.failover_pair_id;
+	return s->props.config.vfs && !s->pci.failover_pair_id;
 }
 
 /* ARI would hide any other function of the PF's own slot, so those addresses count too. */
 static bool has_room(MinkState *s)
 {
-	unsigned int last = s->pci.devfn + MAX(s->config.vfs, PCI_FUNC_MAX - 1);
+	unsigned int last = s->pci.devfn + MAX(s->props.config.vfs, PCI_FUNC_MAX - 1);
 	PCIBus *bus = pci_get_bus(&s->pci);
 
 	if (!has_capability(s) || PCI_FUNC(s->pci.devfn) || last >= PCI_DEVFN_MAX)
@@ -50,13 +47,13 @@ static bool has_room(MinkState *s)
 
 void mink_sriov_create_vfs(MinkState *s)
 {
-	for (unsigned int i = 0; i < s->config.vfs; i++) {
+	for (unsigned int i = 0; i < s->props.config.vfs; i++) {
 		PCIDevice *vf = pci_new((s->pci.devfn + 1 + i) % PCI_DEVFN_MAX, TYPE_MINK_VF);
 
 		DEVICE(vf)->hotplugged = false;
 		vf->exp.sriov_vf = (PCIESriovVF){ .pf = &s->pci, .vf_number = i };
 		mink_function_bind(&MINK_VF(vf)->fn, vf, s, i + 1);
-		s->config.vf_hosts[i] = &MINK_VF(vf)->fn;
+		s->props.config.vf_hosts[i] = &MINK_VF(vf)->fn;
 		s->vfs[i] = vf;
 	}
 }
@@ -68,7 +65,7 @@ void mink_sriov_add_capabilities(MinkState *s)
 	if (!has_capability(s))
 		return;
 	pcie_ari_init(pci, MINK_ARI_CAP);
-	pcie_sriov_pf_init(pci, MINK_SRIOV_CAP, TYPE_MINK_VF, MINK_PCI_VF_DEVICE, s->config.vfs, 0,
+	pcie_sriov_pf_init(pci, MINK_SRIOV_CAP, TYPE_MINK_VF, MINK_PCI_VF_DEVICE, s->props.config.vfs, 0,
 			   1, 1, &error_abort);
 	pcie_sriov_pf_init_vf_bar(pci, 0, MINK_BAR_TYPE, MINK_VF_BAR_BYTES);
 	pci->exp.sriov_pf.vf = s->vfs;
@@ -82,7 +79,7 @@ void mink_sriov_add_capabilities(MinkState *s)
 /* QEMU looks into the capability for any VF that decodes its BAR, enabled or not. */
 static void disable_vfs(MinkState *s)
 {
-	for (unsigned int i = 0; i < s->config.vfs && qdev_is_realized(DEVICE(s->vfs[i])); i++) {
+	for (unsigned int i = 0; i < s->props.config.vfs && qdev_is_realized(DEVICE(s->vfs[i])); i++) {
 		mink_vf_set_decoding(s->vfs[i], false);
 		pci_set_enabled(s->vfs[i], false);
 	}
@@ -110,7 +107,7 @@ static bool realize_vfs(MinkState *s)
 {
 	Error *error = NULL;
 
-	for (unsigned int i = 0; i < MIN(read_word(s, PCI_SRIOV_NUM_VF), s->config.vfs); i++) {
+	for (unsigned int i = 0; i < MIN(read_word(s, PCI_SRIOV_NUM_VF), s->props.config.vfs); i++) {
 		DeviceState *vf = DEVICE(s->vfs[i]);
 
 		if (!qdev_is_realized(vf) &&
@@ -163,7 +160,7 @@ static int mink_get_vfs(QEMUFile *f, void *opaque, size_t size, const VMStateFie
 
 	if (!total)
 		return 0;
-	if (total > s->config.vfs || !has_room(s) || read_word(s, PCI_SRIOV_VF_OFFSET) != 1 ||
+	if (total > s->props.config.vfs || !has_room(s) || read_word(s, PCI_SRIOV_VF_OFFSET) != 1 ||
 	    read_word(s, PCI_SRIOV_VF_STRIDE) != 1 ||
 	    (enabled && (read_word(s, PCI_SRIOV_NUM_VF) > total || !realize_vfs(s)))) {
 		error_report("mink: cannot load the device: it needs vfs=%u, and room for them",
@@ -186,7 +183,7 @@ const VMStateInfo mink_sriov_info = {
 
 void mink_sriov_exit(MinkState *s)
 {
-	for (unsigned int i = 0; i < s->config.vfs; i++)
+	for (unsigned int i = 0; i < s->props.config.vfs; i++)
 		object_unparent(OBJECT(s->vfs[i]));
 }
 

@@ -9,7 +9,8 @@
 #include "qemu/timer.h"
 #include "system/runstate.h"
 
-#include "core/mink.h"
+#include "common/config_space.h"
+#include "common/properties.h"
 #include "dma.h"
 
 #define TYPE_MINK "mink"
@@ -17,11 +18,6 @@ OBJECT_DECLARE_SIMPLE_TYPE(MinkState, MINK)
 #define TYPE_MINK_VF "mink-vf"
 OBJECT_DECLARE_SIMPLE_TYPE(MinkVf, MINK_VF)
 
-#define MINK_AER_CAP 0x100
-#define MINK_EXTENSION_CAP (MINK_AER_CAP + PCI_ERR_SIZEOF)
-/* These two come last, so that the PF can leave them out. */
-#define MINK_ARI_CAP 0xe00
-#define MINK_SRIOV_CAP 0xe40
 #define MINK_SRIOV_END (MINK_SRIOV_CAP + PCI_EXT_CAP_SRIOV_SIZEOF)
 
 #define MINK_BAR_TYPE (PCI_BASE_ADDRESS_MEM_TYPE_64 | PCI_BASE_ADDRESS_MEM_PREFETCH)
@@ -64,7 +60,7 @@ struct MinkState {
 	MinkBatch batch;
 	QEMUTimer timer;
 	OnOffAuto brief_doorbells; /* never auto once the device is realized */
-	struct mink_config config;
+	struct mink_properties props;
 	struct mink_card *core;
 	/*
 	 * An MSI-X message is being written. The guest chooses its address and may aim it at
@@ -74,9 +70,6 @@ struct MinkState {
 	bool configuring; /* the guest is writing configuration space, so a reset is its own FLR */
 
 	char *early_rules; /* fault rules that were set before the core existed */
-	char *fault_peers;
-	char *fault_names;
-	bool guest_faults;
 	/* The property `strict`, until the core exists. */
 	bool strict;
 	uint64_t seed;
@@ -140,15 +133,6 @@ void mink_sriov_pre_load(MinkState *s);
 void mink_sriov_exit(MinkState *s);
 void mink_sriov_finalize(MinkState *s);
 
-/* gateway.c */
-void mink_gateway_add_capability(MinkState *s);
-/* Puts the capability at the head of the list again, after a load. */
-void mink_gateway_show(MinkState *s);
-/* Whether an access to configuration space is to one of the gateway's registers. */
-bool mink_gateway_has(const MinkState *s, uint32_t addr, int len);
-uint32_t mink_gateway_read_config(MinkState *s, uint32_t addr);
-void mink_gateway_write_config(MinkState *s, uint32_t addr, uint32_t value);
-
 /* vf.c */
 extern const VMStateDescription mink_vf_vmstate;
 void mink_vf_set_decoding(PCIDevice *vf, bool on);
@@ -156,20 +140,13 @@ void mink_vf_set_decoding(PCIDevice *vf, bool on);
 /* core_trace.c */
 extern const struct mink_trace_ops mink_qemu_trace_ops;
 
-/* fault.c */
-void mink_fault_class_init(ObjectClass *class);
-bool mink_fault_read_properties(MinkState *s, Error **errp);
-bool mink_fault_add(MinkState *s, const char *rules, Error **errp);
-void mink_fault_open_window(MinkState *s);
-void mink_fault_write_config(MinkState *s, uint32_t addr, int len);
+/* properties.c */
+void mink_properties_class_init(ObjectClass *class);
+/* Turns what a function of common/ has returned into an error, and frees it. */
+bool mink_passes(char *complaint, Error **errp);
 
 /* reports.c */
 void mink_reports_class_init(ObjectClass *class);
-
-/* strict.c */
-void mink_strict_class_init(ObjectClass *class);
-/* Returns the bits that strict mode adds to a read of configuration space. */
-uint32_t mink_strict_read_config(MinkState *s, uint32_t addr, int len);
 
 /* migration.c */
 void mink_migration_class_init(ObjectClass *class);
