@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "qemu/osdep.h"
-#include "qemu/error-report.h"
-#include "qemu/iov.h"
-#include "qemu/timer.h"
+#include <errno.h>
+#include <unistd.h>
 
-#include "capture.h"
+#include "port.h"
 
 struct pcap_record {
 	uint32_t seconds;
@@ -14,9 +12,9 @@ struct pcap_record {
 	uint8_t frame[];
 };
 
-void mink_link_capture(int fd, const struct iovec *iov, int count, size_t size)
+void mink_link_capture(const struct port *port, const struct iovec *iov, size_t size)
 {
-	size_t total = sizeof(struct pcap_record) + size;
+	ssize_t total = sizeof(struct pcap_record) + size;
 	g_autofree struct pcap_record *record = g_malloc(total);
 	struct timespec now;
 
@@ -25,11 +23,14 @@ void mink_link_capture(int fd, const struct iovec *iov, int count, size_t size)
 	record->nanoseconds = now.tv_nsec;
 	record->captured_size = size;
 	record->size = size;
-	iov_to_buf(iov, count, 0, record->frame, size);
+	link_gather(record->frame, iov, size);
 
 	/* One write with O_APPEND keeps the ports' records from interleaving. */
-	if (qemu_write_full(fd, record, total) != total) {
-		error_report("mink-link: cannot write the capture: %s", strerror(errno));
-		exit(EXIT_FAILURE);
+	for (ssize_t done = 0, written; done < total; done += written) {
+		written = write(port->pcap_fd, (char *)record + done, total - done);
+		if (written < 0) {
+			g_printerr("mink-link: cannot write the capture: %s\n", g_strerror(errno));
+			exit(EXIT_FAILURE);
+		}
 	}
 }

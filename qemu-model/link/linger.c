@@ -9,14 +9,9 @@
  * An "exchange" is the time from one of the guest's bursts to its next. Lingering only pays if the
  * guest has nothing else to do, so it goes on only while it makes the exchanges shorter.
  */
-#include "qemu/osdep.h"
-#include "hw/core/cpu.h"
-#include "qemu/processor.h"
-#include "system/cpus.h"
-
 #include "port.h"
 
-/* A longer exchange has little to gain, and the BQL is held meanwhile. */
+/* A longer exchange has little to gain, and the host can do nothing else meanwhile. */
 #define LONGEST_NS 100000
 #define MOST_FRAMES 8
 /*
@@ -28,18 +23,6 @@
 #define PENALTY 24
 /* One exchange in this many goes without lingering, to show how long it takes then. */
 #define PROBE_INTERVAL 128
-
-/* Any other CPU that runs might need the BQL. */
-static bool runs_alone(void)
-{
-	CPUState *cpu;
-
-	CPU_FOREACH(cpu) {
-		if (cpu != current_cpu && !cpu_thread_is_idle(cpu))
-			return false;
-	}
-	return true;
-}
 
 static void judge(struct exchange *last, int64_t ns)
 {
@@ -56,16 +39,16 @@ static void judge(struct exchange *last, int64_t ns)
 
 static void collect(struct port *port, unsigned int frames, int64_t deadline)
 {
-	bool was_awake = qatomic_xchg(&port->self->inbox->awake, 1);
+	bool was_awake = link_swap(&port->self->inbox->awake, 1);
 
-	while (port->exchange.frames < frames && !port->nic_busy && get_clock() < deadline) {
+	while (port->exchange.frames < frames && !port->nic_busy && link_clock() < deadline) {
 		if (mink_link_has_frames(port))
 			mink_link_receive(port);
 		else
-			cpu_relax();
+			link_relax();
 	}
 	if (!was_awake && !mink_link_may_sleep(port))
-		event_notifier_set(&port->self->wake);
+		mink_link_signal(port->self);
 }
 
 void mink_link_linger(struct port *port)
@@ -74,17 +57,17 @@ void mink_link_linger(struct port *port)
 	unsigned int frames = exchange->frames;
 	int64_t now;
 
-	if (!current_cpu || port->spare_core)
+	if (!port->ops->in_doorbell(port) || port->spare_core)
 		return;
 	/* A stream's bursts follow each other unanswered, and need not pay for the clock. */
-	now = exchange->woken || exchange->lingered ? get_clock() : 0;
+	now = exchange->woken || exchange->lingered ? link_clock() : 0;
 	judge(exchange, now - exchange->start);
 
 	exchange->start = now;
 	exchange->frames = 0;
 	exchange->woken = false;
 	exchange->lingered = exchange->credit >= LEAST_CREDIT && now && frames <= MOST_FRAMES &&
-			     ++exchange->count % PROBE_INTERVAL && runs_alone();
+			     ++exchange->count % PROBE_INTERVAL && port->ops->others_are_idle();
 	if (exchange->lingered)
 		collect(port, frames, now + MIN(2 * exchange->plain_ns, LONGEST_NS));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the link offers its NIC beyond QEMU's net layer: flow control for each destination, and
+ * What -netdev mink-link offers its NIC beyond QEMU's net layer: flow control for each destination, and
  * the capture of frames that never leave the NIC.
  */
 #ifndef MINK_LINK_NIC_H
@@ -8,13 +8,7 @@
 
 #include "net/net.h"
 
-#define MINK_LINK_MAX_PORTS 32
-
-/*
- * A pause is asked for from inside the NIC's own call to send a frame. It ends when the peer
- * has taken some frames, or when it has stood still for so long that the link gives up on it.
- */
-typedef void MinkLinkFlowHandler(void *opaque, unsigned int peer, bool paused);
+#include "base.h"
 
 static inline bool mink_link_is_peer(const NetClientState *nic)
 {

@@ -1,37 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * -netdev mink-link: one port of a learning Ethernet switch that has no process of its own.
+ * The receiving side of one port of a learning Ethernet switch that has no process of its own.
  *
  * Every ordered pair of ports has a ring in one memfd, and every port has an eventfd. A sender
  * picks the ring itself (see send.c), and a thread of the receiver hands the frames to its NIC
- * without copying them. That thread sleeps on the eventfd alone, because a turn of QEMU's main
- * loop costs more than the rest of a frame's journey. It works under the BQL, which guards all
- * of struct port.
+ * without copying them, one batch in each section.
  *
- * A "section" below is the time between defer_call_begin() and defer_call_end(). A NIC that
- * sends a burst inside one pays for a single memory barrier, and each batch of received frames
- * is delivered inside one. After a burst, the sender itself collects what that peer has sent
- * back. So a peer that acknowledges a stream need not wake the sender's thread, which would
- * preempt the very thread that produces the stream.
+ * After a burst, the sender itself collects what that peer has sent back. So a peer that
+ * acknowledges a stream need not wake the sender's thread, which would preempt the very thread
+ * that produces the stream.
  */
-#include "qemu/osdep.h"
 #include <linux/sched.h>
 #include <linux/sched/types.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include "qemu/defer-call.h"
-#include "qemu/error-report.h"
-#include "qemu/main-loop.h"
-#include "qemu/processor.h"
-#include "qemu/rcu.h"
-#include "system/cpus.h"
+#include <unistd.h>
 
 #include "port.h"
 
-/* Frames taken from one ring before the other rings and the BQL's other users get a turn. */
+/* Frames taken from one ring before the other rings and the host's other work get a turn. */
 #define BATCH 64
-/* While the guest is idle, the thread polls this long before it sleeps. */
-#define POLL_NS 100000
 /*
  * One section takes in frames for this long, or until it has this many small ones. Their sender
  * would otherwise run out of window before the ACK comes.
@@ -55,27 +43,20 @@
  */
 #define NAP_SECTIONS 32
 #define MAX_ONE_WAY (4 * NAP_SECTIONS)
-#define NAP_US 25
 
-static void mink_link_nic_ready(NetClientState *nc, ssize_t size)
+void mink_link_nic_ready(struct port *port)
 {
-	struct port *port = to_port(nc);
-
 	port->nic_busy = false;
-	event_notifier_set(&port->self->wake);
+	mink_link_signal(port->self);
 }
 
-static void deliver(struct port *port, const uint8_t *frame, size_t size)
+static void report_corruption(const struct peer *peer)
 {
-	uint8_t padded[ETH_ZLEN];
-	size_t padded_size = sizeof(padded);
+	static bool reported;
 
-	if (net_peer_needs_padding(&port->nc) &&
-	    eth_pad_short_frame(padded, &padded_size, frame, size)) {
-		frame = padded;
-		size = padded_size;
-	}
-	port->nic_busy = !qemu_send_packet_async(&port->nc, frame, size, mink_link_nic_ready);
+	if (!reported)
+		g_warning("mink-link: the ring from port %u is corrupt", peer->index);
+	reported = true;
 }
 
 /* Returns true if it took a whole batch. */
@@ -88,19 +69,18 @@ bool mink_link_receive_batch(struct port *port, struct peer *peer)
 		const uint8_t *frame = ring_peek(&peer->rx, &size);
 
 		if (!frame) {
-			warn_report_once("mink-link: the ring from port %u is corrupt",
-					 peer->index);
+			report_corruption(peer);
 			ring_discard(&peer->rx);
 			continue;
 		}
-		mac_table_learn(&port->macs, frame + ETH_ALEN, peer->index);
-		port->small_frames += size < KiB;
-		deliver(port, frame, size);
+		mac_table_learn(&port->macs, frame + MAC_BYTES, peer->index);
+		port->small_frames += size < LARGE_FRAME;
+		port->nic_busy = !port->ops->deliver(port, frame, size);
 		ring_pop(&peer->rx, size);
 	}
 	port->exchange.frames += taken;
 	if (taken && ring_take_request(&peer->rx))
-		event_notifier_set(&peer->wake);
+		mink_link_signal(peer);
 	return taken == BATCH;
 }
 
@@ -123,10 +103,11 @@ bool mink_link_may_sleep(struct port *port)
 	if (has_work(port))
 		return false;
 	/* The flag before the look at the rings; pairs with mink_link_wake(). */
-	qatomic_set_mb(&port->self->inbox->awake, port->nic_busy);
+	link_store(&port->self->inbox->awake, port->nic_busy);
+	link_barrier();
 	if (!has_work(port))
 		return true;
-	qatomic_set(&port->self->inbox->awake, 1);
+	link_store(&port->self->inbox->awake, 1);
 	return false;
 }
 
@@ -156,24 +137,22 @@ static bool do_work(struct port *port)
 	return more;
 }
 
-/* Spins until a frame arrives or `ns` have passed. The caller need not hold the BQL. */
-static bool poll_rings(struct port *port, int64_t ns, int64_t interval)
+bool mink_link_poll(struct port *port, int64_t ns, int64_t interval)
 {
-	for (int64_t now = get_clock(), look = now, end = now + ns; now < end; now = get_clock()) {
+	for (int64_t now = link_clock(), look = now, end = now + ns; now < end; now = link_clock()) {
 		if (now >= look) {
 			if (mink_link_has_frames(port))
 				return true;
 			look = now + interval;
 		}
-		cpu_relax();
+		link_relax();
 	}
 	return mink_link_has_frames(port);
 }
 
-/* Under KVM the guest's CPUs idle inside the kernel, and so never seem to. */
 static bool has_own_core(const struct port *port)
 {
-	return port->spare_core || all_cpu_threads_idle();
+	return port->spare_core || port->ops->guest_is_idle();
 }
 
 /* Only a wake-up tells the thread that there is room again in a full ring, or in the NIC. */
@@ -182,7 +161,7 @@ static bool is_held_up(const struct port *port)
 	return port->backlogged & ~port->stalled || port->nic_busy;
 }
 
-static bool may_poll(const struct port *port)
+bool mink_link_may_poll(const struct port *port)
 {
 	return has_own_core(port) && !is_held_up(port);
 }
@@ -218,7 +197,7 @@ static void wake_unless_busy(struct port *port, struct peer *peer)
 		mink_link_wake(peer);
 }
 
-static void wake_answered(struct port *port)
+void mink_link_wake_answered(struct port *port)
 {
 	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
 		if (peer->wake_due)
@@ -226,13 +205,10 @@ static void wake_answered(struct port *port)
 	}
 }
 
-/*
- * Delivers as much of a stream as fits in one section, so that one ACK can cover it all. Returns
- * true if the thread should nap before the next.
- */
-static bool run_section(struct port *port)
+/* Delivers as much of a stream as fits in one section, so that one ACK can cover it all. */
+bool mink_link_run_section(struct port *port)
 {
-	int64_t now = get_clock(), end = now + SECTION_NS, gap;
+	int64_t now = link_clock(), end = now + SECTION_NS, gap;
 	int64_t interval = port->flowing ? LOOK_NS : 0;
 	bool nap = should_nap(port);
 
@@ -240,26 +216,24 @@ static bool run_section(struct port *port)
 		port->stream_start = now;
 	gap = CLAMP((now - port->stream_start) / GAP_SHARE, LEAST_GAP_NS, MOST_GAP_NS);
 
-	/* Each of the NIC's DMAs takes this lock too, and needs no memory barrier when nested. */
-	RCU_READ_LOCK_GUARD();
 	port->small_frames = 0;
 	port->flowing = nap;
-	defer_call_begin();
+	port->ops->begin_section(port);
 	if (do_work(port))
 		nap = false;
-	while (!port->flowing && may_poll(port) && poll_rings(port, gap, interval)) {
+	while (!port->flowing && mink_link_may_poll(port) && mink_link_poll(port, gap, interval)) {
 		do_work(port);
-		port->flowing = port->small_frames >= SECTION_SMALL_FRAMES || get_clock() >= end;
+		port->flowing = port->small_frames >= SECTION_SMALL_FRAMES || link_clock() >= end;
 	}
 	port->answering = true;
-	defer_call_end();
+	port->ops->end_section(port);
 	port->answering = false;
-	wake_answered(port);
+	mink_link_wake_answered(port);
 	return nap;
 }
 
 /* From Linux 6.12, a thread with a short time slice preempts others when it wakes. */
-static void ask_for_short_slice(void)
+void mink_link_prepare_thread(void)
 {
 	struct sched_attr attr = {
 		.size = sizeof(attr),
@@ -269,61 +243,4 @@ static void ask_for_short_slice(void)
 	};
 
 	syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
-void *mink_link_thread(void *opaque)
-{
-	struct port *port = opaque;
-
-	ask_for_short_slice();
-	rcu_register_thread();
-	bql_lock();
-	while (!port->closing) {
-		bool idle, nap;
-
-		if (port->stopped) {
-			qemu_cond_wait_bql(&port->started);
-			continue;
-		}
-		nap = run_section(port);
-		if (!port->flowing && may_poll(port)) {
-			bql_unlock();
-			poll_rings(port, POLL_NS, 0);
-			bql_lock();
-		}
-		idle = !port->flowing && mink_link_may_sleep(port);
-
-		bql_unlock();
-		if (idle)
-			event_notifier_test_and_clear(&port->self->wake);
-		else if (nap)
-			g_usleep(NAP_US);
-		bql_lock();
-		/* The wake-up may have been meant for the QEMU that has taken over. */
-		if (idle && port->stopped)
-			event_notifier_set(&port->self->wake);
-	}
-	bql_unlock();
-	rcu_unregister_thread();
-	return NULL;
-}
-
-void mink_link_run_state_changed(void *opaque, bool running, RunState state)
-{
-	struct port *port = opaque;
-
-	port->stopped = !running;
-	if (!running) {
-		port->flowing = false;
-		wake_answered(port);
-		event_notifier_set(&port->self->wake);
-		return;
-	}
-	for (struct peer *peer = port->peers; peer < port->peers + port->count; peer++) {
-		ring_attach_consumer(&peer->rx);
-		/* With a backlog, we had the ring all along, and must still see that it has moved. */
-		if (!peer->backlog_bytes)
-			ring_attach_producer(&peer->tx);
-	}
-	qemu_cond_signal(&port->started);
 }
