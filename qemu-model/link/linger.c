@@ -11,8 +11,6 @@
  */
 #include "port.h"
 
-/* A longer exchange has little to gain, and the host can do nothing else meanwhile. */
-#define LONGEST_NS 100000
 #define MOST_FRAMES 8
 /*
  * An exchange earns a credit if lingering has shortened it, or could have. The penalty for making
@@ -24,13 +22,15 @@
 /* One exchange in this many goes without lingering, to show how long it takes then. */
 #define PROBE_INTERVAL 128
 
-static void judge(struct exchange *last, int64_t ns)
+static void judge(struct exchange *last, int64_t ns, int64_t longest)
 {
 	if (last->lingered) {
-		last->credit += ns < last->plain_ns ? 1 : -PENALTY;
-	} else if (last->woken && last->frames <= MOST_FRAMES && ns < LONGEST_NS) {
+		int64_t lost = MIN(ns - last->plain_ns, last->plain_ns);
+
+		last->credit += lost < 0 ? 1 : -1 - PENALTY * lost / last->plain_ns;
+	} else if (last->woken && last->frames <= MOST_FRAMES && ns < longest) {
 		last->credit++;
-		last->plain_ns = ns;
+		last->plain_ns = MAX(ns, 1);
 	} else if (last->credit > 0) {
 		last->credit = MAX(last->credit - PENALTY, 0);
 	}
@@ -55,13 +55,13 @@ void mink_link_linger(struct port *port)
 {
 	struct exchange *exchange = &port->exchange;
 	unsigned int frames = exchange->frames;
-	int64_t now;
+	int64_t now, longest = port->ops->longest_exchange_ns;
 
 	if (!port->ops->in_doorbell(port) || port->spare_core)
 		return;
 	/* A stream's bursts follow each other unanswered, and need not pay for the clock. */
 	now = exchange->woken || exchange->lingered ? link_clock() : 0;
-	judge(exchange, now - exchange->start);
+	judge(exchange, now - exchange->start, longest);
 
 	exchange->start = now;
 	exchange->frames = 0;
@@ -69,5 +69,5 @@ void mink_link_linger(struct port *port)
 	exchange->lingered = exchange->credit >= LEAST_CREDIT && now && frames <= MOST_FRAMES &&
 			     ++exchange->count % PROBE_INTERVAL && port->ops->others_are_idle();
 	if (exchange->lingered)
-		collect(port, frames, now + MIN(2 * exchange->plain_ns, LONGEST_NS));
+		collect(port, frames, now + MIN(2 * exchange->plain_ns, longest));
 }

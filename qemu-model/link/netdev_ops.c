@@ -94,7 +94,8 @@ static bool mink_link_others_are_idle(void)
 	return true;
 }
 
-static void mink_link_trace(enum link_event event, unsigned int peer, size_t size)
+static void mink_link_trace(struct port *port, enum link_event event, unsigned int peer,
+			    size_t size)
 {
 	if (event == LINK_PUSH_BACK)
 		trace_mink_link_push_back(peer);
@@ -116,6 +117,7 @@ const struct port_ops mink_link_qemu_ops = {
 	.in_doorbell = mink_link_in_doorbell,
 	.others_are_idle = mink_link_others_are_idle,
 	.trace = mink_link_trace,
+	.longest_exchange_ns = 100000,
 };
 
 ssize_t mink_link_send_iov(NetClientState *nc, const struct iovec *iov, int count)

@@ -139,7 +139,8 @@ static bool do_work(struct port *port)
 
 bool mink_link_poll(struct port *port, int64_t ns, int64_t interval)
 {
-	for (int64_t now = link_clock(), look = now, end = now + ns; now < end; now = link_clock()) {
+	for (int64_t now = link_clock(), look = now, end = now + ns; now < end;
+	     now = link_clock()) {
 		if (now >= look) {
 			if (mink_link_has_frames(port))
 				return true;

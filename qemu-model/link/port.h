@@ -52,7 +52,11 @@ struct exchange {
 	int64_t plain_ns; /* the length of the last one without lingering */
 };
 
-enum link_event { LINK_PUSH_BACK, LINK_STALLED, LINK_DROP };
+enum link_event {
+	LINK_PUSH_BACK,
+	LINK_STALLED,
+	LINK_DROP
+};
 
 /*
  * A "section" is a stretch of work whose follow-ups the host defers to its end. A NIC that sends a
@@ -74,7 +78,9 @@ struct port_ops {
 	/* Whether this is the work of a doorbell, and whether the guest's other CPUs are idle. */
 	bool (*in_doorbell)(struct port *port);
 	bool (*others_are_idle)(void);
-	void (*trace)(enum link_event event, unsigned int peer, size_t size);
+	void (*trace)(struct port *port, enum link_event event, unsigned int peer, size_t size);
+	/* A longer one has little to gain from lingering, during which the host does nothing else. */
+	int64_t longest_exchange_ns;
 };
 
 struct port {

@@ -178,8 +178,7 @@ static inline bool ring_take_request(struct ring_end *consumer)
 {
 	/* Store the tail before loading the request. Pairs with ring_request_room(). */
 	link_barrier();
-	return link_load(&consumer->ring->wants_room) &&
-	       link_swap(&consumer->ring->wants_room, 0);
+	return link_load(&consumer->ring->wants_room) && link_swap(&consumer->ring->wants_room, 0);
 }
 
 #endif

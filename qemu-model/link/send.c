@@ -100,7 +100,8 @@ static bool gets_room(struct peer *peer, size_t size)
 	return has_room(peer, size);
 }
 
-static void add_to_backlog(struct port *port, struct peer *peer, const struct iovec *iov, size_t size)
+static void add_to_backlog(struct port *port, struct peer *peer, const struct iovec *iov,
+			   size_t size)
 {
 	struct waiting_frame *frame = g_malloc(sizeof(*frame) + size);
 
@@ -110,7 +111,7 @@ static void add_to_backlog(struct port *port, struct peer *peer, const struct io
 	peer->backlog_bytes += ring_span(size);
 	if (port->backlogged & bit_of(peer))
 		return;
-	port->ops->trace(LINK_PUSH_BACK, peer->index, size);
+	port->ops->trace(port, LINK_PUSH_BACK, peer->index, size);
 	port->backlogged |= bit_of(peer);
 	port->ops->set_stall_timer(peer, true);
 }
@@ -132,7 +133,7 @@ static void send_to_one(struct port *port, struct peer *peer, const struct iovec
 	if (peer->backlog_bytes < BACKLOG_BYTES)
 		add_to_backlog(port, peer, iov, size);
 	else
-		port->ops->trace(LINK_DROP, peer->index, size);
+		port->ops->trace(port, LINK_DROP, peer->index, size);
 	if (port->flow_handler && !(port->stalled & bit_of(peer)))
 		port->flow_handler(port->flow_opaque, peer->index, true);
 }
@@ -146,7 +147,7 @@ static void flood(struct port *port, const struct iovec *iov, size_t size)
 		if (!peer->backlog_bytes && ring_has_room(&peer->tx, size))
 			push(port, peer, iov, size);
 		else
-			port->ops->trace(LINK_DROP, peer->index, size);
+			port->ops->trace(port, LINK_DROP, peer->index, size);
 	}
 }
 
@@ -228,7 +229,7 @@ void mink_link_stall(void *opaque)
 	/* If the ring has only just moved, our thread is about to drain the backlog. */
 	if (has_moved(peer))
 		return;
-	peer->port->ops->trace(LINK_STALLED, peer->index, 0);
+	peer->port->ops->trace(peer->port, LINK_STALLED, peer->index, 0);
 	peer->port->stalled |= bit_of(peer);
 	stop_waiting_for(peer->port, peer);
 }
