@@ -6,6 +6,7 @@
 #include "qemu/osdep.h"
 #include "qemu/units.h"
 
+#include "common/store.h"
 #include "dma.h"
 
 /* The table has few entries, so it leaves out the many small ranges that a PC has. */
@@ -106,26 +107,6 @@ bool mink_dma_store(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 	return true;
 }
 
-/* Stores the largest aligned piece that starts at `to`, and returns its size. */
-static size_t store_piece(void *to, const void *from, size_t len)
-{
-	size_t size = pow2floor(MIN(len, sizeof(uint64_t)));
-
-	while ((uintptr_t)to % size)
-		size /= 2;
-	/* Whatever the word reports, and its lower bytes, must be visible before it. */
-	smp_mb_release();
-	if (size == 8)
-		qatomic_set((uint64_t *)to, ldq_he_p(from));
-	else if (size == 4)
-		qatomic_set((uint32_t *)to, ldl_he_p(from));
-	else if (size == 2)
-		qatomic_set((uint16_t *)to, lduw_he_p(from));
-	else
-		qatomic_set((uint8_t *)to, ldub_p(from));
-	return size;
-}
-
 static bool store_once_slowly(MinkDma *dma, uint64_t addr, const void *buf, size_t len)
 {
 	for (size_t done = 0, stored; done < len; done += stored) {
@@ -137,7 +118,7 @@ static bool store_once_slowly(MinkDma *dma, uint64_t addr, const void *buf, size
 			return false;
 		/* For anything but RAM we were given a bounce buffer, which must stay unused. */
 		stored = memory_region_from_host(to, &offset) ?
-				 store_piece(to, (const uint8_t *)buf + done, mapped) :
+				 mink_store_piece(to, (const uint8_t *)buf + done, mapped) :
 				 0;
 		/* This marks the page dirty, and discards any code that TCG translated from it. */
 		address_space_unmap(dma->space, to, mapped, true, stored);
@@ -157,9 +138,7 @@ bool mink_dma_store_once(MinkDma *dma, uint64_t addr, const void *buf, size_t le
 
 	if (!ram || !ram->cache.ptr)
 		return dma->space && store_once_slowly(dma, addr, buf, len);
-	for (size_t done = 0; done < len;)
-		done += store_piece(ram->cache.ptr + (addr - ram->start) + done,
-				    (const uint8_t *)buf + done, len - done);
+	mink_store_once(ram->cache.ptr + (addr - ram->start), buf, len);
 	address_space_cache_invalidate(&ram->cache, addr - ram->start, len);
 	return true;
 }

@@ -92,8 +92,8 @@ void mink_function_realize(MinkFunction *fn)
 	memory_region_add_subregion(&fn->bar, bytes - MINK_MEMIC_WINDOW, &fn->memic);
 	pci_register_bar(pci, 0, MINK_BAR_TYPE, &fn->bar);
 
-	msix_init(pci, MINK_VECTORS, &fn->bar, 0, MINK_MSIX_TABLE, &fn->bar, 0, MINK_MSIX_PBA, MINK_MSIX_CAP,
-		  &error_fatal);
+	msix_init(pci, MINK_VECTORS, &fn->bar, 0, MINK_MSIX_TABLE, &fn->bar, 0, MINK_MSIX_PBA,
+		  MINK_MSIX_CAP, &error_fatal);
 	for (unsigned int vector = 0; vector < MINK_VECTORS; vector++)
 		msix_vector_use(pci, vector);
 	pcie_endpoint_cap_init(pci, MINK_PCIE_CAP);
@@ -103,7 +103,8 @@ void mink_function_realize(MinkFunction *fn)
 
 void mink_function_add_extension(MinkFunction *fn, bool faults)
 {
-	pcie_add_capability(fn->pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP, mink_extension_bytes(faults));
+	pcie_add_capability(fn->pci, PCI_EXT_CAP_ID_VNDR, 1, MINK_EXTENSION_CAP,
+			    mink_extension_bytes(faults));
 	mink_extension_fill(fn->pci->config, fn->pci->wmask, faults);
 	/* A device that was saved without this one loads, and goes on without it. */
 	fn->pci->cmask[MINK_EXTENSION_CAP + MINK_EXT_VSEC_FEATURES] &= ~MINK_EXT_HAS_HIGH_NUMBERS;

@@ -52,7 +52,8 @@ static void add_gateway(MinkState *s)
 	PCIDevice *pci = &s->pci;
 
 	s->after_gateway = pci->config[PCI_CAPABILITY_LIST];
-	pci_add_capability(pci, PCI_CAP_ID_VNDR, MINK_GATEWAY_CAP, MINK_GATEWAY_BYTES, &error_abort);
+	pci_add_capability(pci, PCI_CAP_ID_VNDR, MINK_GATEWAY_CAP, MINK_GATEWAY_BYTES,
+			   &error_abort);
 	mink_gateway_fill(pci->config, s->after_gateway);
 	/* A device that was saved without the capability loads, and then gains it. */
 	memset(pci->cmask + MINK_GATEWAY_CAP, 0, MINK_GATEWAY_BYTES);

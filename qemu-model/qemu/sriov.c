@@ -65,8 +65,8 @@ void mink_sriov_add_capabilities(MinkState *s)
 	if (!has_capability(s))
 		return;
 	pcie_ari_init(pci, MINK_ARI_CAP);
-	pcie_sriov_pf_init(pci, MINK_SRIOV_CAP, TYPE_MINK_VF, MINK_PCI_VF_DEVICE, s->props.config.vfs, 0,
-			   1, 1, &error_abort);
+	pcie_sriov_pf_init(pci, MINK_SRIOV_CAP, TYPE_MINK_VF, MINK_PCI_VF_DEVICE,
+			   s->props.config.vfs, 0, 1, 1, &error_abort);
 	pcie_sriov_pf_init_vf_bar(pci, 0, MINK_BAR_TYPE, MINK_VF_BAR_BYTES);
 	pci->exp.sriov_pf.vf = s->vfs;
 	memcpy(s->sriov_caps, pci->config + MINK_ARI_CAP, sizeof(s->sriov_caps));
@@ -79,7 +79,8 @@ void mink_sriov_add_capabilities(MinkState *s)
 /* QEMU looks into the capability for any VF that decodes its BAR, enabled or not. */
 static void disable_vfs(MinkState *s)
 {
-	for (unsigned int i = 0; i < s->props.config.vfs && qdev_is_realized(DEVICE(s->vfs[i])); i++) {
+	for (unsigned int i = 0; i < s->props.config.vfs && qdev_is_realized(DEVICE(s->vfs[i]));
+	     i++) {
 		mink_vf_set_decoding(s->vfs[i], false);
 		pci_set_enabled(s->vfs[i], false);
 	}
@@ -107,7 +108,8 @@ static bool realize_vfs(MinkState *s)
 {
 	Error *error = NULL;
 
-	for (unsigned int i = 0; i < MIN(read_word(s, PCI_SRIOV_NUM_VF), s->props.config.vfs); i++) {
+	for (unsigned int i = 0; i < MIN(read_word(s, PCI_SRIOV_NUM_VF), s->props.config.vfs);
+	     i++) {
 		DeviceState *vf = DEVICE(s->vfs[i]);
 
 		if (!qdev_is_realized(vf) &&
