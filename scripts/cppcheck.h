@@ -14,3 +14,6 @@
 #define TAILQ_HEAD(name, type) struct name
 #define PROVIDER_DRIVER(name, ops)
 #define g_autoptr(type) type *
+
+/* mink-device gets this from its Makefile. */
+#define MINK_VERSION "0"
