@@ -13,7 +13,8 @@ _mink() {
 	*:--stack) words='mink mlx5 rxe vfio' ;;
 	*:--kernel) words='lts latest debug' ;;
 	*:--accel) words='auto kvm tcg' ;;
-	*:--link) words='shared socket' ;;
+	*:--link) words='shared socket tap' ;;
+	*:--device) words='built-in vfio-user' ;;
 	*) [[ $current != -* ]] ||
 		words=$("$1" "${COMP_WORDS[1]}" --help 2> /dev/null | grep -oP '^  \K-[-a-z]+') ;;
 	esac

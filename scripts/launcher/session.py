@@ -177,7 +177,8 @@ class Session:
 def _links(options: Options) -> list[link.Link]:
     nodes = len(options.stacks)
     if options.link == "socket":
-        return [link.SocketLink() for _ in range(options.nics)]
+        return [link.DatagramLink() if options.vfio_user else link.SocketLink()
+                for _ in range(options.nics)]
     if options.link == "tap":
         return [link.TapLink(nodes) for _ in range(options.nics)]
     if options.pcap and options.stacks == ["rxe"]:
@@ -192,7 +193,8 @@ def run(system: System, options: Options) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     links, shares = _links(options), Shares(system.root, options.shares, options.local)
-    emulator, images = qemu.get(system.base), disks.get(system.base, system.root)
+    emulator = qemu.stock(system) if options.vfio_user else qemu.get(system.base)
+    images = disks.get(system.base, system.root, emulator)
     with ExitStack() as cleanup:
         machine = Machine(options, emulator, system.kernel.image, images, system.base.blank_image,
                           links, shares, cache.run_folder(KEPT_LOGS),
@@ -206,6 +208,8 @@ def run(system: System, options: Options) -> None:
             say(f"node{rank} {'can take' if rank else 'waits for'} gdb: "
                 f"target remote {machine.gdb_socket(rank)}")
         say(f"booting {', '.join(options.stacks)} ({options.accel})")
+        if options.vfio_user:
+            say("over vfio-user, guests have no VFs, cannot migrate, and always boot cold")
         if options.strict is not None:
             say(f"strict mode has the seed {options.strict}; --strict={options.strict} repeats it")
         with interrupts.deferred():

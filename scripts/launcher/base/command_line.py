@@ -49,6 +49,8 @@ def _add_cluster_options(parser: argparse.ArgumentParser) -> None:
         help="CPUs per guest (default: 2 for a lone guest, else a share of the host's)")
     add("--memory", type=values.mebibytes, default=2048, metavar="SIZE",
         help="memory per guest, such as 512M or 4G (default: 2G)")
+    add("--device", choices=("built-in", "vfio-user"), default="built-in",
+        help="a QEMU with the device built in (default), or Debian's QEMU with mink-device")
     add("--device-property", type=values.variable, action="append", default=[],
         metavar="KEY=VALUE", help="set a property of every mink device; may be repeated")
     add("--link", choices=("shared", "socket", "tap"), default="shared",
@@ -173,6 +175,10 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
     if given.link == "tap" and given.pcap:
         parser.error("--link tap has no --pcap")
 
+    if given.device == "vfio-user" and given.link == "shared" and "rxe" in given.stack:
+        parser.error("--device vfio-user: Debian's QEMU has no shared link for an rxe node, "
+                     "so give --link tap or --link socket")
+
     if given.fault and set(given.stack) == {"rxe"}:
         parser.error("--fault needs a node with the mink device, which injects it")
     if given.strict is not None and set(given.stack) == {"rxe"}:
@@ -194,8 +200,9 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         env=dict(given.env), shares=given.share, local=given.local,
         stacks=given.stack * (nodes // len(given.stack)), nics=given.nics,
         cpus=given.cpus or _usual_cpus(nodes), memory_mib=given.memory, link=given.link,
+        vfio_user=given.device == "vfio-user",
         device_properties=dict(given.device_property), accel="tcg" if obstacle else "kvm",
-        may_fall_back=given.accel == "auto", cold=given.cold,
+        may_fall_back=given.accel == "auto", cold=given.cold or given.device == "vfio-user",
         software=_software(given), modules=given.modules, systemd=given.systemd,
         faults=given.fault, strict=given.strict, timeout=given.timeout,
         boot_timeout=None if given.gdb else boot_timeout,

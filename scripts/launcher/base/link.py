@@ -55,19 +55,38 @@ class SharedLink:
         memfd = os.memfd_create("mink-link", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
         eventfds = [os.eventfd(0) for _ in range(ports)]
         self.fds = [memfd, *eventfds]
-        self._options = f"memfd={memfd},eventfds={':'.join(map(str, eventfds))}"
+        self.options = f"memfd={memfd},eventfds={':'.join(map(str, eventfds))}"
         if spare_cores:
-            self._options += ",spare-core=on"
+            self.options += ",spare-core=on"
         if capture is not None:
             # Each netdev closes its own descriptor.
             self.fds.append(os.dup(capture))
-            self._options += f",pcap-fd={self.fds[-1]}"
+            self.options += f",pcap-fd={self.fds[-1]}"
 
     def netdev(self, port: int, name: str = "link") -> str:
-        return f"mink-link,id={name},port={port},{self._options}"
+        return f"mink-link,id={name},port={port},{self.options}"
 
 
-class SocketLink:
+class _Pair:
+    def __init__(self, kind: socket.SocketKind) -> None:
+        self._ends = socket.socketpair(type=kind)
+        self.fds = [end.fileno() for end in self._ends]
+        for end in self._ends:
+            # The default holds only two dozen large frames. Linux caps this at net.core.wmem_max.
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+
+
+class DatagramLink(_Pair):
+    """A link between two nodes through a socket pair, for mink-device and QEMU's dgram backend."""
+
+    def __init__(self) -> None:
+        super().__init__(socket.SOCK_DGRAM)
+
+    def netdev(self, port: int, name: str = "link") -> str:
+        return f"dgram,id={name},local.type=fd,local.str={self.fds[port]}"
+
+
+class SocketLink(_Pair):
     """A link between two nodes through a socket pair and QEMU's own stream backend.
 
     A QEMU may read part of a frame, so its successor cannot simply go on where it has stopped. But
@@ -75,11 +94,7 @@ class SocketLink:
     """
 
     def __init__(self) -> None:
-        self._ends = socket.socketpair()
-        self.fds = [end.fileno() for end in self._ends]
-        for end in self._ends:
-            # The default holds only two dozen large frames. Linux caps this at net.core.wmem_max.
-            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+        super().__init__(socket.SOCK_STREAM)
 
     def netdev(self, port: int, name: str = "link") -> str:
         return f"stream,id={name},addr.type=fd,addr.str={self.fds[port]}"
@@ -114,4 +129,11 @@ class TapLink:
         return f"tap,id={name},fd={self.fds[port]}"
 
 
-Link = SharedLink | SocketLink | TapLink
+Link = SharedLink | DatagramLink | SocketLink | TapLink
+
+
+def server_option(link: Link, port: int) -> str:
+    """The option with which mink-device joins a link."""
+    if isinstance(link, SharedLink):
+        return f"--link=port={port},{link.options}"
+    return f"--net-fd={link.fds[port]}"

@@ -47,6 +47,8 @@ class Options:
     cpus: int
     memory_mib: int
     link: str
+    # Whether the NICs are mink-device processes behind Debian's QEMU, and not built into ours.
+    vfio_user: bool
     device_properties: dict[str, str]
     accel: str
     # Whether guests that do not start under KVM are to be started again under TCG.

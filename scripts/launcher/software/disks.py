@@ -6,6 +6,7 @@ import shutil
 import stat
 import tarfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..base import cache, host
@@ -33,7 +34,7 @@ def _split(archive: Path, base: Root, files: Path) -> list[str]:
     return removed
 
 
-def _apply(archive: Path, base: Root, out: Path, log: Path) -> None:
+def _apply(archive: Path, base: Root, emulator: qemu.Qemu, out: Path, log: Path) -> None:
     """Unpack a layer onto a disk. A guest does that, as the host could mount it only as root."""
     linux = kernel.debian(base)
     shutil.copy(base.blank_image, out / "layer.qcow2")
@@ -43,7 +44,7 @@ def _apply(archive: Path, base: Root, out: Path, log: Path) -> None:
     boot = replace(boot, entries={**boot.entries, "removed": (removed, stat.S_IFREG | 0o644)})
     (out / "initramfs").write_bytes(boot.archive)
     host.step("making the disk with those packages (once)", [
-        "timeout", str(_SECONDS), *qemu.get(base).command, *qemu.BARE_MACHINE, "-accel", "tcg",
+        "timeout", str(_SECONDS), *emulator.command, *qemu.BARE_MACHINE, "-accel", "tcg",
         "-cpu", qemu.TCG_CPU, "-m", "1G", "-serial", "stdio", "-kernel", linux.image,
         "-initrd", out / "initramfs", "-append", qemu.kernel_arguments("tcg"),
         *qemu.disk_arguments([base.image], out / "layer.qcow2"), "-device", "virtio-blk,drive=disk",
@@ -61,12 +62,12 @@ def identify(image: Path) -> tuple[Path, int, int]:
     return image, status.st_size, int(status.st_mtime)
 
 
-def get(base: Root, root: Root) -> list[Path]:
+def get(base: Root, root: Root, emulator: qemu.Qemu) -> list[Path]:
     """The images that make up a root, from the bottom up."""
     if not root.layer:
         return [base.image]
     archive = root.layer / layer.ARCHIVE
     key = cache.digest(identify(base.image), identify(archive))
-    folder = cache.entry("layer-disk", key, lambda out, log: _apply(archive, base, out, log),
+    folder = cache.entry("layer-disk", key, partial(_apply, archive, base, emulator),
                          layer.KEPT_LAYERS)
     return [base.image, folder / "layer.qcow2"]

@@ -17,18 +17,14 @@ ARCHIVE = "layer.tar.gz"
 
 _LATEST_KERNEL = [f"linux-{part}-amd64/{requirements.SUITE}-backports"
                   for part in ("image", "headers")]
+BACKPORTED_QEMU = [f"{name}/{requirements.SUITE}-backports" for name in (
+    "qemu-system-x86", "qemu-system-common", "qemu-system-data", "seabios")]
 
 
-def get(base: Root, added: Sequence[str], latest_kernel: bool) -> Root:
-    """The root with further packages, or with the latest kernel beside its own."""
-    names = sorted(set(added) - set(root.packages()))
-    if not names and not latest_kernel:
-        return base
+def _install(base: Root, kind: str, what: str, wanted: Sequence[str], keep: int) -> Path:
     script = (CHECKOUT / "scripts/install-layer").read_text()
-    wanted = [*names, *_LATEST_KERNEL * latest_kernel]
 
     def fill(out: Path, log: Path) -> None:
-        what = ", ".join([*names, *["the latest kernel"] * latest_kernel])
         # In another user's sandbox, files can belong to nobody but root.
         fakeroot = ["env", "FAKEROOTDONTTRYCHOWN=1", "fakeroot"] if os.geteuid() else []
         with tempfile.TemporaryDirectory(dir=out) as changes:
@@ -42,7 +38,21 @@ def get(base: Root, added: Sequence[str], latest_kernel: bool) -> Root:
                           f"{' or '.join(unknown)}", EXIT_USAGE)
         root.unpack("the packages", out / ARCHIVE, out / "tree", log)
 
-    folder = cache.entry("layer", cache.digest(base.identity, script, wanted), fill, KEPT_LAYERS)
+    return cache.entry(kind, cache.digest(base.identity, script, wanted), fill, keep)
+
+
+def with_backported_qemu(base: Root) -> Root:
+    folder = _install(base, "debian-qemu", "Debian's QEMU", BACKPORTED_QEMU, keep=2)
+    return Root(base.folder, folder, root.identify(folder / "tree"), base.release)
+
+
+def get(base: Root, added: Sequence[str], latest_kernel: bool) -> Root:
+    """The root with further packages, or with the latest kernel beside its own."""
+    names = sorted(set(added) - set(root.packages()))
+    if not names and not latest_kernel:
+        return base
+    folder = _install(base, "layer", ", ".join([*names, *["the latest kernel"] * latest_kernel]),
+                      [*names, *_LATEST_KERNEL * latest_kernel], KEPT_LAYERS)
     kernels = [path.name.removeprefix("vmlinuz-") for path in folder.glob("tree/boot/vmlinuz-*")]
     if len(kernels) > latest_kernel:
         raise Failure("--packages cannot add a kernel: use --kernel")

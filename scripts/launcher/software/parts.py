@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The parts of the checkout that are installed in guests.
+"""The parts of the checkout that are installed in guests, and mink-device.
 
 Each is built and installed into a staging folder (DESTDIR) of its own, called its stage.
 """
@@ -38,6 +38,9 @@ TOOLS = Part("guest-tools", "scripts/guest")
 MODULE = Part("module", "kernel", ("firmware-iface",), recipe=_KBUILD)
 TEST_MODULE = Part("test-module", "tests/selftests/module", ("firmware-iface",), recipe=_KBUILD)
 USERSPACE = Part("userspace", "userspace", ("firmware-iface", "kernel/uapi"), ("rdma-core",))
+DEVICE = Part("device", "qemu-model/vfio-user",
+              ("debian/changelog", "firmware-iface",
+               *(f"qemu-model/{folder}" for folder in ("common", "core", "link", "qemu"))))
 SELFTESTS = Part("selftests", "tests/selftests",
                  ("firmware-iface", "kernel/uapi", "userspace/provider"), ("kselftest",),
                  'make -j"$JOBS" -C "$FOLDER" OUTPUT="$O" DESTDIR="$DESTDIR" stage')

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""QEMU with the model and the link in it."""
+"""QEMU with the model and the link in it, or Debian's own with mink-device beside it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from pathlib import Path
 
 from .. import CHECKOUT
 from ..base import cache, host, sandbox
-from . import sources
+from . import layer, parts, sources
 from .root import Root
 from .snapshot import Snapshot
+from .system import System
 
 BINARY = "qemu-system-x86_64"
 # The folders of the checkout that the build sees.
@@ -35,12 +36,28 @@ _KERNEL_ARGUMENTS = (
 class Qemu:
     # The directory that holds QEMU and mink-qtest.
     folder: Path
-    # This starts QEMU with the dynamic loader and libraries of the Debian root. It uses no sandbox,
-    # so that QEMU is the launcher's own child and can be signalled and awaited.
     command: host.Command
     # A hash of all of QEMU but the inside of the model's core, which a guest does not see until a
     # driver touches the device.
     shell: str
+    # The command that starts mink-device, if this QEMU does not have the device built in.
+    server: host.Command = ()
+
+
+def _on_host(root: Root, program: Path) -> host.Command:
+    """The command that starts a program with the dynamic loader and libraries of the root.
+
+    It uses no sandbox, so that the program is our own child and can be signalled and awaited.
+    """
+    libraries = "usr/lib/x86_64-linux-gnu"
+    return [root.find(f"{libraries}/ld-linux-x86-64.so.2"), "--inhibit-cache", "--library-path",
+            ":".join(str(tree / libraries) for tree in root.trees), "--argv0", program.name,
+            program]
+
+
+def _command(root: Root, program: Path) -> host.Command:
+    return [*_on_host(root, program),
+            "-L", root.find("usr/share/seabios"), "-L", root.find("usr/share/qemu")]
 
 
 def _is_inside_core(name: str) -> bool:
@@ -49,7 +66,7 @@ def _is_inside_core(name: str) -> bool:
 
 def get(root: Root) -> Qemu:
     script = (CHECKOUT / "scripts/build-qemu").read_text()
-    model = Snapshot(FOLDERS)
+    model = Snapshot(FOLDERS, without=parts.DEVICE.folder)
     patches = [content for name, (content, _) in model.files.items() if name.suffix == ".patch"]
     base = cache.digest(root.identity, script, *patches)
 
@@ -66,13 +83,19 @@ def get(root: Root) -> Qemu:
                                       write={"/mink/work": work, "/mink/out": out}), log)
 
     folder = cache.entry("qemu", cache.digest(base, model.key), fill, keep=4)
-    libraries = root.tree / "usr/lib/x86_64-linux-gnu"
-    command: host.Command = [
-        libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries,
-        "--argv0", BINARY, folder / BINARY,
-        "-L", root.tree / "usr/share/seabios", "-L", root.tree / "usr/share/qemu"]
     shell = [item for item in model.hashes.items() if not _is_inside_core(item[0])]
-    return Qemu(folder, command, cache.digest(base, shell))
+    return Qemu(folder, _command(root, folder / BINARY), cache.digest(base, shell))
+
+
+def server(system: System) -> host.Command:
+    return _on_host(system.base, parts.build(system, parts.DEVICE) / "usr/bin/mink-device")
+
+
+def stock(system: System) -> Qemu:
+    """Debian 13's own QEMU is too old to be a client of vfio-user, so this is its backport."""
+    root = layer.with_backported_qemu(system.base)
+    program = root.find(f"usr/bin/{BINARY}")
+    return Qemu(program.parent, _command(root, program), root.identity, server(system))
 
 
 def kernel_arguments(accel: str) -> str:

@@ -10,11 +10,13 @@ from ..base import cache
 
 
 class Snapshot:
-    def __init__(self, folders: Iterable[str]) -> None:
-        paths = sorted(path for folder in folders for path in (CHECKOUT / folder).rglob("*"))
+    def __init__(self, folders: Iterable[str], without: str = "") -> None:
+        tops = [CHECKOUT / folder for folder in folders]
+        paths = sorted(path for top in tops for path in (top, *top.rglob("*")))
         self.files = {
             path.relative_to(CHECKOUT): (path.read_bytes(), path.stat().st_mode & 0o755)
             for path in paths if path.is_file() and "__pycache__" not in path.parts
+            and not (without and path.is_relative_to(CHECKOUT / without))
         }
         self.hashes = {str(name): (hashlib.sha256(content).digest(), mode)
                        for name, (content, mode) in self.files.items()}

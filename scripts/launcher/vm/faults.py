@@ -9,15 +9,31 @@ from ..base import host
 from ..base.report import EXIT_USAGE, Failure
 from ..software import qemu
 from .cluster import Cluster
-from .machine import Machine, nic_path
+from .machine import Machine
 from .node import Node
 
 PATIENCE_SECONDS = 60
 _REFUSAL = "bad fault rule: "
 
 
+def _ask(command: host.Command) -> str:
+    done = subprocess.run(host.tied(["timeout", str(PATIENCE_SECONDS), *command], signal.SIGTERM),
+                          input="quit\n", capture_output=True, errors="surrogateescape")
+    return done.stderr
+
+
+def _check_with_server(machine: Machine) -> None:
+    command = [*machine.qemu.server, "--check", *machine.server_properties(0, 0)]
+    rules = [f"fault={';'.join(machine.options.faults)}"]
+    for option, more in ("--device-property", []), ("--fault", rules):
+        if complaint := _ask([*command, *more]).strip():
+            raise Failure(f"{option}: {complaint.removeprefix('mink-device: ')}", EXIT_USAGE)
+
+
 def check(machine: Machine) -> None:
     """Refuse a bad rule before any guest starts. Only the device knows the syntax, so ask one."""
+    if machine.options.vfio_user:
+        return _check_with_server(machine)
     if not machine.options.faults:
         return
     properties = machine.fault_properties(0) | machine.options.device_properties | {
@@ -26,15 +42,13 @@ def check(machine: Machine) -> None:
                *(word for name, value in properties.items() if name.startswith("fault")
                  for word in ("-global", f"mink.{name}={value}")),
                "-device", "mink", "-monitor", "stdio"]
-    done = subprocess.run(host.tied(["timeout", str(PATIENCE_SECONDS), *command], signal.SIGTERM),
-                          input="quit\n", capture_output=True, errors="surrogateescape")
-    if _REFUSAL in done.stderr:
-        raise Failure(f"--fault: {done.stderr[done.stderr.index(_REFUSAL):].strip()}", EXIT_USAGE)
+    if _REFUSAL in (output := _ask(command)):
+        raise Failure(f"--fault: {output[output.index(_REFUSAL):].strip()}", EXIT_USAGE)
 
 
 def add(cluster: Cluster, nodes: Sequence[Node]) -> None:
     options = cluster.machine.options
-    replies = [node.process.monitor.set(nic_path(nic), "fault", ";".join(options.faults))
+    replies = [node.process.set_property(nic, "fault", ";".join(options.faults))
                for node in nodes if options.faults and node.stack != "rxe"
                for nic in range(options.nics)]
     if error := cluster.collect(replies):

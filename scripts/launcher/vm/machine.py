@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A guest's hardware, as QEMU's arguments."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from .shares import TAG, Shares
 from .template import Template
 
 RAM = "/machine/peripheral/ram"
+# QEMU's own 5 s can pass on a host that is busy, and it then makes up the value of a register.
+SERVER_PATIENCE_MS = 60000
 
 
 def nic_path(nic: int) -> str:
@@ -63,6 +66,12 @@ class Machine:
     def gdb_socket(self, rank: int) -> Path:
         return self.scratch / f"node{rank}.gdb"
 
+    def has_servers(self, rank: int) -> bool:
+        return self.options.vfio_user and self.options.stacks[rank] != "rxe"
+
+    def server_socket(self, rank: int, nic: int, kind: str) -> Path:
+        return self.scratch / f"node{rank}-{link.numbered('nic', nic)}.{kind}"
+
     def log(self, start: Start, kind: str) -> Path:
         suffix = f"-{start.generation}" if start.generation else ""
         return self.logs / f"node{start.rank}{suffix}.{kind}"
@@ -76,13 +85,18 @@ class Machine:
         name, port, netdev = (link.numbered(each, nic) for each in ("nic", "root-port", "link"))
         # The BIOS leaves no room for the BARs of VFs unless it is asked to.
         slot = f"pcie-root-port,id={port},chassis={nic + 1},io-reserve=0,pref64-reserve=512M"
-        return ["-device", slot, "-device",
-                f"{model},id={name},bus={port},netdev={netdev},mac={link.mac(rank, nic)}"]
+        device = f"{model},id={name},bus={port},netdev={netdev},mac={link.mac(rank, nic)}"
+        if self.has_servers(rank):
+            address = {"type": "unix", "path": str(self.server_socket(rank, nic, "vfio"))}
+            device = json.dumps({"driver": "vfio-user-pci", "id": name, "bus": port,
+                                 "socket": address, "x-msg-timeout": SERVER_PATIENCE_MS})
+        return ["-device", slot, "-device", device]
 
     def hardware(self, stack: str, rank: int) -> list[str]:
         """All that a guest can see of its machine. It names nothing that is particular to a run."""
         options = self.options
-        iommu = ["-machine", "kernel-irqchip=split", "-device", "intel-iommu,intremap=on"]
+        iommu = ["-machine", "kernel-irqchip=split", "-device",
+                 "intel-iommu,intremap=on" + ",caching-mode=on" * options.vfio_user]
         arguments = [
             *qemu.BARE_MACHINE, "-accel", options.accel,
             "-cpu", "host" if options.accel == "kvm" else qemu.TCG_CPU,
@@ -95,13 +109,24 @@ class Machine:
             "-device", "virtconsole,nr=0,chardev=terminal",
             "-device", "virtserialport,nr=1,chardev=agent",
         ]
-        properties = {"guest-faults": "on"}
-        if "rxe" in options.stacks:
-            # Soft-RoCE has no RoCEv1. This gives all nodes the same indexes for their GIDs.
-            properties["roce-v1"] = "off"
-        for name, value in (properties | options.device_properties).items():
+        if options.vfio_user:
+            return [*arguments, "-machine", "memory-backend=ram", "-object",
+                    f"memory-backend-memfd,id=ram,size={options.memory_mib}M,share=on"]
+        for name, value in self._common_properties().items():
             arguments += ["-global", f"mink.{name}={value}"] if stack != "rxe" else []
         return arguments
+
+    def _common_properties(self) -> dict[str, str]:
+        properties = {"guest-faults": "on"}
+        if "rxe" in self.options.stacks:
+            # Soft-RoCE has no RoCEv1. This gives all nodes the same indexes for their GIDs.
+            properties["roce-v1"] = "off"
+        return properties | self.options.device_properties
+
+    def server_properties(self, rank: int, nic: int) -> list[str]:
+        properties = (self.fault_properties(nic) | self._common_properties() |
+                      {"id": link.numbered("nic", nic), "mac": link.mac(rank, nic)})
+        return ["--", *(f"{name}={value}" for name, value in properties.items())]
 
     def fault_properties(self, nic: int) -> dict[str, str]:
         """What a device needs to know of the cluster to understand fault rules."""
@@ -116,12 +141,16 @@ class Machine:
                 for word in ("-netdev", each.netdev(rank, link.numbered("link", nic)))]
 
     def _origin(self, start: Start) -> list[str | Path]:
+        kernel: list[str | Path] = [
+            "-kernel", self.kernel, "-initrd", self.initramfs,
+            "-append", self.kernel_arguments(self.options.stacks[start.rank])]
+        if self.options.vfio_user:
+            return kernel
         ram = "x-ram-template,id=ram"
         if start.templates:
             ram += ",files=" + ":".join(str(each.path("ram")) for each in start.templates)
         elif not start.migrating:
-            return ["-device", ram, "-kernel", self.kernel, "-initrd", self.initramfs,
-                    "-append", self.kernel_arguments(self.options.stacks[start.rank])]
+            return ["-device", ram, *kernel]
         # The node keeps its port of the link, so its NIC has no move to announce.
         return ["-device", ram, "-global", "migration.announce-rounds=0", "-incoming",
                 f"file:{start.templates[-1].path('devices')}" if start.templates else "defer"]
@@ -134,16 +163,18 @@ class Machine:
         options, rank = self.options, start.rank
         command = [*self.qemu.command,
                    "-name", f"node{rank},process=qemu-system-x86,debug-threads=on"]
-        if options.stacks[rank] != "rxe":
+        is_built_in = options.stacks[rank] != "rxe" and not options.vfio_user
+        if is_built_in:
             # A NIC that the user plugs in through QMP gets these too.
             for name, value in self.fault_properties(0).items():
                 command += ["-global", f"mink.{name}={value}"]
         command += [
             *self.hardware(options.stacks[rank], rank), *self._origin(start),
-            *qemu.disk_arguments(self.disks, start.disk), *self.netdevs(rank),
+            *qemu.disk_arguments(self.disks, start.disk),
+            *([] if self.has_servers(rank) else self.netdevs(rank)),
             "-fsdev", f"local,id=share,path={self.shares.path},security_model=none,multidevs=remap",
             "-mon", "monitor,mode=control"]
-        for nic in range(1, options.nics if options.stacks[rank] != "rxe" else 0):
+        for nic in range(1, options.nics if is_built_in else 0):
             for name, value in self.fault_properties(nic).items():
                 command += ["-set", f"device.nic{nic}.{name}={value}"]
         for name, fd in sockets.items():
@@ -153,7 +184,7 @@ class Machine:
             path = options.qmp / f"node{rank}.new"
             command += ["-chardev", f"socket,id=qmp,server=on,wait=off,path={escape(path)}",
                         "-mon", "qmp,mode=control"]
-        if options.trace:
+        if options.trace and not options.vfio_user:
             command += ["-trace", "mink_*", "-msg", "timestamp=on", "-D", self.log(start, "trace")]
         if options.gdb:
             path = self.gdb_socket(rank)

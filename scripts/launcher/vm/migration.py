@@ -85,6 +85,8 @@ def _move_in_silence(cluster: Cluster, node: Node) -> str | None:
 
 def migrate(cluster: Cluster, node: Node) -> str | None:
     """Return None, or the reason why the guest goes on where it was."""
+    if cluster.machine.options.vfio_user:
+        return "with --device vfio-user, QEMU cannot migrate the card"
     if cluster.machine.options.gdb:
         return "a debugger could not follow it"
     return (_move_in_silence if cluster.machine.socket_links else _move)(cluster, node)

@@ -15,10 +15,11 @@ from ..base.loop import Loop
 from ..base.report import EXIT_FAILURE, Failure
 from . import scheduling
 from .channel import Channel, Job, Respond, Sink
+from .child import Child
 from .console import Console
 from .machine import Machine, Start
 from .monitor import Reply
-from .process import Process, StandIn
+from .process import Process, stand_in
 from .template import Template
 
 TRACE_CHUNK = 1 << 20
@@ -80,7 +81,7 @@ class Node:
         self._on_request = on_request
         self._generations = 0
         self._traces: list[BinaryIO] = []
-        self._stand_in: StandIn | None = None
+        self._stand_in: list[Child] = []
         self._report_taken = False
         self._disk_file = tempfile.TemporaryFile(dir=machine.logs)
         self.disk = host.path_of(self._disk_file.fileno())
@@ -109,14 +110,14 @@ class Node:
         self.channel.detach()
         self.end(self.process)
         self.withdraw_qmp()
-        self._stand_in = StandIn(self._machine, self.rank)
+        self._stand_in = stand_in(self._machine, self.rank)
         self.channel.close(f"{self.name} is down")
 
     def dismiss_stand_in(self) -> None:
-        if self._stand_in:
-            self._stand_in.terminate()
-            self._stand_in.reap()
-        self._stand_in = None
+        for child in self._stand_in:
+            child.terminate()
+            child.reap()
+        self._stand_in = []
 
     def pause(self) -> Reply:
         self.state = State.PAUSED
@@ -129,6 +130,8 @@ class Node:
         self.process.may_stop = self._machine.options.gdb
         self.channel.wake()
         self.channel.attach(self.process.sockets["agent"])
+        for server in self.process.servers:
+            server.monitor.execute("cont")
         return self.process.monitor.execute("cont")
 
     def spawn(self, templates: Sequence[Template] = (), migrating: bool = False) -> Process:
@@ -183,17 +186,23 @@ class Node:
         """Let the user in. What they did to a guest any earlier could end up in a template."""
         if folder := self._machine.options.qmp:
             (folder / f"{self.name}.new").replace(folder / f"{self.name}.qmp")
+            for path in (server.control_path for server in self.process.servers):
+                (folder / path.name).unlink(missing_ok=True)
+                (folder / path.name).symlink_to(path)
 
     def withdraw_qmp(self) -> None:
         if folder := self._machine.options.qmp:
-            (folder / f"{self.name}.qmp").unlink(missing_ok=True)
+            for name in f"{self.name}.qmp", *(each.control_path.name
+                                              for each in self.process.servers):
+                (folder / name).unlink(missing_ok=True)
 
     def tune(self) -> None:
         # Leave rxe nodes alone. rxe runs the protocol on the guest's CPUs, so pinning them and
         # lowering their priority halves its bandwidth.
         options = self._machine.options
         if self.stack != "rxe":
-            scheduling.tune(self.process.pid, self.rank, len(options.stacks), options.cpus)
+            for child in self.process, *self.process.servers:
+                scheduling.tune(child.pid, self.rank, len(options.stacks), options.cpus)
 
     def read_trace(self, sink: Sink) -> None:
         """Pass on the trace events that QEMU has logged since the last call.

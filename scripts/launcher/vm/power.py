@@ -61,7 +61,9 @@ class Power:
         elif action == "start":
             self._start(node)
         elif action == "pause":
-            return self._cluster.collect([node.pause()])
+            # A card must answer for as long as its guest runs.
+            return self._cluster.collect([node.pause()]) or self._cluster.collect(
+                [server.monitor.execute("stop") for server in node.process.servers])
         elif action == "resume":
             return self._cluster.collect([node.resume()])
         elif error := migration.migrate(self._cluster, node):
@@ -73,8 +75,8 @@ class Power:
         if options.local:
             # The node's files must come back, so for its peers and its commands it ends earlier.
             self._cluster.collect([
-                node.process.monitor.execute("set_link", {"name": link.numbered("link", nic),
-                                                          "up": False})
+                node.process.card(nic).execute("set_link", {"name": link.numbered("link", nic),
+                                                            "up": False})
                 for nic in range(options.nics)] + ([node.resume()] * (node.state == State.PAUSED)))
             frozen = node.ask(["pkill", "-STOP", "-s", ",".join(map(str, node.channel.sessions))])
             self._cluster.wait_at_most(FREEZE_SECONDS, lambda: frozen.done)

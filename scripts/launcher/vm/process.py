@@ -1,23 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""One QEMU process: starting it, noticing when it fails, and ending it."""
+"""One QEMU process, with its servers if it has any: starting it, and noticing when it fails."""
 
-import os
-import select
-import signal
 import socket
-import subprocess
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
-from ..base import host
+from ..base import link
 from ..base.loop import Loop
-from ..base.report import tail
-from .machine import Machine, Start
+from .child import Child
+from .machine import Machine, Start, nic_path
 from .monitor import Monitor, Reply
+from .server import Server
 
-STOP_SECONDS = 5
 # A user may stop a guest through QMP to take a snapshot. We look in this often, and give up on the
 # guest when we have found it standing idle that many times.
 LOOK_SECONDS = 0.5
@@ -28,50 +23,23 @@ _STOPPED_ON_PURPOSE = ("running", "paused", "save-vm", "restore-vm", "finish-mig
 MIGRATION_ENDED = (None, "completed", "failed", "cancelled")
 
 
-class _Qemu:
-    def __init__(self, machine: Machine, rank: int, command: host.Command, log: Path,
-                 fds: Iterable[int] = ()) -> None:
-        self._log = log
-        for each in machine.socket_links:
-            each.empty(rank)
-        with log.open("wb") as file:
-            self._popen = subprocess.Popen(
-                host.tied(command, signal.SIGKILL),
-                stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True,
-                env={"PATH": os.environ.get("PATH", os.defpath), "TMPDIR": str(machine.logs)},
-                pass_fds=[*fds, *(fd for link in machine.links for fd in link.fds)])
-        self.pid = self._popen.pid
+def stand_in(machine: Machine, rank: int) -> list[Child]:
+    """Processes with no guest, which take and lose the frames for a node that is down.
 
-    def terminate(self) -> None:
-        """Ask QEMU to exit. SIGKILL could leave half a record in the --pcap file."""
-        self._popen.terminate()
-        self._popen.send_signal(signal.SIGCONT)
-
-    def reap(self) -> None:
-        # Popen.wait() would sleep between polls, which is a good part of a warm run's time.
-        if self._popen.poll() is None:
-            pidfd, poll = os.pidfd_open(self.pid), select.poll()
-            poll.register(pidfd)
-            poll.poll(STOP_SECONDS * 1000)
-            os.close(pidfd)
-        self._popen.kill()
-        self._popen.wait()
-
-
-class StandIn(_Qemu):
-    """A QEMU with no guest, which takes and loses the frames for a node that is down.
-
-    Without it, they would hold up their senders, and be delivered when the node is back.
+    Without them, those would hold up their senders, and be delivered when the node is back.
     """
+    log = machine.logs / f"node{rank}-down.qemu"
+    if machine.options.vfio_user:
+        return [Child(machine, rank,
+                      [*machine.qemu.server, link.server_option(each, rank),
+                       "--socket-path", machine.server_socket(rank, nic, "down")], log)
+                for nic, each in enumerate(machine.links)]
+    return [Child(machine, rank, [*machine.qemu.command, "-nodefaults", "-no-user-config",
+                                  "-display", "none", "-machine", "none", *machine.netdevs(rank)],
+                  log)]
 
-    def __init__(self, machine: Machine, rank: int) -> None:
-        super().__init__(machine, rank,
-                         [*machine.qemu.command, "-nodefaults", "-no-user-config",
-                          "-display", "none", "-machine", "none", *machine.netdevs(rank)],
-                         machine.logs / f"node{rank}-down.qemu")
 
-
-class Process(_Qemu):
+class Process(Child):
     def __init__(self, machine: Machine, start: Start, loop: Loop,
                  on_resume: Callable[[], None]) -> None:
         # While this is set, the guest may stay stopped for as long as it likes.
@@ -84,6 +52,8 @@ class Process(_Qemu):
         self._next_look = 0.0
         self._look: tuple[Reply, Reply] | None = None
 
+        self.servers = [Server(machine, start, nic, loop) for nic in range(machine.options.nics)
+                        if machine.has_servers(start.rank)]
         pairs = {name: socket.socketpair() for name in ("console", "agent", "terminal", "monitor")}
         self.sockets = {name: pair[0] for name, pair in pairs.items()}
         theirs = {name: pair[1].fileno() for name, pair in pairs.items()}
@@ -92,6 +62,21 @@ class Process(_Qemu):
                          machine.log(start, "qemu"), theirs.values())
         for _, end in pairs.values():
             end.close()
+
+    def reap(self) -> None:
+        super().reap()
+        for server in self.servers:
+            server.end()
+
+    def card(self, nic: int) -> Monitor:
+        """Who answers for a NIC."""
+        return self.servers[nic].monitor if self.servers else self.monitor
+
+    def get_property(self, nic: int, name: str) -> Reply:
+        return self.card(nic).execute("qom-get", {"path": nic_path(nic), "property": name})
+
+    def set_property(self, nic: int, name: str, value: object) -> Reply:
+        return self.card(nic).set(nic_path(nic), name, value)
 
     def _note_event(self, event: str, data: dict[str, Any]) -> None:
         if event == "SHUTDOWN":
@@ -120,26 +105,8 @@ class Process(_Qemu):
         """Return the reason why the guest cannot go on, or None if it is healthy."""
         if self._stopped and not self.may_stop:
             self._look_at_stopped_guest()
-        if self._failure:
-            cause = self._failure
-        elif (status := self._popen.poll()) is not None:
-            cause = (f"QEMU exited with status {status}" if status >= 0 else
-                     f"QEMU died of signal {-status} ({signal.strsignal(-status)})")
-        elif self._is_suspended():
-            cause = "QEMU was stopped by a signal"
-        else:
-            return None
-        return cause + self.quote_log()
-
-    def quote_log(self) -> str:
-        return tail(self._log, 10)
-
-    def was_signalled(self) -> bool:
-        """Whether somebody has killed or suspended QEMU, which says nothing about the guest."""
-        if (status := self._popen.poll()) is None:
-            return self._is_suspended()
-        return -status in (signal.SIGKILL, signal.SIGTERM)
-
-    def _is_suspended(self) -> bool:
-        state = os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        return state is not None and state.si_code == os.CLD_STOPPED
+        for server in self.servers:
+            if cause := server.ending(server.name):
+                return cause + server.quote_log()
+        cause = self._failure or self.ending("QEMU")
+        return cause and cause + self.quote_log()

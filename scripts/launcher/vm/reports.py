@@ -8,7 +8,6 @@ from typing import Any
 
 from ..base import link
 from .cluster import POLL_SECONDS, Cluster
-from .machine import nic_path
 from .node import Node, State
 
 PATIENCE_SECONDS = 5
@@ -65,16 +64,15 @@ class Reports:
         """Forget what happened while the nodes booted, and give their devices the seed."""
         seed = self._cluster.machine.options.strict
         settings = {"clear-log": True} | ({} if seed is None else {"strict": str(seed)})
-        self._cluster.collect([node.process.monitor.set(nic_path(nic), name, value)
+        self._cluster.collect([node.process.set_property(nic, name, value)
                                for node, nic in self._devices(nodes)
                                for name, value in settings.items()])
 
     def fetch(self, nodes: Sequence[Node]) -> None:
         """Add the reports of nodes that are about to end. A QEMU that has died has lost its own."""
         alive = [node for node in nodes if node.state != State.DOWN and not node.cause_of_death()]
-        replies = {(node, nic): node.process.monitor.execute(
-            "qom-get", {"path": nic_path(nic), "property": "log"})
-            for node, nic in self._devices(alive)}
+        replies = {(node, nic): node.process.get_property(nic, "log")
+                   for node, nic in self._devices(alive)}
         end = time.monotonic() + PATIENCE_SECONDS
         while not all(reply.arrived for reply in replies.values()) and time.monotonic() < end:
             self._cluster.loop.run_once(POLL_SECONDS)
