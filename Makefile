@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
 
-.PHONY: build demo test test-full bench lint format install dist deb host
+.PHONY: build demo test test-full bench check-card lint format install dist deb host
 
 build: host
 	@scripts/mink build
@@ -19,6 +19,9 @@ test-full: build
 
 bench: build
 	@PYTHONPATH=tests:scripts python3 -m bench $(BENCH)
+
+check-card: host
+	@scripts/mink check-card
 
 # --qemu builds QEMU with -Werror, which checks the model, the link and the qtest for warnings.
 lint: host

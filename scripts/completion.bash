@@ -9,7 +9,7 @@ _mink() {
 		[ "${COMP_WORDS[i]}" != -- ] || return 0
 	done
 	case $COMP_CWORD:$previous in
-	1:*) words='run shell env build doctor clean' ;;
+	1:*) words='run shell env check-card build doctor clean' ;;
 	*:--stack) words='mink mlx5 rxe vfio' ;;
 	*:--kernel) words='lts latest debug' ;;
 	*:--accel) words='auto kvm tcg' ;;

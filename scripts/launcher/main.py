@@ -4,7 +4,7 @@
 import signal
 import sys
 
-from . import doctor, env, session
+from . import card_check, doctor, env, session
 from .base import cache, command_line, interrupts, options
 from .base.report import EXIT_FAILURE, Failure, say
 from .software import payloads, qemu, system
@@ -22,6 +22,8 @@ def main() -> int:
     try:
         if isinstance(given, options.EnvOptions):
             return env.run(system.get(given.software), given)
+        if isinstance(given, options.CheckOptions):
+            return card_check.run(given)
         if isinstance(given, options.Options):
             session.run(system.get(given.software, given.kernel_features), given)
         elif given == "doctor":

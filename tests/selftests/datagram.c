@@ -113,6 +113,7 @@ static union ibv_gid group_gid(int family)
 {
 	union ibv_gid gid;
 
+	mink_skip_on_borrowed_device("its multicast packets leave the port");
 	inet_pton(AF_INET6, family == AF_INET ? "::ffff:233.252.0.1" : "ff0e::db8:0:1", &gid);
 	return gid;
 }

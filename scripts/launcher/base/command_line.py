@@ -9,7 +9,7 @@ from functools import partial
 
 from .. import CHECKOUT
 from . import host, link, values
-from .options import Command, EnvOptions, Options, Software
+from .options import CheckOptions, Command, EnvOptions, Options, Software
 
 MAX_CPUS = 255
 # The subcommands that take no options, with their help texts.
@@ -120,6 +120,12 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         _add_software_options(action, name)
         _add_failure_options(action)
         _add_debugging_options(action)
+    summary = "compare an RDMA device of this host with the model, without disturbing it"
+    action = actions.add_parser("check-card", help=summary, description=summary, allow_abbrev=False)
+    action.add_argument("device", nargs="?", metavar="DEVICE",
+                        help="such as mlx5_0 (default: the first that is up and has an address)")
+    action.add_argument("--only", action="append", default=[], metavar="PROGRAM",
+                        help="run only this selftest program; may be repeated")
     for name, summary in PLAIN_ACTIONS.items():
         actions.add_parser(name, help=summary, description=summary)
     return parser, actions.choices
@@ -210,7 +216,7 @@ def _guest_options(parser: argparse.ArgumentParser, given: argparse.Namespace,
         pcap=given.pcap, trace=given.trace, gdb=given.gdb, qmp=given.qmp, control=given.control)
 
 
-def parse(argv: list[str]) -> Options | EnvOptions | str:
+def parse(argv: list[str]) -> Options | EnvOptions | CheckOptions | str:
     """Parse the arguments. A subcommand that takes no options is returned as its name."""
     split = argv.index("--") if "--" in argv else len(argv)
     command = argv[split + 1:]
@@ -221,10 +227,12 @@ def parse(argv: list[str]) -> Options | EnvOptions | str:
 
     if extra and extra[0].startswith("-"):
         parser.error(f"unknown option {extra[0]}")
-    if given.action in ("shell", *PLAIN_ACTIONS) and (extra or command):
+    if given.action in ("shell", "check-card", *PLAIN_ACTIONS) and (extra or command):
         parser.error(f"{given.action} takes no command: use run")
     if given.action in PLAIN_ACTIONS:
         return str(given.action)
+    if given.action == "check-card":
+        return CheckOptions(given.device, given.only)
 
     has_own = given.on or getattr(given, "serve", None)
     if extra:

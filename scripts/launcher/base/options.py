@@ -87,3 +87,10 @@ class EnvOptions:
     shares: list[Share]
     software: Software
     qemu: bool
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    device: str | None
+    # The selftests to run, if not all.
+    programs: list[str]

@@ -37,12 +37,13 @@ exec bwrap $bind merged / "$@"
 def command(layers: Sequence[Path], argv: host.Command, *, cwd: str = "/tmp",
             read: Mapping[str, Path] = {}, write: Mapping[str, Path] = {},
             env: Mapping[str, str] = {}, network: bool = False,
+            more: host.Command = (),
             scratch_for_changes: Path | None = None) -> host.Command:
     """The host command that runs argv in the layers, topmost first.
 
     read and write map paths inside to the host's directories that appear there. With
     scratch_for_changes, an empty directory, the root is writable, and the command finds the files
-    that it has changed in /mink/changes.
+    that it has changed in /mink/changes. more has further options for bwrap.
     """
     host.require("bwrap", "bubblewrap")
     scratch = cache.home() / "mnt"
@@ -73,4 +74,4 @@ def command(layers: Sequence[Path], argv: host.Command, *, cwd: str = "/tmp",
     # Only other users get a user namespace. In one, root could not open other users' files.
     user = ["--map-root-user"] if os.geteuid() else []
     return ["unshare", "--mount", *user, "sh", "-ec", _STACK_LAYERS, "mink", scratch, changes,
-            *layers, "--", *read, *write, "--", *options, "--", *argv]
+            *layers, "--", *read, *write, "--", *options, *more, "--", *argv]

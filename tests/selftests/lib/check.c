@@ -74,11 +74,20 @@ const char *mink_env(const char *name)
 	return value;
 }
 
+void mink_skip_on_borrowed_device(const char *reason)
+{
+	if (!getenv("MINK_BORROWED"))
+		return;
+	printf("# not on a borrowed device: %s\n", reason);
+	exit(MINK_EXIT_SKIP);
+}
+
 void mink_shell(const char *format, ...)
 {
 	char command[512];
 	va_list args;
 
+	mink_skip_on_borrowed_device("it injects a fault or changes a setting");
 	va_start(args, format);
 	vsnprintf(command, sizeof(command), format, args);
 	va_end(args);

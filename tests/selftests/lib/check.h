@@ -11,6 +11,8 @@
 
 /* A time-out, chosen to be far longer than any step takes even on a loaded host. */
 #define MINK_PATIENCE_SECONDS 30
+/* The status with which kselftest takes a test or a program for skipped. */
+#define MINK_EXIT_SKIP 4
 
 void mink_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 void *mink_check_pointer(void *pointer, const char *what, const char *file, int line);
@@ -40,6 +42,8 @@ void mink_keep_waiting(struct mink_wait *wait, const char *what);
 bool mink_readable(int fd, int seconds);
 uint64_t mink_now_ns(void);
 const char *mink_env(const char *name);
+/* With MINK_BORROWED set, the device and its host are in use by others, and this ends the test. */
+void mink_skip_on_borrowed_device(const char *reason);
 void mink_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

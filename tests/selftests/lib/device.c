@@ -11,15 +11,14 @@
 #include "check.h"
 #include "device.h"
 
-#define MAX_GIDS 64
-#define EXIT_SKIP 4
+#define MAX_GIDS 512
 
 /* If MINK_DEV is not set there is nothing to test, so exit with kselftest's skip status. */
 static __attribute__((constructor)) void require_device(void)
 {
 	if (!getenv("MINK_DEV")) {
 		puts("1..0 # SKIP set MINK_DEV, MINK_NETDEV and MINK_GID, as \"mink run\" does");
-		exit(EXIT_SKIP);
+		exit(MINK_EXIT_SKIP);
 	}
 	setenv("MINK_RANK", "0", 0);
 	setenv("MINK_NODES", "1", 0);
@@ -29,8 +28,10 @@ enum mink_stack mink_stack(void)
 {
 	char link[PATH_MAX], driver[PATH_MAX] = "";
 
-	snprintf(link, sizeof(link), "/sys/class/net/%s/device/driver", mink_env("MINK_NETDEV"));
-	MUST(readlink(link, driver, sizeof(driver) - 1) < 0 ? -1 : 0);
+	snprintf(link, sizeof(link), "/sys/class/infiniband/%s/device/driver",
+		 mink_env("MINK_DEV"));
+	if (readlink(link, driver, sizeof(driver) - 1) < 0)
+		return MINK_STACK_RXE;
 	if (!strcmp(basename(driver), "mink"))
 		return MINK_STACK_MINK;
 	return strcmp(basename(driver), "mlx5_core") ? MINK_STACK_RXE : MINK_STACK_MLX5;
@@ -112,6 +113,8 @@ struct ibv_gid_entry mink_gid(int family)
 		    family == (IN6_IS_ADDR_V4MAPPED(address) ? AF_INET : AF_INET6))
 			return table[i];
 	}
+	mink_skip_on_borrowed_device(family == AF_INET ? "the port has no IPv4 address" :
+							 "the port has no global IPv6 address");
 	mink_fail("the port has no GID for IPv%d", family == AF_INET ? 4 : 6);
 }
 
@@ -174,9 +177,11 @@ static FILE *open_port_file(const char *name, const char *mode)
 
 uint64_t mink_counter(const char *name)
 {
-	FILE *file = open_port_file("hw_counters/lifespan", "w");
 	uint64_t value;
+	FILE *file;
 
+	mink_skip_on_borrowed_device("it reads counters that other traffic moves too");
+	file = open_port_file("hw_counters/lifespan", "w");
 	/* Without a lifespan of 0, the kernel returns cached values that are up to 10 ms old. */
 	fputs("0", file);
 	if (fclose(file))
@@ -187,4 +192,11 @@ uint64_t mink_counter(const char *name)
 		mink_fail("%s holds no number", name);
 	fclose(file);
 	return value;
+}
+
+/* A borrowed device has got none, and the test's result should stand. */
+void mink_clear_faults(void)
+{
+	if (!getenv("MINK_BORROWED"))
+		INJECT("clear");
 }

@@ -46,5 +46,6 @@ uint64_t mink_counter(const char *name);
 
 /* Adds fault rules by running mink-fault. The formatted rules must contain no single quote. */
 #define INJECT(format, ...) mink_shell("mink-fault '" format "'", ##__VA_ARGS__)
+void mink_clear_faults(void);
 
 #endif

@@ -44,7 +44,7 @@
 	}                             \
 	FIXTURE_TEARDOWN_PARENT(name) \
 	{                             \
-		INJECT("clear");      \
+		mink_clear_faults();  \
 	}                             \
 	FIXTURE_VARIANT(name)
 

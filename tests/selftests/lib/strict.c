@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <linux/pci_regs.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "check.h"
 #include "device.h"
@@ -18,6 +19,8 @@ bool mink_device_is_strict(void)
 	char path[128];
 	FILE *file;
 
+	if (getenv("MINK_BORROWED"))
+		return false;
 	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/device/config",
 		 mink_env("MINK_DEV"));
 	file = MUST_GET(fopen(path, "r"));
