@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Prints what the host can do at best: MiB/s of memcpy(), then microseconds to wake a thread. */
+/*
+ * Prints what the host can do at best: MiB/s of memcpy(), then the microseconds to wake a thread, and
+ * to hand the core to another process with a message and get it back.
+ */
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
@@ -8,11 +11,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 #define BLOCK 65536
 #define COPIES 100000
 #define WAKE_UPS 5001
+/* The size of a doorbell in the vfio-user protocol. */
+#define MESSAGE 40
 
 static atomic_int woken;
 static int fd;
@@ -68,6 +76,12 @@ static int compare(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
+static double median_us(double times[WAKE_UPS])
+{
+	qsort(times, WAKE_UPS, sizeof(*times), compare);
+	return times[WAKE_UPS / 2] * 1e6;
+}
+
 static double wake_up_time(void)
 {
 	static double times[WAKE_UPS];
@@ -87,13 +101,47 @@ static double wake_up_time(void)
 			;
 		times[i] = now() - start;
 	}
-	qsort(times, WAKE_UPS, sizeof(*times), compare);
-	return times[WAKE_UPS / 2] * 1e6;
+	return median_us(times);
+}
+
+/* The caller has only one core, which the child inherits. */
+static double hand_over_time(void)
+{
+	atomic_int *taken = mmap(NULL, sizeof(*taken), PROT_READ | PROT_WRITE,
+				 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	static double times[WAKE_UPS];
+	char message[MESSAGE] = {};
+	int ends[2];
+	pid_t child;
+
+	if (taken == MAP_FAILED || socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    (child = fork()) < 0)
+		err(1, "cannot start a process");
+	if (!child) {
+		close(ends[0]);
+		while (read(ends[1], message, MESSAGE) > 0)
+			++*taken;
+		_exit(0);
+	}
+	/* Let the child preempt us. */
+	if (nice(19) < 0)
+		err(1, "cannot raise the niceness");
+	for (int i = 0; i < WAKE_UPS; i++) {
+		double start = now();
+
+		if (write(ends[0], message, MESSAGE) < 0)
+			err(1, "cannot send");
+		while (*taken == i)
+			;
+		times[i] = now() - start;
+	}
+	return median_us(times);
 }
 
 int main(void)
 {
 	printf("%f\n", copy_rate());
 	printf("%f\n", wake_up_time());
+	printf("%f\n", hand_over_time());
 	return 0;
 }

@@ -16,7 +16,8 @@ from launcher import CHECKOUT
 
 from . import footprint, perftest
 
-STACKS = ("mink", "mlx5", "rxe")
+MODEL_STACKS = ("mink", "mlx5")
+STACKS = (*MODEL_STACKS, "rxe")
 IDLE_QPS = 10000
 BUSY_QPS = 1000
 CLUSTERS = (2, 8)
@@ -108,9 +109,18 @@ def _at_scale(samples, pair):
         samples.add(f"growth of {what}", "mink", many / few)
 
 
+def _over_vfio_user(samples, folder, stack, rounds):
+    with contextlib.ExitStack() as cleanup:
+        built_in = _boot(cleanup, folder, (stack,))
+        served = _boot(cleanup, folder, (stack,), options=("--device", "vfio-user"))
+        for _ in range(rounds):
+            _headline(samples, built_in, " beside vfio-user")
+            _headline(samples, served, " over vfio-user")
+
+
 def _on_the_host(samples, folder):
     limits = subprocess.check_output([guests.LAUNCHER, "env", "--", "./host-limits"], cwd=folder)
-    for name, value in zip(("memcpy", "wake-up"), limits.split()):
+    for name, value in zip(("memcpy", "wake-up", "hand-over"), limits.split()):
         samples.add(name, "host", float(value))
     samples.add("idle memory", "mink", footprint.device_mib())
     samples.add("memory per QP", "mink", footprint.kib_per_qp(folder))
@@ -163,6 +173,9 @@ def run(folder, rounds):
             _headline(samples, sockets, " over sockets")
             _headline(samples, taps, " over taps")
 
+    for stack in MODEL_STACKS:
+        _over_vfio_user(samples, folder, stack, rounds)
+
     with contextlib.ExitStack() as cleanup:
         lone = _boot(cleanup, folder, ("mink",), nodes=1)
         scheduling += _scheduling(lone, " in one guest")
@@ -173,7 +186,7 @@ def run(folder, rounds):
     for _ in range(rounds):
         _on_the_host(samples, folder)
     for nodes in CLUSTERS:
-        for stack in "mink", "mlx5":
+        for stack in MODEL_STACKS:
             _starts(samples, stack, nodes, rounds)
     _edits(samples, folder, rounds)
     return samples, scheduling

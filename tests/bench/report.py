@@ -3,7 +3,7 @@
 
 from statistics import median
 
-from .measure import CLUSTERS, EDITS, FIGURES, STACKS, VARIANTS
+from .measure import CLUSTERS, EDITS, FIGURES, MODEL_STACKS, STACKS, VARIANTS
 
 # The rows that compare the stacks: a title, a measurement, and whether less is better.
 SIDE_BY_SIDE = (
@@ -27,6 +27,9 @@ SIDE_BY_SIDE = (
     ("with events: `ib_send_bw`, 8 B, messages/s", "rate with events", False),
 )
 
+VFIO_USER = (("`ib_send_lat`, 8 B, µs", "latency"), ("`ib_write_bw`, 64 KiB, MiB/s", "write 65536"),
+             ("`ib_write_bw`, 8 B, messages/s", "rate"))
+
 # The rows about mink alone: a title, a measurement, and the measurement to divide it by, if any.
 ALONE = (
     ("message rate beside 10,000 idle QPs, as a share", ("rate beside idle QPs", "mink"),
@@ -48,6 +51,7 @@ ALONE = (
     ("the host's time to wake a thread on another core, µs", ("wake-up", "host"), None),
     ("`ib_send_lat`, as a multiple of that", ("latency", "mink"), ("wake-up", "host")),
     ("the time of an 8 B WRITE, in wake-ups", ("message time", "mink"), ("wake-up", "host")),
+    ("the host's time to hand a core to another process and back, µs", ("hand-over", "host"), None),
 )
 
 
@@ -88,6 +92,12 @@ def _variant(samples, name, stack):
     return [f"{name}, {stack}", *(cell(ratios(figure)) for figure in FIGURES)]
 
 
+def _vfio_user(samples, title, name, stack):
+    served, built_in = (samples[f"{name} {how} vfio-user", stack] for how in ("over", "beside"))
+    return [f"{title}, {stack}", cell(served), cell(built_in),
+            cell([a / b for a, b in zip(served, built_in)])]
+
+
 def _start(samples, stack, nodes):
     warm, cold, *memory = (samples[f"{how} {what} of {nodes}", stack]
                            for what in ("start", "memory") for how in ("warm", "cold"))
@@ -103,10 +113,13 @@ def tables(samples):
                   [_alone(samples, *row) for row in ALONE]) + "\n" +
             table(["time, as a multiple of plain RC's", *FIGURES],
                   [_variant(samples, name, stack) for name, stack, *_ in VARIANTS]) + "\n" +
+            table(["median (range)", "`--device vfio-user`", "built in", "ratio"],
+                  [_vfio_user(samples, *row, stack)
+                   for row in VFIO_USER for stack in MODEL_STACKS]) + "\n" +
             table(["`run -- true`", "warm, s", "`--cold`, s", "warm as a share",
                    "host memory warm, MiB", "cold, MiB"],
                   [_start(samples, stack, nodes)
-                   for nodes in CLUSTERS for stack in ("mink", "mlx5")]))
+                   for nodes in CLUSTERS for stack in MODEL_STACKS]))
 
 
 def scheduling(guests):
