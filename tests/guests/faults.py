@@ -8,7 +8,7 @@ OBJECTS_PER_PAGE = 32
 
 
 def listed(node):
-    return node.monitor.execute("qom-get", path=guests.NIC, property="fault")
+    return node.card.execute("qom-get", path=guests.NIC, property="fault")
 
 
 def one_list_for_guest_and_host(node):

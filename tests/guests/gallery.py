@@ -53,7 +53,7 @@ def mistakes(nodes, seed):
 def run(nodes, program, fixed, seed):
     if seed != "off":
         for node in nodes:
-            node.monitor.execute("qom-set", path=guests.NIC, property="strict", value=seed)
+            node.card.execute("qom-set", path=guests.NIC, property="strict", value=seed)
     before = mistakes(nodes, seed)
     jobs = [node.start(f"export MINK_NODES={len(nodes)}; {program.command(fixed)}")
             for node in nodes]

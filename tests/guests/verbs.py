@@ -20,16 +20,24 @@ OWN = {"mink": ("domain", "kernel", "threads", *NOT_ON_MLX5),
        "mlx5": ("domain -T thread_domain", f"kernel {SPARE_KMEMLEAK}", "threads -F kernel")}
 
 
+def trace_wqes(node, log):
+    if guests.VFIO_USER:
+        node.card.execute("qom-set", property="trace", value=str(log or ""))
+        return
+    if log:
+        node.monitor.execute("human-monitor-command", **{"command-line": f"logfile {log}"})
+    node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=bool(log))
+
+
 def fences(node, command, opcode):
     """The fence mode of each WQE with that opcode that the model executes while a selftest runs."""
     log = node.folder / f"node{node.rank}.wqes"
     log.write_text("")
-    node.monitor.execute("human-monitor-command", **{"command-line": f"logfile {log}"})
-    node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=True)
+    trace_wqes(node, log)
     try:
         selftest.require([node], command)
     finally:
-        node.monitor.execute("trace-event-set-state", name="mink_wqe", enable=False)
+        trace_wqes(node, None)
     return [int(flags, 16) >> 5
             for flags in re.findall(rf": {opcode} of \d+ bytes, flags 0x(\w+)", log.read_text())]
 
@@ -61,7 +69,7 @@ def judge_umr_fences(node):
 
 def judge_strictly(node):
     """The mode starts long after the driver has probed, and the drivers must notice it."""
-    node.monitor.execute("qom-set", path=guests.NIC, property="strict", value="1")
+    node.card.execute("qom-set", path=guests.NIC, property="strict", value="1")
     for program in STRICT:
         selftest.run([node], program, "strict mink")
     tap.test("strict mink: a kernel user's completions are poisoned", selftest.require, [node],

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Usage: python3 -m runner.system [PACKAGE...]
+"""Usage: python3 -m runner.system [--debian-qemu | PACKAGE...]
 
 A probe for tests/suites.txt. It identifies the Debian root and the kernel that guests would get,
 and the host's part in how they run. With PACKAGEs, it identifies the root that has those added.
+With --debian-qemu, it identifies the QEMU of `--device vfio-user`.
 It builds whatever it must identify, just as the suite would a moment later.
 """
 
@@ -12,10 +13,12 @@ from pathlib import Path
 
 from launcher.base import host, options
 from launcher.base.report import Failure
-from launcher.software import system
+from launcher.software import layer, root, system
 
 
 def _describe(packages):
+    if packages == ["--debian-qemu"]:
+        return layer.with_backported_qemu(root.get()).identity
     if packages:
         return system.get(options.Software(packages=tuple(packages))).root.identity
     kernel = os.environ.get("MINK_KERNEL", "lts")

@@ -93,5 +93,8 @@ def outlasts_migrations(pair, command, operations, least_packets):
 
 def test_migration(pair, command, operations):
     """The command runs one test, whose length MINK_OPERATIONS sets."""
-    tap.test(f"{selftest.label(pair)}: {command} outlasts the migration of each end",
-             outlasts_migrations, pair, command, operations, 300)
+    name = f"{selftest.label(pair)}: {command} outlasts the migration of each end"
+    if guests.VFIO_USER:
+        tap.report(name, True, skip="over vfio-user")
+    else:
+        tap.test(name, outlasts_migrations, pair, command, operations, 300)

@@ -22,6 +22,7 @@ LAUNCHER = Path(__file__).resolve().parents[3] / "scripts/mink"
 KERNEL = os.environ.get("MINK_KERNEL", "lts")
 # The seed of strict mode, for the suites that run other suites in it.
 STRICT = os.environ.get("MINK_STRICT")
+VFIO_USER = os.environ.get("MINK_DEVICE") == "vfio-user"
 PATIENCE_SECONDS = 600 if KERNEL == "debug" else 180
 PCI = "0000:01:00.0"
 NIC = "/machine/peripheral/nic"
@@ -143,6 +144,16 @@ class Node:
     def monitor(self):
         return Monitor(self.folder / f"node{self.rank}.qmp")
 
+    @functools.cached_property
+    def _server(self):
+        path = self.folder / f"node{self.rank}-nic.qmp"
+        return Monitor(path) if path.exists() else None
+
+    @property
+    def card(self):
+        """The monitor that has the device's properties: mink-device's, or else QEMU's."""
+        return self._server or self.monitor
+
     def qemu_pid(self):
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(str(self.folder / f"node{self.rank}.qmp"))
@@ -151,10 +162,10 @@ class Node:
 
     def stats(self):
         """The model's own counters."""
-        return self.monitor.execute("qom-get", path=NIC, property="stats")
+        return self.card.execute("qom-get", path=NIC, property="stats")
 
     def inject(self, rules):
-        self.monitor.execute("qom-set", path=NIC, property="fault", value=rules)
+        self.card.execute("qom-set", path=NIC, property="fault", value=rules)
 
 
 def client_and_server(client, client_command, server, server_command, port):
@@ -181,7 +192,8 @@ def boot(*stacks, options=(), share=".", launcher=LAUNCHER, statuses=(0,)):
         folder = Path(name)
         process = subprocess.Popen(
             [launcher, "run", "--stack", ",".join(stacks), "--kernel", KERNEL, "--qmp", folder,
-             "--control", folder / "control", *[f"--strict={STRICT}"] * bool(STRICT), *options,
+             "--control", folder / "control", *[f"--strict={STRICT}"] * bool(STRICT),
+             *["--device=vfio-user", *["--link=tap"] * ("rxe" in stacks)] * VFIO_USER, *options,
              "--", "sh", "-c", _STAY_UP],
             cwd=share, stdout=subprocess.PIPE, text=True)
         try:

@@ -17,11 +17,16 @@ sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 flags := -g1 -O1 -Wall -Werror -Wno-initializer-overrides -Wno-missing-braces \
 	 -I$(top) -I$(top)/qemu-model -I$(top)/$(model)
 
-all: $(addprefix $(O)/,$(targets))
+all: $(addprefix $(O)/,$(targets) protocol)
+
+include $(top)/qemu-model/vfio-user/sources.mk
+device := $(device_sources:$(top)/%.c=$(O)/%.o)
+$(device) $(O)/$(model)/fuzz/protocol.o: flags += $(device_flags)
+$(device): $(O)/trace-formats.h
 
 # The rig only gets in the search's way, and the unit tests have it under the sanitizers.
-$(core): flags += $(sanitizers) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth \
-		  -fprofile-instr-generate -fcoverage-mapping
+$(core) $(device): flags += $(sanitizers) -fsanitize=fuzzer-no-link \
+	-fno-sanitize-coverage=stack-depth -fprofile-instr-generate -fcoverage-mapping
 # Saving a device spends its time in the loops of these, whose comparisons guide no search.
 $(addprefix $(O)/qemu-model/core/base/,table.o state.o): flags += -fno-sanitize-coverage=trace-cmp
 
@@ -33,6 +38,10 @@ $(O)/vf: $(O)/$(model)/fuzz/commands.o
 
 $(addprefix $(O)/,$(targets)): $(O)/%: $(O)/$(model)/fuzz/%.o $(objects)
 	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate $(link_flags) -o $@ $^ -ldeflate -lz
+
+# This one is a client of mink-device, and has no rig.
+$(O)/protocol: $(addprefix $(O)/$(model)/fuzz/,protocol.o input.o) $(core) $(device)
+	clang $(sanitizers) -fsanitize=fuzzer -fprofile-instr-generate -o $@ $^ $(device_libraries)
 
 $(O)/%.o: $(top)/%.c Makefile
 	@mkdir -p $(@D)
