@@ -6,7 +6,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from common.case import PATIENCE, RUN, Case
+from common.case import CHECKOUT, PATIENCE, RUN, Case
 
 CRASH = "static int culprit(int *p) { return *p; }\nint main(void) { return culprit(0); }\n"
 LOOPBACK = ("ibv_rc_pingpong -g $MINK_GID -n 10 & mink-wait-port localhost 18515; "
@@ -103,6 +103,13 @@ class Messages(Case):
         self.finish(self.start(*RUN, "--on", "0", "trap '' TERM; mink-barrier x; sleep 1000",
                                "--on", "1", "mink-barrier x; exit 4"), 4,
                     "node0: its command has not ended 5 s after SIGTERM", seconds=120)
+
+    def test_the_bug_that_the_readme_shows(self):
+        command, note = re.search(r"(?s)\$ scripts/mink (run --strict.*?)\n\.\.\..*?(note: .*?)\n",
+                                  (CHECKOUT / "README.md").read_text()).groups()
+        words = shlex.split(command.replace("\\\n", ""))
+        self.finish(self.start(*words), 124, note)
+        self.finish(self.start(*(word for word in words if "strict" not in word)), 0)
 
     def test_time_out_names_rdma_waits(self):
         _, errors = self.finish(self.start(

@@ -60,7 +60,7 @@ class OwnTable(unittest.TestCase):
             self.assertEqual(needed - self.files.of(suite), set(), suite.name)
 
     def test_files_reach_only_their_users(self):
-        self.assertEqual(self.users("README.md") | self.users("docs/testing.md"), set())
+        self.assertEqual(self.users("docs/trust.md") | self.users("docs/testing.md"), set())
         self.assertEqual(self.users("tests/guests/reload.py"),
                          {"reload", "full/reload", "full/latest-reload"})
         self.assertEqual(self.users("tests/runner/tap.py"), set(self.table.suites))
