@@ -27,7 +27,8 @@ void mink_link_capture(const struct port *port, const struct iovec *iov, size_t 
 
 	/* One write with O_APPEND keeps the ports' records from interleaving. */
 	for (ssize_t done = 0, written; done < total; done += written) {
-		written = write(port->pcap_fd, (char *)record + done, total - done);
+		written = TEMP_FAILURE_RETRY(
+			write(port->pcap_fd, (char *)record + done, total - done));
 		if (written < 0) {
 			g_printerr("mink-link: cannot write the capture: %s\n", g_strerror(errno));
 			exit(EXIT_FAILURE);
