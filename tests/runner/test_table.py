@@ -61,6 +61,7 @@ class OwnTable(unittest.TestCase):
 
     def test_files_reach_only_their_users(self):
         self.assertEqual(self.users("docs/trust.md") | self.users("docs/testing.md"), set())
+        self.assertEqual(self.users("README.md"), {"full/debugging"})
         self.assertEqual(self.users("tests/guests/reload.py"),
                          {"reload", "full/reload", "full/latest-reload"})
         self.assertEqual(self.users("tests/runner/tap.py"), set(self.table.suites))
