@@ -25,7 +25,7 @@ static void close_all(struct fds *fds)
 }
 
 /* The card keeps what it would keep through a reboot, and its counters, log and fault rules. */
-void mink_client_drop(struct device *dev, const char *why)
+static void drop_client(struct device *dev, const char *why)
 {
 	struct client *client = &dev->client;
 
@@ -129,7 +129,7 @@ static void mink_client_readable(struct device *dev, struct watch *watch)
 	if (len < 0 && errno == EAGAIN)
 		return;
 	if (len <= 0) {
-		mink_client_drop(dev, "the client has gone");
+		drop_client(dev, "the client has gone");
 		return;
 	}
 	if (incoming.msg_controllen && control.header.cmsg_type == SCM_RIGHTS) {
@@ -141,13 +141,13 @@ static void mink_client_readable(struct device *dev, struct watch *watch)
 						    carry_out_all(dev, &fresh);
 	close_all(&fresh);
 	if (problem)
-		mink_client_drop(dev, problem);
+		drop_client(dev, problem);
 }
 
 void mink_client_check_memory(struct device *dev)
 {
 	if (dev->dma.truncated) {
-		mink_client_drop(dev, "the client has shrunk a file of the guest's memory");
+		drop_client(dev, "the client has shrunk a file of the guest's memory");
 	} else if (dev->dma.met_unshared && !dev->client.told_to_share) {
 		warnx("a DMA has failed because the client does not share that memory: "
 		      "give QEMU a memory-backend-memfd with share=on");
@@ -172,7 +172,7 @@ static void mink_client_knocks(struct device *dev, struct watch *watch)
 	if (fd < 0)
 		return;
 	if (poll(&present, 1, 0) > 0)
-		mink_client_drop(dev, "the client has gone");
+		drop_client(dev, "the client has gone");
 	if (dev->client.watch.fd < 0) {
 		mink_client_take(dev, fd);
 	} else {

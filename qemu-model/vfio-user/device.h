@@ -131,7 +131,6 @@ bool mink_nap(struct nap *nap);
 /* client.c */
 void mink_client_listen(struct device *dev, int fd);
 void mink_client_take(struct device *dev, int fd);
-void mink_client_drop(struct device *dev, const char *why);
 /* Acts on what DMA has met since the last call. */
 void mink_client_check_memory(struct device *dev);
 

@@ -16,6 +16,12 @@ PATIENCE = 600
 KBUILD = 'make -C "$KDIR" KCFLAGS="-ffile-prefix-map=$PWD=."'
 
 
+def children(launcher, name):
+    """The ids of the launcher's children whose names start with that one."""
+    pids = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
+    return [int(pid) for pid in pids if Path(f"/proc/{pid}/comm").read_text().startswith(name)]
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -44,9 +50,7 @@ class Case(unittest.TestCase):
     def qemus(self, launcher, count):
         def started():
             self.assertIsNone(launcher.poll())
-            children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text()
-            pids = [int(pid) for pid in children.split()
-                    if Path(f"/proc/{pid}/comm").read_text().startswith("qemu")]
+            pids = children(launcher, "qemu")
             return len(pids) == count and pids
 
         return self.until(started)

@@ -7,16 +7,10 @@ import signal
 from pathlib import Path
 
 from common import control
-from common.case import CHECKOUT, PATIENCE, Case
+from common.case import CHECKOUT, PATIENCE, Case, children
 
 RUN = ("run", "--device", "vfio-user")
 PINGPONG = "ibv_rc_pingpong -g $MINK_GID -n 20"
-
-
-def servers(launcher):
-    children = Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()
-    return [int(pid) for pid in children
-            if b"\0mink-device\0" in Path(f"/proc/{pid}/cmdline").read_bytes()]
 
 
 class Cluster(Case):
@@ -62,7 +56,7 @@ class Quick(Cluster):
         self.succeeds(1, "mink-fault clear")
         self.assertNotEqual(self.exchange(8000)[0], 0)
 
-        pids = servers(self.launcher)
+        pids = children(self.launcher, "mink-device")
         os.kill(pids[1], signal.SIGKILL)
         errors = self.finish(self.launcher, 125, "node1: mink-device died of signal 9")[1]
         self.assertIn("the receive has room for 4096 bytes", errors)
@@ -77,7 +71,7 @@ class Full(Cluster):
             self.succeeds(0, f"mink-node {away} node1; ! {ping}")
             self.succeeds(0, f"mink-node {back} node1; until {ping}; do :; done")
             self.assertEqual(self.exchange()[0], 0)
-        self.assertEqual(len(servers(self.launcher)), 4)
+        self.assertEqual(len(children(self.launcher, "mink-device")), 4)
         self.end()
 
     def test_other_links_join_it_to_rxe(self):

@@ -23,11 +23,14 @@ def _ask(command: host.Command) -> str:
 
 
 def _check_with_server(machine: Machine) -> None:
-    command = [*machine.qemu.server, "--check", *machine.server_properties(0, 0)]
-    rules = [f"fault={';'.join(machine.options.faults)}"]
-    for option, more in ("--device-property", []), ("--fault", rules):
-        if complaint := _ask([*command, *more]).strip():
+    def check_option(option: str, *more: str) -> None:
+        command = [*machine.qemu.server, "--check", *machine.server_properties(0, 0), *more]
+        if complaint := _ask(command).strip():
             raise Failure(f"{option}: {complaint.removeprefix('mink-device: ')}", EXIT_USAGE)
+
+    check_option("--device-property")
+    if machine.options.faults:
+        check_option("--fault", f"fault={';'.join(machine.options.faults)}")
 
 
 def check(machine: Machine) -> None:
