@@ -5,15 +5,18 @@
 #include "common/properties.h"
 #include "firmware-iface/port.h"
 
+/* As in QEMU's own options, a byte may start with 0x, and an empty one is 0. */
 bool mink_parse_mac(const char *text, uint8_t *mac)
 {
 	g_auto(GStrv) bytes = g_strsplit_set(text, ":-", -1);
-	guint64 value;
 
 	if (g_strv_length(bytes) != 6)
 		return false;
 	for (int i = 0; i < 6; i++) {
-		if (!g_ascii_string_to_unsigned(bytes[i], 16, 0, UINT8_MAX, &value, NULL))
+		char *end;
+		guint64 value = g_ascii_strtoull(bytes[i], &end, 16);
+
+		if (*end || value > UINT8_MAX)
 			return false;
 		mac[i] = value;
 	}

@@ -49,6 +49,11 @@ class CommandLine(Served):
             said = self.finish(self.spawn("--check", setting), 2)[1].removeprefix("mink-device: ")
             self.assertIn(said, ask_qemu("-device", f"mink,{setting}").stderr)
 
+    def test_fault_peers_are_spelled_as_qemu_spells_addresses(self):
+        setting = "fault-peers=52-54-0-A-b-1;0x52:0x54::0xa:0xb:2"
+        self.finish(self.spawn("--check", setting), 0)
+        self.finish(self.spawn("--check", "fault-peers=52:54:0:a:b:100"), 2, "MAC addresses")
+
     def test_it_takes_every_property_of_the_manual(self):
         table = (CHECKOUT / "docs/device.md").read_text().partition("| PCI |")[0]
         names = {name for cell in re.findall(r"^\| (`.*?) \|", table, re.M)
