@@ -119,13 +119,16 @@ def endless_writes(client, server, tool="ib_write_bw -s 65536 -u 22 --run_infini
 
 
 def pauses(node, peer):
-    """The link pauses a sender whose peer has stopped taking frames."""
+    """The link pauses a sender whose peer has stopped taking frames.
+
+    It does so for 2 s. A slow guest needs longer to read its counters, so it reads them first.
+    """
     with endless_writes(node, peer), tools.rise(lambda: counters.everything(node)) as counted:
+        before = counters.sysfs(node)["port_xmit_wait"]
         peer.act("pause")
         try:
-            before = counters.sysfs(node)["port_xmit_wait"]
-            guests.await_condition(lambda: counters.sysfs(node)["port_xmit_wait"] > before + 1e5,
-                                   "100 ms of port_xmit_wait")
+            guests.await_condition(lambda: counters.sysfs(node)["port_xmit_wait"] > before + 1e6,
+                                   "1 s of port_xmit_wait")
         finally:
             peer.act("resume")
     tap.expect(counted["rx_global_pause_duration"] > 1e5 and all(
