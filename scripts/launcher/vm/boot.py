@@ -51,10 +51,11 @@ for size in /sys/kernel/debug/mlx5/*/mr_cache/*/size; do
     done
 done 2> /dev/null
 """
+# A slow guest outlasts the time limits of these tools. The boot has a limit of its own.
 _AWAIT_SYSTEMD = """
 until [ -S /run/systemd/private ]; do sleep 0.1; done
-systemctl is-system-running --wait > /dev/null || :
-udevadm settle
+until systemctl is-system-running --wait | grep -qxE 'running|degraded|maintenance'; do sleep 1; done
+udevadm settle --timeout=1h
 while systemctl list-jobs --no-legend | grep -q .; do sleep 0.1; done
 """
 
