@@ -54,7 +54,9 @@ done 2> /dev/null
 # A slow guest outlasts the time limits of these tools. The boot has a limit of its own.
 _AWAIT_SYSTEMD = """
 until [ -S /run/systemd/private ]; do sleep 0.1; done
-until systemctl is-system-running --wait | grep -qxE 'running|degraded|maintenance'; do sleep 1; done
+until systemctl is-system-running --wait | grep -qxE 'running|degraded|maintenance'; do
+    sleep 0.1
+done
 udevadm settle --timeout=1h
 while systemctl list-jobs --no-legend | grep -q .; do sleep 0.1; done
 """
