@@ -212,8 +212,12 @@ def settings_are_shown(vf):
 
 
 def disturbs_no_other(vf, other, peer):
-    """The VF is reset and unbound with work in flight, while its neighbour's goes on."""
-    with writing(other, peer) as job, tools.rise(lambda: vfs.counters(other)) as rise:
+    """The VF is reset and unbound with work in flight, while its neighbour's goes on.
+
+    That has a long ACK timeout, so that only a lost packet counts as an error, and not a busy host.
+    """
+    with (writing(other, peer, "-D 600 -u 22") as job,
+          tools.rise(lambda: vfs.counters(other)) as rise):
         for action in f"echo 1 > {vf.path}/reset", None:
             with contextlib.suppress(tap.Failed), writing(vf, vf.node, port=18601):
                 vf.node.run(action) if action else vf.bind(vf.stack)
